@@ -1,0 +1,38 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS := -s -w -X github.com/agentchat-go/agentchat/internal/leaf/version.release=$(VERSION)
+SYSTEMS := linux darwin windows
+
+LINT_VERSION := v2.16.0
+LINT := bin/lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build test integration bench lint cross clean
+
+build:
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
+
+test:
+	go test -race ./...
+
+# Needs the programs that .ci/install-tools installs. A missing one is a failure.
+integration:
+	go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
+
+bench:
+	go test -tags bench -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/bench/...
+
+lint: $(LINT)
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go mod tidy -diff
+	for os in $(SYSTEMS); do \
+		GOOS=$$os CGO_ENABLED=0 go vet -tags integration,bench ./... && \
+		GOOS=$$os CGO_ENABLED=0 $(LINT) run || exit 1; \
+	done
+
+$(LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+cross:
+	for os in $(SYSTEMS); do GOOS=$$os CGO_ENABLED=0 go build ./... || exit 1; done
+
+clean:
+	rm -rf bin dist .demo
