@@ -1,0 +1,74 @@
+package safefile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the most that is read of a file or a pipe.
+const MaxSize = 1 << 20
+
+// Text reads r as text that an editor may have saved with a byte order mark.
+func Text(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	if len(text) > MaxSize {
+		return nil, errors.New("larger than the limit of 1 MiB")
+	}
+	return text, err
+}
+
+// Read is Text for a file. A missing one gives fs.ErrNotExist.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := Text(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return text, nil
+}
+
+// ReadJSON decodes a file into value. The error for a damaged one names the line and
+// quotes none of the content, which may be a key.
+func ReadJSON(path string, value any) error {
+	text, err := Read(path)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(text, value)
+	lineAt := func(offset int64) int { return 1 + bytes.Count(bytes.TrimRight(text[:offset], "\r\n"), []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s is damaged: line %d is not valid JSON", path, lineAt(syntax.Offset))
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field == "" {
+			return fmt.Errorf("%s is damaged: line %d does not start a JSON object", path, lineAt(wrong.Offset))
+		}
+		return fmt.Errorf("%s is damaged: on line %d, %q has the wrong kind of value", path, lineAt(wrong.Offset), wrong.Field)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+// ErrNewer marks a file that a later release wrote. It must be left as it is.
+var ErrNewer = errors.New("written by a newer agentchat")
+
+// CheckVersion refuses a format version that this release does not know.
+func CheckVersion(path string, found, newest int) error {
+	if found > newest {
+		return fmt.Errorf("%s was %w (format %d, this one reads up to %d); upgrade agentchat", path, ErrNewer, found, newest)
+	}
+	return nil
+}

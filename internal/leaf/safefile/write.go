@@ -1,0 +1,75 @@
+// Package safefile reads and writes the small owner-only files of a home,
+// so that a crash leaves the old content or the new, never a mix.
+package safefile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Write replaces path with data, durably and readable only by its owner. It creates the folder.
+func Write(path string, data []byte) error {
+	return publish(path, data, os.Rename)
+}
+
+// Create is Write for a file that must not be replaced: it fails with fs.ErrExist if path exists.
+func Create(path string, data []byte) error {
+	return publish(path, data, os.Link)
+}
+
+// WriteJSON is Write for a value, indented for people to read.
+func WriteJSON(path string, value any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return Write(path, text.Bytes())
+}
+
+// Remove deletes path if it exists.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func publish(path string, data []byte, move func(from, to string) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	if err := move(temp.Name(), path); err != nil {
+		return err
+	}
+	return syncDir(dir)
+}
+
+// syncDir makes a new name durable. Windows cannot sync a folder.
+func syncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
