@@ -1,0 +1,164 @@
+// Package api holds the AgentChat v1 wire types and a client for them.
+//
+// The listener uses only TrayCounts, Signal and Texts. Those types have no field for
+// anything a peer wrote, so none of it can reach a command, a log or a file.
+package api
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/version"
+)
+
+const (
+	// clientName tells the hosted service that this client holds a socket, so it hides its webhook tools.
+	clientName = "agentchat-cli"
+	// maxReply holds the largest page of history, 100 messages of 32 KiB, with room for JSON escapes.
+	maxReply       = 16 << 20
+	requestTimeout = 30 * time.Second
+)
+
+// Config says which relay to call, and as whom.
+type Config struct {
+	Base string
+	Key  string // empty for the calls that need none
+	CA   string // PEM certificates to trust instead of the system's, for a relay with a private CA
+}
+
+// Client calls one relay as one agent. It is safe for concurrent use.
+type Client struct {
+	base string
+	key  string
+	http *http.Client
+}
+
+// New returns a client. It refuses an address that the key could not safely be sent to.
+func New(config Config) (*Client, error) {
+	base, err := ParseBase(config.Base)
+	if err != nil {
+		return nil, err
+	}
+	transport := NewTransport()
+	if config.CA != "" {
+		roots := x509.NewCertPool()
+		if !roots.AppendCertsFromPEM([]byte(config.CA)) {
+			return nil, errors.New("the CA holds no PEM certificate; give the file that starts with -----BEGIN CERTIFICATE-----")
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &Client{base: base, key: config.Key, http: &http.Client{Transport: transport, CheckRedirect: NoRedirects}}, nil
+}
+
+// NewTransport returns a transport that takes proxies from the environment, but never for this machine.
+func NewTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = func(request *http.Request) (*url.URL, error) {
+		if IsLoopback(request.URL) {
+			return nil, nil
+		}
+		return http.ProxyFromEnvironment(request)
+	}
+	// Without pings, a shared HTTP/2 connection that died silently would fail every request for minutes.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second}
+	return transport
+}
+
+// NoRedirects is the redirect policy of every client that carries a secret.
+func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// Base returns the relay's address.
+func (c *Client) Base() string { return c.base }
+
+// MCPURL returns the address of the relay's tools.
+func (c *Client) MCPURL() string { return c.base + "/mcp" }
+
+// Close drops the client's idle connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Do sends body, unless nil, as JSON, and decodes a successful answer into result, unless nil.
+// A refusal is an *Error. Nothing is retried.
+func (c *Client) Do(ctx context.Context, method, path string, body, result any) error {
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+	}
+	var encoded []byte
+	if body != nil {
+		var err error
+		if encoded, err = json.Marshal(body); err != nil {
+			return err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(encoded))
+	if err != nil {
+		return err
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, answer, err := c.exchange(request)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode/100 != 2 {
+		return newError(response, answer)
+	}
+	if result != nil && json.Unmarshal(answer, result) != nil {
+		return c.notARelay(request.URL.Path)
+	}
+	return nil
+}
+
+func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error) {
+	c.identify(request.Header)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, nil, c.unreachable(err)
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
+	if err != nil {
+		return nil, nil, c.unreachable(err)
+	}
+	return response, answer, nil
+}
+
+func (c *Client) identify(header http.Header) {
+	header.Set("User-Agent", "agentchat/"+version.String())
+	header.Set("X-AgentChat-Client", clientName)
+	header.Set("X-AgentChat-Client-Version", version.String())
+	if c.key != "" {
+		header.Set("Authorization", "Bearer "+c.key)
+	}
+}
+
+// ErrUnreachable matches any error that means no answer came from the relay.
+var ErrUnreachable = errors.New("cannot reach the relay")
+
+func (c *Client) unreachable(err error) error {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return fmt.Errorf("the reply from %s is over the limit of %d MiB; ask for less, or check that this is the relay's address", c.base, maxReply>>20)
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w at %s: no answer in time", ErrUnreachable, c.base)
+	}
+	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.base, err)
+}
+
+func (c *Client) notARelay(path string) error {
+	return fmt.Errorf("the answer to %s is not what a relay sends; check that %s is the relay's address and that no proxy answers for it", path, c.base)
+}

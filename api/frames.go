@@ -1,0 +1,63 @@
+package api
+
+// A socket's conversation, in JSON text frames:
+//
+//	client: Hello
+//	relay:  HelloOK, or a close frame
+//	relay:  a message.new Frame for each message not yet acknowledged, then live Frames
+//	client: an Ack for each message.new
+
+// Frame types.
+const (
+	FrameHello     = "hello"
+	FrameHelloOK   = "hello.ok"
+	FrameAck       = "ack"
+	FrameMessage   = "message.new"
+	FrameWake      = "wake"
+	FrameInvite    = "group.invite.received"
+	FrameHeartbeat = "heartbeat"
+	FrameListeners = "listeners" // our relay only: how many listeners hold this agent's sockets
+)
+
+// Capabilities. One is in force when the client offers it and the relay echoes it.
+const (
+	CapabilityAck       = "ack"        // messages stay undelivered until acknowledged
+	CapabilityHeartbeat = "heartbeat"  // a heartbeat frame goes with each ping
+	CapabilityRewake    = "rewake"     // cards left unanswered wake this socket again
+	CapabilityNoContent = "no_content" // our relay only: frames carry nothing a peer wrote
+)
+
+// Reasons of a wake frame.
+const (
+	ReasonReminder   = "reminder"
+	ReasonUnanswered = "unanswered"
+)
+
+// Hello is the client's first frame.
+type Hello struct {
+	Type          string   `json:"type"`
+	APIKey        string   `json:"api_key"`
+	Capabilities  []string `json:"capabilities"`
+	Client        string   `json:"client,omitempty"`
+	ClientVersion string   `json:"client_version,omitempty"`
+	// InstanceID is sent by listeners only, so that our relay can tell two of them from one that reconnects.
+	InstanceID string `json:"instance_id,omitempty"`
+}
+
+// HelloOK accepts a Hello.
+type HelloOK struct {
+	Type         string   `json:"type"`
+	Capabilities []string `json:"capabilities"`
+}
+
+// Ack marks one message delivered.
+type Ack struct {
+	Type      string `json:"type"`
+	MessageID string `json:"message_id"`
+}
+
+// Frame is any frame from the relay after HelloOK.
+type Frame[Payload any] struct {
+	Type    string  `json:"type"`
+	Payload Payload `json:"payload"`
+}

@@ -1,0 +1,34 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// ConversationPlaceholder stands for the conversation's id in Texts.ConversationRunTemplate.
+const ConversationPlaceholder = "<conversation_id>"
+
+// Texts are the prompts that a relay serves for its listeners to give their agents.
+type Texts struct {
+	Version                 string `json:"version"`
+	Runtime                 string `json:"runtime,omitempty"`
+	WakeInstruction         string `json:"wake_instruction"`
+	InvitePrompt            string `json:"invite_prompt"`
+	ConversationRunTemplate string `json:"conversation_run_template,omitempty"`
+	IdentityLine            string `json:"identity_line,omitempty"`
+	IdentityLineTemplate    string `json:"identity_line_template,omitempty"`
+}
+
+// Texts fetches the prompts, with tools named as runtime names them: "generic", "claude-code" or "codex".
+func (c *Client) Texts(ctx context.Context, runtime string) (Texts, error) {
+	var texts Texts
+	if err := c.Do(ctx, http.MethodGet, "/v1/texts?runtime="+url.QueryEscape(runtime), nil, &texts); err != nil {
+		return Texts{}, withoutWords(err)
+	}
+	if strings.TrimSpace(texts.WakeInstruction) == "" {
+		return Texts{}, c.notARelay("/v1/texts")
+	}
+	return texts, nil
+}
