@@ -1,0 +1,30 @@
+package proc
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// On macOS an orphan goes to launchd, so only one that was seen in the tree earlier can be found.
+const orphansAreAdopted = false
+
+// zombie is SZOMB in <sys/proc.h>.
+const zombie = 5
+
+func adoptOrphans() error { return nil }
+
+func selfPath() (string, error) { return os.Executable() }
+
+func processTable() []process {
+	rows, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var table []process
+	for _, row := range rows {
+		if row.Proc.P_stat != zombie {
+			table = append(table, process{
+				pid: int(row.Proc.P_pid), parent: int(row.Eproc.Ppid), group: int(row.Eproc.Pgid), started: row.Proc.P_starttime.Nano(),
+			})
+		}
+	}
+	return table
+}
