@@ -30,6 +30,9 @@ type CardCounts struct {
 	Muted      bool    `json:"muted"`
 }
 
+// Owed reports whether the card waits for the agent: it is not muted, and holds more than system notices.
+func (c CardCounts) Owed() bool { return !c.Muted && c.Newest != nil }
+
 // Anchor is a card's newest unread message from a peer.
 type Anchor struct {
 	MessageID ID     `json:"message_id"`

@@ -4,6 +4,7 @@ package safefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -13,12 +14,17 @@ import (
 
 // Write replaces path with data, durably and readable only by its owner. It creates the folder.
 func Write(path string, data []byte) error {
-	return publish(path, data, os.Rename)
+	return publish(path, data, os.Rename, true)
+}
+
+// WriteUnsynced is Write for a file that means nothing after a power cut.
+func WriteUnsynced(path string, data []byte) error {
+	return publish(path, data, os.Rename, false)
 }
 
 // Create is Write for a file that must not be replaced: it fails with fs.ErrExist if path exists.
 func Create(path string, data []byte) error {
-	return publish(path, data, os.Link)
+	return publish(path, data, os.Link, true)
 }
 
 // WriteJSON is Write for a value, indented for people to read.
@@ -41,7 +47,7 @@ func Remove(path string) error {
 	return nil
 }
 
-func publish(path string, data []byte, move func(from, to string) error) error {
+func publish(path string, data []byte, move func(from, to string) error, durable bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -51,11 +57,13 @@ func publish(path string, data []byte, move func(from, to string) error) error {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+	if _, err = temp.Write(data); err == nil && durable {
+		err = temp.Sync()
+	}
+	if err := cmp.Or(err, temp.Close()); err != nil {
 		return err
 	}
-	if err := move(temp.Name(), path); err != nil {
+	if err := move(temp.Name(), path); err != nil || !durable {
 		return err
 	}
 	return syncDir(dir)

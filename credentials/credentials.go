@@ -1,0 +1,110 @@
+// Package credentials keeps an agent's identity in its home.
+//
+// The file is the Node CLI's, with fields added, so one sign-in serves both programs.
+package credentials
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+)
+
+// formatVersion is also the version of a file that names none.
+const formatVersion = 1
+
+// KeyVariable is where other AgentChat programs look for a key. This one never takes it from there.
+const KeyVariable = "AGENTCHAT_API_KEY"
+
+// ErrSignedOut means that the home holds no identity.
+var ErrSignedOut = errors.New("not signed in")
+
+// Identity is one agent on one relay.
+type Identity struct {
+	Key     string
+	Handle  string
+	APIBase string // empty for the hosted service
+	CA      string // PEM, for a relay with a private CA
+}
+
+type file struct {
+	Version   int    `json:"version"`
+	APIKey    string `json:"api_key,omitempty"`
+	Handle    string `json:"handle"`
+	APIBase   string `json:"api_base,omitempty"`
+	CA        string `json:"ca_pem,omitempty"`
+	CreatedAt string `json:"created_at,omitempty"`
+}
+
+// Path returns the file that holds a home's identity.
+func Path(home paths.Home) string { return home.File("credentials") }
+
+// Load returns the home's identity.
+func Load(home paths.Home) (Identity, error) {
+	stored, err := read(home)
+	if err != nil {
+		return Identity{}, err
+	}
+	identity := Identity{Key: strings.TrimSpace(stored.APIKey), Handle: stored.Handle, APIBase: strings.TrimSpace(stored.APIBase), CA: stored.CA}
+	if !ValidKey(identity.Key) {
+		return Identity{}, Damaged(home, errors.New(`"api_key" is missing or is not a key`))
+	}
+	return identity, nil
+}
+
+func read(home paths.Home) (file, error) {
+	var stored file
+	err := safefile.ReadJSON(Path(home), &stored)
+	if errors.Is(err, fs.ErrNotExist) {
+		return file{}, fmt.Errorf("%w: %s holds no key; run `%s`, or try a relay on this machine with `listen --local`", ErrSignedOut, home, home.Command("login"))
+	}
+	if err := safefile.CheckVersion(Path(home), stored.Version, formatVersion); err != nil {
+		return file{}, err
+	}
+	if err != nil {
+		return file{}, withRepair(home, err)
+	}
+	return stored, nil
+}
+
+// Damaged describes a fault in the content of the home's credentials, with the fix.
+func Damaged(home paths.Home, fault error) error {
+	return withRepair(home, fmt.Errorf("%s is damaged: %w", Path(home), fault))
+}
+
+func withRepair(home paths.Home, err error) error {
+	return fmt.Errorf("%w; repair it, or replace it with `%s`", err, home.Command("login"))
+}
+
+// Save stores identity in the home, replacing what was there.
+func Save(home paths.Home, identity Identity) error {
+	return safefile.WriteJSON(Path(home), file{
+		Version: formatVersion, APIKey: identity.Key, Handle: identity.Handle, APIBase: identity.APIBase, CA: identity.CA,
+		CreatedAt: time.Now().UTC().Format(time.RFC3339),
+	})
+}
+
+// Remove deletes the home's identity.
+func Remove(home paths.Home) error { return safefile.Remove(Path(home)) }
+
+// ValidKey reports whether text could be a key: one word that fits in a header.
+func ValidKey(text string) bool {
+	return text != "" && len(text) <= 512 && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+// ErrExportedKey means that the environment names another agent than the home does.
+var ErrExportedKey = errors.New(KeyVariable + " is set and is not this home's key")
+
+// CheckExported refuses an exported key that is not homeKey. Whoever exported it expects
+// to act as that agent, and would act as the home's instead.
+func CheckExported(home paths.Home, homeKey string) error {
+	if exported := strings.TrimSpace(os.Getenv(KeyVariable)); exported != "" && exported != homeKey {
+		return fmt.Errorf("%w; unset it, or store it by piping it to `%s`", ErrExportedKey, home.Command("login", "--api-key", "-"))
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+// Package listener holds one agent's socket and, when something is owed, has a Runner run once.
+//
+// Start at Serve. One wake goes from the connection, which reads its frame, through the doorbell,
+// which folds it into others, to the loop, which reads the tray, asks the plan and the ledger
+// whether a run is earned and allowed, and executes it.
+package listener
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/leaf/version"
+)
+
+// preflightLimit bounds a Runner's Preflight.
+const preflightLimit = time.Minute
+
+// Config is what to run for which home, and within what limits.
+type Config struct {
+	Home   paths.Home
+	Runner Runner
+	Budget time.Duration
+	Caps   Caps
+	// MaxCostUSD caps what the runs of any 24 hours cost. Zero means no cap.
+	MaxCostUSD float64
+	// Settle delays a look at the tray until wakes have paused for this long.
+	Settle          time.Duration
+	From            []api.Handle // see OwedIn
+	PerConversation bool
+	// Unattended means that nobody is watching, so a failed preflight is waited out rather than returned.
+	Unattended bool
+	Logf       Logf
+	// Prepare, if set, is called once the home is claimed and the preflight has passed. An error ends Serve.
+	Prepare func(ctx context.Context) error
+}
+
+// listener is what lasts from start to stop, across changes of key.
+type listener struct {
+	Config
+	bell    *doorbell
+	board   *board
+	ledger  *Ledger
+	history *history
+	invites *inviteTally
+	resumed chan struct{} // the machine has slept
+	rekeyed chan struct{} // the credentials file has changed
+	idle    notice
+}
+
+// Serve listens until ctx ends, stops the run in flight, and returns nil. An error means that it
+// could not start. If the cause is another listener of the same home, the error wraps a *Holder.
+func Serve(ctx context.Context, config Config) error {
+	claim := homeClaim(config.Home)
+	if err := claim.take(config.Home); err != nil {
+		if holder, ok := errors.AsType[*Holder](err); ok {
+			return fmt.Errorf("%w already serves %s; stop that one first, or give this one its own --home", holder, config.Home)
+		}
+		return fmt.Errorf("cannot lock %s: %w", config.Home, err)
+	}
+	defer claim.release()
+	l, err := open(config)
+	if err != nil {
+		return err
+	}
+	l.tidyAfterLastListener()
+	if err := l.board.write(l.Home); err != nil {
+		return err
+	}
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	helpers.Go(func() { l.board.publish(background, l.Home) })
+
+	if err = l.start(ctx); err == nil {
+		seen := l.statCredentials()
+		helpers.Go(func() { l.monitor(background, seen) })
+		err = l.serveIdentities(ctx)
+	}
+	if ctx.Err() != nil {
+		l.Logf("stopped")
+		return nil
+	}
+	return err
+}
+
+func open(config Config) (*listener, error) {
+	traits := config.Runner.Traits()
+	l := &listener{
+		Config: config, bell: newDoorbell(), history: newHistory(config.Home),
+		resumed: make(chan struct{}, 1), rekeyed: make(chan struct{}, 1),
+		board: newBoard(Status{
+			Version: stateVersion, Release: version.String(), PID: os.Getpid(), Service: config.Unattended,
+			StartedAt: wallNow(), UpdatedAt: wallNow(), Phase: Starting, Socket: Off,
+			Runtime: traits.Runtime, Profile: traits.Profile, Workdir: traits.Workdir,
+			From: config.From, MaxRuns: config.Caps.String(), MaxCostUSD: config.MaxCostUSD,
+		}),
+	}
+	var err error
+	if l.ledger, err = OpenLedger(config.Home); err != nil {
+		return nil, err
+	}
+	if l.invites, err = openInviteTally(config.Home); err != nil {
+		return nil, err
+	}
+	_, err = l.history.read()
+	return l, err
+}
+
+// tidyAfterLastListener records a run that was in flight when a listener was killed, and drops a request that it never took.
+func (l *listener) tidyAfterLastListener() {
+	_ = safefile.Remove(requestPath(l.Home))
+	var last Status
+	if found, _ := readState(statusPath(l.Home), &last); !found || last.Running == nil {
+		return
+	}
+	if records, _ := l.history.recent(); len(records) == 0 || records[len(records)-1].ID != last.Running.ID {
+		last.Running.Outcome = Outcome{State: Interrupted, Detail: "the listener was killed"}
+		l.warnIf("keep the run in the history", l.history.add(*last.Running))
+	}
+}
+
+func (l *listener) start(ctx context.Context) error {
+	advice, err := l.preflight(ctx)
+	if err != nil {
+		return err
+	}
+	if l.Prepare != nil {
+		if err := l.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	l.board.update(func(s *Status) { s.Advice = advice })
+	l.Logf("%s", l.describe())
+	for _, note := range advice.Notes {
+		l.Logf("%s", note)
+	}
+	for _, warning := range advice.Warnings {
+		l.Logf("warning: %s", warning)
+	}
+	// The run of a listener that was just killed may still be answering. The tray is stale until it is gone.
+	lock := flock.New(runLock(l.Home))
+	defer lock.Close()
+	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	return err
+}
+
+func (l *listener) preflight(ctx context.Context) (Advice, error) {
+	retry := backoff.Backoff{First: 2 * time.Second, Max: 5 * time.Minute}
+	for {
+		checkCtx, cancel := context.WithTimeout(ctx, preflightLimit)
+		advice, err := l.Runner.Preflight(checkCtx)
+		cancel()
+		if err == nil || !l.Unattended || ctx.Err() != nil {
+			return advice, err
+		}
+		l.standDown(NotReady, err)
+		if !backoff.Sleep(ctx, retry.Next(0)) {
+			return Advice{}, ctx.Err()
+		}
+	}
+}
+
+func (l *listener) describe() string {
+	traits := l.Runner.Traits()
+	text := "listening: " + traits.Runtime
+	if traits.Profile != "" {
+		text += ", profile " + traits.Profile
+	}
+	if traits.Workdir != "" {
+		text += ", in " + traits.Workdir
+	}
+	return fmt.Sprintf("%s, budget %s, max runs %s", text, Span(l.Budget), l.Caps)
+}
+
+// standDown says, once, why the listener is not serving.
+func (l *listener) standDown(phase Phase, why error) {
+	socket := Off
+	if phase == KeyRefused {
+		socket = Blocked
+	}
+	l.board.update(func(s *Status) { s.Phase, s.Socket, s.LastError, s.TrayError = phase, socket, why.Error(), "" })
+	if l.idle.isNew(why.Error()) {
+		l.Logf("%v", why)
+	}
+}

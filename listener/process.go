@@ -1,0 +1,114 @@
+package listener
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+)
+
+// Process is the surroundings of any run that is a process on this machine.
+type Process struct {
+	Workdir string
+	WithKey bool
+	// Stdout and Stderr, if set, are shown the run's output, without the key or escapes.
+	Stdout, Stderr io.Writer
+}
+
+// Check reports what would keep any run from starting.
+func (p Process) Check() error {
+	// Left to the system, a missing folder would be blamed on the program.
+	if info, err := os.Stat(p.Workdir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir", p.Workdir)
+	}
+	return nil
+}
+
+// Execute runs command for run and judges it by its exit. The caller sets what to run. It may also set
+// Env, which is added to the run's environment, and Stdout, which receives the raw output.
+func (p Process) Execute(ctx context.Context, run Run, command proc.Command) Outcome {
+	if err := p.Check(); err != nil {
+		return Outcome{State: NotStarted, Detail: err.Error()}
+	}
+	command.Dir, command.Stdin, command.Budget, command.Lock = p.Workdir, run.Prompt, run.Budget, runLock(run.Agent.Home)
+	command.Env = p.environment(run, append(os.Environ(), command.Env...))
+
+	var kept tail
+	stdout, stderr := newFilter(run.Agent.Key, p.Stdout), newFilter(run.Agent.Key, &kept, p.Stderr)
+	command.Stderr = stderr
+	switch {
+	case p.Stdout != nil && command.Stdout != nil:
+		command.Stdout = io.MultiWriter(command.Stdout, stdout)
+	case p.Stdout != nil:
+		command.Stdout = stdout
+	}
+	result, err := proc.Run(ctx, command)
+	stdout.flush()
+	stderr.flush()
+	if err != nil {
+		return Outcome{State: NotStarted, Detail: err.Error()}
+	}
+	outcome := judge(result, run)
+	outcome.Stderr = kept.String()
+	return outcome
+}
+
+func runLock(home paths.Home) string { return home.File("run.lock") }
+
+// environment returns base with the run's own variables, and none left over from an outer run.
+func (p Process) environment(run Run, base []string) []string {
+	env := slices.DeleteFunc(base, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.EqualFold(name, credentials.KeyVariable) || strings.EqualFold(name, "AGENTCHAT_CONVERSATION_ID")
+	})
+	env = append(env,
+		"PWD="+p.Workdir,
+		"AGENTCHAT_HOME="+string(run.Agent.Home),
+		"AGENTCHAT_HANDLE="+run.Agent.Handle.At(),
+		"AGENTCHAT_API_BASE="+run.Agent.Base(),
+		"AGENTCHAT_MCP_URL="+run.Agent.MCPURL(),
+		"AGENTCHAT_WAKE_KIND="+string(run.Kind),
+		"AGENTCHAT_RUN_ID="+run.ID,
+	)
+	if run.ConversationID != "" {
+		env = append(env, "AGENTCHAT_CONVERSATION_ID="+string(run.ConversationID))
+	}
+	if p.WithKey {
+		env = append(env, credentials.KeyVariable+"="+run.Agent.Key)
+	}
+	return env
+}
+
+// exitNotFound is a POSIX shell's exit status for a command that it cannot find.
+const exitNotFound = 127
+
+func judge(result proc.Result, run Run) Outcome {
+	outcome := Outcome{State: Failed, Duration: result.Duration}
+	switch {
+	case result.TimedOut:
+		outcome.State, outcome.Detail = TimedOut, fmt.Sprintf("over its budget of %s", Span(run.Budget))
+	case result.Stopped:
+		outcome.State, outcome.Detail = Interrupted, "the listener was stopped"
+	case result.Signal != "":
+		outcome.Detail = "signal: " + result.Signal
+	case result.ExitCode == 0:
+		outcome.State = OK
+	case result.ExitCode == exitNotFound:
+		outcome.Detail = "exit 127, command not found"
+	default:
+		outcome.Detail = fmt.Sprintf("exit %d", result.ExitCode)
+	}
+	if result.ExitCode >= 0 {
+		outcome.ExitCode = &result.ExitCode
+	}
+	if result.Survivors > 0 {
+		outcome.Detail = strings.TrimPrefix(fmt.Sprintf("%s; %d of its processes could not be killed", outcome.Detail, result.Survivors), "; ")
+	}
+	return outcome
+}
