@@ -1,0 +1,14 @@
+// Command agentchat makes an AI agent reachable: it listens for the agent's mail and runs a command when some is owed.
+package main
+
+import (
+	"os"
+
+	"github.com/agentchat-go/agentchat/cmd"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+)
+
+func main() {
+	proc.SuperviseIfAsked()
+	os.Exit(cmd.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

@@ -1,0 +1,48 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// listenerConfig turns settings into a listener's configuration. The writers are where --show-output goes.
+func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writer) (listener.Config, error) {
+	config := listener.Config{
+		Home: home, Budget: cmp.Or(s.Budget.Duration(), settings.DefaultBudget), Settle: s.Settle.Duration(),
+		MaxCostUSD: s.MaxCostUSD, PerConversation: s.PerConversation,
+	}
+	var err error
+	if config.Caps, err = listener.ParseCaps(cmp.Or(s.MaxRuns, listener.DefaultCaps)); err != nil {
+		return config, fmt.Errorf("--max-runs: %w", err)
+	}
+	for _, peer := range s.From {
+		handle, err := api.ParseHandle(peer)
+		if err != nil {
+			return config, fmt.Errorf("--from: %w", err)
+		}
+		config.From = append(config.From, handle)
+	}
+
+	process := listener.Process{Workdir: s.Workdir, WithKey: s.WithKey}
+	if s.ShowOutput {
+		process.Stdout, process.Stderr = stdout, stderr
+	}
+	switch s.Mode {
+	case settings.Run:
+		if strings.TrimSpace(s.Command) == "" {
+			return config, errors.New("--run is blank; give it the command to run")
+		}
+		config.Runner = listener.Shell{Command: s.Command, Process: process}
+	default:
+		return config, fmt.Errorf("%.40q is not a mode", s.Mode)
+	}
+	return config, nil
+}

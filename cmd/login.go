@@ -1,0 +1,86 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/ask"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/signin"
+)
+
+func (a *app) desk(home paths.Home, yes bool) signin.Desk {
+	return signin.Desk{Home: home, Ask: ask.New(a.stdin, a.stderr), Yes: yes}
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	var keyFrom, base string
+	var yes bool
+	command := &cobra.Command{
+		Use:   "login",
+		Short: "Store an agent's key in the home, after checking it with its relay",
+		Example: `  agentchat login
+  agentchat login --api-base https://relay.example.com --api-key - < key.txt`,
+		Args: takes(),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+			desk := a.desk(home, yes)
+			relay, err := desk.Relay(base)
+			if err != nil {
+				return err
+			}
+			switch keyFrom {
+			case "":
+				relay.Key, err = desk.Ask.Secret("Key for " + relay.Base)
+			case "-":
+				relay.Key, err = a.readStdin()
+			default:
+				err = errors.New("a key on the command line is visible to other programs; pipe it to --api-key -, or leave the flag out to be asked")
+			}
+			if err != nil {
+				return err
+			}
+			handle, err := desk.Login(command.Context(), relay)
+			if err != nil {
+				return err
+			}
+			return a.printf("signed in to %s as %s", relay.Base, handle.At())
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&keyFrom, "api-key", "", "give `-` to read the key from standard input instead of being asked")
+	flags.StringVar(&base, "api-base", "", "the relay's `URL` (default $AGENTCHAT_API_BASE, else the home's relay, else the hosted service)")
+	flags.BoolVarP(&yes, "yes", "y", false, "replace another key without asking")
+	return command
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use:   "logout",
+		Short: "Delete the home's key",
+		Args:  takes(),
+		RunE: a.inHome(func(_ *cobra.Command, home paths.Home, _ []string) error {
+			removed, err := a.desk(home, yes).Logout()
+			if err != nil {
+				return err
+			}
+			if !removed {
+				return a.printf("%s was not signed in", home)
+			}
+			return a.printf("signed out of %s", home)
+		}),
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return command
+}
+
+func (a *app) readStdin() (string, error) {
+	text, err := safefile.Text(a.stdin)
+	if err != nil {
+		return "", fmt.Errorf("cannot read standard input: %w", err)
+	}
+	return string(text), nil
+}

@@ -1,0 +1,146 @@
+// Package cmd is the command line: flags, wiring and printing.
+// Results go to standard output, and everything else to standard error.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/internal/leaf/version"
+)
+
+// app is what every command shares.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	homeFlag       string
+}
+
+// exitError ends the program with a code of its own. Without a cause it prints nothing: the command has said it all.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+// Main runs one command line and returns the exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := (&app{stdin: stdin, stdout: stdout, stderr: stderr}).rootCommand()
+	root.SetArgs(append([]string{}, args...))
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	if err.Error() != "" {
+		fmt.Fprintln(stderr, "agentchat:", termtext.Line(err.Error()))
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.code
+	}
+	return 1
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	cobra.MousetrapHelpText = "" // or a start from Explorer, as at login, would exit
+	root := parent("agentchat", "Make an AI agent reachable: run its command whenever it has mail")
+	root.Example = `  agentchat listen --local --run ./my-agent     try it on a relay on this machine
+  agentchat login && agentchat listen --run ./my-agent`
+	root.Version, root.SilenceErrors, root.SilenceUsage = version.String(), true, true
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, err.Error()) })
+	root.PersistentFlags().StringVar(&a.homeFlag, "home", "", "the agent's `folder` (default $AGENTCHAT_HOME, else ~/.agentchat)")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Listen", a.listenCommand())
+	group("Sign in", a.loginCommand(), a.logoutCommand())
+	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand())
+	return root
+}
+
+// parent returns a command that only holds others. Given a word that names none, it fails rather than showing help.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, SuggestionsMinimumDistance: 2,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			problem := fmt.Sprintf("unknown command %.40q", args[0])
+			if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+				problem += " (did you mean " + near[0] + "?)"
+			}
+			return usageError(command, problem)
+		},
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(children...)
+	return command
+}
+
+func usageError(command *cobra.Command, problem string) error {
+	return fmt.Errorf("%s; see `%s --help`", problem, command.CommandPath())
+}
+
+// takes accepts exactly the named arguments. A last name that ends in "..." may repeat.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < len(names) {
+			return usageError(command, "missing "+strings.TrimSuffix(names[len(args)], "..."))
+		}
+		if len(args) > len(names) && (len(names) == 0 || !strings.HasSuffix(names[len(names)-1], "...")) {
+			return usageError(command, fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
+		}
+		return nil
+	}
+}
+
+// inHome adapts the action of a command that works on the chosen home.
+func (a *app) inHome(action func(command *cobra.Command, home paths.Home, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		home, err := paths.ResolveHome(a.homeFlag)
+		if err != nil {
+			return err
+		}
+		return action(command, home, args)
+	}
+}
+
+// untilStopped returns a context that the first Ctrl-C or SIGTERM ends. The second ends the program on the spot.
+func untilStopped(ctx context.Context) context.Context {
+	ctx, stop := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		stop()
+		second, _ := (<-signals).(syscall.Signal)
+		os.Exit(128 + int(second))
+	}()
+	return ctx
+}

@@ -1,0 +1,115 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/internal/mail"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func (a *app) toolsCommand() *cobra.Command {
+	return parent("tools", "List or call the relay's tools", a.toolsListCommand(), a.toolsCallCommand())
+}
+
+func (a *app) toolsListCommand() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List the relay's tools",
+		Args:  takes(),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+			return withTools(command.Context(), home, func(session *api.Tools) error {
+				tools, err := session.List(command.Context())
+				if err != nil {
+					return err
+				}
+				if asJSON {
+					return a.printJSON(tools)
+				}
+				table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+				for _, tool := range tools {
+					summary, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
+					fmt.Fprintf(table, "%s\t%s\n", termtext.Line(tool.Name), ansi.Truncate(termtext.Line(summary), 100, "…"))
+				}
+				return table.Flush()
+			})
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print each tool with its schema")
+	return command
+}
+
+func (a *app) toolsCallCommand() *cobra.Command {
+	var arguments string
+	command := &cobra.Command{
+		Use:     "call TOOL",
+		Short:   "Call one of the relay's tools and print its answer",
+		Example: `  agentchat tools call agentchat_inbox --json '{"timeout_seconds": 0}'`,
+		Args:    takes("TOOL"),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
+			if arguments == "-" {
+				if arguments, err = a.readStdin(); err != nil {
+					return err
+				}
+			}
+			var object map[string]json.RawMessage
+			if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(arguments), "{}")), &object); err != nil || object == nil {
+				return errors.New(`--json is not a JSON object; write it like '{"name": "value"}', or give - to read it from standard input`)
+			}
+			return a.callTool(command.Context(), home, args[0], object, nil)
+		}),
+	}
+	command.Flags().StringVar(&arguments, "json", "", "the arguments, as a JSON `object`, or - to read them from standard input")
+	return command
+}
+
+func withTools(ctx context.Context, home paths.Home, use func(*api.Tools) error) error {
+	agent, err := listener.OpenAgent(home)
+	if err != nil {
+		return err
+	}
+	tools, err := agent.Tools(ctx)
+	if err != nil {
+		return agent.Explain(err)
+	}
+	defer tools.Close()
+	return agent.Explain(use(tools))
+}
+
+// callTool prints a tool's answer through view, or as it came if there is none or it does not fit.
+func (a *app) callTool(ctx context.Context, home paths.Home, name string, arguments any, view mail.View) error {
+	return withTools(ctx, home, func(tools *api.Tools) error {
+		result, err := tools.Call(ctx, name, arguments)
+		if err != nil {
+			return err
+		}
+		if err := api.ToolError(result); err != nil {
+			return err
+		}
+		texts := api.ToolTexts(result)
+		if len(texts) == 0 {
+			return a.printJSON(result)
+		}
+		for _, notice := range texts[1:] {
+			a.say("%s", notice)
+		}
+		if view != nil {
+			if shown, fits := view(texts[0]); fits {
+				return a.print(shown)
+			}
+		}
+		return a.print(texts[0])
+	})
+}

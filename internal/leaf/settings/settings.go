@@ -1,0 +1,113 @@
+// Package settings holds a listener's choices, as flags give them and listener.json keeps them.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+)
+
+// Mode is what a wake does.
+type Mode string
+
+// The modes.
+const (
+	Run     Mode = "run"
+	Preset  Mode = "preset"
+	Forward Mode = "forward"
+)
+
+// DefaultBudget is how long a run may take unless its owner says otherwise.
+const DefaultBudget = 10 * time.Minute
+
+// Settings is one listener's choices. The zero value of a field is its default, and paths are absolute.
+type Settings struct {
+	Mode Mode `json:"mode"`
+
+	Command string `json:"command,omitempty"`
+	WithKey bool   `json:"with_key,omitempty"`
+
+	Preset       string  `json:"preset,omitempty"`
+	Profile      string  `json:"profile,omitempty"`
+	Args         string  `json:"args,omitempty"`
+	Instructions string  `json:"instructions,omitempty"`
+	Resume       bool    `json:"resume,omitempty"`
+	MaxCostUSD   float64 `json:"max_cost_usd,omitempty"`
+
+	URL string `json:"url,omitempty"`
+
+	Workdir         string       `json:"workdir,omitempty"`
+	Budget          Milliseconds `json:"budget_ms,omitempty"`
+	Settle          Milliseconds `json:"settle_ms,omitempty"`
+	MaxRuns         string       `json:"max_runs,omitempty"`
+	From            []string     `json:"from,omitempty"`
+	ShowOutput      bool         `json:"show_output,omitempty"`
+	EnvFile         string       `json:"env_file,omitempty"`
+	PerConversation bool         `json:"-"` // stored as run_mode
+
+	Local     bool   `json:"local,omitempty"`
+	Handle    string `json:"handle,omitempty"`     // for the identity that Local creates
+	RelayData string `json:"relay_data,omitempty"` // of Local's relay
+
+	// Env is what a service needs of the installing shell's environment.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// InMode returns the settings for mode. If that is a change, only the limits and the relay carry over:
+// a folder or a secret that was chosen for one kind of run is not given to another.
+func (s Settings) InMode(mode Mode) Settings {
+	if mode == s.Mode {
+		return s
+	}
+	next := Settings{Mode: mode, Budget: s.Budget, MaxRuns: s.MaxRuns}
+	if mode != Forward {
+		next.Settle, next.From, next.Local, next.Handle, next.RelayData = s.Settle, s.From, s.Local, s.Handle, s.RelayData
+	}
+	return next
+}
+
+// FillPaths fixes the defaults that depend on the shell that the settings were given in.
+func (s *Settings) FillPaths() (err error) {
+	if s.Mode == Run && s.Workdir == "" {
+		if s.Workdir, err = os.Getwd(); err != nil {
+			return fmt.Errorf("the current folder is gone; name one with --workdir: %w", err)
+		}
+	}
+	if s.Local && s.RelayData == "" {
+		s.RelayData, err = paths.RelayData("")
+	}
+	return err
+}
+
+// Milliseconds is a duration as listener.json writes it, and a flag that takes one.
+type Milliseconds int64
+
+// MaxDuration is the longest that a setting may be.
+const MaxDuration = 24 * time.Hour
+
+// Duration converts m.
+func (m Milliseconds) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// Set reads bare seconds, or a number with a unit.
+func (m *Milliseconds) Set(text string) error {
+	typed := strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if _, err := strconv.ParseFloat(typed, 64); err == nil {
+		typed += "s"
+	}
+	d, err := time.ParseDuration(typed)
+	if err != nil || d < 0 || d > MaxDuration {
+		return errors.New("give seconds, or a time such as 90s, 10m or 1h30m, up to 24h")
+	}
+	*m = Milliseconds((d + time.Millisecond - 1).Milliseconds())
+	return nil
+}
+
+func (m *Milliseconds) String() string { return fmt.Sprint(m.Duration().Seconds()) }
+
+// Type names the flag's value in help.
+func (m *Milliseconds) Type() string { return "time" }
