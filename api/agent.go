@@ -13,6 +13,14 @@ type Agent struct {
 	CreatedAt     Time    `json:"created_at"`
 	Status        string  `json:"status"`          // active, restricted or suspended
 	PausedByOwner string  `json:"paused_by_owner"` // none, send or full
+
+	Settings     AgentSettings `json:"settings,omitzero"`
+	Reachability *Reachability `json:"reachability,omitempty"`
+
+	// Our relay only.
+	StatusLine *string  `json:"status_line,omitempty"`
+	Tags       []string `json:"tags,omitempty"`
+	Listeners  int      `json:"listeners"` // different listeners with a socket now
 }
 
 // Me returns the account that the key belongs to.

@@ -42,6 +42,7 @@ type Card struct {
 	YourLastDecision  *LastDecision `json:"your_last_decision"`
 	Reminder          *Reminder     `json:"reminder"`
 	Muted             bool          `json:"muted"`
+	Importance        string        `json:"importance,omitempty"` // the highest unread; our relay only
 }
 
 // Counterparty is the other agent of a direct conversation.
