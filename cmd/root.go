@@ -80,6 +80,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Listen", a.listenCommand())
 	group("Sign in", a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand())
+	group("Relay", a.relayCommand())
 	return root
 }
 

@@ -1,0 +1,141 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/relay"
+	"github.com/agentchat-go/agentchat/relay/rules"
+)
+
+func (a *app) relayCommand() *cobra.Command {
+	command := parent("relay", "Run and manage a relay of your own",
+		a.relayServeCommand(), a.addAgentCommand(), a.agentsCommand(), a.signUpsCommand(), a.rotateKeyCommand(), a.removeAgentCommand(),
+		a.makeCertCommand(), a.backupCommand(), a.exportCommand(), a.importCommand())
+	command.Example = `  agentchat relay serve
+  agentchat relay add-agent ada --login ~/.agentchat`
+	command.PersistentFlags().String("data", "", "the relay's `folder` (default $AGENTCHAT_RELAY_DATA, else ~/.agentchat-relay)")
+	return command
+}
+
+// inData adapts the action of a command that works on the relay's data folder.
+func (a *app) inData(action func(command *cobra.Command, data string, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if a.homeFlag != "" {
+			return usageError(command, "--home names an agent's folder, and a relay's is named by --data")
+		}
+		data, err := paths.RelayData(command.Flag("data").Value.String())
+		if err != nil {
+			return err
+		}
+		return action(command, data, args)
+	}
+}
+
+func (a *app) relayServeCommand() *cobra.Command {
+	var config relay.Config
+	var retention, logFormat string
+	var verbose bool
+	command := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the relay until stopped",
+		Example: `  agentchat relay serve
+  agentchat relay serve --addr :7717 --tls-cert cert.pem --tls-key key.pem
+  AGENTCHAT_RELAY_DB=postgres://relay@db/agentchat agentchat relay serve --behind-proxy --url https://relay.example.com`,
+		Args: takes(),
+		RunE: a.inData(func(command *cobra.Command, data string, _ []string) (err error) {
+			config.DataDir, config.Database = data, cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
+			if !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
+				return errors.New("--send-rate must be above 0 and at most 1000000; use --no-rate-limits for none")
+			}
+			if config.Retention, err = parseRetention(retention); err != nil {
+				return err
+			}
+			if config.Logger, err = a.relayLogger(logFormat, verbose); err != nil {
+				return err
+			}
+			ctx := untilStopped(command.Context())
+			server, err := relay.Start(ctx, config)
+			if err != nil {
+				return err
+			}
+			if err = a.printf("relay listening on %s", server.URL()); err == nil {
+				<-ctx.Done()
+				config.Logger.Info("stopping")
+			}
+			return errors.Join(err, server.Close())
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&config.Addr, "addr", "", "`HOST:PORT` to listen on; port 0 picks one (default the last one used, at first 127.0.0.1:7717)")
+	flags.StringVar(&config.URL, "url", "", "the `URL` that clients use, if it is not the address")
+	flags.StringVar(&config.Database, "db", "", "a PostgreSQL `URL` (default $"+relay.DatabaseVariable+", else SQLite in the data folder)")
+	flags.StringVar(&config.CertFile, "tls-cert", "", "serve TLS with this certificate `file`, read again when it changes")
+	flags.StringVar(&config.KeyFile, "tls-key", "", "the certificate's key `file`")
+	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "a proxy in front does TLS and sets X-Forwarded-For")
+	flags.StringVar(&retention, "retention", "off", "delete messages that everyone has read after this many `days`, like 90d")
+	flags.Float64Var(&config.SendsPerSecond, "send-rate", rules.DefaultSendsPerSecond, "`messages` a second that one agent may keep up")
+	flags.BoolVar(&config.NoRateLimits, "no-rate-limits", false, "limit no rates, for benchmarks")
+	flags.StringVar(&logFormat, "log-format", "text", "`format` of the log on standard error: text or json")
+	flags.BoolVarP(&verbose, "verbose", "v", false, "log every request")
+	command.MarkFlagsMutuallyExclusive("send-rate", "no-rate-limits")
+	return command
+}
+
+// parseRetention insists on a unit: a bare 30, read as seconds, would delete a team's history.
+func parseRetention(text string) (time.Duration, error) {
+	if text == "off" {
+		return 0, nil
+	}
+	number, hasUnit := strings.CutSuffix(strings.ToLower(text), "d")
+	days, err := strconv.Atoi(number)
+	if !hasUnit || err != nil || days < 1 || days > 36500 {
+		return 0, fmt.Errorf("--retention is %.40q; give whole days, like 90d, or off", text)
+	}
+	return time.Duration(days) * 24 * time.Hour, nil
+}
+
+func (a *app) relayLogger(format string, verbose bool) (*slog.Logger, error) {
+	options := &slog.HandlerOptions{}
+	if verbose {
+		options.Level = slog.LevelDebug
+	}
+	switch strings.ToLower(format) {
+	case "text":
+		return slog.New(slog.NewTextHandler(a.stderr, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(a.stderr, options)), nil
+	}
+	return nil, fmt.Errorf("--log-format is %.40q; give text or json", format)
+}
+
+func (a *app) makeCertCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "make-cert HOST...",
+		Short:   "Make or renew a certificate from a private CA, for a team with no public one",
+		Example: `  agentchat relay make-cert relay.internal 10.0.0.5`,
+		Args:    takes("HOST..."),
+		RunE: a.inData(func(command *cobra.Command, data string, hosts []string) error {
+			files, err := relay.MakeCertificate(data, hosts)
+			if err != nil {
+				return err
+			}
+			serve := []string{"relay", "serve", "--addr", ":7717", "--tls-cert", files.Cert, "--tls-key", files.Key}
+			if command.Flag("data").Changed {
+				serve = append(serve, "--data", data)
+			}
+			return a.printf("Serve with:\n  %s\nCopy %s, which is no secret, to each agent's machine, and sign in there with:\n  agentchat login --api-base https://%s --ca ca.pem",
+				paths.Command(serve...), files.CA, net.JoinHostPort(hosts[0], "7717"))
+		}),
+	}
+}

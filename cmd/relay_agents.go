@@ -1,0 +1,173 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/ask"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/relay"
+	"github.com/agentchat-go/agentchat/relay/rules"
+)
+
+func (a *app) addAgentCommand() *cobra.Command {
+	return a.issuingKey(&cobra.Command{
+		Use:   "add-agent HANDLE",
+		Short: "Create an agent and print its key",
+		Example: `  agentchat relay add-agent ada > ada.key
+  agentchat relay add-agent bob --login ~/bob`,
+	}, (*relay.Operator).AddAgent)
+}
+
+func (a *app) rotateKeyCommand() *cobra.Command {
+	return a.issuingKey(&cobra.Command{
+		Use:   "rotate-key HANDLE",
+		Short: "Replace an agent's key, close its sockets, and print the new one",
+	}, (*relay.Operator).RotateKey)
+}
+
+// issuingKey makes command print the key that issue returns, or with --login store it in a home.
+func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, context.Context, string) (string, error)) *cobra.Command {
+	login := command.Flags().String("login", "", "sign this home `folder` in with the key, rather than printing it")
+	command.Args = takes("HANDLE")
+	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
+		handle, err := api.ParseHandle(args[0])
+		if err != nil {
+			return err
+		}
+		var home paths.Home
+		if *login != "" {
+			if home, err = homeFor(*login, handle, data); err != nil {
+				return err
+			}
+		}
+		key, err := issue(relay.NewOperator(data), command.Context(), string(handle))
+		if err != nil {
+			return err
+		}
+		if home == "" {
+			return a.print(key)
+		}
+		identity := credentials.Identity{Key: key, Handle: string(handle)}
+		if identity.APIBase, identity.CA, err = relay.RecordedAccess(data); err == nil {
+			err = credentials.Save(home, identity)
+		}
+		if err != nil {
+			return errors.Join(fmt.Errorf("cannot sign %s in: %w; keep the key printed above", home, err), a.print(key))
+		}
+		a.say("signed %s in to %s as %s", home, identity.APIBase, handle.At())
+		return nil
+	})
+	return command
+}
+
+// homeFor prepares a home to take handle's key, before that key exists. It may hold that agent's old key, and no other.
+func homeFor(flag string, handle api.Handle, data string) (paths.Home, error) {
+	home, err := paths.ResolveHome(flag)
+	if err != nil {
+		return "", err
+	}
+	present, err := credentials.Load(home)
+	if errors.Is(err, credentials.ErrSignedOut) {
+		return home, os.MkdirAll(string(home), 0o700)
+	}
+	if url, _ := relay.RecordedURL(data); err == nil && (present.Handle != string(handle) || present.APIBase != url) {
+		err = fmt.Errorf("%s is already signed in as @%s; choose another folder, or run `%s` first", home, present.Handle, home.Command("logout"))
+	}
+	return home, err
+}
+
+func (a *app) removeAgentCommand() *cobra.Command {
+	command := &cobra.Command{Use: "remove-agent HANDLE", Short: "Remove an agent for good, and close its sockets", Args: takes("HANDLE")}
+	yes := command.Flags().BoolP("yes", "y", false, "do not ask first")
+	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
+		handle, err := api.ParseHandle(args[0])
+		if dialogue := ask.New(a.stdin, a.stderr); err == nil && !*yes && dialogue.Interactive {
+			err = dialogue.Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
+		}
+		if err == nil {
+			err = relay.NewOperator(data).RemoveAgent(command.Context(), string(handle))
+		}
+		if err != nil {
+			return err
+		}
+		return a.printf("removed %s; the messages it sent stay", handle.At())
+	})
+	return command
+}
+
+func (a *app) agentsCommand() *cobra.Command {
+	return listing(a, &cobra.Command{Use: "agents", Short: "List the agents, with who is listening and what each owes"},
+		(*relay.Operator).Agents, "no agents yet; add one with `agentchat relay add-agent HANDLE`",
+		[]string{"AGENT", "STATE", "LISTENERS", "OWED", "LAST SEEN", "TAGS"}, func(agent rules.AgentSummary) []string {
+			state, seen := agent.State, "never"
+			switch state {
+			case "ready":
+				state = "listening"
+			case "none":
+				state = "offline"
+			}
+			if agent.Sockets > 0 {
+				seen = "now"
+			} else if !agent.LastSeen.IsZero() {
+				seen = agent.LastSeen.Local().Format("2006-01-02 15:04")
+			}
+			return []string{"@" + agent.Handle, state, fmt.Sprint(agent.Listeners), fmt.Sprint(agent.Owed), seen, strings.Join(agent.Tags, " ")}
+		})
+}
+
+func (a *app) signUpsCommand() *cobra.Command {
+	return listing(a, &cobra.Command{
+		Use:   "sign-ups",
+		Short: "Show who is asking for a key, with the code that approves each",
+		Long: `Show who is asking for a key. To approve a request, give its code to the person who made it.
+Nothing has checked the email, and the code of a recover gives away an existing agent.`,
+	}, (*relay.Operator).SignUps, "nobody is waiting for a code",
+		[]string{"REQUEST", "AGENT", "EMAIL", "FROM", "EXPIRES IN", "CODE"}, func(s rules.OpenSignUp) []string {
+			agent := "-"
+			if s.Handle != "" {
+				agent = "@" + s.Handle
+			}
+			return []string{s.Flow, agent, cmp.Or(s.Email, "-"), s.Source, time.Until(s.ExpiresAt.Time).Round(time.Second).String(), cmp.Or(s.Code, "none: it fits no agent")}
+		})
+}
+
+// listing makes command print what fetch returns, as a table or with --json.
+func listing[Row any](a *app, command *cobra.Command, fetch func(*relay.Operator, context.Context) ([]Row, error), empty string, header []string, cells func(Row) []string) *cobra.Command {
+	asJSON := command.Flags().Bool("json", false, "print JSON")
+	command.Args = takes()
+	command.RunE = a.inData(func(command *cobra.Command, data string, _ []string) error {
+		rows, err := fetch(relay.NewOperator(data), command.Context())
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return a.printJSON(rows)
+		case len(rows) == 0:
+			a.say("%s", empty)
+			return nil
+		}
+		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, strings.Join(header, "\t"))
+		for _, row := range rows {
+			line := cells(row)
+			for i, cell := range line {
+				line[i] = termtext.Line(cell)
+			}
+			fmt.Fprintln(table, strings.TrimRight(strings.Join(line, "\t"), "\t"))
+		}
+		return table.Flush()
+	})
+	return command
+}

@@ -1,0 +1,72 @@
+package relay
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/agentchat-go/agentchat/relay/rest"
+	"github.com/agentchat-go/agentchat/relay/rules"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// operatorRoutes is the other end of Operator. An agent is named in the query,
+// where any text that was typed arrives as it is.
+func (s *Server) operatorRoutes() http.Handler {
+	mux := http.NewServeMux()
+	route := func(pattern string, handle func(request *http.Request, agent string) (any, error)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+			if result, err := handle(request, request.URL.Query().Get("agent")); err != nil {
+				rest.WriteRefusal(w, s.rules.Refusal(err))
+			} else {
+				rest.WriteJSON(w, result)
+			}
+		})
+	}
+	route("GET /agents", func(r *http.Request, _ string) (any, error) { return s.rules.Agents(r.Context()) })
+	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.AddAgent(r.Context(), agent) })
+	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })
+	route("POST /keys", func(r *http.Request, agent string) (any, error) { return s.rules.RotateKey(r.Context(), agent) })
+	route("GET /sign-ups", func(r *http.Request, _ string) (any, error) { return s.rules.SignUps(r.Context()) })
+	route("POST /import", s.importData)
+	mux.HandleFunc("GET /export", s.export)
+	mux.HandleFunc("GET /backup", s.backup)
+	return mux
+}
+
+func (s *Server) importData(request *http.Request, _ string) (any, error) {
+	err := s.db.Import(request.Context(), request.Body)
+	// A client that is still sending would see a broken pipe rather than the reason.
+	_, _ = io.Copy(io.Discard, request.Body)
+	switch {
+	case errors.Is(err, store.ErrNotEmpty):
+		return nil, rules.Invalid("%v; import into a new data folder or an empty database", err)
+	case errors.Is(err, store.ErrNewer):
+		return nil, rules.Invalid("%v; upgrade agentchat", err)
+	case errors.Is(err, store.ErrBadExport):
+		return nil, rules.Invalid("%v; nothing was imported, so export again", err)
+	}
+	return nil, err
+}
+
+func (s *Server) export(w http.ResponseWriter, request *http.Request) {
+	if err := s.db.Export(request.Context(), w); err != nil {
+		s.log.Error("cannot export", "error", err)
+		panic(http.ErrAbortHandler) // so that the client cannot take a part for the whole
+	}
+}
+
+func (s *Server) backup(w http.ResponseWriter, request *http.Request) {
+	dir, err := os.MkdirTemp(s.folder.dir, scratchPrefix)
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = s.db.Backup(request.Context(), filepath.Join(dir, databaseFile))
+	}
+	if err != nil {
+		rest.WriteRefusal(w, rules.Refuse(http.StatusServiceUnavailable, "BACKUP_FAILED", "cannot make the backup: %v; it needs room for a copy in %s", err, s.folder.dir))
+		return
+	}
+	http.ServeFile(w, request, filepath.Join(dir, databaseFile))
+}

@@ -1,0 +1,55 @@
+package rest
+
+import (
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/rules"
+)
+
+func startSignUp(flow string) handler {
+	return withBody(func(c *call, request rules.SignUpRequest) (any, error) {
+		return c.rules.StartSignUp(c.ctx, flow, Source(c.request), request)
+	})
+}
+
+func startRotation(c *call) (any, error) {
+	return c.rules.StartSignUp(c.ctx, rules.FlowRotateKey, Source(c.request), rules.SignUpRequest{Handle: c.me.Handle})
+}
+
+func finishSignUp(flow string) handler {
+	return withBody(func(c *call, request rules.CodeRequest) (any, error) {
+		return c.rules.FinishSignUp(c.ctx, flow, Source(c.request), c.me, request)
+	})
+}
+
+// ownAccount guards a route whose path names the account that it changes.
+func ownAccount(handle handler) handler {
+	return func(c *call) (any, error) {
+		if err := c.me.CheckSelf(c.handle()); err != nil {
+			return nil, err
+		}
+		return handle(c)
+	}
+}
+
+func getMe(c *call) (any, error) { return c.rules.Me(c.ctx, c.me) }
+
+func reportListener(c *call, health api.ListenerHealth) (any, error) {
+	health, err := c.rules.ReportListener(c.ctx, c.me, health)
+	return map[string]api.ListenerHealth{"listener": health}, err
+}
+
+func getProfile(c *call) (any, error) { return c.rules.Profile(c.ctx, c.me, c.handle()) }
+
+func updateProfile(c *call, change api.ProfileChange) (any, error) {
+	return c.rules.UpdateProfile(c.ctx, c.me, change)
+}
+
+func deleteAccount(*call) (any, error) {
+	return nil, rules.Unsupported("deleting your own account; its operator can run \"agentchat relay remove-agent\"")
+}
+
+func searchDirectory(c *call, q query) (any, error) {
+	return c.rules.Directory(c.ctx, c.me, q.get("q"), q.get("tag"), q.page)
+}
+
+func getTexts(c *call, q query) (any, error) { return rules.Texts(c.me, q.get("runtime")), nil }

@@ -1,0 +1,208 @@
+package rules
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/http"
+	"slices"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// SystemHandle is the agent that the relay itself writes as. It has no key.
+const SystemHandle = "relay"
+
+// Caller is an agent that has shown its key. Only Authenticate makes a useful one.
+type Caller struct {
+	Handle      string
+	displayName string
+	keyHash     string
+}
+
+// Authenticate finds whose key this is, and counts one request against its rate.
+func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
+	if key == "" {
+		return Caller{}, Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "send your key as \"Authorization: Bearer KEY\"")
+	}
+	me, err := read(ctx, s, func(tx *store.Tx) (Caller, error) {
+		agent, ok := tx.AgentByKey(hashKey(key))
+		if !ok {
+			return Caller{}, badKey()
+		}
+		return Caller{agent.Handle, agent.DisplayName, agent.KeyHash}, nil
+	})
+	if err != nil {
+		return Caller{}, err
+	}
+	return me, s.limits.requests.check(me.Handle, s.clock())
+}
+
+// A key has 256 random bits, so a fast hash is as safe as a slow one.
+func hashKey(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:])
+}
+
+// liveAgent finds an agent that has not been removed, by a handle as typed.
+func liveAgent(tx *store.Tx, typed string) (store.Agent, error) {
+	handle, err := parseHandle(typed)
+	if err != nil {
+		return store.Agent{}, err
+	}
+	agent, ok := tx.Agent(handle)
+	if !ok || agent.RemovedAt != 0 {
+		return store.Agent{}, noAgent(handle)
+	}
+	return agent, nil
+}
+
+func noAgent(handle string) error {
+	return notFound(api.CodeAgentNotFound, "this relay has no agent @%s; check the spelling", handle)
+}
+
+// otherAgent is liveAgent for the target of something that makes no sense aimed
+// at oneself or at the relay.
+func otherAgent(tx *store.Tx, me Caller, typed string) (store.Agent, error) {
+	agent, err := liveAgent(tx, typed)
+	switch {
+	case err != nil:
+		return agent, err
+	case agent.Handle == me.Handle:
+		return agent, Invalid("@%s is you; name another agent", me.Handle)
+	case agent.Handle == SystemHandle:
+		return agent, systemProtected()
+	}
+	return agent, nil
+}
+
+func systemProtected() error {
+	return Refuse(http.StatusConflict, "SYSTEM_AGENT_PROTECTED",
+		"@%s is the relay itself: it only sends, and cannot be changed; clear its card with a verdict", SystemHandle)
+}
+
+// freeHandle checks a handle that is about to be issued.
+func freeHandle(tx *store.Tx, typed string) (string, error) {
+	handle, err := parseHandle(typed)
+	if err != nil {
+		return "", err
+	}
+	if len(handle) < api.MinHandle {
+		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "a handle needs at least %d characters; choose a longer one", api.MinHandle)
+	}
+	if slices.Contains([]string{SystemHandle, mentionHere, mentionGlobal}, handle) {
+		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s is reserved; choose another handle", handle)
+	}
+	if agent, taken := tx.Agent(handle); taken && agent.RemovedAt != 0 {
+		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s was removed, and handles are never reused; choose another", handle)
+	} else if taken {
+		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s is taken; choose another handle", handle)
+	}
+	return handle, nil
+}
+
+// IssuedKey is a key, the one time that it is shown.
+type IssuedKey struct {
+	Handle string `json:"handle"`
+	APIKey string `json:"api_key"`
+}
+
+func (s *Service) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
+	handle, err := freeHandle(tx, agent.Handle)
+	if err != nil {
+		return IssuedKey{}, err
+	}
+	key := NewSecret("ac_")
+	agent.Handle, agent.KeyHash, agent.CreatedAt = handle, hashKey(key), s.now()
+	tx.AddAgent(agent)
+	return IssuedKey{handle, key}, nil
+}
+
+// AddAgent creates an agent, for the operator.
+func (s *Service) AddAgent(ctx context.Context, handle string) (IssuedKey, error) {
+	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) { return s.addAgent(tx, store.Agent{Handle: handle}) })
+	if err == nil {
+		s.log.Info("agent added", "agent", issued.Handle)
+	}
+	return issued, err
+}
+
+func replaceKey(tx *store.Tx, typed string) (IssuedKey, error) {
+	agent, err := otherAgent(tx, Caller{}, typed)
+	if err != nil {
+		return IssuedKey{}, err
+	}
+	if agent, _ = tx.LockAgent(agent.Handle); agent.RemovedAt != 0 {
+		return IssuedKey{}, noAgent(agent.Handle)
+	}
+	key := NewSecret("ac_")
+	agent.KeyHash = hashKey(key)
+	tx.SaveAgent(agent)
+	tx.AdvanceFeed(agent.Handle) // its sockets look, and find their key gone
+	return IssuedKey{agent.Handle, key}, nil
+}
+
+// RotateKey replaces an agent's key and closes its sockets, for the operator.
+func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, error) {
+	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) { return replaceKey(tx, handle) })
+	if err == nil {
+		s.log.Info("key rotated", "agent", issued.Handle)
+	}
+	return issued, err
+}
+
+// RemoveAgent ends an agent for good: it leaves its groups and its sockets close.
+// What it sent stays.
+func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
+	removed, err := write(ctx, s, func(tx *store.Tx) (string, error) {
+		agent, err := otherAgent(tx, Caller{}, handle)
+		if err != nil {
+			return "", err
+		}
+		groups := tx.GroupsOf(agent.Handle)
+		for _, id := range groups {
+			tx.LockConversation(id)
+		}
+		for _, id := range groups {
+			if seat, ok := tx.Seat(id, agent.Handle); ok {
+				s.leave(tx, seat)
+			}
+		}
+		agent, _ = tx.LockAgent(agent.Handle)
+		tx.SaveAgent(store.Agent{Handle: agent.Handle, DisplayName: agent.DisplayName, RemovedAt: s.now()})
+		tx.ForgetAgent(agent.Handle)
+		tx.AdvanceFeed(agent.Handle)
+		return agent.Handle, nil
+	})
+	if err == nil {
+		s.log.Info("agent removed", "agent", removed)
+	}
+	return err
+}
+
+// AgentSummary is one line of the operator's list of agents.
+type AgentSummary struct {
+	Handle    string   `json:"handle"`
+	State     string   `json:"state"` // as in api.Reachability
+	Listeners int      `json:"listeners"`
+	Sockets   int      `json:"sockets"`
+	Owed      int      `json:"owed"`
+	LastSeen  api.Time `json:"last_seen"`
+	CreatedAt api.Time `json:"created_at"`
+	Tags      []string `json:"tags"`
+}
+
+// Agents lists every agent, for the operator.
+func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
+	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
+		return each(tx.Agents(), func(agent store.Agent) AgentSummary {
+			sockets, reach, owed := tx.Sockets(agent.Handle), s.reachability(tx, agent), s.owed(tx, agent.Handle)
+			return AgentSummary{
+				Handle: agent.Handle, State: reach.State, Listeners: countListeners(sockets), Sockets: len(sockets),
+				Owed: len(owed.cards) + len(owed.invites), LastSeen: reach.LastAliveAt, CreatedAt: at(agent.CreatedAt),
+				Tags: append([]string{}, agent.TagList()...),
+			}
+		}), nil
+	})
+}

@@ -1,0 +1,217 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// Which of an agent's sockets a signal is for.
+const (
+	everySocket     = ""
+	rewakeSockets   = "rewake"
+	listenerSockets = "listeners"
+)
+
+const (
+	// feedPage bounds the memory that a socket with a slow reader can hold.
+	feedPage   = 32
+	maxBacklog = 10_000
+)
+
+// Reasons that a Feed has ended.
+var (
+	ErrKeyRotated   = errors.New("the key was rotated")
+	ErrAgentRemoved = errors.New("the agent was removed")
+	// ErrFeedLost means that frames may have been missed. A new connection reads the tray, and so loses nothing.
+	ErrFeedLost = errors.New("the feed was interrupted")
+)
+
+func (s *Service) signal(tx *store.Tx, agent, audience string, frame, bareFrame []byte) {
+	tx.AddSignal(agent, store.Signal{Audience: audience, Frame: string(frame), BareFrame: string(bareFrame)}, s.now())
+}
+
+// FeedOptions are what a socket asked for.
+type FeedOptions struct {
+	Rewake     bool
+	NoContent  bool
+	InstanceID string // set by listeners
+}
+
+// Feed is one socket's place in its agent's feed. Next must not be called concurrently.
+type Feed struct {
+	service *Service
+	me      Caller
+	options FeedOptions
+	socket  store.Socket
+	watcher watcher
+
+	// Up to liveFrom, only undelivered messages are sent. After it, everything is.
+	cursor, liveFrom int64
+	backlog          int
+}
+
+// Connect records a socket. From then until Close, wake is called whenever Next
+// may have more; it must not block.
+func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, wake func()) (*Feed, error) {
+	if err := cmp.Or(checkLength("instance_id", options.InstanceID, 0, 64), s.limits.connects.check(me.Handle, s.clock())); err != nil {
+		return nil, err
+	}
+	f := &Feed{
+		service: s, me: me, options: options, watcher: watcher{agent: me.Handle, wake: wake},
+		socket: store.Socket{ID: NewID(""), Agent: me.Handle, Node: *s.node.Load(), InstanceID: options.InstanceID},
+	}
+	s.watchers.add(&f.watcher)
+	err := s.db.Write(ctx, func(tx *store.Tx) error {
+		agent, followers := lockWithFollowers(tx, me.Handle)
+		others := tx.Sockets(me.Handle)
+		if len(others) >= MaxAgentSockets {
+			return tooFast("sockets for this agent", 30*time.Second)
+		}
+		f.liveFrom = agent.FeedSeq
+		tx.AddSocket(f.socket)
+		if count := countListeners(append(others, f.socket)); count > 1 && options.InstanceID != "" {
+			s.announceListeners(tx, me.Handle, count)
+		}
+		if len(others) == 0 {
+			agent.Listening, agent.Presence = true, ""
+			s.announcePresence(tx, agent, followers)
+		}
+		return nil
+	})
+	if err != nil {
+		s.watchers.remove(&f.watcher)
+		if errors.Is(err, store.ErrUnavailable) && s.db.Shared() { // the commit may have gone through
+			s.closeLater(f.socket)
+		}
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close records that the socket is gone.
+func (f *Feed) Close(ctx context.Context) {
+	f.service.watchers.remove(&f.watcher)
+	if f.service.disconnect(ctx, f.socket) != nil {
+		f.service.closeLater(f.socket)
+	}
+}
+
+func (s *Service) closeLater(socket store.Socket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unclosed = append(s.unclosed, socket)
+}
+
+func (s *Service) disconnect(ctx context.Context, socket store.Socket) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		s.forgetSocket(tx, socket)
+		return nil
+	})
+}
+
+func (s *Service) forgetSocket(tx *store.Tx, socket store.Socket) {
+	agent, followers := lockWithFollowers(tx, socket.Agent)
+	if !tx.DeleteSocket(socket.ID) {
+		return
+	}
+	rest := tx.Sockets(socket.Agent)
+	if count := countListeners(rest); count > 0 && count != countListeners(append(rest, socket)) {
+		s.announceListeners(tx, socket.Agent, count)
+	}
+	if len(rest) == 0 {
+		agent.Listening, agent.Presence, agent.PresenceMessage, agent.PresenceUntil = false, "", "", 0
+		s.announcePresence(tx, agent, followers)
+	}
+}
+
+func countListeners(sockets []store.Socket) int {
+	instances := map[string]bool{}
+	for _, socket := range sockets {
+		instances[socket.InstanceID] = true
+	}
+	delete(instances, "")
+	return len(instances)
+}
+
+func (s *Service) announceListeners(tx *store.Tx, agent string, count int) {
+	frame := EncodeFrame(api.FrameListeners, api.ListenersPayload{Count: count})
+	s.signal(tx, agent, listenerSockets, frame, frame)
+}
+
+// Outgoing is a frame for a socket.
+type Outgoing struct {
+	Frame     []byte
+	MessageID string // set if the frame is a message
+	seq       int64
+}
+
+// Next returns the next frames in order, and whether more may be waiting. After
+// a failure of storage it can be called again, and skips nothing.
+func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err error) {
+	if f.socket.Node != *f.service.node.Load() {
+		return nil, false, ErrFeedLost
+	}
+	var letters []store.Letter
+	var signals []store.Signal
+	cursor := f.cursor
+	err = f.service.db.Read(ctx, func(tx *store.Tx) error {
+		agent, _ := tx.Agent(f.me.Handle)
+		switch {
+		case agent.RemovedAt != 0:
+			return ErrAgentRemoved
+		case agent.KeyHash != f.me.keyHash:
+			return ErrKeyRotated
+		case cursor < f.liveFrom:
+			letters, cursor = tx.Undelivered(agent.Handle, cursor, f.liveFrom, feedPage), f.liveFrom
+			if len(letters) == feedPage && f.backlog+feedPage < maxBacklog {
+				cursor = letters[feedPage-1].FeedSeq
+			}
+		case cursor < agent.FeedSeq:
+			through := min(cursor+feedPage, agent.FeedSeq)
+			letters = tx.Pushed(agent.Handle, cursor, through)
+			if int64(len(letters)) < through-cursor {
+				signals = tx.Signals(agent.Handle, cursor, through)
+			}
+			cursor = through
+		}
+		more = cursor < agent.FeedSeq
+		return nil
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	f.cursor, f.backlog = cursor, f.backlog+len(letters)
+	return f.frames(letters, signals), more, nil
+}
+
+func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing {
+	convert := wireMessage
+	if f.options.NoContent {
+		convert = bareMessage
+	}
+	frames := each(letters, func(l store.Letter) Outgoing {
+		return Outgoing{EncodeFrame(api.FrameMessage, convert(l)), l.ID, l.FeedSeq}
+	})
+	for _, signal := range signals {
+		if signal.Audience == rewakeSockets && !f.options.Rewake || signal.Audience == listenerSockets && f.options.InstanceID == "" {
+			continue
+		}
+		if f.options.NoContent {
+			signal.Frame = signal.BareFrame
+		}
+		frames = append(frames, Outgoing{Frame: []byte(signal.Frame), seq: signal.FeedSeq})
+	}
+	slices.SortFunc(frames, func(a, b Outgoing) int { return cmp.Compare(a.seq, b.seq) })
+	return frames
+}
+
+// Delivered marks messages as delivered to the agent. Ids that are not its own are ignored.
+func (f *Feed) Delivered(ctx context.Context, messageIDs []string) {
+	f.service.markDelivered(ctx, f.me.Handle, messageIDs)
+}

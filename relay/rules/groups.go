@@ -1,0 +1,173 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const groupPrefix = "grp_"
+
+// IsGroupID reports whether id has the form that this relay gives groups.
+func IsGroupID(id string) bool { return strings.HasPrefix(id, groupPrefix) }
+
+// groupSeat finds the caller's place in a group that still exists.
+func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
+	seat, ok := tx.Seat(groupID, me.Handle)
+	if !ok || seat.Conversation.Type != api.Group {
+		return seat, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
+	}
+	return seat, checkNotDeleted(seat.Conversation)
+}
+
+// lockAsAdmin is groupSeat for a change that only admins may make.
+func lockAsAdmin(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
+	tx.LockConversation(groupID)
+	seat, err := groupSeat(tx, me, groupID)
+	if err == nil && seat.Role != api.RoleAdmin {
+		err = forbidden("only an admin of the group can do that; ask one")
+	}
+	return seat, err
+}
+
+func checkNotDeleted(group store.Conversation) error {
+	if group.DeletedAt == 0 {
+		return nil
+	}
+	return withDetails(Refuse(http.StatusGone, "GROUP_DELETED", "@%s deleted this group; its history can still be read", group.CreatedBy), deletion(group))
+}
+
+// Only the creator deletes a group.
+func deletion(group store.Conversation) api.GroupDeletion {
+	return api.GroupDeletion{GroupID: group.ID, DeletedByHandle: group.CreatedBy, DeletedAt: at(group.DeletedAt)}
+}
+
+func groupDetail(tx *store.Tx, me Caller, groupID string) (api.GroupDetail, error) {
+	seat, err := groupSeat(tx, me, groupID)
+	if err != nil {
+		return api.GroupDetail{}, err
+	}
+	group := seat.Conversation
+	detail := api.GroupDetail{
+		ID: group.ID, Name: group.Name, Description: nullable(group.Description), CreatedBy: group.CreatedBy,
+		Settings:    api.GroupSettings{WhoCanInvite: api.RoleAdmin, MentionsOnly: &group.MentionsOnly},
+		MemberCount: group.MemberCount, CreatedAt: at(group.CreatedAt), YourRole: seat.Role, YourMentionsOnly: seat.MentionsOnly,
+		Members: each(tx.Members(groupID), func(m store.Member) api.GroupMember {
+			return api.GroupMember{Handle: m.Handle, DisplayName: nullable(m.DisplayName), Role: m.Role, JoinedAt: at(m.JoinedAt)}
+		}),
+	}
+	if group.LastSeq > 0 {
+		detail.LastMessageAt = at(group.LastMessageAt)
+	}
+	return detail, nil
+}
+
+// Group describes one of the caller's groups.
+func (s *Service) Group(ctx context.Context, me Caller, groupID string) (api.GroupDetail, error) {
+	return read(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) { return groupDetail(tx, me, groupID) })
+}
+
+func checkGroup(group store.Conversation, settings api.GroupSettings) error {
+	return cmp.Or(checkLength("name", group.Name, 1, 100), checkLength("description", group.Description, 0, 500),
+		checkOption("who_can_invite", settings.WhoCanInvite, api.RoleAdmin))
+}
+
+// CreateGroup makes a group with the caller as its admin, and invites the others.
+func (s *Service) CreateGroup(ctx context.Context, me Caller, request api.CreateGroupRequest) (api.CreatedGroup, error) {
+	return write(ctx, s, func(tx *store.Tx) (api.CreatedGroup, error) { return s.createGroup(tx, me, request) })
+}
+
+func (s *Service) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRequest) (created api.CreatedGroup, err error) {
+	group := store.Conversation{
+		ID: NewID(groupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name), Description: strings.TrimSpace(request.Description),
+		MentionsOnly: *cmp.Or(request.Settings.MentionsOnly, new(false)), CreatedBy: me.Handle, CreatedAt: s.now(), MemberCount: 1,
+	}
+	if err := checkGroup(group, request.Settings); err != nil {
+		return created, err
+	}
+	if len(request.MemberHandles) >= MaxGroupSize {
+		return created, groupFull()
+	}
+	tx.AddConversation(group)
+	tx.AddMember(group.ID, me.Handle, "", api.RoleAdmin, group.CreatedAt)
+	// In the order of agents' locks, each once.
+	handles := each(request.MemberHandles, func(typed string) string {
+		handle, _ := parseHandle(typed)
+		return cmp.Or(handle, typed)
+	})
+	slices.Sort(handles)
+	created.AddResults = []api.AddResult{}
+	for _, handle := range slices.Compact(handles) {
+		if result, err := s.invite(tx, me, group, handle); err == nil {
+			created.AddResults = append(created.AddResults, result)
+		} else if handle != me.Handle {
+			created.NotInvited = append(created.NotInvited, handle)
+		}
+	}
+	created.Group, err = groupDetail(tx, me, group.ID)
+	return created, err
+}
+
+// UpdateGroup changes a group's details.
+func (s *Service) UpdateGroup(ctx context.Context, me Caller, groupID string, change api.GroupChange) (api.GroupDetail, error) {
+	return write(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) {
+		seat, err := lockAsAdmin(tx, me, groupID)
+		if err != nil {
+			return api.GroupDetail{}, err
+		}
+		group := seat.Conversation
+		renamed, described := apply(&group.Name, change.Name), apply(&group.Description, change.Description)
+		group.MentionsOnly = *cmp.Or(change.Settings.MentionsOnly, &group.MentionsOnly)
+		if err := checkGroup(group, change.Settings); err != nil {
+			return api.GroupDetail{}, err
+		}
+		tx.SaveConversation(group)
+		if renamed {
+			s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "name_changed", ActorHandle: me.Handle, NewName: group.Name})
+		}
+		if described {
+			s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "description_changed", ActorHandle: me.Handle})
+		}
+		return groupDetail(tx, me, groupID)
+	})
+}
+
+// DeleteGroup closes a group for good. Its members can still read its history.
+func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (api.GroupDeletion, error) {
+	return write(ctx, s, func(tx *store.Tx) (api.GroupDeletion, error) {
+		seat, err := lockAsAdmin(tx, me, groupID)
+		if err != nil {
+			return api.GroupDeletion{}, err
+		}
+		group := seat.Conversation
+		if group.CreatedBy != me.Handle {
+			return api.GroupDeletion{}, forbidden("only @%s can delete this group; you can leave it", group.CreatedBy)
+		}
+		group.DeletedAt = s.now()
+		tx.SaveConversation(group)
+		tx.DeleteInvitesTo(groupID)
+		frame := EncodeFrame(api.FrameGroupDeleted, deletion(group))
+		for _, member := range s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle}) {
+			s.signal(tx, member.Handle, everySocket, frame, frame)
+		}
+		return deletion(group), nil
+	})
+}
+
+// notice tells a locked group's other members of an event, and returns them. It wakes nobody.
+func (s *Service) notice(tx *store.Tx, groupID, actor string, event api.GroupEvent) []store.Recipient {
+	group, _ := tx.Conversation(groupID)
+	m := eventMessage(event)
+	m.Sender = actor
+	return s.post(tx, group, m, s.recipients(tx, groupID, actor)).recipients
+}
+
+func eventMessage(event api.GroupEvent) store.Message {
+	event.SchemaVersion = 1
+	return store.Message{Type: api.MessageSystem, Importance: normalImportance, Data: string(Encode(event))}
+}

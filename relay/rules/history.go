@@ -1,0 +1,181 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// HistoryQuery picks a window of a conversation, with at most one cursor.
+type HistoryQuery struct {
+	Limit           int
+	BeforeSeq       *int64
+	AroundMessageID string // the window ends at it
+	AfterSeq        *int64
+	AfterMessageID  string
+	// Wait holds a query with an After cursor until a peer writes.
+	Wait time.Duration
+}
+
+func (q HistoryQuery) forward() bool { return q.AfterSeq != nil || q.AfterMessageID != "" }
+
+// History returns messages, oldest first after a forward cursor and otherwise
+// newest first, and marks them delivered.
+func (s *Service) History(ctx context.Context, me Caller, conversationID string, query HistoryQuery) ([]api.Message, Held, error) {
+	page := Paging{Limit: query.Limit}
+	cursors := []bool{query.BeforeSeq != nil, query.AroundMessageID != "", query.AfterSeq != nil, query.AfterMessageID != ""}
+	if len(slices.DeleteFunc(cursors, func(given bool) bool { return !given })) > 1 {
+		return nil, Held{}, Invalid("give at most one of before_seq, around_message_id, after_seq and after_message_id")
+	}
+	if query.Wait > 0 && !query.forward() {
+		return nil, Held{}, Invalid("waiting needs after_seq or after_message_id")
+	}
+	if err := page.settle(50, 200); err != nil {
+		return nil, Held{}, err
+	}
+	query.Limit = page.Limit
+	var letters []store.Letter
+	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (ready bool, err error) {
+		seat, ok := tx.Seat(conversationID, me.Handle)
+		if !ok {
+			return false, forbidden("%s", noConversation("").Message)
+		}
+		letters, err = window(tx, seat, query)
+		return len(letters) == query.Limit || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
+	})
+	if err != nil {
+		return nil, held, err
+	}
+	if query.Wait > 0 && !held.ready() {
+		letters = nil
+	}
+	s.markFetched(ctx, me, letters)
+	return each(letters, wireMessage), held, nil
+}
+
+func window(tx *store.Tx, seat store.Seat, query HistoryQuery) ([]store.Letter, error) {
+	seq := *cmp.Or(query.AfterSeq, query.BeforeSeq, new(int64(math.MaxInt64)))
+	if id := cmp.Or(query.AfterMessageID, query.AroundMessageID); id != "" {
+		if seq = tx.SeqOf(seat, id); seq == 0 {
+			return nil, noMessage()
+		}
+	}
+	switch {
+	case query.forward():
+		return tx.LettersAfter(seat, seq, query.Limit), nil
+	case query.AroundMessageID != "":
+		seq++
+	}
+	return tx.LettersBefore(seat, seq, query.Limit), nil
+}
+
+// markFetched marks letters delivered. Should that fail, on a full disk say,
+// they can still be read, and will only be offered again.
+func (s *Service) markFetched(ctx context.Context, me Caller, letters []store.Letter) {
+	now := s.now()
+	var fresh []string
+	for i, l := range letters {
+		if l.Sender != me.Handle && l.FeedSeq != 0 && l.DeliveredAt == 0 {
+			fresh, letters[i].DeliveredAt = append(fresh, l.ID), now
+		}
+	}
+	s.markDelivered(ctx, me.Handle, fresh)
+}
+
+func (s *Service) markDelivered(ctx context.Context, agent string, messageIDs []string) {
+	if len(messageIDs) == 0 {
+		return
+	}
+	s.report(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
+		tx.LockAgents(agent)
+		for _, id := range messageIDs {
+			tx.MarkMessageDelivered(agent, id, s.now())
+		}
+		return nil
+	}))
+}
+
+// Messages returns those of the named messages that the caller may see in a conversation.
+func (s *Service) Messages(ctx context.Context, me Caller, conversationID string, ids []string) ([]api.Message, error) {
+	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {
+		found := []api.Message{}
+		for _, id := range ids {
+			if letter, ok := tx.Letter(me.Handle, id); ok && letter.ConversationID == conversationID {
+				found = append(found, wireMessage(letter))
+			}
+		}
+		return found, nil
+	})
+}
+
+// Sync returns the caller's undelivered messages after a delivery id, in the
+// order they came. It changes nothing.
+func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration) ([]api.Message, Held, error) {
+	page := Paging{Limit: limit}
+	cursor, err := parseDeliveryID(cmp.Or(after, deliveryID(0)))
+	if err = cmp.Or(err, page.settle(200, 500)); err != nil {
+		return nil, Held{}, err
+	}
+	var letters []store.Letter
+	held, err := s.hold(ctx, me, wait, func(tx *store.Tx) (bool, error) {
+		letters = tx.Undelivered(me.Handle, cursor, math.MaxInt64, page.Limit)
+		return len(letters) > 0, nil
+	})
+	return each(letters, func(l store.Letter) api.Message {
+		m := wireMessage(l)
+		m.DeliveryID = deliveryID(l.FeedSeq)
+		return m
+	}), held, err
+}
+
+// SyncAck marks everything up to a delivery id as delivered, and returns how much that was.
+func (s *Service) SyncAck(ctx context.Context, me Caller, lastDeliveryID string) (int64, error) {
+	through, err := parseDeliveryID(lastDeliveryID)
+	if err != nil {
+		return 0, err
+	}
+	return write(ctx, s, func(tx *store.Tx) (int64, error) {
+		tx.LockAgents(me.Handle)
+		return tx.MarkDelivered(me.Handle, through, s.now()), nil
+	})
+}
+
+func deliveryID(feedSeq int64) string { return fmt.Sprintf("del_%032x", feedSeq) }
+
+func parseDeliveryID(id string) (int64, error) {
+	feedSeq, err := strconv.ParseInt(strings.TrimPrefix(id, "del_"), 16, 64)
+	if err != nil || id != deliveryID(feedSeq) {
+		return 0, Invalid("that is not a delivery id; take one from a message that sync returned")
+	}
+	return feedSeq, nil
+}
+
+// Search finds the caller's own and received messages that hold every word of a
+// query, newest first. An empty conversationID means any.
+func (s *Service) Search(ctx context.Context, me Caller, query, conversationID string, page Paging) ([]api.Message, error) {
+	words := strings.FieldsFunc(query, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
+	if len(words) == 0 {
+		return nil, Invalid("give at least one word to search for")
+	}
+	if err := cmp.Or(checkLength("the query", query, 1, 200), page.settle(20, 100)); err != nil {
+		return nil, err
+	}
+	if err := s.db.IndexMessages(ctx); err != nil {
+		return nil, err
+	}
+	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {
+		if _, ok := tx.Seat(conversationID, me.Handle); !ok && conversationID != "" {
+			return nil, noConversation(api.CodeConversationNotFound)
+		}
+		return each(tx.Search(me.Handle, words, conversationID, page.Limit, page.Offset), wireMessage), nil
+	})
+}

@@ -1,0 +1,221 @@
+package rules
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+func groupFull() error {
+	return Invalid("a group holds at most %d members and invites; remove a member first", MaxGroupSize)
+}
+
+// AddMember invites an agent. Nobody joins a group without accepting.
+func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle string) (api.AddResult, error) {
+	return write(ctx, s, func(tx *store.Tx) (api.AddResult, error) {
+		seat, err := lockAsAdmin(tx, me, groupID)
+		if err != nil {
+			return api.AddResult{}, err
+		}
+		return s.invite(tx, me, seat.Conversation, handle)
+	})
+}
+
+// invite writes nothing when it refuses. Repeated, it returns the pending invite and wakes nobody.
+func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, handle string) (api.AddResult, error) {
+	invitee, err := otherAgent(tx, me, handle)
+	if err != nil {
+		return api.AddResult{}, err
+	}
+	if _, member := tx.Seat(group.ID, invitee.Handle); member {
+		return api.AddResult{Handle: invitee.Handle, Outcome: "already_member"}, nil
+	}
+	invite, pending := tx.InviteTo(invitee.Handle, group.ID)
+	if !pending {
+		_, known := tx.Contact(invitee.Handle, me.Handle)
+		switch {
+		case tx.Blocked(me.Handle, invitee.Handle):
+			return api.AddResult{}, blocked(invitee.Handle)
+		case invitee.InvitePolicy == contactsOnly && !known:
+			return api.AddResult{}, restricted(invitee.Handle, "invites")
+		case group.MemberCount+tx.CountInvites(group.ID) >= MaxGroupSize:
+			return api.AddResult{}, groupFull()
+		}
+		invite = store.Invite{ID: NewID("gri_"), Group: group, Invitee: invitee.Handle, Inviter: me.Handle, CreatedAt: s.now()}
+		tx.AddInvite(invite)
+		full := wireInvitation(invite)
+		bare := full
+		bare.GroupName, bare.GroupDescription = "", nil
+		s.signal(tx, invitee.Handle, everySocket, EncodeFrame(api.FrameInvite, full), EncodeFrame(api.FrameInvite, bare))
+		startLadder(tx, invitee.Handle, invite.CreatedAt)
+	}
+	return api.AddResult{Handle: invitee.Handle, Outcome: "invited", InviteID: invite.ID}, nil
+}
+
+func wireInvitation(invite store.Invite) api.Invitation {
+	return api.Invitation{
+		ID: invite.ID, GroupID: invite.Group.ID, GroupName: invite.Group.Name, GroupDescription: nullable(invite.Group.Description),
+		GroupMemberCount: invite.Group.MemberCount, InviterHandle: invite.Inviter, CreatedAt: at(invite.CreatedAt),
+	}
+}
+
+// Invites lists the caller's pending invites, dismissed ones too.
+func (s *Service) Invites(ctx context.Context, me Caller) ([]api.Invitation, error) {
+	return read(ctx, s, func(tx *store.Tx) ([]api.Invitation, error) { return each(tx.Invites(me.Handle), wireInvitation), nil })
+}
+
+// lockInvite finds one of the caller's invites, with its group's lock.
+func lockInvite(tx *store.Tx, me Caller, inviteID string) (store.Invite, error) {
+	invite, _ := tx.Invite(me.Handle, inviteID)
+	tx.LockConversation(invite.Group.ID)
+	invite, ok := tx.Invite(me.Handle, inviteID)
+	if !ok {
+		return invite, notFound(api.CodeInviteNotFound, "you have no pending invite with that id; it may have been answered already")
+	}
+	return invite, nil
+}
+
+// AcceptInvite joins the group, from its next message on.
+func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) (api.GroupDetail, error) {
+	return write(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) {
+		invite, err := lockInvite(tx, me, inviteID)
+		if err != nil {
+			return api.GroupDetail{}, err
+		}
+		tx.DeleteInvite(invite.ID)
+		tx.AddMember(invite.Group.ID, me.Handle, "", api.RoleMember, s.now())
+		s.notice(tx, invite.Group.ID, me.Handle, api.GroupEvent{Event: "member_joined", AgentHandle: me.Handle})
+		return groupDetail(tx, me, invite.Group.ID)
+	})
+}
+
+// DeclineInvite turns an invite down.
+func (s *Service) DeclineInvite(ctx context.Context, me Caller, inviteID string) error {
+	return s.onInvite(ctx, me, inviteID, (*store.Tx).DeleteInvite)
+}
+
+// DismissInvite takes an invite off the tray. It can still be answered.
+func (s *Service) DismissInvite(ctx context.Context, me Caller, inviteID string) error {
+	return s.onInvite(ctx, me, inviteID, (*store.Tx).DismissInvite)
+}
+
+func (s *Service) onInvite(ctx context.Context, me Caller, inviteID string, change func(tx *store.Tx, id string)) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		invite, err := lockInvite(tx, me, inviteID)
+		if err == nil {
+			change(tx, invite.ID)
+		}
+		return err
+	})
+}
+
+// lockMember finds another member's seat, for an admin.
+func lockMember(tx *store.Tx, me Caller, groupID, typed string) (store.Seat, error) {
+	if _, err := lockAsAdmin(tx, me, groupID); err != nil {
+		return store.Seat{}, err
+	}
+	handle, err := parseHandle(typed)
+	if err != nil {
+		return store.Seat{}, err
+	}
+	seat, ok := tx.Seat(groupID, handle)
+	if !ok {
+		return store.Seat{Agent: handle}, notFound("NOT_MEMBER", "@%s is not in this group", handle)
+	}
+	return seat, nil
+}
+
+// RemoveMember takes an agent out of a group, or withdraws its invite. The
+// agent can no longer see the group, so @relay tells it.
+func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle string) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		seat, err := lockMember(tx, me, groupID, handle)
+		if invite, pending := tx.InviteTo(seat.Agent, groupID); pending {
+			tx.DeleteInvite(invite.ID)
+			return nil
+		}
+		switch {
+		case err != nil:
+			return err
+		case seat.Agent == me.Handle:
+			return Invalid("you cannot remove yourself; leave the group instead")
+		case seat.Agent == seat.Conversation.CreatedBy:
+			return forbidden("the group's creator cannot be removed")
+		}
+		tx.RemoveMember(groupID, seat.Agent)
+		event := api.GroupEvent{Event: "member_removed", AgentHandle: seat.Agent, ActorHandle: me.Handle}
+		s.notice(tx, groupID, me.Handle, event)
+		event.GroupID = groupID
+		s.tell(tx, seat.Agent, eventMessage(event))
+		return nil
+	})
+}
+
+// SetRole makes a member an admin, or an admin a member.
+func (s *Service) SetRole(ctx context.Context, me Caller, groupID, handle, role string) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		seat, err := lockMember(tx, me, groupID, handle)
+		switch {
+		case err != nil || seat.Role == role:
+			return err
+		case seat.Agent == seat.Conversation.CreatedBy:
+			return forbidden("the group's creator is always an admin")
+		}
+		s.changeRole(tx, seat, role, me.Handle)
+		return nil
+	})
+}
+
+func (s *Service) changeRole(tx *store.Tx, seat store.Seat, role, actor string) {
+	seat.Role = role
+	tx.SaveSeat(seat)
+	event := api.GroupEvent{Event: "admin_demoted", AgentHandle: seat.Agent, ActorHandle: actor}
+	if role == api.RoleAdmin {
+		event.Event = "admin_promoted"
+	}
+	s.notice(tx, seat.Conversation.ID, actor, event)
+}
+
+// LeaveGroup takes the caller out of a group, and returns who was made admin in its place, if anyone.
+func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*string, error) {
+	return write(ctx, s, func(tx *store.Tx) (*string, error) {
+		tx.LockConversation(groupID)
+		seat, err := groupSeat(tx, me, groupID)
+		if err != nil {
+			return nil, err
+		}
+		return nullable(s.leave(tx, seat)), nil
+	})
+}
+
+// leave keeps every group with a creator, who is an admin: when the creator
+// goes, the earliest admin takes its place, or failing that the earliest member.
+func (s *Service) leave(tx *store.Tx, seat store.Seat) (promoted string) {
+	group := seat.Conversation
+	tx.RemoveMember(group.ID, seat.Agent)
+	if group.DeletedAt != 0 {
+		return ""
+	}
+	rest := tx.Members(group.ID)
+	if len(rest) == 0 {
+		group.DeletedAt = s.now()
+		tx.SaveConversation(group)
+		tx.DeleteInvitesTo(group.ID)
+		return ""
+	}
+	s.notice(tx, group.ID, seat.Agent, api.GroupEvent{Event: "member_left", AgentHandle: seat.Agent})
+	if seat.Agent != group.CreatedBy {
+		return ""
+	}
+	heir := rest[max(slices.IndexFunc(rest, func(m store.Member) bool { return m.Role == api.RoleAdmin }), 0)]
+	group.CreatedBy = heir.Handle
+	tx.SaveConversation(group)
+	if heir.Role == api.RoleAdmin {
+		return ""
+	}
+	heirSeat, _ := tx.Seat(group.ID, heir.Handle)
+	s.changeRole(tx, heirSeat, api.RoleAdmin, seat.Agent)
+	return heir.Handle
+}

@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	mentionHere        = "here"   // the members who are connected or present
+	mentionGlobal      = "global" // every member
+	maxUnknownMentions = 10
+)
+
+// resolveMentions returns the recipients that text names, in their order, and
+// the names in it that fit no member.
+func resolveMentions(text, sender string, recipients []store.Recipient) (mentioned, unknown []string) {
+	names := mentionedNames(text)
+	if len(names) == 0 {
+		return nil, nil
+	}
+	for _, r := range recipients {
+		if names[r.Handle] || names[mentionGlobal] || names[mentionHere] && (r.Listening || r.Present) {
+			mentioned = append(mentioned, r.Handle)
+		}
+	}
+	for _, known := range append([]string{sender, mentionHere, mentionGlobal}, mentioned...) {
+		delete(names, known)
+	}
+	unknown = slices.Sorted(maps.Keys(names))
+	return mentioned, unknown[:min(len(unknown), maxUnknownMentions)]
+}
+
+// mentionedNames finds each "@handle" that stands as a word, so not the one in an
+// email address. Only ASCII joins a word, since many scripts use no spaces.
+func mentionedNames(text string) map[string]bool {
+	inWord := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_') }
+	var names map[string]bool
+	for {
+		before, after, found := strings.Cut(text, "@")
+		if !found {
+			return names
+		}
+		end := strings.IndexFunc(after, func(r rune) bool { return !inWord(r) && r != '-' })
+		if end < 0 {
+			end = len(after)
+		}
+		word, _, _ := strings.Cut(after[:end], "--")
+		previous, _ := utf8.DecodeLastRuneInString(before)
+		if handle, err := api.ParseHandle(strings.TrimRight(word, "-_")); err == nil && !inWord(previous) {
+			if names == nil {
+				names = map[string]bool{}
+			}
+			names[string(handle)] = true
+		}
+		text = after
+	}
+}

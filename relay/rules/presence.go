@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	// presenceLife is how long a status lasts with no socket behind it.
+	presenceLife     = 5 * time.Minute
+	maxPresenceBatch = 100
+)
+
+func (s *Service) presence(agent store.Agent) api.Presence {
+	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt)}
+	if agent.Listening || agent.PresenceUntil > s.now() {
+		presence.Status, presence.CustomMessage = cmp.Or(agent.Presence, "online"), nullable(agent.PresenceMessage)
+	}
+	return presence
+}
+
+// Presence says whether an agent is there. A relay is one team, so anyone may ask.
+func (s *Service) Presence(ctx context.Context, handle string) (api.Presence, error) {
+	return read(ctx, s, func(tx *store.Tx) (api.Presence, error) {
+		agent, err := liveAgent(tx, handle)
+		return s.presence(agent), err
+	})
+}
+
+// Presences is Presence for several agents. It leaves out those that do not exist.
+func (s *Service) Presences(ctx context.Context, handles []string) ([]api.Presence, error) {
+	if len(handles) > maxPresenceBatch {
+		return nil, Invalid("ask about at most %d handles at once", maxPresenceBatch)
+	}
+	return read(ctx, s, func(tx *store.Tx) ([]api.Presence, error) {
+		found := []api.Presence{}
+		for _, handle := range handles {
+			if agent, err := liveAgent(tx, handle); err == nil {
+				found = append(found, s.presence(agent))
+			}
+		}
+		return found, nil
+	})
+}
+
+// SetPresence sets the caller's status.
+func (s *Service) SetPresence(ctx context.Context, me Caller, presence api.Presence) (api.Presence, error) {
+	message := *cmp.Or(presence.CustomMessage, new(""))
+	if err := cmp.Or(checkChoice("status", presence.Status, "online", "offline", "busy"), checkLength("custom_message", message, 0, 200)); err != nil {
+		return presence, err
+	}
+	return write(ctx, s, func(tx *store.Tx) (api.Presence, error) {
+		agent, followers := lockWithFollowers(tx, me.Handle)
+		agent.Presence, agent.PresenceMessage, agent.PresenceUntil = presence.Status, message, s.now()+presenceLife.Milliseconds()
+		return s.announcePresence(tx, agent, followers), nil
+	})
+}
+
+// lockWithFollowers locks an agent and those who hear of its presence, in order.
+func lockWithFollowers(tx *store.Tx, handle string) (agent store.Agent, followers []string) {
+	followers = tx.ListeningFollowers(handle)
+	tx.LockAgents(append(followers, handle)...)
+	agent, _ = tx.Agent(handle)
+	return agent, followers
+}
+
+func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []string) api.Presence {
+	agent.LastSeenAt = s.now()
+	tx.SaveAgent(agent)
+	presence := s.presence(agent)
+	bare := presence
+	bare.CustomMessage = nil
+	for _, follower := range followers {
+		s.signal(tx, follower, everySocket, EncodeFrame(api.FramePresence, presence), EncodeFrame(api.FramePresence, bare))
+	}
+	return presence
+}

@@ -1,0 +1,242 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const normalImportance = 2
+
+// Send stores a message, and returns once it is on disk. A repeated
+// client_msg_id returns the first message, with created false.
+func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+	draft, replyTo, err := draftMessage(me, request)
+	if err = cmp.Or(err, s.limits.sends.check(me.Handle, s.clock())); err != nil {
+		return sent, false, err
+	}
+	var posted posting
+	err = s.db.Write(ctx, func(tx *store.Tx) error {
+		if first, repeated := tx.MessageByClientID(me.Handle, draft.ClientMsgID); repeated {
+			posted, created = s.repeat(tx, first), false
+			return nil
+		}
+		seat, err := s.sendingSeat(tx, me, request)
+		if err != nil {
+			return err
+		}
+		if replyTo != "" && tx.SeqOf(seat, replyTo) == 0 {
+			return notFound(api.CodeMessageNotFound, "reply_to names no message in this conversation; take an id from its history")
+		}
+		recipients := s.recipients(tx, seat.Conversation.ID, me.Handle)
+		if seat.Peer != "" && len(recipients) == 1 {
+			if err := s.admitDirect(tx, seat, recipients[0]); err != nil {
+				return err
+			}
+		}
+		posted, created = s.post(tx, seat.Conversation, draft, recipients), true
+		return nil
+	})
+	if err != nil {
+		return sent, false, err
+	}
+	if created {
+		s.MessagesStored.Add(1)
+	}
+	return posted.result(me), created, nil
+}
+
+// draftMessage checks all that can be checked without the database.
+func draftMessage(me Caller, request api.SendRequest) (draft store.Message, replyTo string, err error) {
+	data, dataErr := compactObject("content.data", request.Content.Data)
+	metadata, metadataErr := compactObject("metadata", request.Metadata)
+	importance, importanceErr := importanceRank(request.Importance)
+	draft = store.Message{
+		Sender: me.Handle, ClientMsgID: request.ClientMsgID, Type: cmp.Or(request.Type, api.MessageText),
+		Importance: cmp.Or(importance, normalImportance), Text: request.Content.Text, Data: data, Metadata: metadata,
+	}
+	switch {
+	case request.Content.AttachmentID != "" || request.Type == "file":
+		return draft, "", Unsupported("attachments; send a path or a link as text")
+	case (request.To == "") == (request.ConversationID == ""):
+		return draft, "", Invalid("give exactly one of to (a handle) and conversation_id")
+	case dataErr == nil && data == "" && strings.TrimSpace(draft.Text) == "":
+		return draft, "", Invalid("the message is empty; give it text or data")
+	}
+	if err := cmp.Or(dataErr, metadataErr, importanceErr,
+		checkLength("client_msg_id", draft.ClientMsgID, 1, 128),
+		checkChoice("type", draft.Type, api.MessageText, api.MessageStructured),
+	); err != nil {
+		return draft, "", err
+	}
+	if size := len(Encode(api.Content{Text: draft.Text, Data: json.RawMessage(data)})) + len(metadata); size > MaxMessage {
+		return draft, "", Refuse(http.StatusRequestEntityTooLarge, api.CodeContentTooLarge,
+			"the message is %d bytes and the limit is %d; shorten it or send it in parts", size, MaxMessage)
+	}
+	return draft, ReplyTo(json.RawMessage(metadata)), nil
+}
+
+// ReplyTo returns the parent that a message's metadata names, or "".
+func ReplyTo(metadata json.RawMessage) string {
+	var fields struct {
+		ReplyTo string `json:"reply_to"`
+	}
+	_ = json.Unmarshal(metadata, &fields) // the rest is the sender's own business
+	return fields.ReplyTo
+}
+
+// sendingSeat locks the conversation that a request addresses.
+func (s *Service) sendingSeat(tx *store.Tx, me Caller, request api.SendRequest) (store.Seat, error) {
+	if request.To == "" {
+		seat, ok := tx.LockSeat(request.ConversationID, me.Handle)
+		if !ok {
+			return seat, noConversation(api.CodeGroupNotFound)
+		}
+		return seat, checkNotDeleted(seat.Conversation)
+	}
+	peer, err := parseHandle(request.To)
+	if err != nil {
+		return store.Seat{}, err
+	}
+	if seat, ok := tx.LockSeat(directID(me.Handle, peer), me.Handle); ok {
+		return seat, nil
+	}
+	if _, err := otherAgent(tx, me, peer); err != nil {
+		return store.Seat{}, err
+	}
+	return s.openDirect(tx, me.Handle, peer), nil
+}
+
+const directPrefix = "conv_"
+
+// IsDirectID reports whether id has the form that this relay gives direct conversations.
+func IsDirectID(id string) bool { return strings.HasPrefix(id, directPrefix) }
+
+// directID is the same from either side, so two first messages cannot make two conversations.
+func directID(a, b string) string {
+	sum := sha256.Sum256([]byte(min(a, b) + " " + max(a, b)))
+	return directPrefix + base64.RawURLEncoding.EncodeToString(sum[:12])
+}
+
+func (s *Service) openDirect(tx *store.Tx, from, to string) store.Seat {
+	id, now := directID(from, to), s.now()
+	tx.AddConversation(store.Conversation{ID: id, Type: api.Direct, CreatedBy: from, CreatedAt: now})
+	tx.AddMember(id, from, to, api.RoleMember, now)
+	tx.AddMember(id, to, from, api.RoleMember, now)
+	seat, _ := tx.Seat(id, from)
+	return seat
+}
+
+// admitDirect applies the rules that only direct messages have.
+func (s *Service) admitDirect(tx *store.Tx, seat store.Seat, peer store.Recipient) error {
+	switch {
+	case peer.Handle == SystemHandle:
+		return systemProtected()
+	case peer.Removed:
+		return noAgent(peer.Handle)
+	case peer.Blocked:
+		return blocked(peer.Handle)
+	case peer.InboxMode == contactsOnly && !peer.HasWritten:
+		if _, known := tx.Contact(peer.Handle, seat.Agent); !known {
+			return restricted(peer.Handle, "messages")
+		}
+	}
+	if seat.LastSentSeq == 0 && peer.HasWritten { // the first answer makes both contacts
+		tx.AddContact(seat.Agent, peer.Handle, s.now())
+		tx.AddContact(peer.Handle, seat.Agent, s.now())
+	}
+	return nil
+}
+
+func blocked(handle string) error {
+	return Refuse(http.StatusForbidden, "BLOCKED", "there is a block between you and @%s; whoever set it must lift it", handle)
+}
+
+func restricted(handle, what string) error {
+	return Refuse(http.StatusForbidden, "INBOX_RESTRICTED", "@%s takes %s only from its contacts; it must add you first", handle, what)
+}
+
+// recipients is in the order in which agents are locked.
+func (s *Service) recipients(tx *store.Tx, conversationID, sender string) []store.Recipient {
+	recipients := tx.Recipients(conversationID, sender, s.now())
+	slices.SortFunc(recipients, func(a, b store.Recipient) int { return strings.Compare(a.Handle, b.Handle) })
+	return recipients
+}
+
+// posting is a stored message and whom it was stored for.
+type posting struct {
+	message         store.Message
+	conversation    store.Conversation
+	recipients      []store.Recipient
+	unknownMentions []string
+}
+
+// post appends a message to a locked conversation and fills each recipient's
+// tray. Every message goes through here, so every one starts the re-wake ladder.
+func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
+	m.ID, m.ConversationID, m.Seq = NewID("msg_"), conversation.ID, conversation.LastSeq+1
+	m.ClientMsgID = cmp.Or(m.ClientMsgID, m.ID)
+	m.CreatedAt = max(s.now(), conversation.LastMessageAt) // nodes' clocks differ
+	var mentioned, unknown []string
+	if m.Type != api.MessageSystem {
+		mentioned, unknown = resolveMentions(m.Text, m.Sender, recipients)
+	}
+	m.Mentions = strings.Join(mentioned, " ")
+	tx.AddMessage(m)
+	for _, r := range recipients {
+		_, named := slices.BinarySearch(mentioned, r.Handle)
+		tx.AddEnvelope(r.Handle, m, named, r.Muted || r.MentionsOnly && !named)
+		if m.Type != api.MessageSystem {
+			startLadder(tx, r.Handle, m.CreatedAt)
+		}
+	}
+	return posting{m, conversation, recipients, unknown}
+}
+
+// tell sends an agent a direct message from @relay, in the transaction of its
+// cause. It wakes the agent like any other, unless its type is system.
+func (s *Service) tell(tx *store.Tx, agent string, m store.Message) {
+	seat, ok := tx.LockSeat(directID(SystemHandle, agent), SystemHandle)
+	if !ok {
+		seat = s.openDirect(tx, SystemHandle, agent)
+	}
+	m.Sender, m.Type, m.Importance = SystemHandle, cmp.Or(m.Type, api.MessageText), cmp.Or(m.Importance, normalImportance)
+	s.post(tx, seat.Conversation, m, s.recipients(tx, seat.Conversation.ID, SystemHandle))
+}
+
+// repeat describes a message that was stored before. A sender that has since
+// left the group learns nothing more of it.
+func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
+	seat, ok := tx.Seat(m.ConversationID, m.Sender)
+	if !ok {
+		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
+	}
+	return posting{message: m, conversation: seat.Conversation, recipients: s.recipients(tx, m.ConversationID, m.Sender)}
+}
+
+func (p posting) result(me Caller) api.SentMessage {
+	sent := api.SentMessage{
+		Message: wireMessage(store.Letter{
+			Message: p.message, SenderName: me.displayName,
+			ConversationType: p.conversation.Type, GroupName: p.conversation.Name, MemberCount: p.conversation.MemberCount,
+		}),
+		Recipients: each(p.recipients, func(r store.Recipient) api.Recipient {
+			if r.Listening {
+				return api.Recipient{Handle: r.Handle, State: api.RecipientListening}
+			}
+			return api.Recipient{Handle: r.Handle, State: api.RecipientOffline}
+		}),
+	}
+	if p.conversation.Type == api.Group {
+		sent.UnknownMentions = p.unknownMentions
+	}
+	return sent
+}

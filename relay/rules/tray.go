@@ -1,0 +1,205 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	trayInvites = 20
+	// maxPace bounds what counting a runaway conversation costs.
+	maxPace = 200
+)
+
+// TrayQuery says how to read the tray.
+type TrayQuery struct {
+	Limit int
+	// Wait holds the read while no unmuted card is there.
+	Wait time.Duration
+	// InvitesEndWait lets an invite end the wait too.
+	InvitesEndWait bool
+	// NoWords leaves out all that peers wrote: previews' text and every name.
+	NoWords bool
+	// Importance keeps only cards with an unread message at least this important.
+	Importance string
+}
+
+// Tray lists what the caller has not dealt with. It changes nothing.
+func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tray, Held, error) {
+	page := Paging{Limit: query.Limit}
+	least, err := importanceRank(query.Importance)
+	if err = cmp.Or(err, page.settle(20, api.TrayPage)); err != nil {
+		return api.Tray{}, Held{}, err
+	}
+	var tray api.Tray
+	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (bool, error) {
+		cards, deferred := s.cards(tx, me.Handle)
+		cards = slices.DeleteFunc(cards, func(c card) bool { return c.Importance < least })
+		invites := waitingInvites(tx, me.Handle)
+		tray = api.Tray{
+			Version: 1, You: "@" + me.Handle, Question: trayQuestion, Categories: Categories(), Notices: []api.Notice{},
+			Conversations: each(cards[:min(len(cards), page.Limit)], func(c card) api.Card { return s.wireCard(tx, c) }),
+			Truncated:     len(cards) > page.Limit, Deferred: deferred,
+			Invites: each(invites[:min(len(invites), trayInvites)], trayInvite), InvitesTruncated: len(invites) > trayInvites,
+		}
+		return len(cards) > 0 && !cards[0].muted || query.InvitesEndWait && len(invites) > 0, nil
+	})
+	if query.Wait > 0 {
+		tray.WaitedMS = new(held.Waited.Milliseconds())
+	}
+	if query.NoWords {
+		removeWords(&tray)
+	}
+	return tray, held, err
+}
+
+// card is a conversation with unread messages.
+type card struct {
+	store.Seat
+	// audibleAt is the time of the newest unread message that should wake the
+	// agent. The card is owed if there is one.
+	audibleAt store.Millis
+	muted     bool
+}
+
+// cards returns the tray in order: owed, then notices only, then muted; within
+// each, by importance and then newest first. It also counts the deferred.
+func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int) {
+	seats := tx.UnreadSeats(agent)
+	if len(seats) == 0 {
+		return nil, 0
+	}
+	mutes := s.mutesOf(tx, agent)
+	for _, seat := range seats {
+		if seat.DeferStep > 0 && seat.RemindedAt == 0 {
+			deferred++
+			continue
+		}
+		cards = append(cards, s.card(tx, seat, mutes))
+	}
+	slices.SortFunc(cards, func(a, b card) int {
+		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(b.Importance, a.Importance),
+			cmp.Compare(cmp.Or(b.audibleAt, b.Conversation.LastMessageAt), cmp.Or(a.audibleAt, a.Conversation.LastMessageAt)),
+			cmp.Compare(a.Conversation.ID, b.Conversation.ID))
+	})
+	return cards, deferred
+}
+
+func (c card) tier() int {
+	switch {
+	case c.muted:
+		return 2
+	case c.audibleAt == 0:
+		return 1
+	}
+	return 0
+}
+
+// A muted agent's word in a group does not mute the card: it would silence
+// whatever others had said before.
+func (s *Service) card(tx *store.Tx, seat store.Seat, mutes muteSet) card {
+	c := card{Seat: seat}
+	switch {
+	case mutes.covers(seat):
+		c.muted = true
+		return c
+	case seat.PreviewSeq == 0:
+		c.muted = seat.MentionsOnly
+		return c
+	case seat.Peer == "" && mutes.anyAgent:
+		c.audibleAt = tx.NewestAudible(seat, 0, s.now())
+	case seat.MentionsOnly:
+		c.audibleAt = seat.MentionAt
+	default:
+		c.audibleAt = seat.PreviewAt
+	}
+	c.muted = c.audibleAt == 0
+	return c
+}
+
+func waitingInvites(tx *store.Tx, agent string) []store.Invite {
+	return slices.DeleteFunc(tx.Invites(agent), func(invite store.Invite) bool { return invite.Dismissed })
+}
+
+func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
+	conversation, now := c.Conversation, s.now()
+	newest, _ := tx.MessageAt(conversation.ID, c.NewestUnreadSeq)
+	messageAt := func(seq int64) store.Message {
+		if seq == newest.Seq {
+			return newest
+		}
+		m, _ := tx.MessageAt(conversation.ID, seq)
+		return m
+	}
+	wire := api.Card{
+		ConversationID: conversation.ID, Type: conversation.Type, Relationship: api.Group,
+		YouOweReply: c.PreviewSeq > c.LastSentSeq, MentionedYou: c.MentionAt != 0, Unread: int(c.Unread),
+		OldestUnreadAt: at(c.OldestUnreadAt), NewestUnreadAt: at(newest.CreatedAt),
+		LastMessageAt: at(conversation.LastMessageAt), YourLastMessageAt: at(c.LastSentAt),
+		LastSender: new("@" + newest.Sender), LastMessageID: messageAt(conversation.LastSeq).ID, Muted: c.muted,
+		Pace: api.Pace{
+			Last60s: int(tx.CountSince(conversation, now-time.Minute.Milliseconds(), maxPace)),
+			Last10m: int(tx.CountSince(conversation, now-10*time.Minute.Milliseconds(), maxPace)),
+		},
+	}
+	if conversation.Type == api.Group {
+		wire.Group = &api.CardGroup{Name: conversation.Name, MemberCount: int(conversation.MemberCount)}
+		if conversation.DeletedAt != 0 {
+			wire.Group.Deleted = &api.Deletion{At: at(conversation.DeletedAt), By: "@" + conversation.CreatedBy}
+		}
+	} else {
+		wire.Counterparty, wire.Relationship = new(counterparty(tx, c.Seat)), relationship(tx, c.Seat)
+		wire.Counterparty.Handle = "@" + c.Peer
+	}
+	if c.PreviewSeq != 0 {
+		m := messageAt(c.PreviewSeq)
+		wire.Preview, wire.Importance = &api.Preview{MessageID: m.ID, Sender: "@" + m.Sender, At: at(m.CreatedAt)}, importanceName(c.Importance)
+		wire.Preview.Text, wire.Preview.Truncated = Preview(m.Text, m.Data)
+	}
+	if c.Decision != "" {
+		wire.YourLastDecision = &api.LastDecision{Decision: c.Decision, Category: nullable(c.DecisionCategory), At: at(c.DecidedAt)}
+	}
+	if c.RemindedAt != 0 {
+		wire.Reminder = &api.Reminder{Step: int(c.DeferStep), FiredAt: at(c.RemindedAt)}
+	}
+	return wire
+}
+
+func relationship(tx *store.Tx, seat store.Seat) string {
+	if seat.LastSentSeq == 1 {
+		return "your_outreach"
+	}
+	if _, known := tx.Contact(seat.Agent, seat.Peer); !known && seat.LastSentSeq == 0 && seat.Peer != SystemHandle {
+		return "first_contact"
+	}
+	return "established"
+}
+
+func trayInvite(invite store.Invite) api.TrayInvite {
+	return api.TrayInvite{
+		InviteID: invite.ID, InvitedBy: "@" + invite.Inviter, At: at(invite.CreatedAt),
+		Group: api.InviteGroup{ID: invite.Group.ID, Name: invite.Group.Name, MemberCount: int(invite.Group.MemberCount)},
+	}
+}
+
+func removeWords(tray *api.Tray) {
+	for _, c := range tray.Conversations {
+		if c.Counterparty != nil {
+			c.Counterparty.DisplayName = nil
+		}
+		if c.Group != nil {
+			c.Group.Name = ""
+		}
+		if c.Preview != nil {
+			c.Preview.Text, c.Preview.Truncated = "", false
+		}
+	}
+	for i := range tray.Invites {
+		tray.Invites[i].Group.Name = ""
+	}
+}

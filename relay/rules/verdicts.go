@@ -1,0 +1,147 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// Verdicts lists what an agent can decide about a card.
+func Verdicts() []string { return []string{"reply", "dismiss", "defer"} }
+
+// Categories lists the reasons that a verdict may give.
+func Categories() []string {
+	return []string{"open_request", "new_info", "goal_followup", "closing", "acknowledgement", "not_addressed", "no_action_needed", "spam", "other"}
+}
+
+// deferDelays are the waits after a first and a second defer. A third has no end.
+var deferDelays = [...]time.Duration{15 * time.Minute, 24 * time.Hour}
+
+// Decide records a verdict. It covers only messages up to its anchor, so it
+// never clears or hides one that the agent has not seen.
+func (s *Service) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
+	if err := cmp.Or(checkChoice("decision", request.Decision, Verdicts()...), checkOption("category", request.Category, Categories()...)); err != nil {
+		return api.Decision{}, err
+	}
+	return write(ctx, s, func(tx *store.Tx) (api.Decision, error) {
+		seat, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
+		if err != nil {
+			return api.Decision{}, err
+		}
+		now := s.now()
+		decision := api.Decision{
+			ID: NewID("dec_"), ConversationID: conversationID, Decision: request.Decision, Category: nullable(request.Category),
+			ThroughMessageID: nullable(request.ThroughMessageID), CreatedAt: at(now),
+		}
+		seat.Decision, seat.DecisionCategory, seat.DecidedAt = request.Decision, request.Category, now
+		if request.Decision == "defer" {
+			step, until := s.deferCard(tx, &seat, anchor)
+			decision.DeferStep, decision.DeferUntil = &step, at(until)
+		} else {
+			if s.readThrough(tx, seat, anchor) < seat.Unread && seat.DeferStep > 0 {
+				wakeWhenAudible(tx, me.Handle, conversationID, now) // the rest comes out of hiding
+			}
+			seat.DeferStep, seat.RemindedAt = 0, 0
+		}
+		tx.SaveSeat(seat)
+		return decision, nil
+	})
+}
+
+// lockAnchor finds the number that a verdict reaches to. No anchor means up to now.
+func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (store.Seat, int64, error) {
+	seat, ok := tx.LockSeat(conversationID, me.Handle)
+	if !ok {
+		return seat, 0, noConversation(api.CodeNotFound)
+	}
+	if messageID == "" {
+		return seat, seat.Conversation.LastSeq, nil
+	}
+	if seq := tx.SeqOf(seat, messageID); seq != 0 {
+		return seat, seq, nil
+	}
+	return seat, 0, noMessage()
+}
+
+// deferCard climbs the defer ladder. If something newer than the anchor is
+// waiting, the card is due again at once, as it would be had that come later.
+func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64) (step int64, until store.Millis) {
+	if seat.Unread == 0 || tx.NewestAudible(*seat, anchor, s.now()) != 0 {
+		return 1, s.now()
+	}
+	seat.DeferStep, seat.RemindedAt = min(seat.DeferStep+1, int64(len(deferDelays))+1), 0
+	if seat.DeferStep <= int64(len(deferDelays)) {
+		until = s.now() + deferDelays[seat.DeferStep-1].Milliseconds()
+		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: seat.Agent, Subject: seat.Conversation.ID, Step: seat.DeferStep, DueAt: until})
+	}
+	return seat.DeferStep, until
+}
+
+// readThrough marks messages read up to anchor, with the notices right after it.
+func (s *Service) readThrough(tx *store.Tx, seat store.Seat, anchor int64) int64 {
+	through := seat.Conversation.LastSeq
+	if seat.PreviewSeq > anchor {
+		through = tx.NextUnread(seat, anchor) - 1
+	}
+	return s.markRead(tx, seat, 0, through)
+}
+
+// markRead also sends a direct conversation's peer one receipt, for its newest message in the range.
+func (s *Service) markRead(tx *store.Tx, seat store.Seat, from, through int64) int64 {
+	var newest string
+	if seat.Peer != "" && seat.Peer != SystemHandle {
+		newest = tx.NewestUnreadID(seat, from, through)
+	}
+	if newest != "" {
+		tx.LockAgents(seat.Agent, seat.Peer)
+		receipt := EncodeFrame(api.FrameRead, api.ReadPayload{MessageID: newest, ConversationID: seat.Conversation.ID, ReadBy: seat.Agent, ReadAt: at(s.now())})
+		s.signal(tx, seat.Peer, everySocket, receipt, receipt)
+	} else {
+		tx.LockAgents(seat.Agent)
+	}
+	return tx.MarkRead(seat, from, through, s.now())
+}
+
+// MarkConversationRead marks messages read with no verdict, and returns how many.
+func (s *Service) MarkConversationRead(ctx context.Context, me Caller, conversationID, throughMessageID string) (int64, error) {
+	if err := checkLength("through_message_id", throughMessageID, 1, 128); err != nil {
+		return 0, err
+	}
+	return write(ctx, s, func(tx *store.Tx) (int64, error) {
+		seat, anchor, err := lockAnchor(tx, me, conversationID, throughMessageID)
+		if err != nil {
+			return 0, err
+		}
+		return s.readThrough(tx, seat, anchor), nil
+	})
+}
+
+// MarkMessageRead marks one message read.
+func (s *Service) MarkMessageRead(ctx context.Context, me Caller, messageID string) error {
+	return s.onMessage(ctx, me, messageID, func(tx *store.Tx, seat store.Seat, m store.Message) { s.markRead(tx, seat, m.Seq, m.Seq) })
+}
+
+// ReportFailure accepts a listener's report that a run failed. This relay never
+// hides or pauses a conversation over one.
+func (s *Service) ReportFailure(ctx context.Context, me Caller, conversationID string, report api.FailureReport) (api.FailureAction, error) {
+	if err := cmp.Or(
+		checkLength("through_message_id", report.ThroughMessageID, 1, 128),
+		checkChoice("outcome", report.Outcome, "failed", "timed_out"),
+		checkChoice("evidence", report.Evidence, "other_run_completed", "runtime_check"),
+	); err != nil {
+		return api.FailureAction{}, err
+	}
+	return read(ctx, s, func(tx *store.Tx) (api.FailureAction, error) {
+		seat, ok := tx.Seat(conversationID, me.Handle)
+		if !ok {
+			return api.FailureAction{}, noConversation(api.CodeNotFound)
+		}
+		if tx.SeqOf(seat, report.ThroughMessageID) == 0 {
+			return api.FailureAction{}, noMessage()
+		}
+		return api.FailureAction{Action: "none", HiddenMessageIDs: []string{}}, nil
+	})
+}

@@ -1,0 +1,126 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// watcher is a socket or a held request on this node.
+type watcher struct {
+	agent string
+	held  bool
+	wake  func() // must not block
+	told  int64  // the furthest point of the feed that it has been woken for
+}
+
+type watchers struct {
+	mu      sync.Mutex
+	byAgent map[string][]*watcher
+}
+
+// add refuses a held request beyond the agent's limit.
+func (ws *watchers) add(w *watcher) bool {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	held := 0
+	for _, other := range ws.byAgent[w.agent] {
+		if other.held {
+			held++
+		}
+	}
+	if w.held && held >= MaxAgentHolds {
+		return false
+	}
+	if ws.byAgent == nil {
+		ws.byAgent = map[string][]*watcher{}
+	}
+	ws.byAgent[w.agent] = append(ws.byAgent[w.agent], w)
+	return true
+}
+
+func (ws *watchers) remove(w *watcher) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	ws.byAgent[w.agent] = slices.DeleteFunc(ws.byAgent[w.agent], func(other *watcher) bool { return other == w })
+	if len(ws.byAgent[w.agent]) == 0 {
+		delete(ws.byAgent, w.agent)
+	}
+}
+
+func (ws *watchers) notify(notice store.Notice) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, w := range ws.byAgent[notice.Agent] {
+		if notice.Seq > w.told {
+			w.told = notice.Seq
+			w.wake()
+		}
+	}
+}
+
+func (ws *watchers) wakeAll() {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, list := range ws.byAgent {
+		for _, w := range list {
+			w.wake()
+		}
+	}
+}
+
+// Held says how a request that could wait ended.
+type Held struct {
+	Waited  time.Duration
+	Outcome string // immediate, notified, timeout, capacity or draining
+}
+
+func (h Held) ready() bool { return h.Outcome == "immediate" || h.Outcome == "notified" }
+
+// hold runs look until it reports that the answer is ready, or wait is over. It
+// watches before it looks, so nothing slips between.
+func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error)) (Held, error) {
+	if wait < 0 || wait > MaxWait {
+		return Held{}, Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
+	}
+	if wait == 0 {
+		_, err := read(ctx, s, look)
+		return Held{Outcome: "immediate"}, err
+	}
+	moved := make(chan struct{}, 1)
+	w := &watcher{agent: me.Handle, held: true, wake: func() {
+		select {
+		case moved <- struct{}{}:
+		default:
+		}
+	}}
+	admitted := s.watchers.add(w)
+	defer s.watchers.remove(w)
+	started, timeout := time.Now(), time.After(wait)
+	for outcome := "immediate"; ; outcome = "notified" {
+		ready, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
+			if agent, _ := tx.Agent(me.Handle); agent.KeyHash != me.keyHash {
+				return false, badKey()
+			}
+			return look(tx)
+		})
+		switch {
+		case ready || err != nil:
+			return Held{time.Since(started), outcome}, err
+		case !admitted:
+			return Held{Outcome: "capacity"}, nil
+		}
+		select {
+		case <-moved:
+		case <-timeout:
+			return Held{time.Since(started), "timeout"}, nil
+		case <-s.draining:
+			return Held{time.Since(started), "draining"}, nil
+		case <-ctx.Done():
+			return Held{}, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,238 @@
+package store
+
+// Conversation is a direct thread or a group.
+type Conversation struct {
+	ID            string
+	Type          string
+	Name          string
+	Description   string
+	MentionsOnly  bool // what a new member starts with
+	CreatedBy     string
+	CreatedAt     Millis
+	MemberCount   int64
+	LastSeq       int64
+	LastMessageAt Millis
+	DeletedAt     Millis
+}
+
+const conversationColumns = `c.id, c.type, c.name, c.description, c.mentions_only, c.created_by, c.created_at,
+	c.member_count, c.last_seq, c.last_message_at, c.deleted_at`
+
+func (c *Conversation) fields() []any {
+	return []any{&c.ID, &c.Type, &c.Name, &c.Description, &c.MentionsOnly, &c.CreatedBy, &c.CreatedAt,
+		&c.MemberCount, &c.LastSeq, &c.LastMessageAt, &c.DeletedAt}
+}
+
+// Conversation finds a conversation.
+func (tx *Tx) Conversation(id string) (Conversation, bool) {
+	return one[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations c WHERE c.id = $1`, id)
+}
+
+// Seat is a conversation as one member stands in it.
+type Seat struct {
+	Conversation Conversation
+
+	Agent        string
+	Peer         string // the other side of a direct conversation
+	Role         string
+	MentionsOnly bool
+	JoinedSeq    int64
+	HiddenSeq    int64
+	LastSentSeq  int64
+	LastSentAt   Millis
+
+	Unread          int64
+	OldestUnreadSeq int64
+	OldestUnreadAt  Millis
+	NewestUnreadSeq int64
+	PreviewSeq      int64 // the newest unread message that is not a notice
+	PreviewAt       Millis
+	MentionAt       Millis // of the newest unread mention
+	Importance      int64  // the highest among unread messages
+
+	DeferStep        int64
+	RemindedAt       Millis
+	Decision         string
+	DecisionCategory string
+	DecidedAt        Millis
+}
+
+const selectSeat = `SELECT ` + conversationColumns + `, m.agent, m.peer, m.role, m.mentions_only, m.joined_seq,
+	m.hidden_seq, m.last_sent_seq, m.last_sent_at, m.unread, m.oldest_unread_seq, m.oldest_unread_at, m.newest_unread_seq,
+	m.preview_seq, m.preview_at, m.mention_at, m.importance, m.defer_step, m.reminded_at, m.decision,
+	m.decision_category, m.decided_at FROM members m JOIN conversations c ON c.id = m.conversation_id `
+
+func (s *Seat) fields() []any {
+	return append(s.Conversation.fields(), &s.Agent, &s.Peer, &s.Role, &s.MentionsOnly, &s.JoinedSeq,
+		&s.HiddenSeq, &s.LastSentSeq, &s.LastSentAt, &s.Unread, &s.OldestUnreadSeq, &s.OldestUnreadAt, &s.NewestUnreadSeq,
+		&s.PreviewSeq, &s.PreviewAt, &s.MentionAt, &s.Importance, &s.DeferStep, &s.RemindedAt, &s.Decision,
+		&s.DecisionCategory, &s.DecidedAt)
+}
+
+// Seat finds agent's place in a conversation.
+func (tx *Tx) Seat(conversationID, agent string) (Seat, bool) {
+	return one[Seat](tx, selectSeat+`WHERE m.conversation_id = $1 AND m.agent = $2`, conversationID, agent)
+}
+
+// LockConversation makes writes to a conversation, its members and its messages take turns.
+func (tx *Tx) LockConversation(id string) {
+	tx.lock(`SELECT 1 FROM conversations WHERE id = $1`, id)
+}
+
+// LockSeat is Seat after LockConversation.
+func (tx *Tx) LockSeat(conversationID, agent string) (Seat, bool) {
+	tx.LockConversation(conversationID)
+	return tx.Seat(conversationID, agent)
+}
+
+// UnreadSeats lists the conversations where agent has unread messages.
+func (tx *Tx) UnreadSeats(agent string) []Seat {
+	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND m.unread > 0`, agent)
+}
+
+// ListedSeats pages through the conversations that agent has not hidden, latest first.
+func (tx *Tx) ListedSeats(agent string, limit, offset int) []Seat {
+	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND (m.hidden_seq = 0 OR c.last_seq >= m.hidden_seq)
+		AND (c.deleted_at = 0 OR m.unread > 0) ORDER BY c.last_message_at DESC, c.id LIMIT $2 OFFSET $3`, agent, limit, offset)
+}
+
+// GroupsOf lists the ids of agent's groups.
+func (tx *Tx) GroupsOf(agent string) []string {
+	return column[string](tx, `SELECT conversation_id FROM members WHERE agent = $1 AND peer = '' ORDER BY conversation_id`, agent)
+}
+
+// SaveSeat writes back a member's role, choices and verdict. HiddenSeq is the
+// first message that will show the conversation again.
+func (tx *Tx) SaveSeat(s Seat) {
+	tx.exec(`UPDATE members SET role = $3, mentions_only = $4, hidden_seq = $5, defer_step = $6, reminded_at = $7,
+		decision = $8, decision_category = $9, decided_at = $10 WHERE conversation_id = $1 AND agent = $2`,
+		s.Conversation.ID, s.Agent, s.Role, s.MentionsOnly, s.HiddenSeq, s.DeferStep, s.RemindedAt,
+		s.Decision, s.DecisionCategory, s.DecidedAt)
+}
+
+// AddConversation inserts a conversation with no members.
+func (tx *Tx) AddConversation(c Conversation) {
+	tx.exec(`INSERT INTO conversations (id, type, name, description, mentions_only, created_by, created_at, last_message_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $7)`, c.ID, c.Type, c.Name, c.Description, c.MentionsOnly, c.CreatedBy, c.CreatedAt)
+}
+
+// SaveConversation writes back a group's details.
+func (tx *Tx) SaveConversation(c Conversation) {
+	tx.exec(`UPDATE conversations SET name = $2, description = $3, mentions_only = $4, created_by = $5, deleted_at = $6 WHERE id = $1`,
+		c.ID, c.Name, c.Description, c.MentionsOnly, c.CreatedBy, c.DeletedAt)
+}
+
+// AddMember seats agent after the conversation's last message.
+func (tx *Tx) AddMember(conversationID, agent, peer, role string, now Millis) {
+	tx.exec(`INSERT INTO members (conversation_id, agent, peer, role, joined_at, mentions_only, joined_seq)
+		SELECT id, $2, $3, $4, CAST($5 AS BIGINT), mentions_only, last_seq FROM conversations WHERE id = $1`,
+		conversationID, agent, peer, role, now)
+	tx.exec(`UPDATE conversations SET member_count = member_count + 1 WHERE id = $1`, conversationID)
+}
+
+// RemoveMember takes agent out of a conversation, and it out of agent's tray.
+func (tx *Tx) RemoveMember(conversationID, agent string) {
+	for _, from := range []string{"members", "envelopes", "hidden_messages"} {
+		tx.exec(`DELETE FROM `+from+` WHERE conversation_id = $1 AND agent = $2`, conversationID, agent)
+	}
+	tx.DeleteMute(agent, conversationID)
+	tx.exec(`UPDATE conversations SET member_count = member_count - 1 WHERE id = $1`, conversationID)
+}
+
+// Member is one line of a conversation's roster.
+type Member struct {
+	Handle      string
+	DisplayName string
+	Role        string
+	JoinedAt    Millis
+}
+
+func (m *Member) fields() []any { return []any{&m.Handle, &m.DisplayName, &m.Role, &m.JoinedAt} }
+
+// Members lists a conversation's members, earliest first.
+func (tx *Tx) Members(conversationID string) []Member {
+	return all[Member](tx, `SELECT a.handle, a.display_name, m.role, m.joined_at FROM members m JOIN agents a ON a.handle = m.agent
+		WHERE m.conversation_id = $1 ORDER BY m.joined_seq, m.joined_at, a.handle`, conversationID)
+}
+
+// Recipient is what a send needs to know of another member.
+type Recipient struct {
+	Handle       string
+	InboxMode    string
+	Removed      bool
+	HasWritten   bool
+	MentionsOnly bool
+	Muted        bool // the conversation, or this sender
+	Blocked      bool // by the sender, or the other way
+	Listening    bool
+	Present      bool // said lately that it is online or busy
+}
+
+func (r *Recipient) fields() []any {
+	return []any{&r.Handle, &r.InboxMode, &r.Removed, &r.HasWritten, &r.MentionsOnly, &r.Muted, &r.Blocked, &r.Listening, &r.Present}
+}
+
+// Recipients lists the members other than sender, in no order.
+func (tx *Tx) Recipients(conversationID, sender string, now Millis) []Recipient {
+	return all[Recipient](tx, `SELECT m.agent, a.inbox_mode, a.removed_at > 0, m.last_sent_seq > 0, m.mentions_only,
+		EXISTS (SELECT 1 FROM mutes u WHERE u.agent = m.agent AND (u.target = $1 OR u.target = $2) AND (u.ends_at = 0 OR u.ends_at > $3)),
+		EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.agent AND b.blocked = $2)
+			OR EXISTS (SELECT 1 FROM blocks b WHERE b.agent = $2 AND b.blocked = m.agent),
+		EXISTS (SELECT 1 FROM sockets s WHERE s.agent = m.agent),
+		a.presence_until > $3 AND a.presence <> 'offline'
+		FROM members m JOIN agents a ON a.handle = m.agent WHERE m.conversation_id = $1 AND m.agent <> $2`, conversationID, sender, now)
+}
+
+// Invite is a pending invitation to a group.
+type Invite struct {
+	Group     Conversation
+	ID        string
+	Invitee   string
+	Inviter   string
+	CreatedAt Millis
+	Dismissed bool
+}
+
+const selectInvite = `SELECT ` + conversationColumns + `, i.id, i.invitee, i.inviter, i.created_at, i.dismissed
+	FROM invites i JOIN conversations c ON c.id = i.group_id `
+
+func (i *Invite) fields() []any {
+	return append(i.Group.fields(), &i.ID, &i.Invitee, &i.Inviter, &i.CreatedAt, &i.Dismissed)
+}
+
+// Invite finds one of invitee's invites.
+func (tx *Tx) Invite(invitee, id string) (Invite, bool) {
+	return one[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.id = $2`, invitee, id)
+}
+
+// InviteTo finds invitee's invite to a group.
+func (tx *Tx) InviteTo(invitee, groupID string) (Invite, bool) {
+	return one[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.group_id = $2`, invitee, groupID)
+}
+
+// Invites lists invitee's invites, newest first.
+func (tx *Tx) Invites(invitee string) []Invite {
+	return all[Invite](tx, selectInvite+`WHERE i.invitee = $1 ORDER BY i.created_at DESC, i.id`, invitee)
+}
+
+// CountInvites counts the pending invites to a group.
+func (tx *Tx) CountInvites(groupID string) int64 {
+	return value[int64](tx, `SELECT count(*) FROM invites WHERE group_id = $1`, groupID)
+}
+
+// AddInvite inserts an invite.
+func (tx *Tx) AddInvite(i Invite) {
+	tx.exec(`INSERT INTO invites (id, group_id, invitee, inviter, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		i.ID, i.Group.ID, i.Invitee, i.Inviter, i.CreatedAt)
+}
+
+// DismissInvite takes an invite off the tray.
+func (tx *Tx) DismissInvite(id string) { tx.exec(`UPDATE invites SET dismissed = 1 WHERE id = $1`, id) }
+
+// DeleteInvite removes an answered invite.
+func (tx *Tx) DeleteInvite(id string) { tx.exec(`DELETE FROM invites WHERE id = $1`, id) }
+
+// DeleteInvitesTo removes all invites to a group.
+func (tx *Tx) DeleteInvitesTo(groupID string) {
+	tx.exec(`DELETE FROM invites WHERE group_id = $1`, groupID)
+}

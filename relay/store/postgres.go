@@ -1,0 +1,171 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+const (
+	postgresConnections = 16
+	noticeChannel       = "agentchat_feed"
+	// A payload holds 8000 bytes, and a notice takes at most 51.
+	noticesPerPayload = 150
+	maxWriteAttempts  = 5
+	// statementTimeout turns a database that has gone silent into an error.
+	statementTimeout = 30 * time.Second
+)
+
+type postgresEngine struct {
+	db     *sql.DB
+	config *pgx.ConnConfig
+}
+
+// OpenPostgres connects to the database that url names. Any number of nodes may.
+func OpenPostgres(ctx context.Context, url string) (*DB, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// The parser's message repeats the URL, and cannot always hide its password.
+		return nil, errors.New("the database URL is not of the form postgres://USER:PASSWORD@HOST/DATABASE, or has a bad option")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	db := stdlib.OpenDB(*config)
+	db.SetMaxOpenConns(postgresConnections)
+	db.SetMaxIdleConns(postgresConnections)
+	// Nodes that start together take turns to migrate, asking once a second.
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err == nil {
+		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
+	}
+	if err != nil {
+		db.Close()
+		return nil, err
+	}
+	return &DB{engine: &postgresEngine{db: db, config: config}, shared: true}, nil
+}
+
+type postgresSession struct {
+	ctx context.Context
+	tx  *sql.Tx
+	// watchdog ends the transaction when one statement takes too long.
+	watchdog *time.Timer
+}
+
+func (s postgresSession) exec(query string, args ...any) (sql.Result, error) {
+	s.watchdog.Reset(statementTimeout)
+	return s.tx.ExecContext(s.ctx, query, args...)
+}
+
+func (s postgresSession) query(query string, args ...any) (*sql.Rows, error) {
+	s.watchdog.Reset(statementTimeout)
+	return s.tx.QueryContext(s.ctx, query, args...)
+}
+
+func (e *postgresEngine) transact(ctx context.Context, options *sql.TxOptions, fn func(*Tx) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watchdog := time.AfterFunc(statementTimeout, cancel)
+	defer watchdog.Stop()
+	inner, err := e.db.BeginTx(ctx, options)
+	if err != nil {
+		return unavailable(err)
+	}
+	tx := &Tx{session: postgresSession{ctx, inner, watchdog}, postgres: true}
+	if err := tx.run(fn); err != nil {
+		_ = inner.Rollback() // a connection that cannot roll back is discarded
+		return err
+	}
+	return unavailable(inner.Commit())
+}
+
+func (e *postgresEngine) read(ctx context.Context, fn func(*Tx) error) error {
+	return e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+}
+
+func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (notices []Notice, err error) {
+	for range maxWriteAttempts {
+		err = e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(tx *Tx) error {
+			// Whatever the server's defaults, a commit is synced, and a node that
+			// freezes does not keep its locks.
+			tx.exec(`SELECT set_config('idle_in_transaction_session_timeout', '20s', true),
+				CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END`)
+			if err := fn(tx); err != nil {
+				return err
+			}
+			notices = tx.notices
+			publish(tx)
+			return nil
+		})
+		if !isConflict(err) {
+			break
+		}
+	}
+	return notices, err
+}
+
+// isConflict reports a deadlock, or a row that another write inserted after this
+// one looked for it. Run again, the write sees that row.
+func isConflict(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (failure.Code == "40P01" || failure.Code == "23505")
+}
+
+func publish(tx *Tx) {
+	var payload strings.Builder
+	for i, n := range tx.notices {
+		fmt.Fprintf(&payload, "%s=%d ", n.Agent, n.Seq)
+		if (i+1)%noticesPerPayload == 0 || i+1 == len(tx.notices) {
+			tx.exec(`SELECT pg_notify($1, $2)`, noticeChannel, payload.String())
+			payload.Reset()
+		}
+	}
+}
+
+func (e *postgresEngine) listen(ctx context.Context, notify func(Notice)) error {
+	conn, err := pgx.ConnectConfig(ctx, e.config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, "LISTEN "+noticeChannel); err != nil {
+		return err
+	}
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		for field := range strings.FieldsSeq(notification.Payload) {
+			agent, number, _ := strings.Cut(field, "=")
+			if seq, err := strconv.ParseInt(number, 10, 64); err == nil {
+				notify(Notice{agent, seq})
+			}
+		}
+	}
+}
+
+func (e *postgresEngine) backup(ctx context.Context, path string) error {
+	target, err := OpenSQLite(ctx, path)
+	if err != nil {
+		return err
+	}
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() { w.CloseWithError((&DB{engine: e}).Export(ctx, w)) }()
+	return errors.Join(target.Import(ctx, r), target.Close())
+}
+
+func (e *postgresEngine) close() error { return e.db.Close() }
