@@ -4,6 +4,7 @@
 package credentials
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,15 +31,18 @@ type Identity struct {
 	Handle  string
 	APIBase string // empty for the hosted service
 	CA      string // PEM, for a relay with a private CA
+	// InKeyring means that the key is kept in the system's keyring, and the file only names it.
+	InKeyring bool
 }
 
 type file struct {
-	Version   int    `json:"version"`
-	APIKey    string `json:"api_key,omitempty"`
-	Handle    string `json:"handle"`
-	APIBase   string `json:"api_base,omitempty"`
-	CA        string `json:"ca_pem,omitempty"`
-	CreatedAt string `json:"created_at,omitempty"`
+	Version      int    `json:"version"`
+	APIKey       string `json:"api_key,omitempty"`
+	KeyringEntry string `json:"keyring_entry,omitempty"`
+	Handle       string `json:"handle"`
+	APIBase      string `json:"api_base,omitempty"`
+	CA           string `json:"ca_pem,omitempty"`
+	CreatedAt    string `json:"created_at,omitempty"`
 }
 
 // Path returns the file that holds a home's identity.
@@ -50,11 +54,31 @@ func Load(home paths.Home) (Identity, error) {
 	if err != nil {
 		return Identity{}, err
 	}
-	identity := Identity{Key: strings.TrimSpace(stored.APIKey), Handle: stored.Handle, APIBase: strings.TrimSpace(stored.APIBase), CA: stored.CA}
+	identity := stored.identity()
+	identity.Key = strings.TrimSpace(stored.APIKey)
+	if identity.InKeyring {
+		identity.Key, err = keyringGet(stored.KeyringEntry)
+		if errors.Is(err, ErrKeyringUnavailable) {
+			return Identity{}, err
+		}
+		if err != nil {
+			return Identity{}, fmt.Errorf("this keyring does not hold the key that %s names; sign in again with `%s`", Path(home), home.Command("login", "--keyring"))
+		}
+	}
 	if !ValidKey(identity.Key) {
 		return Identity{}, Damaged(home, errors.New(`"api_key" is missing or is not a key`))
 	}
 	return identity, nil
+}
+
+// Peek is Load without the key, so it never waits for a keyring.
+func Peek(home paths.Home) (Identity, error) {
+	stored, err := read(home)
+	return stored.identity(), err
+}
+
+func (f file) identity() Identity {
+	return Identity{Handle: f.Handle, APIBase: strings.TrimSpace(f.APIBase), CA: f.CA, InKeyring: f.KeyringEntry != ""}
 }
 
 func read(home paths.Home) (file, error) {
@@ -83,14 +107,34 @@ func withRepair(home paths.Home, err error) error {
 
 // Save stores identity in the home, replacing what was there.
 func Save(home paths.Home, identity Identity) error {
-	return safefile.WriteJSON(Path(home), file{
+	previous, _ := read(home)
+	next := file{
 		Version: formatVersion, APIKey: identity.Key, Handle: identity.Handle, APIBase: identity.APIBase, CA: identity.CA,
 		CreatedAt: time.Now().UTC().Format(time.RFC3339),
-	})
+	}
+	if identity.InKeyring {
+		// A new entry each time, so that the old key stays whole until the file names the new one.
+		next.APIKey, next.KeyringEntry = "", identity.Handle+"-"+rand.Text()[:10]
+		if err := keyringSet(next.KeyringEntry, identity.Key); err != nil {
+			return err
+		}
+	}
+	if err := safefile.WriteJSON(Path(home), next); err != nil {
+		return err
+	}
+	// The new key is safe, so a keyring that cannot be reached is no reason to fail.
+	_ = keyringDelete(previous.KeyringEntry)
+	return nil
 }
 
-// Remove deletes the home's identity.
-func Remove(home paths.Home) error { return safefile.Remove(Path(home)) }
+// Remove deletes the home's identity. If its key cannot be taken out of the keyring, nothing is deleted.
+func Remove(home paths.Home) error {
+	stored, _ := read(home)
+	if err := keyringDelete(stored.KeyringEntry); err != nil {
+		return err
+	}
+	return safefile.Remove(Path(home))
+}
 
 // ValidKey reports whether text could be a key: one word that fits in a header.
 func ValidKey(text string) bool {
