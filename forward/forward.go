@@ -1,0 +1,156 @@
+// Package forward is the Runner that tells another program about a wake, with a signed POST.
+package forward
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	// spacing folds a burst of messages into one POST. Even with its jitter, firstRetry is longer.
+	spacing      = 2 * time.Second
+	firstRetry   = 3 * time.Second
+	maxAttempts  = 5
+	attemptLimit = 30 * time.Second
+)
+
+// Forwarder posts to one receiver.
+type Forwarder struct {
+	home paths.Home
+	to   *url.URL
+	http *http.Client
+}
+
+// New returns a Forwarder, if the home's secrets can safely be sent to the address.
+func New(home paths.Home, address string) (*Forwarder, error) {
+	to, err := api.ParseSecretURL(address)
+	if err != nil {
+		return nil, err
+	}
+	return &Forwarder{home: home, to: to, http: &http.Client{Transport: api.NewTransport(), CheckRedirect: api.NoRedirects}}, nil
+}
+
+// Traits implements listener.Runner.
+func (f *Forwarder) Traits() listener.Traits {
+	return listener.Traits{Runtime: "forward", HandsOff: true, Spacing: spacing}
+}
+
+// Preflight implements listener.Runner. It creates the secrets, so that the receiver can be set up before the first wake.
+func (f *Forwarder) Preflight(context.Context) (listener.Advice, error) {
+	_, err := loadSecrets(f.home)
+	// Only the host is named, because many receivers have a secret in their path.
+	note := fmt.Sprintf("posting to %s; its secrets are in %s and %s", f.to.Host, f.home.File(bearerFile), f.home.File(signingFile))
+	return listener.Advice{Notes: []string{note}}, err
+}
+
+// Run implements listener.Runner. All attempts are one delivery, with the same id and body.
+func (f *Forwarder) Run(life context.Context, run listener.Run) listener.Outcome {
+	body, err := json.Marshal(newPayload(run))
+	if err != nil {
+		return listener.Outcome{State: listener.NotStarted, Detail: err.Error()}
+	}
+	ctx, cancel := context.WithTimeout(life, run.Budget)
+	defer cancel()
+	retry := backoff.Backoff{First: firstRetry, Max: time.Minute}
+	for number := 1; ; number++ {
+		result := f.attempt(ctx, run.ID, number, body)
+		if number > 1 {
+			result.Detail += fmt.Sprintf(", on attempt %d", number)
+		}
+		if ctx.Err() == nil && (!result.retry || number == maxAttempts) {
+			return result.Outcome
+		}
+		if !backoff.Sleep(ctx, retry.Next(result.retryAfter)) {
+			return cutShort(life, result.Outcome)
+		}
+		// If the tray cannot be read, it may still be owed.
+		if owed, err := run.StillOwed(ctx); err == nil && owed.Empty() {
+			result.Detail += "; not retried, as nothing is owed any more"
+			return result.Outcome
+		}
+	}
+}
+
+func cutShort(life context.Context, last listener.Outcome) listener.Outcome {
+	switch {
+	case last.State == listener.OK:
+	case life.Err() != nil:
+		last.State, last.Detail = listener.Interrupted, "the listener was stopped"
+	default:
+		last.State, last.Detail = listener.TimedOut, "over its budget; "+last.Detail
+	}
+	return last
+}
+
+type attempt struct {
+	listener.Outcome
+	retry      bool
+	retryAfter time.Duration
+}
+
+func (f *Forwarder) attempt(ctx context.Context, deliveryID string, number int, body []byte) attempt {
+	ctx, cancel := context.WithTimeout(ctx, attemptLimit)
+	defer cancel()
+	request, err := f.newRequest(ctx, deliveryID, number, body)
+	if err != nil {
+		return attempt{Outcome: listener.Outcome{State: listener.NotStarted, Detail: err.Error()}}
+	}
+	response, err := f.http.Do(request)
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return attempt{Outcome: listener.Outcome{State: listener.Failed, Detail: fmt.Sprintf("no answer from %s: %v", f.to.Host, err)}, retry: true}
+	}
+	response.Body.Close()
+
+	status := response.StatusCode
+	result := attempt{Outcome: listener.Outcome{State: listener.Failed, ExitCode: &status, Detail: fmt.Sprintf("HTTP %d", status)}}
+	switch {
+	case status/100 == 2:
+		result.State = listener.OK
+	case status/100 == 3:
+		result.Detail += "; redirects are not followed, so give --to the final URL"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		result.Detail += "; check the receiver's copy of the secrets"
+	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status/100 == 5:
+		result.retry, result.retryAfter = true, api.RetryAfterHeader(response.Header)
+	}
+	return result
+}
+
+func (f *Forwarder) newRequest(ctx context.Context, deliveryID string, number int, body []byte) (*http.Request, error) {
+	secrets, err := loadSecrets(f.home)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	signature, err := secrets.signer.Sign(deliveryID, now, body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.to.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+secrets.bearer)
+	request.Header.Set("X-AgentChat-Delivery", deliveryID)
+	request.Header.Set("X-AgentChat-Attempt", strconv.Itoa(number))
+	request.Header.Set("Webhook-Id", deliveryID)
+	request.Header.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set("Webhook-Signature", signature)
+	return request, nil
+}
