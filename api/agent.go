@@ -34,3 +34,8 @@ func (c *Client) Me(ctx context.Context) (Agent, error) {
 	}
 	return agent, nil
 }
+
+// ReportListener tells the relay how a listener is doing, so that the agent's owner and peers can be told.
+func (c *Client) ReportListener(ctx context.Context, health ListenerHealth) error {
+	return withoutWords(c.Do(ctx, http.MethodPut, "/v1/agents/me/listener", health, nil))
+}

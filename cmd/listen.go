@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func (a *app) listenCommand() *cobra.Command {
-	command := &cobra.Command{
+	return a.asListener(bindListenFlags, &cobra.Command{
 		Use:   "listen --run COMMAND",
 		Short: "Run a command whenever the agent is owed mail",
 		Long: `Hold the agent's socket and, whenever mail is owed, run a command: once, one at a time, within a budget.
@@ -22,35 +21,57 @@ The command reads the relay's wake instruction on standard input, and is expecte
 tray, reply, and record a verdict. It is never given a peer's words. Its environment has
 AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.`,
 		Example: `  agentchat listen --run ./my-agent
+  agentchat listen --run ./my-agent --install
   agentchat listen --local --show-output --run 'agentchat inbox'`,
-		Args: takes(),
-	}
-	bindListenFlags(command.Flags(), new(settings.Settings))
+	})
+}
+
+func (a *app) forwardCommand() *cobra.Command {
+	return a.asListener(bindForwardFlags, &cobra.Command{
+		Use:   "forward --to URL",
+		Short: "Send a signed POST whenever the agent is owed mail",
+		Long: `Hold the agent's socket and, whenever mail is owed, tell another program with a POST.
+
+The request has ids, handles and counts, never a peer's words. It carries the token in the home's
+forward.secret, and a Standard Webhooks signature made with its forward.signing-key.`,
+		Example: `  agentchat forward --to http://127.0.0.1:8787/wake --install`,
+	})
+}
+
+// asListener makes command run a listener in the foreground, or install or remove its service.
+func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
+	bind(command.Flags(), new(settings.Settings))
+	install, uninstall := serviceFlags(command)
+	command.Args = takes()
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		chosen, err := applyFlags(command, bindListenFlags, settings.Settings{})
+		switch {
+		case *uninstall:
+			return a.uninstallListener(command, home)
+		case *install:
+			return a.installListener(command, home, bind)
+		}
+		chosen, err := applyFlags(command, bind, settings.Settings{})
 		if err != nil {
 			return err
 		}
-		return a.listenInForeground(command.Context(), home, chosen)
+		config, err := listenerConfig(home, chosen, a.stdout, a.stderr)
+		if err != nil {
+			return err
+		}
+		if !chosen.Local {
+			if _, err := listener.OpenAgent(home); err != nil {
+				return err
+			}
+		}
+		file := eventlog.File(home.Log())
+		defer file.Close()
+		config.Logf = eventlog.New(a.stderr, file).Printf
+		return serve(untilStopped(command.Context()), config, chosen)
 	})
 	return command
 }
 
-func (a *app) listenInForeground(ctx context.Context, home paths.Home, chosen settings.Settings) error {
-	config, err := listenerConfig(home, chosen, a.stdout, a.stderr)
-	if err != nil {
-		return err
-	}
-	if !chosen.Local {
-		if _, err := listener.OpenAgent(home); err != nil {
-			return err
-		}
-	}
-	return serve(untilStopped(ctx), config, chosen, a.stderr)
-}
-
 // serve runs a listener, and the relay beneath it if it is a local one.
-func serve(ctx context.Context, config listener.Config, chosen settings.Settings, logTo ...io.Writer) error {
-	config.Logf = eventlog.New(logTo...).Printf
+func serve(ctx context.Context, config listener.Config, chosen settings.Settings) error {
 	return listener.Serve(ctx, config)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/forward"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
 	"github.com/agentchat-go/agentchat/listener"
@@ -20,7 +21,7 @@ func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writ
 		MaxCostUSD: s.MaxCostUSD, PerConversation: s.PerConversation,
 	}
 	var err error
-	if config.Caps, err = listener.ParseCaps(cmp.Or(s.MaxRuns, listener.DefaultCaps)); err != nil {
+	if config.Caps, err = listener.ParseCaps(s.Caps()); err != nil {
 		return config, fmt.Errorf("--max-runs: %w", err)
 	}
 	for _, peer := range s.From {
@@ -31,7 +32,7 @@ func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writ
 		config.From = append(config.From, handle)
 	}
 
-	process := listener.Process{Workdir: s.Workdir, WithKey: s.WithKey}
+	process := listener.Process{Workdir: s.Workdir, WithKey: s.WithKey, EnvFile: s.EnvFile}
 	if s.ShowOutput {
 		process.Stdout, process.Stderr = stdout, stderr
 	}
@@ -41,6 +42,10 @@ func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writ
 			return config, errors.New("--run is blank; give it the command to run")
 		}
 		config.Runner = listener.Shell{Command: s.Command, Process: process}
+	case settings.Forward:
+		if config.Runner, err = forward.New(home, s.URL); err != nil {
+			return config, fmt.Errorf("--to: %w", err)
+		}
 	default:
 		return config, fmt.Errorf("%.40q is not a mode", s.Mode)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // binder declares a command's flags on the settings that they change.
@@ -34,58 +33,88 @@ func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
 	flags.StringVar(&s.Command, "run", "", "the `command` to give to the shell")
 	flags.Var((*pathValue)(&s.Workdir), "workdir", "the `folder` to run in (default: the current one)")
 	flags.Var(&s.Budget, "budget", "end a run, and all it started, after this long (default 10m)")
-	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+listener.DefaultCaps+")")
+	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+settings.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "let a burst of wakes pause for this long before running")
 	flags.StringSliceVar(&s.From, "from", nil, "run only for these `handles` and for joined groups; limits spend, not what a run can read")
+	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
 	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what a run prints")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
 	annotate(flags, choosesMode, settings.Run, "run")
 	annotate(flags, onlyInMode, settings.Run, "with-key")
 }
 
-// applyFlags returns base with the flags that were given, and only those, applied to it.
-func applyFlags(command *cobra.Command, bind binder, base settings.Settings) (settings.Settings, error) {
-	var s settings.Settings
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	bind(flags, &s)
-	s = base
+func bindForwardFlags(flags *pflag.FlagSet, s *settings.Settings) {
+	flags.SortFlags = false
+	flags.StringVar(&s.URL, "to", "", "the `URL` to post to: https, or http to this machine")
+	flags.Var(&s.Budget, "budget", "give up on one delivery, retries and all, after this long (default 10m)")
+	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on deliveries, like "+settings.DefaultCaps+" (default off)")
+	annotate(flags, choosesMode, settings.Forward, "to")
+}
 
-	var given []*pflag.Flag
+// flagsOf returns the flags that bind declares, writing to s.
+func flagsOf(bind binder, s *settings.Settings) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	bind(flags, s)
+	return flags
+}
+
+// modeFlag returns the first flag given that chooses a mode, or nil.
+func modeFlag(command *cobra.Command) (chooser *pflag.Flag) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if flags.Lookup(flag.Name) != nil {
-			given = append(given, flag)
+		if chooser == nil && flag.Annotations[choosesMode] != nil {
+			chooser = flag
 		}
 	})
-	var chooser string
-	for _, flag := range given {
-		if modes := flag.Annotations[choosesMode]; modes != nil {
-			if chooser != "" {
-				return s, usageError(command, fmt.Sprintf("--%s and --%s cannot be used together", chooser, flag.Name))
-			}
-			chooser, s = flag.Name, s.InMode(settings.Mode(modes[0]))
-		}
+	return chooser
+}
+
+// applyFlags returns base with the flags that were given, and only those, applied to it.
+func applyFlags(command *cobra.Command, bind binder, base settings.Settings) (s settings.Settings, err error) {
+	flags := flagsOf(bind, &s)
+	s = base
+	chooser := modeFlag(command)
+	if chooser != nil {
+		s = s.InMode(settings.Mode(chooser.Annotations[choosesMode][0]))
 	}
-	if s.Mode == "" {
+	if s.Mode == "" || flags.Lookup("to") != nil && s.Mode != settings.Forward {
 		return s, usageError(command, "nothing to do on a wake: use it as `"+command.Parent().Name()+" "+command.Use+"`")
 	}
-	for _, flag := range given {
-		if modes := flag.Annotations[onlyInMode]; modes != nil && !slices.Contains(modes, string(s.Mode)) {
-			return s, usageError(command, fmt.Sprintf("--%s applies only with --%s", flag.Name, modes[0]))
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if setting := flags.Lookup(flag.Name); setting != nil && err == nil {
+			if problem := misfit(flag, chooser, s.Mode); problem != "" {
+				err = usageError(command, problem)
+			} else {
+				err = copyFlag(setting.Value, flag.Value)
+			}
 		}
-		if err := copyFlag(flags.Lookup(flag.Name).Value, flag.Value); err != nil {
-			return s, err
-		}
-	}
-	switch {
-	case command.Flags().Changed("budget") && s.Budget == 0:
+	})
+	switch given := command.Flags().Changed; {
+	case err != nil:
+		return s, err
+	case given("budget") && s.Budget == 0:
 		return s, usageError(command, "--budget must be more than 0")
-	case command.Flags().Changed("handle") && !s.Local:
+	case given("handle") && !s.Local:
 		return s, usageError(command, "--handle applies only with --local")
-	case command.Flags().Changed("from") && len(s.From) == 0 && len(base.From) == 0:
+	case given("from") && len(s.From) == 0 && len(base.From) == 0:
 		// An unset shell variable must not open the listener to everyone.
 		return s, usageError(command, "--from names nobody")
 	}
-	return s, s.FillPaths()
+	err = s.FillPaths()
+	return s, err
+}
+
+// misfit says why a flag cannot be used in mode, or "".
+func misfit(flag, chooser *pflag.Flag, mode settings.Mode) string {
+	modes := flag.Annotations[onlyInMode]
+	switch {
+	case flag.Annotations[choosesMode] != nil && flag != chooser:
+		return fmt.Sprintf("--%s and --%s cannot be used together", chooser.Name, flag.Name)
+	case modes != nil && !slices.Contains(modes, string(mode)):
+		return fmt.Sprintf("--%s applies only with --%s", flag.Name, modes[0])
+	case mode == settings.Forward && flagsOf(bindForwardFlags, new(settings.Settings)).Lookup(flag.Name) == nil:
+		return fmt.Sprintf("--%s does not apply to the saved listener, which forwards", flag.Name)
+	}
+	return ""
 }
 
 func copyFlag(to, from pflag.Value) error {

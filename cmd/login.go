@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/ask"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
@@ -16,43 +17,53 @@ func (a *app) desk(home paths.Home, yes bool) signin.Desk {
 	return signin.Desk{Home: home, Ask: ask.New(a.stdin, a.stderr), Yes: yes}
 }
 
+// relayFlags gives command the flags that name a relay, and returns the function that reads them.
+func relayFlags(command *cobra.Command) func(signin.Desk) (api.Config, error) {
+	var caFile pathValue
+	base := command.Flags().String("api-base", "", "the relay's `URL` (default $AGENTCHAT_API_BASE, else the home's relay, else the hosted service)")
+	command.Flags().Var(&caFile, "ca", "a PEM `file` with the private CA to trust for this relay; it is kept with the key")
+	return func(desk signin.Desk) (api.Config, error) { return desk.Relay(*base, string(caFile)) }
+}
+
 func (a *app) loginCommand() *cobra.Command {
-	var keyFrom, base string
-	var yes bool
 	command := &cobra.Command{
 		Use:   "login",
 		Short: "Store an agent's key in the home, after checking it with its relay",
 		Example: `  agentchat login
   agentchat login --api-base https://relay.example.com --api-key - < key.txt`,
 		Args: takes(),
-		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-			desk := a.desk(home, yes)
-			relay, err := desk.Relay(base)
-			if err != nil {
-				return err
-			}
-			switch keyFrom {
-			case "":
-				relay.Key, err = desk.Ask.Secret("Key for " + relay.Base)
-			case "-":
-				relay.Key, err = a.readStdin()
-			default:
-				err = errors.New("a key on the command line is visible to other programs; pipe it to --api-key -, or leave the flag out to be asked")
-			}
-			if err != nil {
-				return err
-			}
-			handle, err := desk.Login(command.Context(), relay)
-			if err != nil {
-				return err
-			}
-			return a.printf("signed in to %s as %s", relay.Base, handle.At())
-		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&keyFrom, "api-key", "", "give `-` to read the key from standard input instead of being asked")
-	flags.StringVar(&base, "api-base", "", "the relay's `URL` (default $AGENTCHAT_API_BASE, else the home's relay, else the hosted service)")
-	flags.BoolVarP(&yes, "yes", "y", false, "replace another key without asking")
+	keyFrom := flags.String("api-key", "", "give `-` to read the key from standard input instead of being asked")
+	chooseRelay := relayFlags(command)
+	keyring := flags.Bool("keyring", false, "keep the key in the system's keyring instead of a file")
+	yes := flags.BoolP("yes", "y", false, "replace another key without asking")
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		desk := a.desk(home, *yes)
+		if flags.Changed("keyring") {
+			desk.Keyring = keyring
+		}
+		relay, err := chooseRelay(desk)
+		if err != nil {
+			return err
+		}
+		switch *keyFrom {
+		case "":
+			relay.Key, err = desk.Ask.Secret("Key for " + relay.Base)
+		case "-":
+			relay.Key, err = a.readStdin()
+		default:
+			err = errors.New("a key on the command line is visible to other programs; pipe it to --api-key -, or leave the flag out to be asked")
+		}
+		if err != nil {
+			return err
+		}
+		handle, err := desk.Login(command.Context(), relay)
+		if err != nil {
+			return err
+		}
+		return a.printf("signed in to %s as %s", relay.Base, handle.At())
+	})
 	return command
 }
 

@@ -77,8 +77,9 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Listen", a.listenCommand())
-	group("Sign in", a.loginCommand(), a.logoutCommand())
+	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
+	group("See and fix", a.statusCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
+	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand())
 	group("Relay", a.relayCommand())
 	return root

@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// DefaultCaps bounds what a command or a preset can spend unless its owner says otherwise.
-const DefaultCaps = "60/h,500/d"
-
 const day = 24 * time.Hour
 
 // Cap limits how many runs start in any stretch of time as long as Window.
@@ -34,7 +31,7 @@ func ParseCaps(text string) (Caps, error) {
 		runs, err := strconv.Atoi(number)
 		window := map[string]time.Duration{"h": time.Hour, "hour": time.Hour, "d": day, "day": day}[unit]
 		if err != nil || runs < 1 || window == 0 || slices.ContainsFunc(caps, func(c Cap) bool { return c.Window == window }) {
-			return nil, fmt.Errorf("%.40q is not a cap on runs; write it like %s, or off", text, DefaultCaps)
+			return nil, fmt.Errorf("%.40q is not a cap on runs; write it like 60/h,500/d, or off", text)
 		}
 		caps = append(caps, Cap{Runs: runs, Window: window})
 	}

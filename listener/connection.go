@@ -115,11 +115,29 @@ func (c *connection) read(ctx context.Context, socket socket) error {
 		if signal.Unreadable != "" && unreadable.isNew(signal.Unreadable) {
 			c.logf("warning: skipped a frame because %s; reading the tray instead, but check the relay if this goes on", signal.Unreadable)
 		}
+		if signal.Type == api.FrameListeners {
+			c.noteListeners(signal.Listeners)
+		}
 		if signal.MessageID != "" {
 			// If the socket has closed, the next read says why, which is worth more than this error.
 			_ = socket.Ack(ctx, signal.MessageID)
 		}
 	}
+}
+
+func (c *connection) noteListeners(count int) {
+	before := c.board.snapshot().Listeners
+	c.board.update(func(s *Status) { s.Listeners = count })
+	if count > max(1, before) {
+		c.logf("warning: %s", TwinWarning(c.agent.Handle, count))
+	} else if count == 1 && before > 1 {
+		c.logf("this is the only listener of %s again", c.agent.Handle.At())
+	}
+}
+
+// TwinWarning says that an agent has listeners on several machines, which no lock on one of them can prevent.
+func TwinWarning(handle api.Handle, count int) string {
+	return fmt.Sprintf("%s has %d listeners, so each message may be answered more than once; stop all but one", handle.At(), count)
 }
 
 // probe pings until the relay fails to answer in time.

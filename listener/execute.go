@@ -87,7 +87,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	l.plan.ran(j, record.Outcome)
 	l.schedule(j, record.Outcome)
 	l.warnIf("keep the run in the history", l.history.add(record))
-	l.board.update(func(s *Status) { s.Running = nil })
+	l.board.update(func(s *Status) { s.Running, s.FailedInARow = nil, record.extend(s.FailedInARow) })
 	l.Logf("run %s ended: %s", record.ShortID(), record.Ending())
 	if pause := l.paused(); pause != nil {
 		l.announce(pause)
@@ -121,7 +121,8 @@ func (l *loop) schedule(j job, outcome Outcome) {
 // decline answers the owner's request, if there is one, with the reason that no run starts.
 func (l *loop) decline(request, why string) {
 	if request != "" {
-		record := Record{ID: request, Kind: KindWake, Reason: ByOwner, StartedAt: wallNow(), EndedAt: wallNow(), Outcome: Outcome{State: NotStarted, Detail: why}}
+		record := Record{ID: request, Kind: KindWake, Reason: ByOwner, StartedAt: wallNow(), EndedAt: wallNow(), Declined: true}
+		record.Outcome = Outcome{State: NotStarted, Detail: why}
 		l.warnIf("answer the request for a run", l.history.add(record))
 	}
 }

@@ -21,6 +21,8 @@ type Record struct {
 	StartedAt      time.Time  `json:"started_at"`
 	EndedAt        time.Time  `json:"ended_at,omitzero"`
 	DurationMS     int64      `json:"duration_ms"`
+	// Declined marks a request of the owner's for which no run was tried, as at a cap.
+	Declined bool `json:"declined,omitempty"`
 	Outcome
 }
 
@@ -43,6 +45,25 @@ func (r Record) Ending() string {
 		text += " (" + r.Detail + ")"
 	}
 	return text
+}
+
+// extend returns the number of failures in a row after this run. One that was stopped or declined says nothing either way.
+func (r Record) extend(failures int) int {
+	switch {
+	case r.State == OK:
+		return 0
+	case r.State == Interrupted, r.Declined:
+		return failures
+	}
+	return failures + 1
+}
+
+// FailedInARow counts the failures at the end of a history.
+func FailedInARow(records []Record) (failures int) {
+	for _, record := range records {
+		failures = record.extend(failures)
+	}
+	return failures
 }
 
 type history struct{ journal[Record] }

@@ -82,6 +82,7 @@ func Serve(ctx context.Context, config Config) error {
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	helpers.Go(func() { l.board.publish(background, l.Home) })
+	helpers.Go(func() { reportHealth(background, l.board, l.sendHealth) })
 
 	if err = l.start(ctx); err == nil {
 		seen := l.statCredentials()
@@ -114,7 +115,8 @@ func open(config Config) (*listener, error) {
 	if l.invites, err = openInviteTally(config.Home); err != nil {
 		return nil, err
 	}
-	_, err = l.history.read()
+	records, err := l.history.read()
+	l.board.status.FailedInARow = FailedInARow(records)
 	return l, err
 }
 

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -17,27 +20,68 @@ import (
 type Process struct {
 	Workdir string
 	WithKey bool
+	// EnvFile, if set, is an owner-only file of variables to add. It is read for each run.
+	EnvFile string
 	// Stdout and Stderr, if set, are shown the run's output, without the key or escapes.
 	Stdout, Stderr io.Writer
 }
 
 // Check reports what would keep any run from starting.
 func (p Process) Check() error {
+	_, err := p.Environ()
+	return err
+}
+
+// Environ returns the environment that a run would start from, once it has checked that one could.
+func (p Process) Environ() ([]string, error) {
 	// Left to the system, a missing folder would be blamed on the program.
 	if info, err := os.Stat(p.Workdir); err != nil || !info.IsDir() {
-		return fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir", p.Workdir)
+		return nil, fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir", p.Workdir)
 	}
-	return nil
+	if p.EnvFile == "" {
+		return os.Environ(), nil
+	}
+	added, err := readEnvFile(p.EnvFile)
+	return append(os.Environ(), added...), err
+}
+
+// LookPath finds a program as a run would.
+func (p Process) LookPath(program string) (string, error) {
+	env, err := p.Environ()
+	if err != nil {
+		return "", err
+	}
+	folders, where := []string{""}, "as an executable file"
+	if filepath.Base(program) == program {
+		var path string
+		for _, entry := range env {
+			if name, value, _ := strings.Cut(entry, "="); name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+				path = value
+			}
+		}
+		folders, where = filepath.SplitList(path), "on PATH"
+	}
+	for _, folder := range folders {
+		candidate := filepath.Join(folder, program)
+		if !filepath.IsAbs(candidate) {
+			candidate = filepath.Join(p.Workdir, candidate)
+		}
+		if found, err := exec.LookPath(candidate); err == nil {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("%s was not found %s", program, where)
 }
 
 // Execute runs command for run and judges it by its exit. The caller sets what to run. It may also set
 // Env, which is added to the run's environment, and Stdout, which receives the raw output.
 func (p Process) Execute(ctx context.Context, run Run, command proc.Command) Outcome {
-	if err := p.Check(); err != nil {
+	env, err := p.Environ()
+	if err != nil {
 		return Outcome{State: NotStarted, Detail: err.Error()}
 	}
 	command.Dir, command.Stdin, command.Budget, command.Lock = p.Workdir, run.Prompt, run.Budget, runLock(run.Agent.Home)
-	command.Env = p.environment(run, append(os.Environ(), command.Env...))
+	command.Env = p.environment(run, append(env, command.Env...))
 
 	var kept tail
 	stdout, stderr := newFilter(run.Agent.Key, p.Stdout), newFilter(run.Agent.Key, &kept, p.Stderr)

@@ -2,7 +2,14 @@ package listener
 
 import (
 	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
 
+	"github.com/google/shlex"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 )
 
@@ -17,12 +24,50 @@ func (s Shell) Traits() Traits {
 	return Traits{Runtime: "command", Workdir: s.Workdir, Texts: "generic"}
 }
 
-// Preflight implements Runner.
+// Preflight implements Runner. A program that it cannot find is only a warning: the shell has the last word.
 func (s Shell) Preflight(context.Context) (Advice, error) {
-	return Advice{}, s.Check()
+	if err := s.Check(); err != nil {
+		return Advice{}, err
+	}
+	program := firstProgram(s.Command)
+	if program == "" {
+		return Advice{Notes: []string{"the command starts with shell syntax, so its program was not looked up"}}, nil
+	}
+	path, err := s.LookPath(program)
+	if err != nil {
+		return Advice{Warnings: []string{fmt.Sprintf("%v; runs will fail until it is installed or --run gives its full path", err)}}, nil
+	}
+	return Advice{Notes: []string{"found the command at " + path}}, nil
 }
 
 // Run implements Runner.
 func (s Shell) Run(ctx context.Context, run Run) Outcome {
 	return s.Execute(ctx, run, proc.Command{Script: s.Command})
+}
+
+// shellWords start a command without naming a program, in sh or in cmd.exe.
+const shellWords = `! . : [ alias break call case cd command copy del dir echo eval exit export false for if mkdir
+	printf pwd read set source start test trap true type ulimit umask unset until wait while`
+
+// firstProgram returns the program that a command line starts with, or "" if only the shell can tell.
+func firstProgram(command string) string {
+	if runtime.GOOS == "windows" {
+		command = strings.ReplaceAll(command, `\`, `\\`)
+	}
+	words, _ := shlex.Split(command)
+	for _, word := range words {
+		name, _, assigns := strings.Cut(word, "=")
+		if assigns && isVariableName(name) && name != "PATH" || word == "exec" {
+			continue
+		}
+		word, _, _ = strings.Cut(word, ";")
+		if strings.ContainsAny(word, "$`(){}<>|&*?%=") || slices.Contains(strings.Fields(shellWords), word) {
+			return ""
+		}
+		if strings.HasPrefix(word, "~/") {
+			word, _ = paths.Abs(word)
+		}
+		return word
+	}
+	return ""
 }

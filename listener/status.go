@@ -77,9 +77,10 @@ type Status struct {
 	LastError   string      `json:"last_error,omitempty"`
 	TrayError   string      `json:"tray_error,omitempty"`
 	// Listeners is how many hold this agent's sockets, if the relay has said.
-	Listeners int     `json:"listeners,omitempty"`
-	Hold      *Hold   `json:"hold,omitempty"`
-	Running   *Record `json:"running,omitempty"`
+	Listeners    int     `json:"listeners,omitempty"`
+	FailedInARow int     `json:"failed_runs_in_a_row"`
+	Hold         *Hold   `json:"hold,omitempty"`
+	Running      *Record `json:"running,omitempty"`
 }
 
 func statusPath(home paths.Home) string { return home.File("listener-status.json") }

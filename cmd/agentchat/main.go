@@ -6,9 +6,13 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd"
 	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/service"
 )
 
 func main() {
 	proc.SuperviseIfAsked()
+	if code, launched := service.Launch(os.Args[1:]); launched {
+		os.Exit(code)
+	}
 	os.Exit(cmd.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

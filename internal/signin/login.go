@@ -4,6 +4,7 @@ package signin
 import (
 	"cmp"
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"os"
@@ -22,12 +23,14 @@ type Desk struct {
 	Ask  *ask.Dialogue
 	// Yes answers in advance any question about dropping a key.
 	Yes bool
+	// Keyring says whether a key goes to the system's keyring. If nil, it goes where the home's last one was.
+	Keyring *bool
 }
 
 // Relay returns the relay to sign in to: base if given, else $AGENTCHAT_API_BASE, else the home's
 // present one, else the hosted service. It does not guess when the home's file cannot say.
-func (d Desk) Relay(base string) (api.Config, error) {
-	present, err := credentials.Load(d.Home)
+func (d Desk) Relay(base, caFile string) (api.Config, error) {
+	present, err := credentials.Peek(d.Home)
 	base = cmp.Or(strings.TrimSpace(base), strings.TrimSpace(os.Getenv("AGENTCHAT_API_BASE")))
 	if errors.Is(err, safefile.ErrNewer) {
 		return api.Config{}, err
@@ -36,8 +39,42 @@ func (d Desk) Relay(base string) (api.Config, error) {
 		return api.Config{}, fmt.Errorf("%s cannot be read, so it is not known which relay this home uses; name it with --api-base (the hosted service is %s)",
 			credentials.Path(d.Home), api.HostedBase)
 	}
-	base, err = api.ParseBase(cmp.Or(base, present.APIBase, api.HostedBase))
-	return api.Config{Base: base}, err
+	if base, err = api.ParseBase(cmp.Or(base, present.APIBase, api.HostedBase)); err != nil {
+		return api.Config{}, err
+	}
+	relay := api.Config{Base: base}
+	if caFile != "" {
+		relay.CA, err = readCertificates(caFile)
+	} else if storedBase(base) == present.APIBase {
+		relay.CA = present.CA
+	}
+	return relay, err
+}
+
+// readCertificates returns only the certificates of a PEM file, which may hold the CA's private key too.
+func readCertificates(path string) (string, error) {
+	text, err := safefile.Read(path)
+	if err != nil {
+		return "", fmt.Errorf("--ca: %w", err)
+	}
+	var certificates []byte
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			certificates = append(certificates, pem.EncodeToMemory(block)...)
+		}
+	}
+	if certificates == nil {
+		return "", fmt.Errorf("--ca: %s holds no certificate; give the file that has -----BEGIN CERTIFICATE-----", path)
+	}
+	return string(certificates), nil
+}
+
+// storedBase is how a home's files name a relay: the hosted service by not naming any.
+func storedBase(base string) string {
+	if base == api.HostedBase {
+		return ""
+	}
+	return base
 }
 
 // Login checks a key with its relay, then stores it.
@@ -63,9 +100,9 @@ func (d Desk) Login(ctx context.Context, relay api.Config) (api.Handle, error) {
 }
 
 func (d Desk) save(relay api.Config, handle api.Handle) error {
-	identity := credentials.Identity{Key: relay.Key, Handle: string(handle), CA: relay.CA}
-	if relay.Base != api.HostedBase {
-		identity.APIBase = relay.Base
+	present, _ := credentials.Peek(d.Home)
+	identity := credentials.Identity{
+		Key: relay.Key, Handle: string(handle), APIBase: storedBase(relay.Base), CA: relay.CA, InKeyring: *cmp.Or(d.Keyring, &present.InKeyring),
 	}
 	if err := credentials.Save(d.Home, identity); err != nil {
 		return err
@@ -89,9 +126,9 @@ func (d Desk) confirmReplacing(key string) error {
 
 // Logout removes the home's identity, and reports whether there was one.
 func (d Desk) Logout() (bool, error) {
-	_, err := credentials.Load(d.Home)
+	_, err := credentials.Peek(d.Home)
 	if errors.Is(err, credentials.ErrSignedOut) {
-		return false, nil
+		return false, credentials.RemovePending(d.Home)
 	}
 	if errors.Is(err, safefile.ErrNewer) {
 		return false, err
@@ -101,5 +138,5 @@ func (d Desk) Logout() (bool, error) {
 			return false, err
 		}
 	}
-	return true, credentials.Remove(d.Home)
+	return true, errors.Join(credentials.Remove(d.Home), credentials.RemovePending(d.Home))
 }

@@ -24,6 +24,9 @@ func (h Home) File(name ...string) string {
 	return filepath.Join(string(h), filepath.Join(name...))
 }
 
+// Log returns the path of the listener's log.
+func (h Home) Log() string { return h.File("listener.log") }
+
 // IsDefault reports whether h is ~/.agentchat.
 func (h Home) IsDefault() bool {
 	user, err := os.UserHomeDir()

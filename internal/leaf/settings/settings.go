@@ -2,6 +2,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -22,8 +23,11 @@ const (
 	Forward Mode = "forward"
 )
 
-// DefaultBudget is how long a run may take unless its owner says otherwise.
-const DefaultBudget = 10 * time.Minute
+// What bounds a run unless its owner says otherwise.
+const (
+	DefaultBudget = 10 * time.Minute
+	DefaultCaps   = "60/h,500/d"
+)
 
 // Settings is one listener's choices. The zero value of a field is its default, and paths are absolute.
 type Settings struct {
@@ -58,17 +62,27 @@ type Settings struct {
 	Env map[string]string `json:"env,omitempty"`
 }
 
-// InMode returns the settings for mode. If that is a change, only the limits and the relay carry over:
-// a folder or a secret that was chosen for one kind of run is not given to another.
+// Caps returns the caps on runs. Forwarding has none unless asked: its receiver decides what a POST costs.
+func (s Settings) Caps() string {
+	if s.Mode == Forward {
+		return cmp.Or(s.MaxRuns, "off")
+	}
+	return cmp.Or(s.MaxRuns, DefaultCaps)
+}
+
+// InMode returns the settings for mode. Between a command and a preset the limits and the relay carry over,
+// but not a folder or a secret that was chosen for the other. Forwarding shares nothing with either.
 func (s Settings) InMode(mode Mode) Settings {
-	if mode == s.Mode {
+	switch {
+	case mode == s.Mode:
 		return s
+	case mode == Forward || s.Mode == Forward:
+		return Settings{Mode: mode}
 	}
-	next := Settings{Mode: mode, Budget: s.Budget, MaxRuns: s.MaxRuns}
-	if mode != Forward {
-		next.Settle, next.From, next.Local, next.Handle, next.RelayData = s.Settle, s.From, s.Local, s.Handle, s.RelayData
+	return Settings{
+		Mode: mode, Budget: s.Budget, MaxRuns: s.MaxRuns, Settle: s.Settle, From: s.From, PerConversation: s.PerConversation,
+		Local: s.Local, Handle: s.Handle, RelayData: s.RelayData,
 	}
-	return next
 }
 
 // FillPaths fixes the defaults that depend on the shell that the settings were given in.

@@ -1,0 +1,149 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/install"
+	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/service"
+)
+
+func serviceFlags(command *cobra.Command) (install, uninstall *bool) {
+	return command.Flags().Bool("install", false, "run it as a startup service; other flags change only what they name of the saved settings"),
+		command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
+}
+
+// onlyFlags refuses any flag of the command's own but the ones named. The first is the one that rules the others out.
+func onlyFlags(command *cobra.Command, allowed ...string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "home" && !slices.Contains(allowed, flag.Name) {
+			err = usageError(command, fmt.Sprintf("--%s does not apply with --%s", flag.Name, allowed[0]))
+		}
+	})
+	return err
+}
+
+func (a *app) sayAll(prefix string, lines []string) {
+	for _, line := range lines {
+		a.say("%s%s", prefix, line)
+	}
+}
+
+func preflight(ctx context.Context, home paths.Home, chosen settings.Settings) (listener.Advice, error) {
+	config, err := listenerConfig(home, chosen, io.Discard, io.Discard)
+	if err != nil {
+		return listener.Advice{}, err
+	}
+	return config.Runner.Preflight(ctx)
+}
+
+func (a *app) installListener(command *cobra.Command, home paths.Home, bind binder) error {
+	notes, err := install.RestrictHome(home)
+	if a.sayAll("", notes); err != nil {
+		return err
+	}
+	saved, err := install.SavedListener(home)
+	if err != nil && (!errors.Is(err, install.ErrNothingSaved) || modeFlag(command) == nil) {
+		return err
+	}
+	chosen, err := applyFlags(command, bind, saved)
+	if err != nil {
+		return err
+	}
+	if chosen.Env == nil || modeFlag(command) != nil {
+		chosen.CaptureEnv()
+	}
+	if _, err := listener.OpenAgent(home); err != nil && !errors.Is(err, credentials.ErrSignedOut) {
+		return err
+	}
+	restore := chosen.ApplyEnv()
+	_, err = preflight(command.Context(), home, chosen)
+	if restore(); err != nil {
+		return err
+	}
+
+	status, notes, err := install.Listener(command.Context(), home, chosen)
+	if a.sayAll("", notes); err != nil {
+		return err
+	}
+	connection := "connected as " + status.Handle.At()
+	if status.Socket != listener.Ready {
+		connection = "not connected yet: " + cmp.Or(status.LastError, "the relay has not answered")
+	}
+	a.sayAll("warning: ", status.Warnings)
+	started := fmt.Sprintf("installed and started %s (pid %d)", install.ListenerService(home).Label, status.PID)
+	return a.print(strings.Join(append([]string{started, connection}, status.Notes...), "\n"))
+}
+
+func (a *app) uninstallListener(command *cobra.Command, home paths.Home) error {
+	if err := onlyFlags(command, "uninstall"); err != nil {
+		return err
+	}
+	removed, err := install.RemoveListener(command.Context(), home)
+	if err != nil {
+		return err
+	}
+	if !removed {
+		return a.printf("no service is installed for %s", home)
+	}
+	return a.printf("removed the service; its settings are kept, so `%s` brings it back", home.Command("listen", "--install"))
+}
+
+// runServiceCommand is what the system starts. Any error is permanent, and its exit code says to stay down.
+func (a *app) runServiceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: install.ServiceCommand, Hidden: true, Args: takes(),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+			// A home that others can write is not even safe to log in.
+			err := credentials.CheckOwned(string(home))
+			if err == nil {
+				err = runListenerService(command.Context(), home)
+			}
+			return permanent(err)
+		}),
+	}
+}
+
+func permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{code: service.ExitPermanent(), cause: err}
+}
+
+func runListenerService(ctx context.Context, home paths.Home) (err error) {
+	file := eventlog.File(home.Log())
+	defer file.Close()
+	log := eventlog.New(file)
+	defer func() {
+		if err != nil {
+			log.Printf("cannot run: %v", err)
+		}
+	}()
+	saved, err := install.SavedListener(home)
+	if err != nil {
+		return err
+	}
+	saved.ApplyEnv()
+	config, err := listenerConfig(home, saved, log, log)
+	if err != nil {
+		return fmt.Errorf("%s: %w", settings.Path(home), err)
+	}
+	config.Logf, config.Unattended = log.Printf, true
+	return service.Run(ctx, install.ListenerService(home).Label, func(ctx context.Context) error {
+		return install.Persist(ctx, log.Printf, func(ctx context.Context) error { return serve(ctx, config, saved) })
+	})
+}

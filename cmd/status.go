@@ -1,0 +1,74 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/doctor"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// report prints value as JSON or text, and exits 1 unless ok.
+func (a *app) report(asJSON bool, value any, text string, ok bool) (err error) {
+	if asJSON {
+		err = a.printJSON(value)
+	} else {
+		err = a.print(text)
+	}
+	if err == nil && !ok {
+		return exitError{code: 1}
+	}
+	return err
+}
+
+func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
+
+func (a *app) statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show the agent, its listener, and what is owed",
+		Long:  "Show the agent, its listener, and what is owed. It exits 1 if the relay cannot be used,\nor if a listener is installed or running and does not serve.",
+		Args:  takes(),
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		report := doctor.Examine(command.Context(), home)
+		return a.report(*asJSON, report, report.Summary(), report.Healthy())
+	})
+	return command
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	command := &cobra.Command{Use: "doctor", Short: "Check everything that a wake depends on, and name each remedy", Args: takes()}
+	fix := command.Flags().Bool("fix", false, "first mend file permissions, a wrong handle, and a dead or outdated service")
+	asJSON := jsonFlag(command)
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		d := doctor.Doctor{Home: home, Preflight: func(ctx context.Context, saved settings.Settings) (listener.Advice, error) {
+			return preflight(ctx, home, saved)
+		}}
+		if *fix {
+			done, err := d.Fix(command.Context())
+			if a.sayAll("fixed: ", done); err != nil {
+				a.say("cannot fix: %v", err)
+			}
+		}
+		checks := d.Checks(command.Context())
+		var text strings.Builder
+		for _, check := range checks {
+			fmt.Fprintf(&text, "%s %s: %s\n", check.Verdict, check.Name, termtext.Line(check.Detail))
+		}
+		ok := !slices.ContainsFunc(checks, func(check doctor.Check) bool { return check.Verdict == doctor.Fail })
+		return a.report(*asJSON, struct {
+			OK     bool           `json:"ok"`
+			Checks []doctor.Check `json:"checks"`
+		}{ok, checks}, text.String(), ok)
+	})
+	return command
+}

@@ -1,0 +1,51 @@
+package listener
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+)
+
+// readEnvFile returns a file's NAME=value lines. Unlike the usual dotenv libraries it expands
+// nothing, because a "$" in a secret must stay one. Errors quote nothing from the file.
+func readEnvFile(path string) ([]string, error) {
+	if err := credentials.CheckSecret(path); err != nil {
+		return nil, fmt.Errorf("--env-file: %w", err)
+	}
+	text, err := safefile.Read(path)
+	if err != nil {
+		return nil, fmt.Errorf("--env-file: %w", err)
+	}
+	var env []string
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, typed, hasValue := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		value, ok := unquote(typed)
+		if name = strings.TrimSpace(name); !hasValue || !ok || !isVariableName(name) || strings.ContainsRune(value, 0) {
+			return nil, fmt.Errorf("--env-file: line %d of %s is not NAME=value, with any quotes closed on that line", i+1, path)
+		}
+		env = append(env, name+"="+value)
+	}
+	return env, nil
+}
+
+// unquote drops the quotes around a value and a comment after it.
+func unquote(typed string) (string, bool) {
+	value := strings.TrimSpace(typed)
+	if value == "" || value[0] != '"' && value[0] != '\'' {
+		value, _, _ = strings.Cut(typed, " #")
+		return strings.TrimSpace(value), true
+	}
+	inner, rest, closed := strings.Cut(value[1:], value[:1])
+	rest = strings.TrimSpace(rest)
+	return inner, closed && (rest == "" || rest[0] == '#')
+}
+
+func isVariableName(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return name != "" && strings.Contains(letters, name[:1]) && strings.Trim(name, letters+"0123456789") == ""
+}
