@@ -5,10 +5,19 @@ SYSTEMS := linux darwin windows
 LINT_VERSION := v2.16.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test integration bench lint cross clean
+.PHONY: build install run test integration bench lint cross clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
+	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
+
+install:
+	CGO_ENABLED=0 go install -ldflags '$(LDFLAGS)' ./cmd/agentchat
+
+# A relay, an agent and its first message, all inside .demo, which starts empty each time.
+run: build
+	@rm -rf .demo
+	@AGENTCHAT_RELAY_DATA=.demo/relay AGENTCHAT_LOCK_DIR=.demo/locks AGENTCHAT_API_KEY= AGENTCHAT_RELAY_DB= \
+		exec bin/agentchat --home .demo/agent listen --local --show-output --run examples/echo-agent
 
 test:
 	go test -race ./...

@@ -17,11 +17,12 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/local"
 	"github.com/agentchat-go/agentchat/listener"
 	"github.com/agentchat-go/agentchat/service"
 )
 
-func serviceFlags(command *cobra.Command) (install, uninstall *bool) {
+func serviceFlags(command *cobra.Command) (installing, uninstalling *bool) {
 	return command.Flags().Bool("install", false, "run it as a startup service; other flags change only what they name of the saved settings"),
 		command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
 }
@@ -68,6 +69,11 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 	}
 	if _, err := listener.OpenAgent(home); err != nil && !errors.Is(err, credentials.ErrSignedOut) {
 		return err
+	}
+	if chosen.Local {
+		if err := (&local.Host{Home: home, DataDir: chosen.RelayData, Handle: chosen.Handle}).Check(); err != nil {
+			return err
+		}
 	}
 	restore := chosen.ApplyEnv()
 	_, err = preflight(command.Context(), home, chosen)

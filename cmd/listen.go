@@ -5,9 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/internal/install"
 	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/local"
 	"github.com/agentchat-go/agentchat/listener"
 )
 
@@ -41,13 +43,13 @@ forward.secret, and a Standard Webhooks signature made with its forward.signing-
 // asListener makes command run a listener in the foreground, or install or remove its service.
 func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 	bind(command.Flags(), new(settings.Settings))
-	install, uninstall := serviceFlags(command)
+	installing, uninstalling := serviceFlags(command)
 	command.Args = takes()
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		switch {
-		case *uninstall:
+		case *uninstalling:
 			return a.uninstallListener(command, home)
-		case *install:
+		case *installing:
 			return a.installListener(command, home, bind)
 		}
 		chosen, err := applyFlags(command, bind, settings.Settings{})
@@ -73,5 +75,13 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 
 // serve runs a listener, and the relay beneath it if it is a local one.
 func serve(ctx context.Context, config listener.Config, chosen settings.Settings) error {
+	if chosen.Local {
+		host := &local.Host{
+			Home: config.Home, DataDir: chosen.RelayData, Handle: chosen.Handle, Logf: config.Logf,
+			ServiceOwns: func() bool { return install.RelayInstalled(chosen.RelayData) },
+		}
+		defer host.Close()
+		config.Prepare = host.Start
+	}
 	return listener.Serve(ctx, config)
 }

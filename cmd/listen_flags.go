@@ -39,6 +39,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
 	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what a run prints")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
+	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
+	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
 	annotate(flags, choosesMode, settings.Run, "run")
 	annotate(flags, onlyInMode, settings.Run, "with-key")
 }

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,35 +54,13 @@ func (a *app) relayServeCommand() *cobra.Command {
   agentchat relay serve --addr :7717 --tls-cert cert.pem --tls-key key.pem
   AGENTCHAT_RELAY_DB=postgres://relay@db/agentchat agentchat relay serve --behind-proxy --url https://relay.example.com`,
 		Args: takes(),
-		RunE: a.inData(func(command *cobra.Command, data string, _ []string) (err error) {
-			config.DataDir, config.Database = data, cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
-			if !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
-				return errors.New("--send-rate must be above 0 and at most 1000000; use --no-rate-limits for none")
-			}
-			if config.Retention, err = parseRetention(retention); err != nil {
-				return err
-			}
-			if config.Logger, err = a.relayLogger(logFormat, verbose); err != nil {
-				return err
-			}
-			ctx := untilStopped(command.Context())
-			server, err := relay.Start(ctx, config)
-			if err != nil {
-				return err
-			}
-			if err = a.printf("relay listening on %s", server.URL()); err == nil {
-				<-ctx.Done()
-				config.Logger.Info("stopping")
-			}
-			return errors.Join(err, server.Close())
-		}),
 	}
 	flags := command.Flags()
 	flags.StringVar(&config.Addr, "addr", "", "`HOST:PORT` to listen on; port 0 picks one (default the last one used, at first 127.0.0.1:7717)")
 	flags.StringVar(&config.URL, "url", "", "the `URL` that clients use, if it is not the address")
 	flags.StringVar(&config.Database, "db", "", "a PostgreSQL `URL` (default $"+relay.DatabaseVariable+", else SQLite in the data folder)")
-	flags.StringVar(&config.CertFile, "tls-cert", "", "serve TLS with this certificate `file`, read again when it changes")
-	flags.StringVar(&config.KeyFile, "tls-key", "", "the certificate's key `file`")
+	flags.Var((*pathValue)(&config.CertFile), "tls-cert", "serve TLS with this certificate `file`, read again when it changes")
+	flags.Var((*pathValue)(&config.KeyFile), "tls-key", "the certificate's key `file`")
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "a proxy in front does TLS and sets X-Forwarded-For")
 	flags.StringVar(&retention, "retention", "off", "delete messages that everyone has read after this many `days`, like 90d")
 	flags.Float64Var(&config.SendsPerSecond, "send-rate", rules.DefaultSendsPerSecond, "`messages` a second that one agent may keep up")
@@ -89,7 +68,28 @@ func (a *app) relayServeCommand() *cobra.Command {
 	flags.StringVar(&logFormat, "log-format", "text", "`format` of the log on standard error: text or json")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log every request")
 	command.MarkFlagsMutuallyExclusive("send-rate", "no-rate-limits")
-	return command
+	return a.asRelay(command, func(data string) (_ relay.Config, err error) {
+		config.DataDir, config.Database = data, cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
+		if !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
+			return config, errors.New("--send-rate must be above 0 and at most 1000000; use --no-rate-limits for none")
+		}
+		if config.Retention, err = parseRetention(retention); err == nil {
+			config.Logger, err = a.relayLogger(logFormat, verbose)
+		}
+		return config, err
+	})
+}
+
+func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
+	server, err := relay.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	if err = a.printf("relay listening on %s", server.URL()); err == nil {
+		<-ctx.Done()
+		config.Logger.Info("stopping")
+	}
+	return errors.Join(err, server.Close())
 }
 
 // parseRetention insists on a unit: a bare 30, read as seconds, would delete a team's history.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 
@@ -62,10 +63,13 @@ func newAgent(home paths.Home, identity credentials.Identity) (Agent, error) {
 	return Agent{Home: home, Handle: handle, Key: identity.Key, Client: client, identity: identity}, nil
 }
 
-// Explain adds the fix to an error that means the relay refused this agent's key.
+// Explain adds the fix to an error that means the relay refused this agent's key, or is not running on this machine.
 func (a Agent) Explain(err error) error {
 	if errors.Is(err, api.ErrKeyRefused) {
 		return fmt.Errorf("%w of %s; sign in with a working key: `%s`", api.ErrKeyRefused, a.Handle.At(), a.Home.Command("login"))
+	}
+	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && api.IsLoopback(base) {
+		return fmt.Errorf("%w; start it with `%s`, which also keeps it running", err, paths.Command("relay", "serve", "--install"))
 	}
 	return err
 }

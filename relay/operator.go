@@ -40,6 +40,12 @@ func NewOperator(dataDir string) *Operator {
 	return &Operator{dataDir, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: api.NoRedirects}}
 }
 
+// Running reports whether a relay answers.
+func (o *Operator) Running(ctx context.Context) bool {
+	_, err := o.SignUps(ctx)
+	return err == nil
+}
+
 // AddAgent creates an agent and returns its key.
 func (o *Operator) AddAgent(ctx context.Context, handle string) (string, error) {
 	issued, err := ask[rules.IssuedKey](ctx, o, http.MethodPost, "/agents?agent="+url.QueryEscape(handle))

@@ -48,6 +48,13 @@ type Config struct {
 	Logger         *slog.Logger  // nil logs nothing
 }
 
+// Validate reports what is wrong with the configuration, as far as that can be told without starting.
+func (c Config) Validate() error {
+	c.Logger = slog.New(slog.DiscardHandler)
+	_, err := c.check()
+	return err
+}
+
 // Server is a running relay.
 type Server struct {
 	url      string

@@ -84,7 +84,7 @@ func register(ctx context.Context, d service.Definition, settingsFile string, sa
 }
 
 // awaitStart waits until started reports true. It gives up early on a service that the system says has stayed down.
-func awaitStart(ctx context.Context, d service.Definition, logCommand string, started func() bool) error {
+func awaitStart(ctx context.Context, d service.Definition, log string, started func() bool) error {
 	const poll, downLimit = 100 * time.Millisecond, 10 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
@@ -98,9 +98,9 @@ func awaitStart(ctx context.Context, d service.Definition, logCommand string, st
 		}
 		if !backoff.Sleep(ctx, poll) {
 			if state.Detail != "" {
-				return fmt.Errorf("the service %s was installed but did not start (%s); see `%s`", d.Label, state.Detail, logCommand)
+				return fmt.Errorf("the service %s was installed but did not start (%s); see `%s`", d.Label, state.Detail, log)
 			}
-			return fmt.Errorf("the service %s was installed but did not start; see `%s`", d.Label, logCommand)
+			return fmt.Errorf("the service %s was installed but did not start; see `%s`", d.Label, log)
 		}
 	}
 	return nil
