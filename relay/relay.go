@@ -152,7 +152,7 @@ func (s *Server) serve(config Config, keys folderKeys, public, private net.Liste
 	mux.Handle("GET /v1/ws", s.sockets)
 	mux.Handle("/mcp", tools.New(s.rules))
 	mux.HandleFunc("GET /healthz", s.health)
-	mux.Handle("GET /metrics", requireKey(keys.metrics, metricsKeyFile, metrics.handler()))
+	mux.Handle("GET /metrics", requireKey(keys.metrics, metricsKeyFile, metrics))
 
 	local := !config.BehindProxy && isLoopback(public.Addr())
 	front := newHTTPServer(guard(metrics.observe(mux, s.log), local, config.BehindProxy), s.log)
