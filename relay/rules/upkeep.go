@@ -96,16 +96,14 @@ func (s *Service) Sweep(ctx context.Context) error {
 		if err := s.renewLease(ctx); err != nil {
 			return err
 		}
-		var feeds []store.Notice
+		var feeds []store.FeedEnd
 		if err := s.db.Read(ctx, func(tx *store.Tx) error {
 			feeds, gone = tx.Feeds(), tx.OrphanSockets()
 			return nil
 		}); err != nil {
 			return err
 		}
-		for _, feed := range feeds {
-			s.watchers.notify(feed)
-		}
+		s.watchers.sweep(feeds)
 	}
 	s.mu.Lock()
 	gone, s.unclosed = append(gone, s.unclosed...), nil

@@ -14,7 +14,7 @@ type watcher struct {
 	agent string
 	held  bool
 	wake  func() // must not block
-	told  int64  // the furthest point of the feed that it has been woken for
+	swept int64  // where the last sweep found the feed
 }
 
 type watchers struct {
@@ -51,13 +51,24 @@ func (ws *watchers) remove(w *watcher) {
 	}
 }
 
-func (ws *watchers) notify(notice store.Notice) {
+func (ws *watchers) notify(agent string) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	for _, w := range ws.byAgent[notice.Agent] {
-		if notice.Seq > w.told {
-			w.told = notice.Seq
-			w.wake()
+	for _, w := range ws.byAgent[agent] {
+		w.wake()
+	}
+}
+
+// sweep wakes the watchers whose feed has moved since the last sweep, whether or not they were notified.
+func (ws *watchers) sweep(feeds []store.FeedEnd) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, feed := range feeds {
+		for _, w := range ws.byAgent[feed.Agent] {
+			if w.swept != feed.Seq {
+				w.swept = feed.Seq
+				w.wake()
+			}
 		}
 	}
 }

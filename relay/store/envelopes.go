@@ -3,8 +3,9 @@ package store
 // AddEnvelope puts m in agent's feed and on its card. A message that is not
 // quiet also brings back a deferred card.
 func (tx *Tx) AddEnvelope(agent string, m Message, mentioned, quiet bool) {
-	tx.exec(`INSERT INTO envelopes (agent, feed_seq, conversation_id, seq, mentioned, quiet) VALUES ($1, $2, $3, $4, $5, $6)`,
-		agent, tx.AdvanceFeed(agent), m.ConversationID, m.Seq, mentioned, quiet)
+	tx.AdvanceFeed(agent)
+	tx.exec(`INSERT INTO envelopes (agent, feed_seq, conversation_id, seq, mentioned, quiet) VALUES ($1, `+feedEnd+`, $2, $3, $4, $5)`,
+		agent, m.ConversationID, m.Seq, mentioned, quiet)
 	const count = `UPDATE members SET unread = unread + 1, newest_unread_seq = $3,
 		oldest_unread_seq = CASE WHEN unread = 0 THEN $3 ELSE oldest_unread_seq END,
 		oldest_unread_at = CASE WHEN unread = 0 THEN $4 ELSE oldest_unread_at END`

@@ -1,16 +1,25 @@
 package store
 
+// feedEnd is the number that AdvanceFeed has just given agent $1.
+const feedEnd = `(SELECT feed_seq FROM agents WHERE handle = $1)`
+
 // AdvanceFeed raises agent's counter, which locks the agent until the
 // transaction ends: so the numbers are in commit order, with no gaps.
-func (tx *Tx) AdvanceFeed(agent string) int64 {
+func (tx *Tx) AdvanceFeed(agent string) {
 	tx.exec(`UPDATE agents SET feed_seq = feed_seq + 1 WHERE handle = $1`, agent)
-	seq := value[int64](tx, `SELECT feed_seq FROM agents WHERE handle = $1`, agent)
-	tx.notices = append(tx.notices, Notice{agent, seq})
-	return seq
+	tx.moved = append(tx.moved, agent)
 }
 
+// FeedEnd is how far an agent's feed has come.
+type FeedEnd struct {
+	Agent string
+	Seq   int64
+}
+
+func (f *FeedEnd) fields() []any { return []any{&f.Agent, &f.Seq} }
+
 // Feeds says how far every agent's feed has come.
-func (tx *Tx) Feeds() []Notice { return all[Notice](tx, `SELECT handle, feed_seq FROM agents`) }
+func (tx *Tx) Feeds() []FeedEnd { return all[FeedEnd](tx, `SELECT handle, feed_seq FROM agents`) }
 
 // Signal is a frame other than a message.
 type Signal struct {
@@ -24,8 +33,9 @@ func (s *Signal) fields() []any { return []any{&s.FeedSeq, &s.Audience, &s.Frame
 
 // AddSignal appends s to agent's feed.
 func (tx *Tx) AddSignal(agent string, s Signal, now Millis) {
-	tx.exec(`INSERT INTO signals (agent, feed_seq, audience, frame, bare_frame, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		agent, tx.AdvanceFeed(agent), s.Audience, s.Frame, s.BareFrame, now)
+	tx.AdvanceFeed(agent)
+	tx.exec(`INSERT INTO signals (agent, feed_seq, audience, frame, bare_frame, created_at) VALUES ($1, `+feedEnd+`, $2, $3, $4, $5)`,
+		agent, s.Audience, s.Frame, s.BareFrame, now)
 }
 
 // Signals lists the signals in a range of agent's feed, in order.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,9 +19,9 @@ import (
 const (
 	postgresConnections = 16
 	noticeChannel       = "agentchat_feed"
-	// A payload holds 8000 bytes, and a notice takes at most 51.
-	noticesPerPayload = 150
-	maxWriteAttempts  = 5
+	// A payload holds 8000 bytes, and a handle takes at most 31.
+	handlesPerNotice = 250
+	maxWriteAttempts = 5
 	// statementTimeout turns a database that has gone silent into an error.
 	statementTimeout = 30 * time.Second
 )
@@ -95,7 +94,7 @@ func (e *postgresEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	return e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
 }
 
-func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (notices []Notice, err error) {
+func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (moved []string, err error) {
 	for range maxWriteAttempts {
 		err = e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(tx *Tx) error {
 			// Whatever the server's defaults, a commit is synced, and a node that
@@ -105,7 +104,7 @@ func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (notices
 			if err := fn(tx); err != nil {
 				return err
 			}
-			notices = tx.notices
+			moved = tx.moved
 			publish(tx)
 			return nil
 		})
@@ -113,7 +112,7 @@ func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (notices
 			break
 		}
 	}
-	return notices, err
+	return moved, err
 }
 
 // isConflict reports a deadlock, or a row that another write inserted after this
@@ -124,17 +123,12 @@ func isConflict(err error) bool {
 }
 
 func publish(tx *Tx) {
-	var payload strings.Builder
-	for i, n := range tx.notices {
-		fmt.Fprintf(&payload, "%s=%d ", n.Agent, n.Seq)
-		if (i+1)%noticesPerPayload == 0 || i+1 == len(tx.notices) {
-			tx.exec(`SELECT pg_notify($1, $2)`, noticeChannel, payload.String())
-			payload.Reset()
-		}
+	for agents := range slices.Chunk(tx.moved, handlesPerNotice) {
+		tx.exec(`SELECT pg_notify($1, $2)`, noticeChannel, strings.Join(agents, " "))
 	}
 }
 
-func (e *postgresEngine) listen(ctx context.Context, notify func(Notice)) error {
+func (e *postgresEngine) listen(ctx context.Context, notify func(string)) error {
 	conn, err := pgx.ConnectConfig(ctx, e.config)
 	if err != nil {
 		return err
@@ -148,11 +142,8 @@ func (e *postgresEngine) listen(ctx context.Context, notify func(Notice)) error 
 		if err != nil {
 			return err
 		}
-		for field := range strings.FieldsSeq(notification.Payload) {
-			agent, number, _ := strings.Cut(field, "=")
-			if seq, err := strconv.ParseInt(number, 10, 64); err == nil {
-				notify(Notice{agent, seq})
-			}
+		for agent := range strings.FieldsSeq(notification.Payload) {
+			notify(agent)
 		}
 	}
 }

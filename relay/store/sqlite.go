@@ -35,10 +35,10 @@ type sqliteEngine struct {
 }
 
 type writeJob struct {
-	fn      func(*Tx) error
-	notices []Notice
-	err     error
-	done    chan struct{}
+	fn    func(*Tx) error
+	moved []string
+	err   error
+	done  chan struct{}
 }
 
 // OpenSQLite opens the database file at path, creating it if need be. Only one
@@ -93,12 +93,12 @@ func (e *sqliteEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
-func (e *sqliteEngine) write(ctx context.Context, fn func(*Tx) error) ([]Notice, error) {
+func (e *sqliteEngine) write(ctx context.Context, fn func(*Tx) error) ([]string, error) {
 	job := &writeJob{fn: fn, done: make(chan struct{})}
 	select {
 	case e.jobs <- job:
 		<-job.done
-		return job.notices, job.err
+		return job.moved, job.err
 	case <-e.closing:
 		return nil, unavailable(errClosed)
 	case <-ctx.Done():
@@ -133,7 +133,7 @@ func (e *sqliteEngine) commitBatch(job *writeJob) {
 			batch.exec("ROLLBACK TO job")
 		}
 		batch.exec("RELEASE job")
-		job.notices, job = tx.notices, nil
+		job.moved, job = tx.moved, nil
 		if batch.err == nil && len(jobs) < maxBatch {
 			select {
 			case job = <-e.jobs:
@@ -154,7 +154,7 @@ func (e *sqliteEngine) commitBatch(job *writeJob) {
 	}
 }
 
-func (e *sqliteEngine) listen(ctx context.Context, _ func(Notice)) error {
+func (e *sqliteEngine) listen(ctx context.Context, _ func(string)) error {
 	<-ctx.Done()
 	return ctx.Err()
 }

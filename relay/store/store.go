@@ -24,22 +24,13 @@ var (
 // Millis is a time in Unix milliseconds. Zero means never.
 type Millis = int64
 
-// A Notice says that an agent's feed has reached Seq. It is only a hint: the
-// tables are the truth.
-type Notice struct {
-	Agent string
-	Seq   int64
-}
-
-func (n *Notice) fields() []any { return []any{&n.Agent, &n.Seq} }
-
 // engine is what differs between the databases.
 type engine interface {
 	read(ctx context.Context, fn func(*Tx) error) error
-	// write returns the notices of the transaction that it committed.
-	write(ctx context.Context, fn func(*Tx) error) ([]Notice, error)
+	// write returns the agents whose feeds the transaction moved.
+	write(ctx context.Context, fn func(*Tx) error) (moved []string, err error)
 	// listen reports other nodes' notices until ctx ends or the link breaks.
-	listen(ctx context.Context, notify func(Notice)) error
+	listen(ctx context.Context, notify func(agent string)) error
 	backup(ctx context.Context, path string) error
 	close() error
 }
@@ -48,15 +39,16 @@ type engine interface {
 type DB struct {
 	engine engine
 	shared bool
-	notify func(Notice)
+	notify func(agent string)
 }
 
 // Shared reports whether other nodes may be using the database too.
 func (db *DB) Shared() bool { return db.shared }
 
-// OnNotice sets the function that hears of each committed change to a feed. It
-// must not block. Call OnNotice before the first write.
-func (db *DB) OnNotice(notify func(Notice)) { db.notify = notify }
+// OnNotice sets the function that hears whose feed a commit has moved. That is
+// only a hint: the tables are the truth. It must not block.
+// Call OnNotice before the first write.
+func (db *DB) OnNotice(notify func(agent string)) { db.notify = notify }
 
 // Listen passes other nodes' notices to the OnNotice function until ctx ends or
 // the connection breaks.
@@ -72,13 +64,13 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 // write fn is run again, so it must set its results rather than add to them.
 // It must not call Read or Write.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	notices, err := db.engine.write(ctx, fn)
+	moved, err := db.engine.write(ctx, fn)
 	if err != nil {
 		return err
 	}
 	if db.notify != nil {
-		for _, n := range notices {
-			db.notify(n)
+		for _, agent := range moved {
+			db.notify(agent)
 		}
 	}
 	return nil

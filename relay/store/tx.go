@@ -20,7 +20,7 @@ type session interface {
 type Tx struct {
 	session  session
 	postgres bool
-	notices  []Notice
+	moved    []string // agents whose feeds have grown
 	err      error
 }
 
