@@ -18,6 +18,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/internal/leaf/version"
 )
@@ -54,6 +55,7 @@ type listener struct {
 	invites *inviteTally
 	resumed chan struct{} // the machine has slept
 	rekeyed chan struct{} // the credentials file has changed
+	spare   *proc.Spare   // nil unless runs are processes
 	idle    notice
 }
 
@@ -75,6 +77,11 @@ func Serve(ctx context.Context, config Config) error {
 	l.tidyAfterLastListener()
 	if err := l.board.write(l.Home); err != nil {
 		return err
+	}
+
+	if !config.Runner.Traits().HandsOff {
+		l.spare = new(proc.Spare)
+		defer l.spare.Close()
 	}
 
 	var helpers sync.WaitGroup

@@ -56,7 +56,7 @@ func (l *listener) newLoop(agent Agent, relay relay) (*loop, error) {
 // serve works until session ends. A run in flight is then left to finish, unless life has ended too.
 func (l *loop) serve(life, session context.Context) {
 	var again time.Time
-	for l.await(session, earliest(again, l.recheckAt)) {
+	for l.spare.Prepare(); l.await(session, earliest(again, l.recheckAt)); l.spare.Prepare() {
 		next, request, at := l.look(session)
 		if again = at; next != nil && session.Err() == nil {
 			l.execute(life, *next, request)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/memory"
 )
 
 const (
@@ -19,6 +20,7 @@ const (
 func (l *listener) monitor(ctx context.Context, seen os.FileInfo) {
 	ticker := time.NewTicker(monitorEvery)
 	defer ticker.Stop()
+	var trimmed time.Time
 	for last := wallNow(); ; last = wallNow() {
 		select {
 		case <-ctx.Done():
@@ -34,6 +36,11 @@ func (l *listener) monitor(ctx context.Context, seen os.FileInfo) {
 		}
 		if _, err := os.Stat(requestPath(l.Home)); err == nil {
 			l.bell.ring(Wake{Reason: ByOwner})
+		}
+		// Every wake, run and ping updates the status, so a tick without an update is a rest after work.
+		if updated := l.board.snapshot().UpdatedAt; updated.After(trimmed) && time.Since(updated) > monitorEvery {
+			memory.Trim()
+			trimmed = wallNow()
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (p Process) Execute(ctx context.Context, run Run, command proc.Command) Out
 	case p.Stdout != nil:
 		command.Stdout = stdout
 	}
-	result, err := proc.Run(ctx, command)
+	result, err := run.spare.Run(ctx, command)
 	stdout.flush()
 	stderr.flush()
 	if err != nil {

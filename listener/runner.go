@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 )
 
 // Runner does what a wake asks for: it runs a command, starts a coding agent, or tells another program.
@@ -60,6 +61,8 @@ type Run struct {
 	Allowance float64
 	// StillOwed reads the tray again.
 	StillOwed func(ctx context.Context) (Owed, error)
+
+	spare *proc.Spare
 }
 
 // State is how a run ended.

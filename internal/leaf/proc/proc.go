@@ -5,9 +5,8 @@
 package proc
 
 import (
+	"context"
 	"io"
-	"os/exec"
-	"strings"
 	"time"
 )
 
@@ -29,7 +28,7 @@ type Command struct {
 	Budget         time.Duration
 	// Interrupt asks the command to stop with SIGINT to itself rather than SIGTERM to its tree.
 	Interrupt bool
-	// Lock, if set, is a file that stays locked until the last process is gone, even if this one is killed.
+	// Lock, if set, is the absolute path of a file that stays locked until the last process is gone, even if this one is killed.
 	Lock string
 }
 
@@ -44,8 +43,8 @@ type Result struct {
 	Survivors int
 }
 
-func (c Command) attach(process *exec.Cmd) {
-	process.Dir, process.Env = c.Dir, c.Env
-	process.Stdin, process.Stdout, process.Stderr = strings.NewReader(c.Stdin), c.Stdout, c.Stderr
-	process.WaitDelay = drainLimit
+// Run runs command and returns once its whole tree is gone. An error means that it did not start.
+// Ending ctx stops it as the end of its budget would.
+func Run(ctx context.Context, command Command) (Result, error) {
+	return (*Spare)(nil).Run(ctx, command)
 }

@@ -4,7 +4,7 @@ package proc
 
 import (
 	"context"
-	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		_, _ = syscall.Setsid()
 		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", os.Args[2]}, os.Environ())
 	case len(os.Args) > 2 && os.Args[1] == "listener":
-		_, _ = Run(context.Background(), Command{Script: os.Args[2], Budget: time.Hour, Lock: "lock"})
+		_, _ = Run(context.Background(), Command{Script: os.Args[2], Budget: time.Hour, Lock: os.Args[3]})
 	default:
 		m.Run()
 	}
@@ -47,7 +47,7 @@ sleep 0.6; : > ready
 
 func script(t *testing.T, text string) Command {
 	self, _ := os.Executable()
-	return Command{Script: text, Dir: t.TempDir(), Env: append(os.Environ(), "SELF="+self, "GORACE=atexit_sleep_ms=0"), Budget: time.Hour}
+	return Command{Script: text, Dir: t.TempDir(), Env: append(os.Environ(), "SELF="+self), Budget: time.Hour}
 }
 
 func awaitReady(t *testing.T, command Command) {
@@ -139,7 +139,7 @@ func TestTheLockOutlastsAKilledListenerUntilItsRunIsGone(t *testing.T) {
 	t.Parallel()
 	command := script(t, unruly+"sleep 1000")
 	self, _ := os.Executable()
-	cmd := exec.Command(self, "listener", command.Script)
+	cmd := exec.Command(self, "listener", command.Script, filepath.Join(command.Dir, "lock"))
 	cmd.Dir, cmd.Env = command.Dir, command.Env
 	listener := testkit.Start(t, cmd)
 	awaitReady(t, command)
@@ -159,19 +159,30 @@ func TestTheLockOutlastsAKilledListenerUntilItsRunIsGone(t *testing.T) {
 
 func TestACommandThatKillsItsSupervisorDiesToo(t *testing.T) {
 	t.Parallel()
-	command := script(t, `sleep 0.5; kill -9 $PPID; sleep 1000`)
-	output, end, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer output.Close()
-	command.Stdout = end
-	result, err := Run(t.Context(), command)
-	if err = errors.Join(err, end.Close(), output.SetReadDeadline(time.Now().Add(time.Minute))); err != nil || result.Signal != "killed" {
+	command := script(t, `echo $$ > pids; sleep 0.5; kill -9 $PPID; exec sleep 1000`)
+	if result, err := Run(t.Context(), command); err != nil || result.Signal != "killed" {
 		t.Errorf("got %+v, %v", result, err)
 	}
-	if _, err := output.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
-		t.Error("the command still holds its output")
+	testkit.Eventually(t, "the command's end", func() bool { return len(survivors(t, command)) == 0 })
+}
+
+func TestASpareTakesAnyCommandAndIsReplacedIfKilled(t *testing.T) {
+	t.Parallel()
+	var spare Spare
+	defer spare.Close()
+	for _, killed := range []bool{false, true} {
+		spare.Prepare()
+		if killed {
+			_ = spare.waiting.process.Process.Kill()
+			_, _ = io.ReadAll(spare.waiting.reports)
+			testkit.Eventually(t, "the pipe to break", func() bool { return spare.waiting.orders.Encode(orders{}) != nil })
+		}
+		var output strings.Builder
+		command := script(t, `printf '%s %s' "$(cat)" "$VALUE"`)
+		command.Stdin, command.Stdout, command.Env = "in", &output, append(command.Env, "VALUE=first", "VALUE=\xff")
+		if _, err := spare.Run(t.Context(), command); err != nil || output.String() != "in \xff" {
+			t.Errorf("killed %v: got %q, %v", killed, output.String(), err)
+		}
 	}
 }
 

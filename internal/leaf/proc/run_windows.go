@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 	"unsafe"
@@ -16,9 +17,17 @@ import (
 // SuperviseIfAsked does nothing on Windows, where a run needs no supervisor.
 func SuperviseIfAsked() {}
 
-// Run runs command and returns once its whole tree is gone. An error means that it did not start.
-// Ending ctx stops it as the end of its budget would. Windows has no polite stop for a hidden process.
-func Run(ctx context.Context, command Command) (Result, error) {
+// Spare has nothing to prepare on Windows.
+type Spare struct{}
+
+// Prepare does nothing.
+func (*Spare) Prepare() {}
+
+// Close does nothing.
+func (*Spare) Close() {}
+
+// Run is the package's Run. Windows has no polite stop for a hidden process.
+func (*Spare) Run(ctx context.Context, command Command) (Result, error) {
 	job, err := newJob()
 	if err != nil {
 		return Result{}, err
@@ -38,11 +47,11 @@ func Run(ctx context.Context, command Command) (Result, error) {
 		if joinErr = joinAndResume(job, windows.Handle(handle)); joinErr != nil {
 			return
 		}
-		spare := context.AfterFunc(ctx, func() { _ = windows.TerminateJobObject(job, 1) })
+		cancelKill := context.AfterFunc(ctx, func() { _ = windows.TerminateJobObject(job, 1) })
 		// Waiting on the handle, unlike Wait, does not also wait for leftovers that hold the pipes.
 		_, _ = windows.WaitForSingleObject(windows.Handle(handle), windows.INFINITE)
 		result.Duration = time.Since(started)
-		if !spare() {
+		if !cancelKill() {
 			result.TimedOut = errors.Is(context.Cause(ctx), os.ErrDeadlineExceeded)
 			result.Stopped = !result.TimedOut
 		}
@@ -66,8 +75,8 @@ func newProcess(command Command) *exec.Cmd {
 		attributes.CmdLine = `cmd /d /s /c "` + command.Script + `"`
 	}
 	process := exec.Command(argv[0], argv[1:]...)
-	process.SysProcAttr = attributes
-	command.attach(process)
+	process.SysProcAttr, process.Dir, process.Env, process.WaitDelay = attributes, command.Dir, command.Env, drainLimit
+	process.Stdin, process.Stdout, process.Stderr = strings.NewReader(command.Stdin), command.Stdout, command.Stderr
 	return process
 }
 

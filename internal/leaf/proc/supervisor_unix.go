@@ -4,7 +4,7 @@ package proc
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/memory"
 )
 
 const (
@@ -21,21 +23,25 @@ const (
 	// killLimit ends the attempts on a process that SIGKILL does not end.
 	killLimit = 5 * time.Second
 	pollEvery = 10 * time.Millisecond
+	// restAfter is how long a supervisor waits for orders before it makes itself small.
+	restAfter = time.Second
 )
 
 // SuperviseIfAsked does not return if Run started this process.
 func SuperviseIfAsked() {
-	orders, asked := parseOrders(os.Args)
-	if !asked {
+	if len(os.Args) != 1 || os.Args[0] != supervisorName {
 		return
 	}
 	syscall.CloseOnExec(lifelineFD)
 	syscall.CloseOnExec(reportsFD)
-	s := &supervisor{orders: orders, reports: json.NewEncoder(os.NewFile(reportsFD, "reports")), exited: make(chan struct{})}
+	s := &supervisor{reports: gob.NewEncoder(os.NewFile(reportsFD, "reports")), exited: make(chan struct{})}
+	if !s.awaitOrders() {
+		os.Exit(0)
+	}
 	if result, err := s.run(); err != nil {
 		s.send(report{Error: err.Error()})
 	} else {
-		s.send(report{Result: &result})
+		s.send(report{Done: true, Result: result})
 	}
 	os.Exit(0)
 }
@@ -44,7 +50,7 @@ func SuperviseIfAsked() {
 // a listener that is killed, and so that every child it has belongs to that command.
 type supervisor struct {
 	orders
-	reports  *json.Encoder
+	reports  *gob.Encoder
 	stopped  context.Context // ends when a stop is asked for, in any way
 	orphaned context.Context // ends when the process that started us is gone
 	tree     tree
@@ -58,7 +64,6 @@ type supervisor struct {
 func (s *supervisor) send(r report) { _ = s.reports.Encode(r) }
 
 func (s *supervisor) run() (Result, error) {
-	s.watchForStop()
 	if err := adoptOrphans(); err != nil {
 		return Result{}, err
 	}
@@ -73,9 +78,7 @@ func (s *supervisor) run() (Result, error) {
 	}
 
 	started := time.Now()
-	leader, err := syscall.ForkExec(s.Argv[0], s.Argv, &syscall.ProcAttr{
-		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
-	})
+	leader, err := s.start()
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot start %s: %w", s.Argv[0], err)
 	}
@@ -95,7 +98,8 @@ func (s *supervisor) run() (Result, error) {
 	return result, nil
 }
 
-func (s *supervisor) watchForStop() {
+// awaitOrders reports false if the supervisor is dismissed without any.
+func (s *supervisor) awaitOrders() bool {
 	var stop, orphan context.CancelFunc
 	s.orphaned, orphan = context.WithCancel(context.Background())
 	s.stopped, stop = context.WithCancel(s.orphaned)
@@ -105,14 +109,48 @@ func (s *supervisor) watchForStop() {
 		<-signals
 		stop()
 	}()
+
+	ordered := make(chan orders, 1)
 	go func() {
 		defer orphan()
-		for lifeline := os.NewFile(lifelineFD, "lifeline"); ; stop() {
-			if _, err := lifeline.Read(make([]byte, 1)); err != nil {
-				return
-			}
+		lifeline := gob.NewDecoder(os.NewFile(lifelineFD, "lifeline"))
+		var given orders
+		if lifeline.Decode(&given) != nil || lifeline.Decode(&given) != nil {
+			return
+		}
+		ordered <- given
+		for lifeline.Decode(new(orders)) == nil {
+			stop()
 		}
 	}()
+	defer time.AfterFunc(restAfter, memory.Trim).Stop()
+	select {
+	case s.orders = <-ordered:
+		return true
+	case <-s.stopped.Done():
+		// Orders and a stop can come together. The stop is then for that run to report.
+		select {
+		case s.orders = <-ordered:
+			return true
+		default:
+			return false
+		}
+	}
+}
+
+func (s *supervisor) start() (leader int, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	files := []uintptr{0, 1, 2}
+	for i, discard := range s.Discard {
+		if discard {
+			files[1+i] = null.Fd()
+		}
+	}
+	return syscall.ForkExec(s.Argv[0], s.Argv, &syscall.ProcAttr{Dir: s.Dir, Env: s.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
 }
 
 func (s *supervisor) reapUntilLeaderExits() {
