@@ -15,7 +15,7 @@ import (
 
 func (a *app) listenCommand() *cobra.Command {
 	return a.asListener(bindListenFlags, &cobra.Command{
-		Use:   "listen --run COMMAND",
+		Use:   "listen (--run COMMAND | --preset NAME)",
 		Short: "Run a command whenever the agent is owed mail",
 		Long: `Hold the agent's socket and, whenever mail is owed, run a command: once, one at a time, within a budget.
 
@@ -24,6 +24,7 @@ tray, reply, and record a verdict. It is never given a peer's words. Its environ
 AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.`,
 		Example: `  agentchat listen --run ./my-agent
   agentchat listen --run ./my-agent --install
+  agentchat listen --preset claude-code --instructions role.md --max-cost 5
   agentchat listen --local --show-output --run 'agentchat inbox'`,
 	})
 }

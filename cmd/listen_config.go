@@ -12,6 +12,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
 	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/presets"
 )
 
 // listenerConfig turns settings into a listener's configuration. The writers are where --show-output goes.
@@ -42,6 +43,10 @@ func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writ
 			return config, errors.New("--run is blank; give it the command to run")
 		}
 		config.Runner = listener.Shell{Command: s.Command, Process: process}
+	case settings.Preset:
+		if config.Runner, err = presets.New(home, s, process); err != nil {
+			return config, err
+		}
 	case settings.Forward:
 		if config.Runner, err = forward.New(home, s.URL); err != nil {
 			return config, fmt.Errorf("--to: %w", err)

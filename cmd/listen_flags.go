@@ -31,7 +31,7 @@ func annotate(flags *pflag.FlagSet, annotation string, mode settings.Mode, names
 func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
 	flags.SortFlags = false
 	flags.StringVar(&s.Command, "run", "", "the `command` to give to the shell")
-	flags.Var((*pathValue)(&s.Workdir), "workdir", "the `folder` to run in (default: the current one)")
+	flags.Var((*pathValue)(&s.Workdir), "workdir", "the `folder` to run in (default: the current one; for a preset, an empty one beside the home)")
 	flags.Var(&s.Budget, "budget", "end a run, and all it started, after this long (default 10m)")
 	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+settings.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "let a burst of wakes pause for this long before running")
@@ -41,6 +41,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
 	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
+	flags.BoolVar(&s.PerConversation, "per-conversation", false, "one run for each owed conversation, named in AGENTCHAT_CONVERSATION_ID")
+	bindPresetFlags(flags, s)
 	annotate(flags, choosesMode, settings.Run, "run")
 	annotate(flags, onlyInMode, settings.Run, "with-key")
 }

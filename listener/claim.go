@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -138,6 +139,21 @@ func Inspect(home paths.Home) (*Status, error) {
 		status = Status{PID: pid, Phase: Starting, Socket: Off}
 	}
 	return &status, err
+}
+
+// KnownHomes returns the home from which each of this user's agents was last served.
+func KnownHomes() (homes []paths.Home) {
+	dir, _ := paths.AgentLocks()
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		// Our holder files are JSON, and the Node CLI's locks are a pid and then JSON.
+		text, _ := safefile.Read(filepath.Join(dir, entry.Name()))
+		var holder Holder
+		if json.Unmarshal(bytes.TrimLeft(text, "0123456789"), &holder) == nil && holder.Home != "" {
+			homes = append(homes, holder.Home)
+		}
+	}
+	return homes
 }
 
 // NodeListener returns the Node CLI's listener if one is alive for the home.

@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"io"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/bridge"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/mail"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	var options bridge.Options
+	command := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the agent's tools to an MCP host, on standard input and output",
+		Long: `Serve the agent's tools to an MCP host, on standard input and output.
+It reads the key from the home, so the host's settings never hold it.`,
+		Example: `  claude mcp add agentchat -- agentchat mcp
+  codex mcp add agentchat -- agentchat mcp --confined`,
+		Args: takes(),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) (err error) {
+			options.Home = home
+			scope, named := &options.Scope, command.Flags().Changed("conversation")
+			if named && scope.Invites {
+				return usageError(command, "--conversation and --invites cannot be used together")
+			}
+			if !named && !scope.Invites {
+				scope.Conversation = os.Getenv("AGENTCHAT_CONVERSATION_ID")
+			}
+			if named || scope.Conversation != "" {
+				if scope.Conversation, err = mail.ParseConversation(scope.Conversation); err != nil {
+					return err
+				}
+			}
+			return bridge.Serve(untilStopped(command.Context()), options, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
+		}),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide and answer invites")
+	flags.StringVar(&options.Scope.Conversation, "conversation", "", "show and accept only the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
+	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites")
+	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
+	return command
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }

@@ -1,0 +1,67 @@
+package presets
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+)
+
+// A flagRule lets --args pass one flag.
+type flagRule struct {
+	name, short string
+	bare        bool // it takes no value
+	widens      bool // it is only for the profiles that do not confine
+	// accepts, if set, limits the value.
+	accepts func(value string, profile Profile) bool
+}
+
+// parseArgs returns the flags in text as --name=value, a form in which no value can be read as a
+// flag, and no flag can swallow the word after it.
+func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
+	if runtime.GOOS == "windows" {
+		text = strings.ReplaceAll(text, `\`, `\\`) // there it separates folders, and escapes nothing
+	}
+	words, err := shlex.Split(text)
+	if err != nil {
+		return nil, fmt.Errorf("--args has an unclosed quote (%w); write it like --args \"--model opus\"", err)
+	}
+	rules := slices.DeleteFunc(slices.Clone(agent.flags), func(r flagRule) bool { return r.widens && profile.confined() })
+
+	var args []string
+	for len(words) > 0 {
+		name, value, attached := strings.Cut(words[0], "=")
+		words = words[1:]
+		i := slices.IndexFunc(rules, func(r flagRule) bool { return name == r.name || name == r.short && name != "" })
+		if i < 0 {
+			var names []string
+			for _, rule := range rules {
+				names = append(names, rule.name)
+			}
+			return nil, fmt.Errorf("--args cannot pass %.40q, which could undo the %s profile; for %s it takes %s",
+				name, profile, agent.name, strings.Join(names, ", "))
+		}
+		rule := rules[i]
+		if rule.bare {
+			if attached {
+				return nil, fmt.Errorf("in --args, %s takes no value; remove what follows it", name)
+			}
+			args = append(args, rule.name)
+			continue
+		}
+		if !attached && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+			value, words = words[0], words[1:]
+		}
+		if value == "" {
+			return nil, fmt.Errorf("in --args, %s has no value; put one after it", name)
+		}
+		if rule.accepts != nil && !rule.accepts(value, profile) {
+			key, _, _ := strings.Cut(value, "=")
+			return nil, fmt.Errorf("--args cannot pass %s %.40q, which could undo the %s profile; remove it", name, key, profile)
+		}
+		args = append(args, rule.name+"="+value)
+	}
+	return args, nil
+}

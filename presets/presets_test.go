@@ -1,0 +1,190 @@
+//go:build unix
+
+package presets
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func TestArgsAreNormalised(t *testing.T) {
+	for _, c := range []struct {
+		agent   codingAgent
+		profile Profile
+		text    string
+		want    []string
+	}{
+		{claudeCode{}, Answer, "", nil},
+		{claudeCode{}, Answer, `--model opus --effort=high --append-system-prompt "Be brief."`, []string{"--model=opus", "--effort=high", "--append-system-prompt=Be brief."}},
+		{claudeCode{}, Own, "--allowed-tools Bash", []string{"--allowedTools=Bash"}},
+		{codex{}, Work, "-m gpt --oss -c model_reasoning_effort=high", []string{"--model=gpt", "--oss", "--config=model_reasoning_effort=high"}},
+	} {
+		got, err := parseArgs(c.text, c.agent.facts(), c.profile)
+		if diff := cmp.Diff(c.want, got); diff != "" || err != nil {
+			t.Errorf("%q (-want +got):\n%s%v", c.text, diff, err)
+		}
+	}
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	type s = settings.Settings
+	for want, cases := range map[string][]s{
+		"is not a preset; use claude-code or codex": {{Preset: "gemini"}, {}},
+		"is not a profile":                          {{Preset: "Codex", Profile: "safe"}},
+		"reports no cost":                           {{Preset: "codex", MaxCostUSD: 1}},
+		"unclosed quote":                            {{Preset: "codex", Args: `-m "x`}},
+		"has no value":                              {{Preset: "claude-code", Args: "--model --dangerously-skip-permissions"}},
+		"could undo": {
+			{Preset: "claude-code", Args: "--dangerously-skip-permissions", Profile: "own"},
+			{Preset: "claude-code", Args: "--add-dir /", Profile: "work"},
+			{Preset: "claude-code", Args: "--settings={}"},
+			{Preset: "claude-code", Args: "--output-format text", Profile: "full"},
+			{Preset: "claude-code", Args: "--model opus @/etc/passwd"},
+			{Preset: "claude-code", Args: `""`},
+			{Preset: "codex", Args: "-sdanger-full-access"},
+			{Preset: "codex", Args: "-c sandbox_mode=danger-full-access"},
+			{Preset: "codex", Args: "-c model_instructions_file=/etc/passwd"},
+			{Preset: "codex", Args: "--enable hooks"},
+			{Preset: "codex", Args: "resume --last"},
+		},
+	} {
+		for _, chosen := range cases {
+			if _, err := New("/home", chosen, listener.Process{}); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%+v: %v, want %q", chosen, err, want)
+			}
+		}
+	}
+}
+
+func TestACodexSettingKeepsAnyPathAsText(t *testing.T) {
+	want := map[string]string{"/it's \"a\" = {b},\\ zoë\n": "deny"}
+	var got struct{ Key map[string]string }
+	if err := toml.Unmarshal([]byte(strings.TrimPrefix(codexSetting("key", want), "--config=")), &got); err != nil || !cmp.Equal(got.Key, want) {
+		t.Errorf("read back %q, %v", got.Key, err)
+	}
+}
+
+// user is a home folder, with a `claude` that prints its version and says that it is signed in.
+type user struct {
+	*testing.T
+	dir string
+}
+
+func newUser(t *testing.T, version string) user {
+	u := user{t, realPath(t.TempDir())}
+	for _, name := range []string{"AGENTCHAT_HOME", "AGENTCHAT_RELAY_DATA", "AGENTCHAT_LOCK_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("HOME", u.dir)
+	t.Setenv("PATH", u.path("bin"))
+	u.write("bin/claude", "#!/bin/sh\ncase $1 in --version) echo '"+version+" (Claude Code)';; *) echo '{\"loggedIn\":true}';; esac\n")
+	u.write("agents/ada/credentials", `{"api_key": "k", "handle": "ada"}`)
+	return u
+}
+
+func (u user) path(name string) string { return filepath.Join(u.dir, name) }
+
+func (u user) write(name, content string) {
+	if err := os.MkdirAll(filepath.Dir(u.path(name)), 0o700); err != nil {
+		u.Fatal(err)
+	}
+	if err := os.WriteFile(u.path(name), []byte(content), 0o700); err != nil {
+		u.Fatal(err)
+	}
+}
+
+func (u user) link(name, target string) {
+	if err := os.Symlink(u.path(target), u.path(name)); err != nil {
+		u.Fatal(err)
+	}
+}
+
+func (u user) runner(s settings.Settings) *Runner {
+	s.Preset = claudeCodeName
+	r, err := New(paths.Home(u.path("agents/ada")), s, listener.Process{Workdir: s.Workdir})
+	if err != nil {
+		u.Fatal(err)
+	}
+	return r
+}
+
+func (u user) wantRefusal(s settings.Settings, want string) {
+	u.Helper()
+	if _, err := u.runner(s).Preflight(u.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		u.Errorf("%+v: %v, want %q", s, err, want)
+	}
+}
+
+func TestPreflightComparesVersionsAsNumbers(t *testing.T) {
+	newUser(t, "2.1.99").wantRefusal(settings.Settings{}, "older than 2.1.358")
+	newUser(t, "").wantRefusal(settings.Settings{}, "prints no version")
+	if _, err := newUser(t, "10.0.0-beta").runner(settings.Settings{}).Preflight(t.Context()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestPreflightRefusesALayoutThatCannotBeConfined(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("project/deep/bob/credentials", `{"api_key": "k", "handle": "bob"}`)
+	u.write("agents/ada/inside/x", "")
+	u.write("clean/role.md", "")
+	u.write("roles/role.md", "")
+	u.link("alias", "agents")
+	u.link("clean/roles", "roles")
+	type s = settings.Settings
+
+	u.wantRefusal(s{Workdir: u.dir}, "whose keys")
+	u.wantRefusal(s{Workdir: u.path("alias")}, "whose keys")
+	u.wantRefusal(s{Workdir: u.path("project")}, "deep/bob")
+	u.wantRefusal(s{Workdir: u.path("agents/ada/inside")}, "kept from runs")
+	u.wantRefusal(s{Workdir: u.path("missing")}, "does not exist")
+	u.wantRefusal(s{Instructions: u.path("missing")}, "cannot read the instructions")
+	u.wantRefusal(s{Profile: "work", Workdir: u.path("clean"), Instructions: u.path("clean/role.md")}, "one run could change it")
+	u.wantRefusal(s{Profile: "work", Workdir: u.path("clean"), Instructions: u.path("clean/roles/role.md")}, "one run could change it")
+	u.wantRefusal(s{Profile: "work", Workdir: u.path("bin")}, "not on PATH")
+	u.write("agents/bob[2]/credentials", `{"api_key": "k", "handle": "bob"}`)
+	u.wantRefusal(s{Profile: "work"}, "as a pattern")
+
+	if advice, err := u.runner(s{Profile: "own", Workdir: u.dir}).Preflight(t.Context()); err != nil || len(advice.Warnings) != 2 {
+		t.Errorf("profile own: %+v, %v", advice, err)
+	}
+}
+
+func TestSecretsCoverEveryKnownHome(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("agents/bob/credentials", `{"handle": "bob"}`)
+	u.write("agents/notes/credentials", "mine")
+	u.write("relay/admin.key", "k")
+	u.write("far/node/credentials", "")
+	u.write("locks/agent-1.lock", "7\n"+`{"pid": 7, "home": "`+u.path("far/node")+`"}`)
+	t.Setenv("AGENTCHAT_LOCK_DIR", u.path("locks"))
+	u.write(".bashrc", "# TOKEN=none\nalias k=kubectl\n")
+	u.write(".zshrc", "export AGENTCHAT_API_KEY=k\n")
+
+	l, err := u.runner(settings.Settings{}).newLaunch(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := slices.DeleteFunc(l.secrets, func(path string) bool { return !contains(u.dir, path) })
+	want := []string{u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("relay")}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestSecretVariables(t *testing.T) {
+	got := secretVariables([]string{"PATH=/bin", "GIT_AUTHOR_NAME=A", "gh_token=1", "X_AUTH=1", "DB=postgres://u:p@h/db", "GOPROXY=https://h"})
+	if diff := cmp.Diff([]string{"DB", "X_AUTH", "gh_token"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

@@ -1,0 +1,105 @@
+package presets
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	// maxEvent bounds the memory that one line of output takes. Only tool results get longer.
+	maxEvent = 4 << 20
+	maxSaid  = 1000
+)
+
+// A report is what a run says about itself. It is the run's standard output, read as it comes.
+type report struct {
+	// A codingAgent's read sets these.
+	session  string           // its context, once it has started
+	answered bool             // the model has replied
+	finished bool             // it has given its final result
+	fault    string           // why that result is a failure, in our words
+	said     string           // the same in its words
+	problem  listener.Problem // behind the latest request, if that failed
+	usage    *listener.Usage
+
+	toolsLoaded bool
+	toolsFault  string
+
+	agent    codingAgent
+	stop     func()
+	gaveUp   bool
+	line     []byte
+	overlong bool
+}
+
+// giveUp ends a run that would only burn its budget.
+func (r *report) giveUp() {
+	r.gaveUp = true
+	r.stop()
+}
+
+func (r *report) Write(data []byte) (int, error) {
+	for part := range bytes.Lines(data) {
+		if r.overlong = r.overlong || len(r.line)+len(part) > maxEvent; !r.overlong {
+			r.line = append(r.line, part...)
+		}
+		if part[len(part)-1] == '\n' {
+			if !r.overlong {
+				r.agent.read(r.line, r)
+			}
+			r.line, r.overlong = r.line[:0], false
+		}
+	}
+	return len(data), nil
+}
+
+// judge corrects an outcome that was drawn from the exit alone.
+func (r *report) judge(outcome *listener.Outcome, run listener.Run) {
+	facts := r.agent.facts()
+	outcome.Usage = r.usage
+	if r.usage == nil && facts.reportsCost && (r.session == "" || r.gaveUp && !r.answered) {
+		outcome.Usage = &listener.Usage{CostUSD: new(0.0)} // it never reached the model
+	}
+	if r.said != "" {
+		said := strings.ReplaceAll(termtext.Line(r.said), run.Agent.Key, "[key]")
+		outcome.Stderr = strings.TrimSpace(outcome.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
+	}
+	if !r.gaveUp && outcome.State != listener.OK && outcome.State != listener.Failed {
+		return
+	}
+
+	var fault string
+	switch {
+	case r.problem != "":
+		outcome.Problem, fault = r.problem, explain(r.problem, facts)
+	case r.toolsFault != "":
+		fault = "its tools did not load: " + r.toolsFault
+	case !r.toolsLoaded && (r.session != "" || outcome.State == listener.OK):
+		fault = "its tools did not load; check that " + facts.title + " may start MCP servers"
+	case r.fault != "":
+		fault = r.fault
+	case !r.finished:
+		fault = cmp.Or(outcome.Detail, facts.title+" ended without a result")
+	}
+	if fault != "" {
+		outcome.State, outcome.Detail = listener.Failed, fault
+	}
+}
+
+func explain(problem listener.Problem, agent facts) string {
+	switch problem {
+	case listener.SignedOut:
+		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.title, agent.signIn)
+	case listener.UsageLimit:
+		return agent.title + " has reached its usage limit; wait for it to reset, or raise it with the provider"
+	default:
+		return agent.title + "'s provider is down or cannot be reached; check the network if this lasts"
+	}
+}
