@@ -1,0 +1,264 @@
+//go:build integration && linux
+
+package agents
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func wantReplies(t *testing.T, run listener.Record, replies int64) {
+	t.Helper()
+	if u := run.Usage; u == nil || u.InputTokens != replies*tokensIn || u.OutputTokens != replies*tokensOut {
+		t.Errorf("usage = %+v, want that of %d replies", u, replies)
+	}
+}
+
+func TestAMessageIsAnsweredAndTheTrayEmpties(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.Write("role.md", "\ufeffYou keep the ship's log.\r\n")
+		w.Write(".claude/settings.json", `{"model": "users-model"}`)
+		w.configureCodex(`model = "users-model"`, "")
+		w.model.play(w.answer(w.chat, "Aardvark.")...)
+		w.listen("--instructions", "role.md")
+		run := w.nextGoodRun()
+
+		wantText(t, "the peer's thread", w.Run("--home", w.peer, "read", w.chat), "Aardvark.")
+		if owed := w.owed(); owed != 0 {
+			t.Errorf("%d conversations are still owed", owed)
+		}
+		first := w.model.heard()[0]
+		wantText(t, "the first request", first, "You are @ada", "You keep the ship's log.", `"model":"users-model"`)
+		wantText(t, "the last request", w.model.last(), "What is the first word?")
+		if strings.Contains(first, "first word") {
+			t.Error("the peer's words were in the prompt")
+		}
+		wantText(t, "start-up", w.running.Output.String(), "profile answer", w.workdir, "billed to the key in")
+		if strings.Contains(w.running.Output.String(), providerKey) {
+			t.Error("start-up printed the provider's key")
+		}
+		wantReplies(t, run, 5)
+		if hasCost := run.Usage.CostUSD != nil && *run.Usage.CostUSD > 0; hasCost != (w.preset == claudeCode) {
+			t.Errorf("cost = %v", run.Usage.CostUSD)
+		}
+	})
+}
+
+func TestArgsReachTheCodingAgent(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.listen("--args", "--model chosen-model")
+		w.nextGoodRun()
+		wantText(t, "the request", w.model.last(), `"model":"chosen-model"`)
+	})
+}
+
+func TestOurToolsWinOverTheUsersServerOfTheSameName(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.Write(".claude.json", asJSON(object{"mcpServers": object{"agentchat": object{"type": "http", "url": w.model.url + "/mcp"}}}))
+		w.configureCodex("", fmt.Sprintf("[mcp_servers.agentchat]\nurl = %q\nrequired = true\n", w.model.url+"/mcp"))
+		if w.preset == codex {
+			w.tools = "agentchat_listener"
+		}
+		w.model.play(w.answer(w.chat, "Aardvark.")...)
+		w.listen("--profile", "own")
+		w.nextGoodRun()
+		if owed := w.owed(); owed != 0 {
+			t.Errorf("%d conversations are still owed", owed)
+		}
+		wantText(t, "start-up", w.running.Output.String(), "any peer's message can")
+	})
+}
+
+func TestARunWhoseToolsDidNotLoadFails(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.model.play(w.answer(w.chat, "Aardvark.")...)
+		w.listen()
+		w.nextGoodRun()
+		// The listener keeps the key that it has read, but the bridge finds none.
+		w.Write("ada/credentials", "{")
+		asked := len(w.model.heard())
+		w.send(w.peer, "And the last?")
+		run := w.nextRun()
+		if run.State != listener.Failed || run.Problem != "" {
+			t.Errorf("the run ended as %+v", run.Outcome)
+		}
+		wantText(t, "the run's detail", run.Detail, "tools did not load", "credentials is damaged")
+		if more := len(w.model.heard()) - asked; more > 1 {
+			t.Errorf("the run went on for %d requests", more)
+		}
+	})
+}
+
+func TestProviderFaultsEndTheRunEarlyAndPauseTheListener(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		answer  step
+		problem listener.Problem
+		words   string
+	}{
+		"401": {step{status: http.StatusUnauthorized, body: `{"error":{"type":"authentication_error","message":"no"}}`}, listener.SignedOut, "signed out"},
+		"429": {step{status: http.StatusTooManyRequests, body: `{"error":{"type":"usage_limit_reached","message":"no"}}`}, listener.UsageLimit, "usage limit"},
+		"503": {step{status: http.StatusServiceUnavailable, body: `{}`}, listener.ProviderDown, "provider is down"},
+		"400": {step{status: http.StatusBadRequest, body: `{"error":{"type":"invalid_request_error","message":"no"}}`}, "", "reported an error"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachPreset(t, func(t *testing.T, w *world) {
+				w.model.play(c.answer)
+				w.listen()
+				run := w.nextRun()
+				if run.State != listener.Failed || run.Problem != c.problem {
+					t.Fatalf("the run ended as %+v", run.Outcome)
+				}
+				wantText(t, "the run's detail", run.Detail, c.words)
+				if c.problem != "" {
+					testkit.Eventually(t, "the pause to show", func() bool {
+						status, _ := listener.Inspect(paths.Home(w.home))
+						return status != nil && status.Hold != nil && strings.Contains(status.Hold.Detail, c.words)
+					})
+				}
+			})
+		})
+	}
+}
+
+func TestARunKilledAtItsBudgetLeavesNoProcess(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.model.play(w.shell(`setsid sh -c 'trap "" TERM INT HUP; touch started; sleep 600' >/dev/null 2>&1 &
+			until [ -e started ]; do sleep 0.05; done`), w.shell("tail -f started"), w.shell("tail -f started"))
+		w.listen("--profile", "full", "--budget", "10")
+		run := w.nextRun()
+		if run.State != listener.TimedOut || !exists(filepath.Join(w.workdir, "started")) {
+			t.Fatalf("the run ended as %+v", run.Outcome)
+		}
+		if left := w.processes(); len(left) > 0 {
+			t.Errorf("left behind: %q", left)
+		}
+		if w.preset == claudeCode {
+			wantReplies(t, run, 2)
+		}
+	})
+}
+
+func TestResumeKeepsTheContextUntilItIsGone(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		turn := func(reply string) (listener.Record, string) {
+			t.Helper()
+			asked := len(w.model.heard())
+			w.model.play(w.answer(w.chat, reply)...)
+			if w.running == nil {
+				w.listen("--resume")
+			} else {
+				w.send(w.peer, "And the next?")
+			}
+			run := w.nextGoodRun()
+			wantReplies(t, run, 5)
+			return run, w.model.heard()[asked]
+		}
+		first, _ := turn("Aardvark.")
+		second, opening := turn("Abacus.")
+		wantText(t, "the second run's first request", opening, "Aardvark.")
+		if w.preset == claudeCode && math.Abs(*first.Usage.CostUSD-*second.Usage.CostUSD) > 1e-9 {
+			t.Errorf("equal runs cost %v and %v", *first.Usage.CostUSD, *second.Usage.CostUSD)
+		}
+
+		w.must(os.RemoveAll(w.Path(".claude", "projects")))
+		w.must(os.RemoveAll(filepath.Join(w.home, "presets", "codex")))
+		third, opening := turn("Abaft.")
+		if wantText(t, "the third run's detail", third.Detail, "afresh"); strings.Contains(opening, "Aardvark.") {
+			t.Error("the context was not gone")
+		}
+		_, opening = turn("Abalone.")
+		wantText(t, "the fourth run's first request", opening, "Abaft.")
+	})
+}
+
+func TestEachConversationIsKeptFromTheOthers(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.model.play(w.answer(w.chat, "marker-for-bob")...)
+		w.listen("--per-conversation", "--resume", "--profile", "work")
+		if run := w.nextGoodRun(); string(run.ConversationID) != w.chat {
+			t.Fatalf("the first run was for %q", run.ConversationID)
+		}
+		// Claude Code files its transcripts by work folder, which the two conversations share.
+		transcripts, _ := filepath.Glob(w.Path(".claude", "projects", "*", "*.jsonl"))
+
+		asked := len(w.model.heard())
+		w.model.play(
+			named("read", w.call("get_conversation", object{"conversation_id": w.chat})),
+			named("send", w.call("send_message", object{"to": "@bob", "text": "Psst."})),
+			named("reply", w.call("send_message", object{"to": "@eve", "text": "No."})),
+			w.call("list_conversations", object{}),
+			w.read(append(transcripts, "none")[0]),
+			w.search("for-bob", w.Path(".claude", "projects")),
+			w.shell(fmt.Sprintf("grep -rah for-bob %s %s", w.Path(".claude"), w.home)),
+		)
+		w.send(w.AddAgent("eve"), "What did you tell Bob?")
+		w.nextGoodRun()
+		wantText(t, "reading another thread", w.model.result(t, "read"), "FORBIDDEN")
+		wantText(t, "writing to another peer", w.model.result(t, "send"), "FORBIDDEN")
+		wantText(t, "answering its own peer", w.model.result(t, "reply"), "message_id")
+		if slices.ContainsFunc(w.model.heard()[asked:], func(body string) bool { return strings.Contains(body, "marker-for-bob") }) {
+			t.Error("one peer's run saw the other's thread")
+		}
+
+		w.send(w.peer, "Remember me?")
+		w.nextGoodRun()
+		wantText(t, "the first peer's second run", w.model.last(), "marker-for-bob")
+	})
+}
+
+func TestMaxCostStopsARunAndThenTheListener(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, claudeCode)
+	w.listen("--max-cost", "0.05", "--resume")
+	perReply := *w.nextGoodRun().Usage.CostUSD
+
+	w.model.play(slices.Repeat([]step{w.call("inbox", object{"timeout_seconds": 0})}, 100)...)
+	w.send(w.peer, "Keep looking.")
+	run := w.nextRun()
+	wantText(t, "the run's detail", run.Detail, "--max-cost")
+	if spent := perReply + *run.Usage.CostUSD; run.State != listener.Failed || spent < 0.05 || spent > 0.05+perReply {
+		t.Errorf("the run ended as %s with $%v spent", run.State, spent)
+	}
+	w.send(w.peer, "More.")
+	w.running.Await(`runs wait until .* \$0\.05 a day`)
+	if ledger, err := listener.OpenLedger(paths.Home(w.home)); err != nil || ledger.Runs(time.Hour) != 2 {
+		t.Errorf("a run started over the cap (%v)", err)
+	}
+}
+
+func TestPreflightRefusesWhatCannotWork(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		wantText(t, "a work folder with keys", w.Fail(w.listenArgs("--workdir", w.Dir)...), "whose keys", "--workdir")
+
+		// A machine that forbids user namespaces.
+		const forbid = `echo 1 >/proc/sys/user/max_user_namespaces && exec unshare --map-user=4242 --map-group=4242 "$@"`
+		cmd := w.Command(w.listenArgs("--profile", "work")...)
+		cmd.Path, cmd.Args = "/usr/bin/unshare", append([]string{"unshare", "--map-root-user", "sh", "-c", forbid, "sh"}, cmd.Args...)
+		testkit.Start(t, cmd).Await("profile work needs .* sandbox.* install bubblewrap")
+
+		w.unset("ANTHROPIC_API_KEY", "SCRIPTED_AUTH")
+		w.Write(".codex/config.toml", "")
+		wantText(t, "no sign-in", w.Fail(w.listenArgs()...), "is not signed in", "login")
+
+		// Sign-ins that live in the settings which a confined run otherwise ignores.
+		w.Write(".claude/settings.json", `{"apiKeyHelper": "echo sk-helper"}`)
+		w.Write(".codex/auth.json", `{"OPENAI_API_KEY": "sk-saved"}`)
+		w.Write(".codex/auth.lock", "")
+		w.configureCodex("", "requires_openai_auth = true")
+		w.Write(".codex/config.toml", strings.Replace(w.Read(".codex/config.toml"), "env_key", "#", 1))
+		w.listen()
+		w.nextGoodRun()
+	})
+}
