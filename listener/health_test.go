@@ -15,7 +15,7 @@ func TestHealthIsReportedOnChangeAndRepeatedWhileBad(t *testing.T) {
 		w.agentIs(broken)
 		w.start()
 		w.listener.board.update(func(s *Status) { s.Phase = Serving })
-		ctx, stop := context.WithCancel(t.Context())
+		ctx, stop := context.WithCancel(w.t.Context())
 		var reports []string
 		began := time.Now()
 		go reportHealth(ctx, w.listener.board, func(_ context.Context, h health) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -54,7 +55,8 @@ func ReadJSON(path string, value any) error {
 		if wrong.Field == "" {
 			return fmt.Errorf("%s is damaged: line %d does not start a JSON object", path, lineAt(wrong.Offset))
 		}
-		return fmt.Errorf("%s is damaged: on line %d, %q has the wrong kind of value", path, lineAt(wrong.Offset), wrong.Field)
+		name := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return fmt.Errorf("%s is damaged: on line %d, %q has the wrong kind of value", path, lineAt(wrong.Offset), name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is damaged: %w", path, err)
