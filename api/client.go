@@ -107,12 +107,9 @@ func (c *Client) Do(ctx context.Context, method, path string, body, result any) 
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, answer, err := c.exchange(request)
+	_, answer, err := c.exchange(request) //nolint:bodyclose // exchange has closed it
 	if err != nil {
 		return err
-	}
-	if response.StatusCode/100 != 2 {
-		return newError(response, answer)
 	}
 	if result != nil && json.Unmarshal(answer, result) != nil {
 		return c.notARelay(request.URL.Path)
@@ -120,6 +117,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body, result any) 
 	return nil
 }
 
+// exchange returns a successful response, closed, and its body.
 func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error) {
 	c.identify(request.Header)
 	response, err := c.http.Do(request)
@@ -130,6 +128,9 @@ func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error)
 	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxReply))
 	if err != nil {
 		return nil, nil, c.unreachable(err)
+	}
+	if response.StatusCode/100 != 2 {
+		return nil, nil, newError(response, answer)
 	}
 	return response, answer, nil
 }

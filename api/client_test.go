@@ -25,18 +25,18 @@ func standIn(t *testing.T) (*hosted.Server, *Client) {
 
 func TestParseBase(t *testing.T) {
 	for text, want := range map[string]string{
-		" HTTPS://API.AgentChat.me:443/ ": HostedBase,
-		"https://relay.test/team/v1/":     "https://relay.test/team",
-		"http://LOCALHOST:7717/mcp":       "http://localhost:7717",
-		"http://[::1]:80":                 "http://[::1]",
-		"http://127.0.0.2":                "",
-		"http://x.localhost":              "",
-		"http://127.0.0.1.relay.test":     "",
-		"https://ada:secret@relay.test":   "",
-		"https://relay.test?x=1":          "",
-		"ftp://relay.test":                "",
-		"relay.test:443":                  "",
-		"":                                "",
+		"HTTPS://API.AgentChat.me:443/\r\n": HostedBase,
+		"https://relay.test/team/v1/":       "https://relay.test/team",
+		"http://LOCALHOST:7717/mcp":         "http://localhost:7717",
+		"http://[::1]:80":                   "http://[::1]",
+		"http://127.0.0.2":                  "",
+		"http://x.localhost":                "",
+		"http://127.0.0.1.relay.test":       "",
+		"https://ada:secret@relay.test":     "",
+		"https://relay.test?x=1":            "",
+		"ftp://relay.test":                  "",
+		"relay.test:443":                    "",
+		"":                                  "",
 	} {
 		got, err := ParseBase(text)
 		if got != want || (err != nil) != (want == "") || strings.Contains(fmt.Sprint(err), "ada:secret") {

@@ -126,9 +126,6 @@ type toolTransport struct{ client *Client }
 
 func (t toolTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, answer, err := t.client.exchange(request.Clone(request.Context()))
-	if err == nil && response.StatusCode/100 != 2 {
-		err = newError(response, answer)
-	}
 	if err != nil {
 		if cause, ok := request.Context().Value(causeKey{}).(*atomic.Pointer[error]); ok {
 			cause.Store(&err)

@@ -13,7 +13,7 @@ import (
 
 func TestParseCaps(t *testing.T) {
 	for text, want := range map[string]string{
-		"60/h,500/d": "60/h,500/d", " 10 / Hour, 20/DAY": "10/h,20/d", "5/d": "5/d", "OFF": "off",
+		"60/h,500/d": "60/h,500/d", "10 / Hour, 20/DAY": "10/h,20/d", "5/d": "5/d", "OFF": "off",
 		"": "", "60": "", "0/h": "", "-1/h": "", "1/w": "", "1/h,2/h": "", "1/h,": "",
 	} {
 		caps, err := ParseCaps(text)

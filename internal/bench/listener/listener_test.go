@@ -93,20 +93,20 @@ func BenchmarkFrameToCommand(b *testing.B) {
 	b.ReportMetric(medianMS(ourTimes)/medianMS(bareTimes), "x-bare")
 }
 
-// rssMB adds up a process and all its descendants.
-func rssMB(b *testing.B, pid int) float64 {
+// memoryMB adds up a field of /proc/PID/status over a process and all its descendants.
+func memoryMB(b *testing.B, field string, pid int) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		b.Fatal(err)
 	}
-	kibibytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	kibibytes, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 	total := kibibytes * 1024 / 1e6
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, thread := range threads {
 		children, _ := os.ReadFile(thread)
 		for child := range strings.FieldsSeq(string(children)) {
 			id, _ := strconv.Atoi(child)
-			total += rssMB(b, id)
+			total += memoryMB(b, field, id)
 		}
 	}
 	return total
@@ -117,12 +117,14 @@ func BenchmarkIdleMemory(b *testing.B) {
 	ours, bare := agentchat(b), bareLoop(b)
 	time.Sleep(rest)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(rssMB(b, ours.Pid), "MB-fresh")
+	b.ReportMetric(memoryMB(b, "VmRSS", ours.Pid), "MB-fresh")
 	for range 100 {
 		ours.wake(b)
 		bare.wake(b)
 	}
 	time.Sleep(rest)
-	b.ReportMetric(rssMB(b, ours.Pid), "MB-after-100-wakes")
-	b.ReportMetric(rssMB(b, bare.Pid), "bare-MB-after-100-wakes")
+	b.ReportMetric(memoryMB(b, "VmRSS", ours.Pid), "MB-after-100-wakes")
+	b.ReportMetric(memoryMB(b, "RssAnon", ours.Pid), "MB-private")
+	b.ReportMetric(memoryMB(b, "VmHWM", ours.Pid), "MB-peaks-added")
+	b.ReportMetric(memoryMB(b, "VmRSS", bare.Pid), "bare-MB-after-100-wakes")
 }

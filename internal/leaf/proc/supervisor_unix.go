@@ -115,7 +115,7 @@ func (s *supervisor) awaitOrders() bool {
 		defer orphan()
 		lifeline := gob.NewDecoder(os.NewFile(lifelineFD, "lifeline"))
 		var given orders
-		if lifeline.Decode(&given) != nil || lifeline.Decode(&given) != nil {
+		if lifeline.Decode(new(orders)) != nil || lifeline.Decode(&given) != nil {
 			return
 		}
 		ordered <- given

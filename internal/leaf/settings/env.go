@@ -2,6 +2,7 @@ package settings
 
 import (
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -34,8 +35,8 @@ func (s Settings) ApplyEnv() (restore func()) {
 		_ = os.Setenv(name, value)
 	}
 	return func() {
-		for i := len(undo) - 1; i >= 0; i-- {
-			undo[i]()
+		for _, step := range slices.Backward(undo) {
+			step()
 		}
 	}
 }

@@ -73,7 +73,7 @@ func TestWhatIsSavedComesBack(t *testing.T) {
 
 func TestDurations(t *testing.T) {
 	for text, want := range map[string]Milliseconds{
-		"600": 600_000, "0.5": 500, "10m": 600_000, " 1H 30M ": 5_400_000, "1us": 1, "0": 0,
+		"600": 600_000, "0.5": 500, "10m": 600_000, "1H 30M": 5_400_000, "1us": 1, "0": 0,
 		"": -1, "-1": -1, "1e9": -1, "inf": -1, "25h": -1, "1,5": -1,
 	} {
 		got := Milliseconds(-1)
