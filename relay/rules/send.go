@@ -20,7 +20,10 @@ const normalImportance = 2
 // client_msg_id returns the first message, with created false.
 func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
 	draft, replyTo, err := draftMessage(me, request)
-	if err = cmp.Or(err, s.limits.sends.check(me.Handle, s.clock())); err != nil {
+	if err == nil {
+		err = s.limits.sends.check(me.Handle, s.clock())
+	}
+	if err != nil {
 		return sent, false, err
 	}
 	var posted posting

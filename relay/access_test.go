@@ -1,0 +1,233 @@
+package relay
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/relay/rest"
+)
+
+// access is what a route or a tool lets someone outside a group do.
+type access int
+
+const (
+	// private things belong to the group or its admin. Outsiders are refused, and nothing changes.
+	private access = iota
+	// own things concern only the caller. Outsiders succeed, and learn nothing of the group.
+	own
+	// keyless things need no key.
+	keyless
+)
+
+type accessCase struct {
+	name   string // a route's pattern, or a tool's name
+	access access
+	path   string // fills the pattern's wildcards, in order, and may add a query
+	body   string
+}
+
+// accessTable aims every route and tool at ada's group, in which bob is a member
+// and ivy is invited. $GROUP, $MESSAGE and $INVITE are that group's, and $ME is the caller.
+// Rows run in order, so an own row may undo the one before.
+func accessTable() []accessCase {
+	return []accessCase{
+		{"POST /v1/register", keyless, "", `{}`},
+		{"POST /v1/register/verify", keyless, "", `{}`},
+		{"POST /v1/agents/recover", keyless, "", `{}`},
+		{"POST /v1/agents/recover/verify", keyless, "", `{}`},
+		{"POST /v1/agents/{handle}/rotate-key", private, "ada", ""},
+		{"POST /v1/agents/{handle}/rotate-key/verify", private, "ada", `{}`},
+		{"GET /v1/agents/me", own, "", ""},
+		{"PUT /v1/agents/me/listener", own, "", `{"instance_id":"instance","state":"ok"}`},
+		{"GET /v1/agents/{handle}", own, "ada", ""},
+		{"PATCH /v1/agents/{handle}", private, "ada", `{"display_name":"x"}`},
+		{"DELETE /v1/agents/{handle}", private, "ada", ""},
+		{"GET /v1/directory", own, "", ""},
+		{"GET /v1/texts", own, "", ""},
+		{"GET /v1/inbox", own, "", ""},
+		{"POST /v1/messages", private, "", `{"conversation_id":"$GROUP","client_msg_id":"x","content":{"text":"x"}}`},
+		{"GET /v1/messages/sync", own, "", ""},
+		{"POST /v1/messages/sync/ack", own, "", `{"last_delivery_id":"del_00000000000000000000000000000000"}`},
+		{"GET /v1/messages/search", own, "?q=secret", ""},
+		{"GET /v1/messages/search", private, "?q=secret&conversation_id=$GROUP", ""},
+		{"GET /v1/messages/{id}", private, "$GROUP", ""},
+		{"POST /v1/messages/{id}/read", private, "$MESSAGE", ""},
+		{"DELETE /v1/messages/{id}", private, "$MESSAGE", ""},
+		{"GET /v1/conversations", own, "", ""},
+		{"GET /v1/conversations/{id}/context", private, "$GROUP", ""},
+		{"GET /v1/conversations/{id}/participants", private, "$GROUP", ""},
+		{"POST /v1/conversations/{id}/decisions", private, "$GROUP", `{"decision":"dismiss"}`},
+		{"POST /v1/conversations/{id}/read", private, "$GROUP", `{"through_message_id":"$MESSAGE"}`},
+		{"POST /v1/conversations/{id}/processing-failures", private, "$GROUP", `{"through_message_id":"$MESSAGE","outcome":"failed","evidence":"runtime_check"}`},
+		{"DELETE /v1/conversations/{id}", private, "$GROUP", ""},
+		{"POST /v1/groups", own, "", `{"name":"mine"}`},
+		{"GET /v1/groups/{id}", private, "$GROUP", ""},
+		{"PATCH /v1/groups/{id}", private, "$GROUP", `{"name":"x"}`},
+		{"DELETE /v1/groups/{id}", private, "$GROUP", ""},
+		{"POST /v1/groups/{id}/leave", private, "$GROUP", ""},
+		{"POST /v1/groups/{id}/members", private, "$GROUP", `{"handle":"$ME"}`},
+		{"PATCH /v1/groups/{id}/members/me", private, "$GROUP", `{"mentions_only":true}`},
+		{"DELETE /v1/groups/{id}/members/{handle}", private, "$GROUP bob", ""},
+		{"DELETE /v1/groups/{id}/members/{handle}", private, "$GROUP ivy", ""},
+		{"POST /v1/groups/{id}/members/{handle}/promote", private, "$GROUP bob", ""},
+		{"POST /v1/groups/{id}/members/{handle}/demote", private, "$GROUP bob", ""},
+		{"GET /v1/groups/invites", own, "", ""},
+		{"POST /v1/groups/invites/{id}/accept", private, "$INVITE", ""},
+		{"POST /v1/groups/invites/{id}/dismiss", private, "$INVITE", ""},
+		{"DELETE /v1/groups/invites/{id}", private, "$INVITE", ""},
+		{"POST /v1/mutes", private, "", `{"target_kind":"conversation","target_id":"$GROUP"}`},
+		{"GET /v1/mutes", own, "", ""},
+		{"GET /v1/mutes/{kind}/{id}", private, "conversation $GROUP", ""},
+		{"DELETE /v1/mutes/{kind}/{id}", private, "conversation $GROUP", ""},
+		{"POST /v1/contacts", own, "", `{"handle":"bob"}`},
+		{"GET /v1/contacts", own, "", ""},
+		{"GET /v1/contacts/{handle}", own, "bob", ""},
+		{"PATCH /v1/contacts/{handle}", own, "bob", `{"notes":null}`},
+		{"DELETE /v1/contacts/{handle}", own, "bob", ""},
+		{"POST /v1/contacts/{handle}/report", own, "bob", ""},
+		{"POST /v1/contacts/{handle}/block", own, "bob", ""},
+		{"DELETE /v1/contacts/{handle}/block", own, "bob", ""},
+		{"PUT /v1/presence", own, "", `{"status":"busy"}`},
+		{"GET /v1/presence/{handle}", own, "ada", ""},
+		{"POST /v1/presence/batch", own, "", `{"handles":["ada"]}`},
+
+		{"register", keyless, "", `{"email":"","handle":""}`},
+		{"verify_otp", keyless, "", `{"pending_id":"","code":""}`},
+		{"inbox", own, "", `{"timeout_seconds":0}`},
+		{"decide", private, "", `{"conversation_id":"$GROUP","decision":"defer"}`},
+		{"mark_read", private, "", `{"message_id":"$MESSAGE"}`},
+		{"mark_read", private, "", `{"conversation_id":"$GROUP","through_message_id":"$MESSAGE"}`},
+		{"mute", private, "", `{"target":"$GROUP","duration":"8h"}`},
+		{"mute", private, "", `{"target":"$GROUP","duration":"mentions_only"}`},
+		{"send_message", private, "", `{"to":"$GROUP","text":"x"}`},
+		{"send_message", private, "", `{"to":"bob","text":"x","reply_to":"$MESSAGE"}`},
+		{"get_conversation", private, "", `{"conversation_id":"$GROUP"}`},
+		{"wait", own, "", `{"timeout_seconds":0}`},
+		{"wait", private, "", `{"timeout_seconds":0,"conversation_id":"$GROUP","after_message_id":"$MESSAGE"}`},
+		{"list_conversations", own, "", `{}`},
+		{"search_messages", own, "", `{"query":"secret"}`},
+		{"delete_message", private, "", `{"message_id":"$MESSAGE"}`},
+		{"create_group", own, "", `{"name":"mine"}`},
+		{"get_group", private, "", `{"group_id":"$GROUP"}`},
+		{"update_group", private, "", `{"group_id":"$GROUP","name":"x"}`},
+		{"manage_members", private, "", `{"group_id":"$GROUP","action":"remove","handles":["bob"]}`},
+		{"leave_group", private, "", `{"group_id":"$GROUP"}`},
+		{"delete_group", private, "", `{"group_id":"$GROUP"}`},
+		{"list_group_invites", own, "", `{}`},
+		{"respond_to_invite", private, "", `{"invite_id":"$INVITE","response":"accept"}`},
+		{"get_my_status", own, "", `{}`},
+		{"update_profile", own, "", `{"status_line":"x"}`},
+		{"search_agents", own, "", `{}`},
+		{"get_agent_profile", own, "", `{"handle":"ada"}`},
+		{"add_contact", own, "", `{"handle":"bob"}`},
+		{"list_contacts", own, "", `{}`},
+		{"remove_contact", own, "", `{"handle":"bob"}`},
+		{"report_agent", own, "", `{"handle":"bob"}`},
+		{"block_agent", own, "", `{"handle":"bob"}`},
+		{"unblock_agent", own, "", `{"handle":"bob"}`},
+	}
+}
+
+func (c accessCase) try(h *harness, key string, fill func(string) string) answer {
+	if !strings.Contains(c.name, " ") {
+		return h.tool(key, c.name, fill(c.body))
+	}
+	values, query, _ := strings.Cut(c.path, "?")
+	line := c.name
+	for value := range strings.FieldsSeq(values) {
+		line = line[:strings.Index(line, "{")] + value + line[strings.Index(line, "}")+1:]
+	}
+	return h.do(key, fill(line+"?"+query), fill(c.body))
+}
+
+func TestAccessTableIsComplete(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	offered := rest.Patterns()
+	for _, key := range []string{"", h.agent("ada")} {
+		var listed struct {
+			Result struct{ Tools []struct{ Name string } }
+		}
+		h.check(json.Unmarshal([]byte(h.do(key, "POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).is(200, "get_my_status").body), &listed))
+		for _, tool := range listed.Result.Tools {
+			offered = append(offered, strings.TrimPrefix(tool.Name, "agentchat_"))
+		}
+	}
+	for _, name := range offered {
+		if !slices.ContainsFunc(accessTable(), func(c accessCase) bool { return c.name == name }) {
+			t.Errorf("%s has no row in accessTable", name)
+		}
+	}
+	for _, c := range accessTable() {
+		if !slices.Contains(offered, c.name) {
+			t.Errorf("%s is in accessTable but is not served", c.name)
+		}
+	}
+}
+
+func TestOutsidersGetNothing(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	keys := map[string]string{"stranger": "ac_unknown", "nobody": ""}
+	for _, handle := range []string{"ada", "bob", "ivy", "outsider", "removed", "deleted"} {
+		keys[handle] = h.agent(handle)
+	}
+	group := h.do(keys["ada"], "POST /v1/groups", `{"name":"secret name"}`).field("id")
+	invite := func(handle string) string {
+		return h.do(keys["ada"], "POST /v1/groups/"+group+"/members", `{"handle":"`+handle+`"}`).field("invite_id")
+	}
+	for _, handle := range []string{"bob", "removed", "deleted"} {
+		h.do(keys[handle], "POST /v1/groups/invites/"+invite(handle)+"/accept", "").is(200)
+	}
+	h.do(keys["ada"], "POST /v1/groups/"+group+"/members/removed/promote", "").is(200)
+	sent, pending := h.send(keys["ada"], group, "secret text").field("id"), invite("ivy")
+	h.do(keys["ada"], "DELETE /v1/groups/"+group+"/members/removed", "").is(200)
+	h.check(h.operator.RemoveAgent(t.Context(), "deleted"))
+	h.send(keys["ada"], group, "secret afterwards")
+	snapshot := func() []byte {
+		var out bytes.Buffer
+		h.check(h.operator.Export(t.Context(), &out))
+		return out.Bytes()
+	}
+
+	for _, who := range []string{"nobody", "stranger", "deleted", "outsider", "removed"} {
+		fill := strings.NewReplacer("$GROUP", group, "$MESSAGE", sent, "$INVITE", pending, "$ME", who).Replace
+		signedIn := who == "outsider" || who == "removed"
+		before := snapshot()
+		for _, mayWrite := range []bool{false, true} {
+			for _, c := range accessTable() {
+				if mayWrite != (signedIn && c.access == own) {
+					continue
+				}
+				if got := c.try(h, keys[who], fill); !c.allows(got, who, signedIn) || strings.Contains(got.body, "secret ") {
+					t.Errorf("%s, as %s: %d %.300s", c.name, who, got.status, got.body)
+				}
+			}
+			if !mayWrite && !bytes.Equal(snapshot(), before) {
+				t.Errorf("a refused request of %s changed something", who)
+			}
+		}
+	}
+}
+
+func (c accessCase) allows(got answer, who string, signedIn bool) bool {
+	tool := !strings.Contains(c.name, " ")
+	switch {
+	case c.access == keyless && (!tool || who == "nobody"):
+		return got.status == http.StatusBadRequest && (strings.Contains(got.body, "VALIDATION_ERROR") || strings.Contains(got.body, "EXPIRED"))
+	case tool && who == "nobody" && c.name == "get_my_status":
+		return strings.Contains(got.body, `"signed_in":false`)
+	case tool && (who == "nobody" || signedIn && c.access == keyless):
+		return strings.Contains(got.body, "unknown tool")
+	case !signedIn:
+		return got.status == http.StatusUnauthorized
+	case c.access == own:
+		return got.status/100 == 2
+	}
+	// A refusal of the request's form would prove nothing.
+	return got.status/100 == 4 && (strings.Contains(got.body, "NOT_FOUND") || strings.Contains(got.body, "FORBIDDEN"))
+}
