@@ -55,6 +55,7 @@ after it is part of the message. A message of just - is read from standard input
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&request.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
+	command.Flags().Var(&request.Importance, "importance", "low, normal, high or urgent; orders the reader's tray (not on the hosted service)")
 	return a.asTool(command, func(args []string) (mail.Request, mail.View, error) {
 		text, err := mail.Words(args[1:], command.Flags())
 		if err == nil && len(args) == 2 && text == "-" {
@@ -75,6 +76,7 @@ func (a *app) inboxCommand() *cobra.Command {
 	command := &cobra.Command{Use: "inbox", Short: "Show the tray: unread conversations and invites", Args: takes()}
 	command.Flags().Var(&wait, "wait", "wait this long for mail if there is none, up to 50s")
 	command.Flags().IntVar(&request.Limit, "limit", api.TrayPage, "show at most this many conversations")
+	command.Flags().Var(&request.Importance, "importance", "show only what is at least low, normal, high or urgent (not on the hosted service)")
 	command.Flags().BoolVar(&ids, "ids", false, "for scripts: a line of CONVERSATION MESSAGE SENDER for each owed card")
 	a.asTool(command, func([]string) (mail.Request, mail.View, error) {
 		request.TimeoutSeconds = int(math.Ceil(wait.Duration().Seconds()))

@@ -18,10 +18,11 @@ type Request interface{ Tool() string }
 
 // Send sends a message.
 type Send struct {
-	To             string `json:"to,omitempty"`
-	ConversationID string `json:"conversation_id,omitempty"`
-	Text           string `json:"text"`
-	ReplyTo        string `json:"reply_to,omitempty"`
+	To             string     `json:"to,omitempty"`
+	ConversationID string     `json:"conversation_id,omitempty"`
+	Text           string     `json:"text"`
+	ReplyTo        string     `json:"reply_to,omitempty"`
+	Importance     Importance `json:"importance,omitempty"`
 }
 
 // Tool implements Request.
@@ -51,8 +52,9 @@ func (s *Send) Address(to, text string) error {
 
 // Inbox reads the tray.
 type Inbox struct {
-	TimeoutSeconds int `json:"timeout_seconds"` // left out, it would mean a wait of 25
-	Limit          int `json:"limit"`
+	TimeoutSeconds int        `json:"timeout_seconds"` // left out, it would mean a wait of 25
+	Limit          int        `json:"limit"`
+	Importance     Importance `json:"importance,omitempty"` // the least to show
 }
 
 // Tool implements Request.

@@ -33,11 +33,27 @@ func quote(text string) string {
 // ViewSent shows the result of a Send.
 func ViewSent() View {
 	type sent struct {
-		MessageID      api.ID `json:"message_id"`
-		ConversationID api.ID `json:"conversation_id"`
+		MessageID       api.ID          `json:"message_id"`
+		ConversationID  api.ID          `json:"conversation_id"`
+		Recipients      []api.Recipient `json:"recipients"`
+		UnknownMentions []api.Handle    `json:"unknown_mentions"`
 	}
 	return view(func(s sent, out *strings.Builder) bool {
 		fmt.Fprintf(out, "sent %s in %s\n", s.MessageID, s.ConversationID)
+		for _, state := range []string{api.RecipientListening, api.RecipientOffline} {
+			var handles []string
+			for _, recipient := range s.Recipients {
+				if recipient.State == state {
+					handles = append(handles, recipient.Handle)
+				}
+			}
+			if len(handles) > 0 {
+				fmt.Fprintf(out, "%s: %s\n", state, termtext.Line(strings.Join(handles, " ")))
+			}
+		}
+		for _, handle := range s.UnknownMentions {
+			fmt.Fprintf(out, "mentioned, but not in this group: %s\n", handle.At())
+		}
 		return s.MessageID != ""
 	})
 }
@@ -79,6 +95,9 @@ func cardHeading(card api.Card) string {
 		parts = append(parts, fmt.Sprintf("group %q", termtext.Line(card.Group.Name)))
 	}
 	parts = append(parts, fmt.Sprintf("%d unread", card.Unread))
+	if card.Importance != "" && card.Importance != "normal" {
+		parts = append(parts, card.Importance)
+	}
 	if card.Muted {
 		parts = append(parts, "muted")
 	}
