@@ -52,6 +52,7 @@ func (s *Service) Mute(ctx context.Context, me Caller, request api.MuteRequest) 
 		if mute.Target, err = muteTarget(tx, me, request.TargetKind, cmp.Or(request.TargetHandle, request.TargetID)); err != nil {
 			return api.Mute{}, err
 		}
+		tx.LockAgents(me.Handle)
 		tx.SetMute(me.Handle, mute)
 		if mute.EndsAt != 0 {
 			wakeWhenAudible(tx, me.Handle, mute.Target, mute.EndsAt)
@@ -67,6 +68,7 @@ func (s *Service) Unmute(ctx context.Context, me Caller, kind, target string) (b
 		if err != nil || !s.mutesOf(tx, me.Handle).has(target) {
 			return false, err
 		}
+		tx.LockAgents(me.Handle)
 		tx.DeleteMute(me.Handle, target)
 		wakeWhenAudible(tx, me.Handle, target, s.now())
 		return true, nil

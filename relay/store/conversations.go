@@ -75,8 +75,11 @@ func (tx *Tx) Seat(conversationID, agent string) (Seat, bool) {
 }
 
 // LockConversation makes writes to a conversation, its members and its messages take turns.
+// It locks the id and not the row, which another write may be about to commit.
 func (tx *Tx) LockConversation(id string) {
-	tx.lock(`SELECT 1 FROM conversations WHERE id = $1`, id)
+	if tx.postgres && id != "" {
+		tx.exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, id)
+	}
 }
 
 // LockSeat is Seat after LockConversation.

@@ -2,7 +2,7 @@
 // SQL. Start with [DB.Read] and [DB.Write]; the queries are methods of [Tx].
 //
 // SQLite has one writer, which commits waiting writes together. PostgreSQL runs
-// writes side by side, so a write takes row locks in a fixed order: the
+// writes side by side, so a write takes locks in a fixed order: the
 // conversation, then agents by handle, then anything else.
 package store
 
