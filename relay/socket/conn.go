@@ -17,6 +17,8 @@ import (
 const (
 	// storageRetry is the pause before a feed is read again after a failure.
 	storageRetry = time.Second
+	// closeGrace is how long a client has to answer a close frame.
+	closeGrace = time.Second
 	// maxPendingAcks is where the reader stops taking more until they are stored.
 	maxPendingAcks = 256
 )
@@ -123,11 +125,11 @@ func (c *conn) sendPage() bool {
 	frames, more, err := c.feed.Next(c.front.ctx)
 	switch {
 	case errors.Is(err, rules.ErrKeyRotated):
-		_ = c.ws.Close(websocket.StatusPolicyViolation, "API key rotated")
+		c.close(websocket.StatusPolicyViolation, "API key rotated")
 	case errors.Is(err, rules.ErrAgentRemoved):
-		_ = c.ws.Close(websocket.StatusPolicyViolation, "Account deleted")
+		c.close(websocket.StatusPolicyViolation, "Account deleted")
 	case errors.Is(err, rules.ErrFeedLost):
-		_ = c.ws.Close(websocket.StatusServiceRestart, "Reconnect")
+		c.close(websocket.StatusServiceRestart, "Reconnect")
 	case err != nil:
 		time.AfterFunc(storageRetry, c.wake)
 	}
@@ -143,6 +145,13 @@ func (c *conn) sendPage() bool {
 	}
 	c.feed.Delivered(c.front.ctx, written)
 	return more
+}
+
+// close says why, and does not wait long for a client that has stopped reading.
+func (c *conn) close(code websocket.StatusCode, reason string) {
+	cut := time.AfterFunc(closeGrace, func() { c.raw.Close() })
+	defer cut.Stop()
+	_ = c.ws.Close(code, reason)
 }
 
 // write drops a client that does not take the frame in time.
@@ -163,7 +172,7 @@ func (c *conn) ping() {
 	ctx, cancel := context.WithTimeout(context.Background(), c.front.timing.Write)
 	defer cancel()
 	if c.ws.Ping(ctx) != nil {
-		_ = c.ws.Close(websocket.StatusGoingAway, "Heartbeat timeout")
+		c.close(websocket.StatusGoingAway, "Heartbeat timeout")
 		return
 	}
 	c.mu.Lock()

@@ -69,23 +69,16 @@ func (f *Front) Count() int {
 }
 
 // Close tells every client that the relay is going away, and waits for the
-// sockets to end. Those still there when ctx ends are cut.
+// sockets to end. Once ctx ends, they no longer wait for storage.
 func (f *Front) Close(ctx context.Context) {
 	f.mu.Lock()
 	f.closed = true
 	for c := range f.conns {
-		go c.ws.Close(websocket.StatusGoingAway, "Server shutting down")
+		go c.close(websocket.StatusGoingAway, "Server shutting down")
 	}
 	f.mu.Unlock()
 	defer f.abort()
-	defer context.AfterFunc(ctx, func() {
-		f.abort()
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		for c := range f.conns {
-			c.raw.Close()
-		}
-	})()
+	defer context.AfterFunc(ctx, f.abort)()
 	f.running.Wait()
 }
 
@@ -107,11 +100,11 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	ws.SetReadLimit(MaxFrame)
 	c := &conn{front: f, ws: ws, raw: hijacker.conn, pumping: true}
 	if !f.track(c) {
-		_ = ws.Close(websocket.StatusGoingAway, "Server shutting down")
+		c.close(websocket.StatusGoingAway, "Server shutting down")
 		return
 	}
 	if refusal := c.handshake(request); refusal != nil {
-		_ = ws.Close(refusal.Code, refusal.Reason)
+		c.close(refusal.Code, refusal.Reason)
 		f.untrack(c)
 		return
 	}

@@ -43,7 +43,7 @@ func (c *conn) handshake(request *http.Request) *websocket.CloseError {
 	}
 	if hello.APIKey == "" {
 		// A deadline on the read would drop the connection with no close frame.
-		late := time.AfterFunc(c.front.timing.Hello, func() { _ = c.ws.Close(websocket.StatusPolicyViolation, "HELLO frame required") })
+		late := time.AfterFunc(c.front.timing.Hello, func() { c.close(websocket.StatusPolicyViolation, "HELLO frame required") })
 		_, data, err := c.ws.Read(context.Background())
 		late.Stop()
 		if err != nil || json.Unmarshal(data, &hello) != nil || hello.Type != api.FrameHello {
