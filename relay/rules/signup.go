@@ -31,6 +31,11 @@ const (
 	codeAttempts   = 5
 	codeCooldown   = time.Minute
 	maxOpenSignUps = 100
+
+	// Six digits would fall to months of patient guessing. So after maxMisses wrong
+	// codes on the whole relay, one is checked only if the operator has listed it.
+	maxMisses  = 20
+	missMemory = 30 * 24 * time.Hour
 )
 
 // SignUpRequest starts a flow. Recovery needs only Email, and rotation nothing.
@@ -190,11 +195,13 @@ type OpenSignUp struct {
 	ExpiresAt api.Time `json:"expires_at"`
 }
 
-// SignUps lists the requests that wait for their code, oldest first.
+// SignUps lists the requests that wait for their code, oldest first. It is for
+// an operator who asked: it lets their codes be tried whatever was missed before.
 func (s *Service) SignUps(ctx context.Context) ([]OpenSignUp, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]OpenSignUp, error) {
+	return write(ctx, s, func(tx *store.Tx) ([]OpenSignUp, error) {
 		open := slices.DeleteFunc(tx.SignUps(s.now()-codeLife.Milliseconds()), func(r store.SignUp) bool { return r.Attempts >= codeAttempts })
 		return each(open, func(r store.SignUp) OpenSignUp {
+			tx.MarkShown(r.ID)
 			return OpenSignUp{r.Flow, r.Handle, r.Email, r.Source, r.Code, at(r.CreatedAt + codeLife.Milliseconds())}
 		}), nil
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
 )
 
 // begin starts a flow, and returns it with the code that the operator sees.
@@ -73,6 +74,32 @@ func TestCodesRunOut(t *testing.T) {
 	code = tm.begin(FlowRegister, "dee@example.com", "dee")
 	tm.pass(codeLife)
 	tm.stopped(errOf(tm.finish(FlowRegister, code)), "EXPIRED", "register", "")
+}
+
+func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
+	tm := newTeam(t)
+	unseen := func() (right, wrong CodeRequest) {
+		tm.pass(24 * time.Hour)
+		check(tm.Tidy(t.Context()))
+		id := must(tm.StartSignUp(t.Context(), FlowRecover, "here", SignUpRequest{Email: "x@example.com", Handle: "bob"})).PendingID
+		code := must(write(t.Context(), tm.Service, func(tx *store.Tx) (string, error) {
+			signUp, _ := tx.LockSignUp(id)
+			return signUp.Code, nil
+		}))
+		return CodeRequest{id, code}, CodeRequest{id, string(code[0]^1) + code[1:]}
+	}
+	for range maxMisses {
+		_, wrong := unseen()
+		tm.refused(errOf(tm.finish(FlowRecover, wrong)), "INVALID_CODE")
+	}
+	right, _ := unseen()
+	tm.stopped(errOf(tm.finish(FlowRecover, right)), api.CodeForbidden, "recover_verify", "")
+	must(tm.SignUps(t.Context()))
+	must(tm.finish(FlowRecover, right))
+
+	tm.pass(missMemory)
+	right, _ = unseen()
+	must(tm.finish(FlowRecover, right))
 }
 
 func TestSignUpRefusals(t *testing.T) {

@@ -145,7 +145,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 	now := s.now()
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.PruneSignals(now - signalLife.Milliseconds())
-		tx.PruneSignUps(now - 2*codeLife.Milliseconds())
+		tx.PruneSignUps(now-codeLife.Milliseconds(), now-missMemory.Milliseconds())
 		tx.PruneReplays(now - replayLife.Milliseconds())
 		return nil
 	})

@@ -37,6 +37,9 @@ func (s *Service) FinishSignUp(ctx context.Context, flow, source string, me Call
 			state := s.pendingState(signUp)
 			state.Param = "code"
 			return FlowState{}, inFlow(Invalid("the code is %d digits; type it again", codeLength), state)
+		case !signUp.Shown && tx.Misses() >= maxMisses:
+			return FlowState{}, inFlow(forbidden("this relay has seen many wrong codes; its operator must run \"agentchat relay sign-ups\" before yours can be checked"),
+				s.pendingState(signUp))
 		case subtle.ConstantTimeCompare([]byte(code), []byte(signUp.Code)) != 1:
 			tx.CountMiss(signUp.ID)
 			signUp.Attempts++

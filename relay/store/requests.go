@@ -11,13 +11,14 @@ type SignUp struct {
 	Source      string // the address that asked
 	Code        string // empty when no code will do
 	Attempts    int64
+	Shown       bool // the operator has listed it
 	CreatedAt   Millis
 }
 
-const selectSignUp = `SELECT id, flow, handle, email, display_name, description, source, code, attempts, created_at FROM sign_ups `
+const selectSignUp = `SELECT id, flow, handle, email, display_name, description, source, code, attempts, shown, created_at FROM sign_ups `
 
 func (s *SignUp) fields() []any {
-	return []any{&s.ID, &s.Flow, &s.Handle, &s.Email, &s.DisplayName, &s.Description, &s.Source, &s.Code, &s.Attempts, &s.CreatedAt}
+	return []any{&s.ID, &s.Flow, &s.Handle, &s.Email, &s.DisplayName, &s.Description, &s.Source, &s.Code, &s.Attempts, &s.Shown, &s.CreatedAt}
 }
 
 // LockSignUp finds a sign-up, and makes guesses at its code take turns.
@@ -42,12 +43,20 @@ func (tx *Tx) CountMiss(id string) {
 	tx.exec(`UPDATE sign_ups SET attempts = attempts + 1 WHERE id = $1`, id)
 }
 
+// Misses counts the wrong codes of all sign-ups that are still kept.
+func (tx *Tx) Misses() int64 {
+	return value[int64](tx, `SELECT coalesce(sum(attempts), 0) FROM sign_ups`)
+}
+
+// MarkShown records that the operator has listed a sign-up.
+func (tx *Tx) MarkShown(id string) { tx.exec(`UPDATE sign_ups SET shown = 1 WHERE id = $1`, id) }
+
 // DeleteSignUp removes a finished sign-up.
 func (tx *Tx) DeleteSignUp(id string) { tx.exec(`DELETE FROM sign_ups WHERE id = $1`, id) }
 
-// PruneSignUps deletes the sign-ups from before a time.
-func (tx *Tx) PruneSignUps(before Millis) {
-	tx.exec(`DELETE FROM sign_ups WHERE created_at < $1`, before)
+// PruneSignUps deletes the sign-ups from before a time, or from before another if they had a wrong code.
+func (tx *Tx) PruneSignUps(before, missedBefore Millis) {
+	tx.exec(`DELETE FROM sign_ups WHERE created_at < $1 AND (attempts = 0 OR created_at < $2)`, before, missedBefore)
 }
 
 // Replay is the answer kept for a request with an idempotency key.

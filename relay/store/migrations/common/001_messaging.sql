@@ -196,6 +196,7 @@ CREATE TABLE sign_ups (
     source       TEXT NOT NULL,
     code         TEXT NOT NULL,
     attempts     BIGINT NOT NULL,
+    shown        BIGINT NOT NULL DEFAULT 0, -- the operator has listed it
     created_at   BIGINT NOT NULL
 );
 
