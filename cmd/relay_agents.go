@@ -93,8 +93,8 @@ func (a *app) removeAgentCommand() *cobra.Command {
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask first")
 	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
 		handle, err := api.ParseHandle(args[0])
-		if dialogue := ask.New(a.stdin, a.stderr); err == nil && !*yes && dialogue.Interactive {
-			err = dialogue.Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
+		if err == nil && !*yes {
+			err = ask.New(a.stdin, a.stderr).Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
 		}
 		if err == nil {
 			err = relay.NewOperator(data).RemoveAgent(command.Context(), string(handle))

@@ -139,7 +139,9 @@ func (c accessCase) try(h *harness, key string, fill func(string) string) answer
 	values, query, _ := strings.Cut(c.path, "?")
 	line := c.name
 	for value := range strings.FieldsSeq(values) {
-		line = line[:strings.Index(line, "{")] + value + line[strings.Index(line, "}")+1:]
+		before, _, _ := strings.Cut(line, "{")
+		_, after, _ := strings.Cut(line, "}")
+		line = before + value + after
 	}
 	return h.do(key, fill(line+"?"+query), fill(c.body))
 }

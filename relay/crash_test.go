@@ -11,7 +11,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/relay/internal/testdb"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 // Each sender numbers its messages. After a kill, half of them repeat the one

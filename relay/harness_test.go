@@ -14,8 +14,8 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/relay/internal/testdb"
 	"github.com/agentchat-go/agentchat/relay/rules"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

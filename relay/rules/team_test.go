@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/relay/internal/testdb"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 // team is a relay with agents ada, bob and cyd, on a clock that the test moves.
@@ -195,7 +195,7 @@ func (tm *team) list(got []string, want ...string) {
 	tm.equal(got, want)
 }
 
-func (tm *team) refused(err error, code api.Code) *api.Error {
+func (tm *team) refused(err error, code api.Code) api.Error {
 	tm.Helper()
 	if err == nil {
 		tm.Fatalf("no error, want %s", code)
@@ -204,5 +204,5 @@ func (tm *team) refused(err error, code api.Code) *api.Error {
 	if refusal.Code != code {
 		tm.Fatalf("got %v, want %s", errors.Join(err, refusal), code)
 	}
-	return refusal
+	return *refusal
 }

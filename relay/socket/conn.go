@@ -111,7 +111,8 @@ func (c *conn) wake() {
 
 func (c *conn) pump() {
 	for again := true; again; {
-		for c.sendPage() { //nolint:revive // the work is in the condition
+		if c.sendPage() {
+			continue
 		}
 		c.mu.Lock()
 		again = c.again && !c.ended

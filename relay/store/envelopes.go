@@ -88,7 +88,7 @@ func (tx *Tx) MarkDelivered(agent string, through int64, now Millis) int64 {
 
 // MarkMessageDelivered marks agent's envelope of one message as delivered.
 func (tx *Tx) MarkMessageDelivered(agent, messageID string, now Millis) {
-	tx.exec(`UPDATE envelopes SET delivered_at = $3 WHERE agent = $1 AND delivered_at + 0 = 0
+	tx.exec(`UPDATE envelopes SET delivered_at = $3 WHERE agent = $1 AND delivered_at = 0
 		AND (conversation_id, seq) = (SELECT conversation_id, seq FROM messages WHERE id = $2)`, agent, messageID, now)
 }
 

@@ -48,6 +48,7 @@ const (
 		coalesce(e.feed_seq, 0), coalesce(e.mentioned, 0), coalesce(e.delivered_at, 0), coalesce(e.read_at, 0)`
 	letterSetting = ` JOIN agents a ON a.handle = g.sender JOIN conversations c ON c.id = g.conversation_id `
 	// visibleLetters joins messages g to what agent $1 may see of them.
+	// The "+ 0" keeps the planner from seeking to the join in place of a caller's cursor.
 	visibleLetters = ` JOIN members m ON m.conversation_id = g.conversation_id AND m.agent = $1` + letterSetting + `
 		LEFT JOIN envelopes e ON e.agent = CASE WHEN g.sender = $1 THEN m.peer ELSE $1 END
 			AND e.conversation_id = g.conversation_id AND e.seq = g.seq

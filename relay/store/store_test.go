@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/agentchat-go/agentchat/relay/internal/testdb"
 	"github.com/agentchat-go/agentchat/relay/store"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 func mustWrite(t *testing.T, db *store.DB, fn func(*store.Tx)) {

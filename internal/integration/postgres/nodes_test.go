@@ -55,14 +55,14 @@ func (n *node) do(key, method, path string, body, result any) error {
 	return client.Do(n.t.Context(), method, path, body, result)
 }
 
-func (n *node) send(key, to, text string) (sent api.SentMessage, err error) {
-	err = n.do(key, http.MethodPost, "/v1/messages", api.SendRequest{To: to, ClientMsgID: rand.Text(), Content: api.Content{Text: text}}, &sent)
+func (n *node) tellBob(key, text string) (sent api.SentMessage, err error) {
+	err = n.do(key, http.MethodPost, "/v1/messages", api.SendRequest{To: "bob", ClientMsgID: rand.Text(), Content: api.Content{Text: text}}, &sent)
 	return sent, err
 }
 
-func (n *node) mustSend(key, to, text string) api.SentMessage {
+func (n *node) mustTellBob(key, text string) api.SentMessage {
 	n.t.Helper()
-	sent, err := n.send(key, to, text)
+	sent, err := n.tellBob(key, text)
 	check(n.t, err)
 	return sent
 }
@@ -154,7 +154,7 @@ func TestEachTimerFiresOnce(t *testing.T) {
 		check(t, json.Unmarshal([]byte(s.next("reminder")), &frame))
 		seen[frame.Payload.ConversationID] = true
 	}
-	a.mustSend(ada, "bob", "nothing between")
+	a.mustTellBob(ada, "nothing between")
 	if s.next("nothing between"); len(seen) != cards {
 		t.Errorf("%d conversations were reminded, want %d", len(seen), cards)
 	}
@@ -168,12 +168,12 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 	testkit.Eventually(t, "both nodes to listen", func() bool { return c.exec(`SELECT 1`+listening) == 2 })
 	check(t, b.process.Signal(syscall.SIGSTOP))
 	c.exec(`SELECT pg_terminate_backend(pid, 10000)` + listening)
-	a.mustSend(ada, "bob", "never notified")
+	a.mustTellBob(ada, "never notified")
 	check(t, b.process.Signal(syscall.SIGCONT))
 	s.next("never notified")
 
 	c.crash()
-	_, err := a.send(ada, "bob", "refused")
+	_, err := a.tellBob(ada, "refused")
 	for _, err := range []error{err, a.do("", http.MethodGet, "/healthz", nil, nil)} {
 		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeStorageUnavailable {
 			t.Fatalf("with the database down: %v", err)
@@ -181,7 +181,7 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 	}
 	c.start()
 	testkit.Eventually(t, "a send to succeed", func() bool {
-		_, err := a.send(ada, "bob", "after the crash")
+		_, err := a.tellBob(ada, "after the crash")
 		return err == nil
 	})
 	s.next("after the crash")
@@ -200,7 +200,7 @@ func TestKillingANodeLosesNothing(t *testing.T) {
 	for _, through := range []*node{a, a, a, b, b, b} {
 		senders.Go(func() {
 			for range 100 {
-				sent, err := through.send(ada, "bob", "load")
+				sent, err := through.tellBob(ada, "load")
 				if err != nil {
 					if through == b {
 						t.Errorf("the surviving node refused a send: %v", err)
@@ -216,7 +216,7 @@ func TestKillingANodeLosesNothing(t *testing.T) {
 	}
 	check(t, a.process.Kill())
 	senders.Wait()
-	last := b.mustSend(ada, "bob", "last")
+	last := b.mustTellBob(ada, "last")
 	for seq := int64(61); seq <= last.Seq; seq++ {
 		s.next(fmt.Sprintf(`"seq":%d,`, seq))
 	}
@@ -242,12 +242,12 @@ func TestMoveFromSQLiteAndBack(t *testing.T) {
 	old := &node{Machine: testkit.NewMachine(t), t: t}
 	old.process, old.url = old.StartRelay()
 	ada, bob := old.Run("relay", "add-agent", "ada"), old.Run("relay", "add-agent", "bob")
-	old.mustSend(ada, "bob", "written on SQLite")
+	old.mustTellBob(ada, "written on SQLite")
 	old.Run("relay", "export", "all.jsonl")
 	a.Run("relay", "import", old.Path("all.jsonl"))
 
 	b.connect(bob, "").next("written on SQLite")
-	if sent := b.mustSend(ada, "bob", "written on PostgreSQL"); sent.Seq != 2 {
+	if sent := b.mustTellBob(ada, "written on PostgreSQL"); sent.Seq != 2 {
 		t.Errorf("the next message is number %d", sent.Seq)
 	}
 	restored := &node{Machine: testkit.NewMachine(t), t: t}
