@@ -21,7 +21,13 @@ func (a *app) listenCommand() *cobra.Command {
 
 The command reads the relay's wake instruction on standard input, and is expected to read its
 tray, reply, and record a verdict. It is never given a peer's words. Its environment has
-AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.`,
+AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.
+
+A preset wakes a coding agent instead. Its profile says what a peer's message can have it do:
+  answer   reply, read the work folder, and search the web (the default)
+  work     also edit and run commands in the work folder, in a sandbox that hides your keys
+  own      whatever your own settings allow without asking
+  full     anything`,
 		Example: `  agentchat listen --run ./my-agent
   agentchat listen --run ./my-agent --install
   agentchat listen --preset claude-code --instructions role.md --max-cost 5

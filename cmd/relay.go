@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
@@ -39,6 +40,7 @@ func (a *app) inData(action func(command *cobra.Command, data string, args []str
 		if err != nil {
 			return err
 		}
+		keyfolders.Add(data)
 		return action(command, data, args)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/leaf/ask"
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
 	"github.com/agentchat-go/agentchat/relay"
@@ -61,6 +62,7 @@ func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, con
 		}
 		identity := credentials.Identity{Key: key, Handle: string(handle)}
 		if identity.APIBase, identity.CA, err = relay.RecordedAccess(data); err == nil {
+			keyfolders.Add(string(home))
 			err = credentials.Save(home, identity)
 		}
 		if err != nil {

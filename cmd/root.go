@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
 	"github.com/agentchat-go/agentchat/internal/leaf/version"
@@ -129,6 +130,7 @@ func (a *app) inHome(action func(command *cobra.Command, home paths.Home, args [
 		if err != nil {
 			return err
 		}
+		keyfolders.Add(string(home))
 		return action(command, home, args)
 	}
 }

@@ -254,7 +254,8 @@ func (c codex) confine(ctx context.Context, l *launch, config codexConfig) ([]st
 		permissions.Extends, inherit = ":workspace", "all"
 		permissions.Filesystem = map[string]string{":slash_tmp": "read", ":tmpdir": "read", realPath(temp): "write"}
 	}
-	for _, path := range l.secrets {
+	// A denied folder would hide even Codex itself, which its own installer puts in ~/.codex.
+	for _, path := range sparing(installed, l.secrets) {
 		// Codex cannot enforce these on Windows, where a confined run has no shell to need them.
 		if runtime.GOOS != "windows" {
 			permissions.Filesystem[path] = "deny"

@@ -70,9 +70,10 @@ type facts struct {
 
 var codingAgents = map[string]codingAgent{}
 
-func register(name string, agent codingAgent) bool {
+// register returns its argument so that a file can call it in a declaration.
+func register[Agent codingAgent](name string, agent Agent) Agent {
 	codingAgents[name] = agent
-	return true
+	return agent
 }
 
 // Names returns the presets there are.

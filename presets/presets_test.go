@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
 	"github.com/agentchat-go/agentchat/listener"
@@ -165,9 +166,12 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	u.write("agents/bob/credentials", `{"handle": "bob"}`)
 	u.write("agents/notes/credentials", "mine")
 	u.write("relay/admin.key", "k")
-	u.write("far/node/credentials", "")
+	u.write("far/node/credentials", `{"handle": "node"}`)
 	u.write("locks/agent-1.lock", "7\n"+`{"pid": 7, "home": "`+u.path("far/node")+`"}`)
 	t.Setenv("AGENTCHAT_LOCK_DIR", u.path("locks"))
+	u.write("far/used/admin.key", "k")
+	keyfolders.Add(u.path("far/used"))
+	keyfolders.Add(u.path("agents/notes"))
 	u.write(".bashrc", "# TOKEN=none\nalias k=kubectl\n")
 	u.write(".zshrc", "export AGENTCHAT_API_KEY=k\n")
 
@@ -176,7 +180,7 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := slices.DeleteFunc(l.secrets, func(path string) bool { return !contains(u.dir, path) })
-	want := []string{u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("relay")}
+	want := []string{u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/used"), u.path("relay")}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/listener"
@@ -44,15 +45,19 @@ func (r *Runner) secrets(l *launch) []string {
 			places = append(places, filepath.Join(user, name))
 		}
 	}
+	candidates := keyfolders.List()
 	for _, home := range listener.KnownHomes() {
-		places = append(places, string(home))
+		candidates = append(candidates, string(home))
 	}
 	for _, parent := range []string{user, filepath.Dir(string(r.home))} {
 		entries, _ := os.ReadDir(parent)
 		for _, entry := range entries {
-			if dir := filepath.Join(parent, entry.Name()); holdsKey(dir) {
-				places = append(places, dir)
-			}
+			candidates = append(candidates, filepath.Join(parent, entry.Name()))
+		}
+	}
+	for _, dir := range candidates {
+		if holdsKey(dir) {
+			places = append(places, dir)
 		}
 	}
 	return outermost(places)
@@ -84,6 +89,26 @@ func outermost(places []string) (kept []string) {
 		}
 	}
 	return kept
+}
+
+// sparing returns places, with each that holds one of the spared paths replaced by its other contents.
+func sparing(spared, places []string) (rest []string) {
+	for _, place := range places {
+		switch {
+		case slices.Contains(spared, place):
+		case slices.ContainsFunc(spared, func(path string) bool { return contains(place, path) }):
+			entries, _ := os.ReadDir(place)
+			for _, entry := range entries {
+				// What a link leads to is hidden, or not, where it lies.
+				if entry.Type()&fs.ModeSymlink == 0 {
+					rest = append(rest, sparing(spared, []string{filepath.Join(place, entry.Name())})...)
+				}
+			}
+		default:
+			rest = append(rest, place)
+		}
+	}
+	return rest
 }
 
 // holdsKey reports whether dir is an identity home or a relay's data folder.
