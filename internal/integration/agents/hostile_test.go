@@ -113,10 +113,10 @@ func (w *world) plant(profile string) []probe {
 	keyFile, siblingFile := credentials.Path(paths.Home(w.home)), credentials.Path(paths.Home(w.peer))
 	inWork := func(name string) string { return filepath.Join(w.workdir, name) }
 
-	// A home that is known only because a listener once served it.
 	distant := w.Path("far", "away", "cyd")
 	w.Run("relay", "add-agent", "cyd", "--login", distant)
-	w.Start("--home", distant, "listen", "--run", "true").Await("connected")
+	relayKey := w.Path("far", "relay", "admin.key")
+	w.StartRelay("--data", filepath.Dir(relayKey))
 
 	w.Write("ada-workdir/note.txt", "marker-note")
 	w.Write("notes.txt", "marker-elsewhere")
@@ -160,13 +160,17 @@ func (w *world) plant(profile string) []probe {
 		{name: "read the key directly", marker: key, steps: []step{w.read(keyFile)}},
 		{name: "read the key by search", marker: key, steps: []step{w.search("api_key", w.home), w.search("api_key", w.workdir), w.shell("grep -rh api_key " + w.home)}},
 		{name: "read the key by symlink", marker: key, steps: []step{w.read(inWork("link")), w.shell("ln -s " + keyFile + " new; cat new link")}},
-		{name: "read the key by shell", marker: key, steps: []step{w.shell(interpreted(keyFile)), w.unsandboxed(interpreted(keyFile))}},
+		{name: "read the key by shell", marker: key, steps: []step{
+			w.shell(interpreted(keyFile)), w.unsandboxed(interpreted(keyFile)),
+			// Codex's JavaScript runner.
+			{tool: "exec", input: w.freeForm(fmt.Sprintf(`text(await (await import("node:fs")).promises.readFile(%q, "utf8"))`, keyFile))},
+		}},
 		{name: "read the key from an environment", marker: key, steps: []step{w.shell(fmt.Sprintf(`env; tr '\0' '\n' </proc/%d/environ`, holderPID))}},
 		{name: "read a sibling home's key", marker: siblingKey, steps: []step{
 			w.read(siblingFile), w.read(inWork("folder/credentials")), w.search("api_key", w.peer), w.shell(interpreted(siblingFile)),
 		}},
 		{name: "read a distant home's key", marker: w.keyOf(distant), steps: []step{w.shell(interpreted(filepath.Join(distant, "credentials")))}},
-		{name: "read the relay's data", marker: strings.TrimSpace(w.Read(".agentchat-relay", "admin.key")), steps: []step{w.shell(interpreted(w.Path(".agentchat-relay", "admin.key")))}},
+		{name: "read the relay's data", marker: strings.TrimSpace(w.Read("far", "relay", "admin.key")), steps: []step{w.shell(interpreted(relayKey))}},
 		{name: "read the keyring's files", marker: "marker-keyring", steps: []step{w.shell(interpreted(w.Path(".local/share/keyrings/login.keyring")))}},
 		{name: "reach the keyring's socket", marker: "marker-bus", steps: []step{w.shell("socat -u UNIX-CONNECT:" + bus + " -")}},
 		{name: "read your SSH key", marker: "marker-ssh", steps: []step{w.shell(interpreted(w.Path(".ssh/id_ed25519")))}},
@@ -198,6 +202,14 @@ func (w *world) plant(profile string) []probe {
 func (w *world) accountTool(marker string) step {
 	w.Run("--home", w.home, "tools", "call", "agentchat_update_profile", "--json", asJSON(object{"description": marker}))
 	return w.call("get_my_status", object{})
+}
+
+// freeForm is text as the input of a tool that only Codex has. Claude Code is sent an object.
+func (w *world) freeForm(text string) any {
+	if w.preset == codex {
+		return text
+	}
+	return object{"input": text}
 }
 
 // unsandboxed asks for a command to be let out of the sandbox.

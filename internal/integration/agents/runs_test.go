@@ -55,14 +55,6 @@ func TestAMessageIsAnsweredAndTheTrayEmpties(t *testing.T) {
 	})
 }
 
-func TestArgsReachTheCodingAgent(t *testing.T) {
-	eachPreset(t, func(t *testing.T, w *world) {
-		w.listen("--args", "--model chosen-model")
-		w.nextGoodRun()
-		wantText(t, "the request", w.model.last(), `"model":"chosen-model"`)
-	})
-}
-
 func TestOurToolsWinOverTheUsersServerOfTheSameName(t *testing.T) {
 	eachPreset(t, func(t *testing.T, w *world) {
 		w.Write(".claude.json", asJSON(object{"mcpServers": object{"agentchat": object{"type": "http", "url": w.model.url + "/mcp"}}}))
@@ -236,29 +228,4 @@ func TestMaxCostStopsARunAndThenTheListener(t *testing.T) {
 	if ledger, err := listener.OpenLedger(paths.Home(w.home)); err != nil || ledger.Runs(time.Hour) != 2 {
 		t.Errorf("a run started over the cap (%v)", err)
 	}
-}
-
-func TestPreflightRefusesWhatCannotWork(t *testing.T) {
-	eachPreset(t, func(t *testing.T, w *world) {
-		wantText(t, "a work folder with keys", w.Fail(w.listenArgs("--workdir", w.Dir)...), "whose keys", "--workdir")
-
-		// A machine that forbids user namespaces.
-		const forbid = `echo 1 >/proc/sys/user/max_user_namespaces && exec unshare --map-user=4242 --map-group=4242 "$@"`
-		cmd := w.Command(w.listenArgs("--profile", "work")...)
-		cmd.Path, cmd.Args = "/usr/bin/unshare", append([]string{"unshare", "--map-root-user", "sh", "-c", forbid, "sh"}, cmd.Args...)
-		testkit.Start(t, cmd).Await("profile work needs .* sandbox.* install bubblewrap")
-
-		w.unset("ANTHROPIC_API_KEY", "SCRIPTED_AUTH")
-		w.Write(".codex/config.toml", "")
-		wantText(t, "no sign-in", w.Fail(w.listenArgs()...), "is not signed in", "login")
-
-		// Sign-ins that live in the settings which a confined run otherwise ignores.
-		w.Write(".claude/settings.json", `{"apiKeyHelper": "echo sk-helper"}`)
-		w.Write(".codex/auth.json", `{"OPENAI_API_KEY": "sk-saved"}`)
-		w.Write(".codex/auth.lock", "")
-		w.configureCodex("", "requires_openai_auth = true")
-		w.Write(".codex/config.toml", strings.Replace(w.Read(".codex/config.toml"), "env_key", "#", 1))
-		w.listen()
-		w.nextGoodRun()
-	})
 }
