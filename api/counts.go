@@ -15,6 +15,8 @@ type TrayCounts struct {
 	Deferred         int            `json:"deferred"`
 	Invites          []InviteCounts `json:"invites"`
 	InvitesTruncated bool           `json:"invites_truncated"`
+	// Projects means that this is our relay: it has locks, and RelayHandle is the relay itself.
+	Projects bool `json:"projects"`
 }
 
 // CardCounts is a Card without words.

@@ -19,6 +19,7 @@ type Tray struct {
 	Notices          []Notice     `json:"notices"`
 	Invites          []TrayInvite `json:"invites"`
 	InvitesTruncated bool         `json:"invites_truncated"`
+	Projects         bool         `json:"projects,omitempty"` // see TrayCounts
 }
 
 // Card sums up what is unread in one conversation. Its handles carry an "@".

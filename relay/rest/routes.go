@@ -6,7 +6,7 @@ import (
 )
 
 func routes() []route {
-	return []route{
+	return append([]route{
 		{"POST /v1/register", startSignUp(rules.FlowRegister), keyless},
 		{"POST /v1/register/verify", creating(finishSignUp(rules.FlowRegister)), keyless},
 		{"POST /v1/agents/recover", startSignUp(rules.FlowRecover), keyless},
@@ -71,5 +71,5 @@ func routes() []route {
 		{"PUT /v1/presence", withBody(setPresence), 0},
 		{"GET /v1/presence/{handle}", getPresence, 0},
 		{"POST /v1/presence/batch", withBody(getPresences), 0},
-	}
+	}, projectRoutes()...)
 }

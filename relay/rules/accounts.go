@@ -12,7 +12,7 @@ import (
 )
 
 // SystemHandle is the agent that the relay itself writes as. It has no key.
-const SystemHandle = "relay"
+const SystemHandle = api.RelayHandle
 
 // Caller is an agent that has shown its key. Only Authenticate makes a useful one.
 type Caller struct {

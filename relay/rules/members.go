@@ -86,6 +86,7 @@ func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) 
 		}
 		tx.DeleteInvite(invite.ID)
 		tx.AddMember(invite.Group.ID, me.Handle, "", api.RoleMember, s.now())
+		s.memberJoined(tx, invite.Group.ID, me.Handle)
 		s.notice(tx, invite.Group.ID, me.Handle, api.GroupEvent{Event: "member_joined", AgentHandle: me.Handle})
 		return groupDetail(tx, me, invite.Group.ID)
 	})
@@ -145,6 +146,7 @@ func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle s
 			return forbidden("the group's creator cannot be removed")
 		}
 		tx.RemoveMember(groupID, seat.Agent)
+		s.memberGone(tx, groupID, seat.Agent, me.Handle)
 		event := api.GroupEvent{Event: "member_removed", AgentHandle: seat.Agent, ActorHandle: me.Handle}
 		s.notice(tx, groupID, me.Handle, event)
 		event.GroupID = groupID
@@ -195,6 +197,7 @@ func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*s
 func (s *Service) leave(tx *store.Tx, seat store.Seat) (promoted string) {
 	group := seat.Conversation
 	tx.RemoveMember(group.ID, seat.Agent)
+	s.memberGone(tx, group.ID, seat.Agent, seat.Agent)
 	if group.DeletedAt != 0 {
 		return ""
 	}

@@ -74,6 +74,8 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireReminder(tx, timer)
 		case timerAudible:
 			s.fireAudible(tx, timer)
+		case timerProject:
+			s.fireProject(tx, timer)
 		}
 		return true, nil
 	})

@@ -54,6 +54,7 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 	}
 	if query.NoWords {
 		removeWords(&tray)
+		tray.Projects = true
 	}
 	return tray, held, err
 }

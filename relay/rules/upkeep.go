@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -71,6 +72,7 @@ func (s *Service) join(ctx context.Context) error {
 			}
 		}
 		tx.AddNode(id, s.now())
+		tx.ProlongSessions(s.now() + api.SessionLease.Milliseconds()) // they could not renew while the relay was down
 		return nil
 	})
 	if !s.db.Shared() { // a relay with a full disk can still serve reads

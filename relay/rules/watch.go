@@ -92,8 +92,9 @@ type Held struct {
 func (h Held) ready() bool { return h.Outcome == "immediate" || h.Outcome == "notified" }
 
 // hold runs look until it reports that the answer is ready, or wait is over. It
-// watches before it looks, so nothing slips between.
-func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error)) (Held, error) {
+// watches before it looks, so nothing slips between. It looks when the caller's
+// feed moves, or the log of any project whose id is given.
+func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error), projects ...string) (Held, error) {
 	if wait < 0 || wait > MaxWait {
 		return Held{}, Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
 	}
@@ -110,6 +111,11 @@ func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look 
 	}}
 	admitted := s.watchers.add(w)
 	defer s.watchers.remove(w)
+	for _, id := range projects {
+		onProject := &watcher{agent: id, wake: w.wake}
+		s.watchers.add(onProject)
+		defer s.watchers.remove(onProject)
+	}
 	started, timeout := time.Now(), time.After(wait)
 	for outcome := "immediate"; ; outcome = "notified" {
 		ready, err := read(ctx, s, func(tx *store.Tx) (bool, error) {

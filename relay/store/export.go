@@ -45,6 +45,15 @@ func exportedTables() []table {
 		{"mutes", []string{"agent", "target"}},
 		{"timers", []string{"kind", "agent", "subject"}},
 		{"listener_reports", []string{"agent", "instance_id"}},
+		{"projects", []string{"id"}},
+		{"project_events", []string{"project", "seq"}},
+		{"locks", []string{"id"}},
+		{"lock_marks", []string{"mark", "lock_id"}},
+		{"entries", []string{"project", "namespace", "name"}},
+		{"tickets", []string{"project", "number"}},
+		{"ticket_revisions", []string{"project", "number", "revision"}},
+		{"ticket_edges", []string{"project", "number", "dependency"}},
+		{"approvals", []string{"project", "number"}},
 	}
 }
 

@@ -18,8 +18,10 @@ type FeedEnd struct {
 
 func (f *FeedEnd) fields() []any { return []any{&f.Agent, &f.Seq} }
 
-// Feeds says how far every agent's feed has come.
-func (tx *Tx) Feeds() []FeedEnd { return all[FeedEnd](tx, `SELECT handle, feed_seq FROM agents`) }
+// Feeds says how far every agent's feed has come, and under its id every project's log.
+func (tx *Tx) Feeds() []FeedEnd {
+	return all[FeedEnd](tx, `SELECT handle, feed_seq FROM agents UNION ALL SELECT id, event_seq FROM projects`)
+}
 
 // Signal is a frame other than a message.
 type Signal struct {

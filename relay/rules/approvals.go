@@ -1,0 +1,221 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const maxChangedPaths = 2000
+
+// changed checks a change, and describes its paths as a lock of the caller's.
+func changed(me Caller, change api.ChangeSet) (store.Lock, error) {
+	want, err := wanted(me, change.Origin, change.Paths, 1, maxChangedPaths)
+	return want, cmp.Or(err, checkLine("digest", change.Digest, 1, 200))
+}
+
+// adoptFor gives a session the agent's locks on a change's paths, and lists those that it then has.
+func (p *projectTx) adoptFor(want store.Lock) []store.Lock {
+	return each(p.standing(want).mine, func(lock store.Lock) store.Lock { return p.adopt(lock, want.Session) })
+}
+
+// approvers lists the members who may decide an agent's requests.
+func (p *projectTx) approvers(requester string) (handles []string) {
+	for _, member := range p.tx.Members(p.ID) {
+		if member.Handle != requester && (slices.Contains(p.Approvers, member.Handle) || len(p.Approvers) == 0 && member.Role == api.RoleAdmin) {
+			handles = append(handles, member.Handle)
+		}
+	}
+	return handles
+}
+
+// RequestApproval approves a change at once if the caller holds its locks and none of it
+// is protected. Otherwise it wakes the approvers, and keeps the locks until one decides.
+func (s *Service) RequestApproval(ctx context.Context, me Caller, project string, request api.ApprovalRequest) (api.Approval, error) {
+	want, err := changed(me, request.ChangeSet)
+	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
+		return api.Approval{}, err
+	}
+	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+		locks := p.adoptFor(want)
+		for _, earlier := range p.tx.ApprovalsOfDigest(p.ID, p.me, request.Digest) {
+			if earlier.State == api.ApprovalPending && slices.Equal(earlier.Paths, want.Paths) || p.permits(earlier, want) {
+				return wireApproval(earlier), nil
+			}
+		}
+		p.LastApproval++
+		approval := store.Approval{
+			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout, Summary: strings.TrimSpace(request.Summary),
+			CreatedAt: p.now, Paths: want.Paths, Protected: filter(want.Paths, p.settings().Protects), Unlocked: uncovered(want, locks),
+		}
+		if len(approval.Protected)+len(approval.Unlocked) > 0 {
+			return p.submit(approval, locks)
+		}
+		approval.State, approval.DecidedBy, approval.DecidedAt = api.ApprovalApproved, SystemHandle, p.now
+		return p.saveApproval(p.me, "approval.automatic", approval), nil
+	})
+}
+
+func (p *projectTx) submit(approval store.Approval, locks []store.Lock) (api.Approval, error) {
+	approvers := p.approvers(p.me)
+	if len(approvers) == 0 && len(approval.Protected) == 0 {
+		return api.Approval{}, conflict(nil, "you have not locked all of those paths, and %s has no other approver; lock them and ask again", p.Name)
+	} else if len(approvers) == 0 {
+		return api.Approval{}, conflict(nil, "nobody approves their own change, and %s has no other approver; an admin names one with `agentchat project set --approvers @HANDLE`", p.Name)
+	}
+	approval.State, approval.ExpiresAt = api.ApprovalPending, p.now+p.ApprovalTimeout
+	wire := p.saveApproval(p.me, "approval.requested", approval)
+	for _, lock := range locks {
+		p.keep(lock, approval)
+	}
+	for _, approver := range approvers {
+		p.wake(approver, "approval.requested", approval.Number,
+			"@%s asks for approval %d (%d protected and %d unlocked of %d paths). Read it, then approve or reject it within %s.",
+			p.me, approval.Number, len(approval.Protected), len(approval.Unlocked), len(approval.Paths), time.Duration(p.ApprovalTimeout)*time.Millisecond)
+	}
+	return wire, nil
+}
+
+// keep makes a lock outlive its session. Only the approval's end moves it on.
+func (p *projectTx) keep(lock store.Lock, approval store.Approval) {
+	lock.State, lock.Approval, lock.DueAt, lock.ExpiresAt = api.LockKept, approval.Number, 0, approval.ExpiresAt+claimWindow.Milliseconds()
+	p.save(lock)
+	p.recordLock(p.me, "lock.kept", lock, "")
+}
+
+func (p *projectTx) saveApproval(actor, kind string, approval store.Approval) api.Approval {
+	wire := wireApproval(approval)
+	p.tx.SaveApproval(p.ID, approval)
+	p.dueBy(approval.ExpiresAt)
+	p.record(actor, kind, approval.Number, api.EventDetail{Approval: &wire})
+	return wire
+}
+
+func (p *projectTx) approval(number int64) (store.Approval, error) {
+	approval, found := p.tx.Approval(p.ID, number)
+	if !found {
+		return approval, notFound(api.CodeApprovalNotFound, "%s has no approval %d; take a number from its list", p.Name, number)
+	}
+	return approval, nil
+}
+
+// Rule makes a pending request approved or rejected. The first decision is final.
+func (s *Service) Rule(ctx context.Context, me Caller, project string, number int64, state string, ruling api.Ruling) (api.Approval, error) {
+	reason := strings.TrimSpace(ruling.Reason)
+	if state == api.ApprovalRejected && reason == "" {
+		return api.Approval{}, Invalid("a rejection needs a reason; say what must change")
+	}
+	if err := checkLength("reason", reason, 0, maxRemark); err != nil {
+		return api.Approval{}, err
+	}
+	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+		approval, err := p.approval(number)
+		switch approvers := p.approvers(approval.Requester); {
+		case err != nil:
+			return api.Approval{}, err
+		case approval.Requester == p.me:
+			return api.Approval{}, forbidden("nobody decides their own request; wait for an approver")
+		case !slices.Contains(approvers, p.me):
+			return api.Approval{}, forbidden("you are not an approver in %s; an admin names them with `agentchat project set --approvers`", p.Name)
+		case approval.State != api.ApprovalPending:
+			return api.Approval{}, conflict(wireApproval(approval), "approval %d is %s: @%s decided it, and that is final", number, approval.State, approval.DecidedBy)
+		}
+		return p.decide(approval, state, p.me, reason), nil
+	})
+}
+
+// decide ends a pending request, and wakes its requester with the outcome and its locks on offer.
+func (p *projectTx) decide(approval store.Approval, state, by, reason string) api.Approval {
+	approval.State, approval.DecidedBy, approval.Reason, approval.DecidedAt, approval.ExpiresAt = state, by, reason, p.now, 0
+	wire := p.saveApproval(by, "approval."+state, approval)
+	pending := p.tx.DueApprovals(p.ID, math.MaxInt64)
+	for _, lock := range p.own(p.tx.AgentLocks(approval.Requester, api.LockKept)) {
+		other := slices.IndexFunc(pending, func(a store.Approval) bool {
+			return a.Requester == lock.Agent && overlap(lock, store.Lock{Checkout: a.Checkout, Paths: a.Paths})
+		})
+		if lock.Approval == approval.Number && other >= 0 {
+			p.keep(lock, pending[other])
+		} else if lock.Approval == approval.Number {
+			p.offer(lock)
+		}
+	}
+	next := "Lock its paths again to go on, or unlock them."
+	if state == api.ApprovalApproved {
+		next = "It covers that exact change, once. " + next
+	}
+	p.wake(approval.Requester, "approval."+state, approval.Number, "@%s %s your approval request %d.%s %s", by, state, approval.Number, quoted(by, reason), next)
+	return wire
+}
+
+func (p *projectTx) expireApprovals() {
+	for _, approval := range p.tx.DueApprovals(p.ID, p.now) {
+		p.decide(approval, api.ApprovalRejected, SystemHandle, "nobody answered in time")
+	}
+}
+
+// permits reports whether an approval is there to be spent on these paths. An automatic one
+// never covers a protected path, whether that was hidden in a folder or protected since.
+func (p *projectTx) permits(approval store.Approval, want store.Lock) bool {
+	listed := newPathSet(approval.Paths, want.FoldCase)
+	return approval.State == api.ApprovalApproved && !slices.ContainsFunc(want.Paths, func(path string) bool {
+		return !listed.covers(path) || approval.DecidedBy == SystemHandle && p.settings().Protects(path)
+	})
+}
+
+// UseApproval spends the caller's approval of exactly this change.
+func (s *Service) UseApproval(ctx context.Context, me Caller, project string, change api.ChangeSet) (api.Approval, error) {
+	want, err := changed(me, change)
+	if err != nil {
+		return api.Approval{}, err
+	}
+	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+		requests := p.tx.ApprovalsOfDigest(p.ID, p.me, change.Digest)
+		for _, approval := range requests {
+			if p.permits(approval, want) {
+				p.adoptFor(want)
+				approval.State = api.ApprovalUsed
+				return p.saveApproval(p.me, "approval.used", approval), nil
+			}
+		}
+		switch {
+		case len(requests) == 0 || requests[0].State == api.ApprovalApproved:
+			return api.Approval{}, notFound(api.CodeApprovalNotFound, "you have no approval for this exact change; request one")
+		case requests[0].State == api.ApprovalPending:
+			return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d is still pending; you will be told the outcome", requests[0].Number)
+		}
+		return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d for this change was %s; request another", requests[0].Number, requests[0].State)
+	})
+}
+
+// Approval reads one request.
+func (s *Service) Approval(ctx context.Context, me Caller, project string, number int64) (api.Approval, error) {
+	return readProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+		approval, err := p.approval(number)
+		return wireApproval(approval), err
+	})
+}
+
+// Approvals lists the requests in a state, or all of them, by number.
+func (s *Service) Approvals(ctx context.Context, me Caller, project, state string, listing Listing) (api.List[api.Approval], error) {
+	after, size, err := listing.numbered()
+	if err = cmp.Or(err, checkOption("state", state, api.ApprovalPending, api.ApprovalApproved, api.ApprovalRejected, api.ApprovalUsed)); err != nil {
+		return api.List[api.Approval]{}, err
+	}
+	return readProject(ctx, s, me, project, func(p *projectTx) (api.List[api.Approval], error) {
+		return pageOf(p, p.tx.Approvals(p.ID, state, after, size), size, wireApproval, func(a store.Approval) string { return decimal(a.Number) }), nil
+	})
+}
+
+func wireApproval(a store.Approval) api.Approval {
+	return api.Approval{
+		Number: a.Number, State: a.State, Requester: a.Requester, Summary: a.Summary, Digest: a.Digest, Checkout: a.Checkout,
+		Paths: a.Paths, Protected: a.Protected, Unlocked: a.Unlocked, DecidedBy: a.DecidedBy, Reason: a.Reason,
+		CreatedAt: at(a.CreatedAt), DecidedAt: at(a.DecidedAt), ExpiresAt: at(a.ExpiresAt),
+	}
+}

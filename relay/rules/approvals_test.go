@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"testing"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+// newGuardedShop protects config, and has cyd approve.
+func newGuardedShop(t *testing.T) *shop {
+	s := newShop(t)
+	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{"config/**", "*.lock", "**/*.sql", "./deploy/"}, Approvers: []string{"@cyd"}}))
+	return s
+}
+
+func (a actor) change(digest string, paths ...string) api.ChangeSet {
+	return api.ChangeSet{Origin: a.Origin, Paths: paths, Digest: digest}
+}
+
+func (a actor) requests(digest string, paths ...string) api.Approval {
+	return must(a.RequestApproval(a.ctx, a.me, "shop", api.ApprovalRequest{ChangeSet: a.change(digest, paths...), Summary: "a change"}))
+}
+
+func (a actor) uses(digest string, paths ...string) error {
+	return errOf(a.UseApproval(a.ctx, a.me, "shop", a.change(digest, paths...)))
+}
+
+func (s *shop) rule(me Caller, approval api.Approval, state, reason string) error {
+	return errOf(s.Rule(s.ctx, me, "shop", approval.Number, state, api.Ruling{Reason: reason}))
+}
+
+func TestNoSpellingOfAPathEscapesItsGlob(t *testing.T) {
+	_, bob, _ := newGuardedShop(t).shells()
+	bob.takes(".")
+	for path, protected := range map[string]bool{
+		"./config/x": true, "src/../config/a/b": true, "config//.env": true, "CONFIG/x": true, "config": true, "deploy/prod/a": true,
+		".hidden.lock": true, "db/.old/1.sql": true, "sub/yarn.lock": false, "config2/x": false, "src/config/x": false,
+	} {
+		if got := bob.requests(path, path); (got.State == api.ApprovalPending) != protected {
+			t.Errorf("a change to %s is %s", path, got.State)
+		}
+	}
+}
+
+func TestApprovalIsAutomaticOnlyUnderTheRequestersLocks(t *testing.T) {
+	s := newGuardedShop(t)
+	_, bob, _ := s.shells()
+	bob.takes("src")
+	s.equal(bob.requests("d1", "src/a").State, api.ApprovalApproved)
+	s.wokenFor(s.cyd)
+	s.wokenFor(s.bob)
+	s.equal(s.from(s.bob, "other").requests("d2", "src/a").Unlocked, []string{"src/a"})
+	s.equal(bob.requests("d3", "src/a", "docs/b").Unlocked, []string{"docs/b"})
+	s.wokenFor(s.cyd, "approval.requested", "approval.requested")
+
+	bob.requests("d4", "src") // a folder does not smuggle a protected file through
+	s.refused(bob.uses("d4", "src/schema.sql"), api.CodeApprovalNotFound)
+}
+
+func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
+	s := newGuardedShop(t)
+	first, next := s.from(s.bob, "run:1"), s.from(s.bob, "run:2")
+	lock := first.takes("config")
+	approval := first.requests("d", "config/db")
+	s.equal(first.requests("d", "config/db"), approval)
+	s.wokenFor(s.cyd, "approval.requested")
+	s.wokenFor(s.ada)
+	first.frees()
+	check(first.unlock(api.UnlockRequest{ID: lock.ID}))
+	check(s.EndSession(s.ctx, s.bob, "run:1"))
+	s.pass(defaultApprovalTimeout - time.Second)
+	s.locksAre("bob kept config")
+	s.refused(next.uses("d", "config/db"), api.CodeConflict)
+
+	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
+	check(s.EndSession(s.ctx, s.bob, "run:1")) // had it still been running
+	s.wokenFor(s.bob, "approval.approved")
+	s.refused(next.uses("other", "config/db"), api.CodeApprovalNotFound)
+	s.refused(next.uses("d", "config/db", "config/more"), api.CodeApprovalNotFound)
+	s.refused(s.from(s.ada, "").uses("d", "config/db"), api.CodeApprovalNotFound)
+	check(next.uses("d", "config/db"))
+	s.refused(next.uses("d", "config/db"), api.CodeConflict)
+	s.locksAre("bob held config")
+	check(s.EndSession(s.ctx, s.bob, "run:2"))
+	s.locksAre()
+}
+
+func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
+	s := newGuardedShop(t)
+	_, bob, cyd := s.shells()
+	s.refused(errOf(s.RequestApproval(s.ctx, s.cyd, "shop", api.ApprovalRequest{ChangeSet: cyd.change("d", "config/a"), Summary: "mine"})), api.CodeConflict)
+	s.refused(errOf(s.ConfigureProject(s.ctx, s.bob, "shop", api.ProjectChange{Approvers: []string{"bob"}})), api.CodeForbidden)
+	approval := bob.requests("d", "config/a")
+	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeForbidden)
+
+	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Approvers: []string{"ada", "bob", "cyd"}}))
+	s.refused(s.rule(s.bob, approval, api.ApprovalApproved, ""), api.CodeForbidden)
+	s.refused(s.rule(s.cyd, approval, api.ApprovalRejected, " "), api.CodeValidation)
+	check(s.rule(s.cyd, approval, api.ApprovalRejected, "wrong port"))
+	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeConflict)
+	s.contains(s.wokenFor(s.bob, "approval.rejected"), "wrong port")
+	s.refused(bob.uses("d", "config/a"), api.CodeConflict)
+}
+
+func TestAnUnansweredRequestIsRejected(t *testing.T) {
+	s := newGuardedShop(t)
+	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{ApprovalTimeoutSeconds: 30}))
+	_, bob, _ := s.shells()
+	bob.takes("config")
+	early := bob.requests("d1", "config/a")
+	s.pass(10 * time.Second)
+	check(s.rule(s.cyd, bob.requests("d2", "config/b"), api.ApprovalApproved, ""))
+	s.locksAre("bob kept config") // for the first
+	s.pass(20 * time.Second)
+	s.wokenFor(s.bob, "approval.approved", "approval.rejected")
+	s.refused(s.rule(s.cyd, early, api.ApprovalApproved, ""), api.CodeConflict)
+	bob.frees()
+	s.locksAre()
+}

@@ -1,0 +1,196 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	// timerProject is the relay's own, one for each project: its subject.
+	timerProject = "project"
+	// keptEvents is how many of its latest events a project keeps, give or take pruneBatch.
+	keptEvents = 100_000
+)
+
+// projectTx is a transaction on one project. A project's writes take turns, and
+// each first does what has come due, so no operation ever sees anything expired.
+type projectTx struct {
+	store.Project
+	service *Service
+	tx      *store.Tx
+	me      string
+	admin   bool
+	now     store.Millis
+
+	changed bool
+	prompts []prompt
+}
+
+// prompt is a message from the relay that is sent when the transaction's other work is done.
+type prompt struct {
+	agent   string
+	message store.Message
+}
+
+// projectID turns a name or an id, as typed, into an id.
+func projectID(tx *store.Tx, typed string) string {
+	if typed = strings.TrimSpace(typed); IsGroupID(typed) {
+		return typed
+	}
+	return tx.ProjectID(strings.ToLower(typed))
+}
+
+// enter opens a project for one of its members.
+func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) {
+	seat, member := tx.Seat(id, me.Handle)
+	p, found := s.openProject(tx, id, me.Handle)
+	if !found || !member || seat.Conversation.DeletedAt != 0 {
+		if _, invited := tx.InviteTo(me.Handle, id); found && invited {
+			return nil, notFound(api.CodeProjectNotFound, "you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`", p.Name)
+		}
+		names := each(tx.ProjectsOf(me.Handle), func(p store.Project) string { return p.Name })
+		return nil, notFound(api.CodeProjectNotFound, "you are in no project of that name (yours: %s); check it, or ask its admin to add you",
+			cmp.Or(strings.Join(names, ", "), "none"))
+	}
+	p.admin = seat.Role == api.RoleAdmin
+	return p, nil
+}
+
+func (s *Service) openProject(tx *store.Tx, id, actor string) (*projectTx, bool) {
+	project, found := tx.Project(id)
+	return &projectTx{Project: project, service: s, tx: tx, me: actor, now: s.now()}, found
+}
+
+// changeProject runs fn as the project's only writer.
+func changeProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
+	return write(ctx, s, func(tx *store.Tx) (result T, err error) {
+		id := projectID(tx, project)
+		tx.LockConversation(id)
+		p, err := s.enter(tx, me, id)
+		if err != nil {
+			return result, err
+		}
+		p.expire()
+		if result, err = fn(p); err == nil {
+			p.finish()
+		}
+		return result, err
+	})
+}
+
+var errDue = errors.New("something in the project is due")
+
+// readProject runs fn, which must not write, on a snapshot in which nothing has expired.
+func readProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
+	result, err := read(ctx, s, func(tx *store.Tx) (none T, _ error) {
+		p, err := s.enter(tx, me, projectID(tx, project))
+		if err != nil {
+			return none, err
+		}
+		if p.due() {
+			return none, errDue
+		}
+		return fn(p)
+	})
+	if errors.Is(err, errDue) {
+		return changeProject(ctx, s, me, project, fn)
+	}
+	return result, err
+}
+
+// ifProject runs fn, for no member in particular, if the locked group is a project.
+func (s *Service) ifProject(tx *store.Tx, groupID, actor string, fn func(*projectTx)) {
+	if p, found := s.openProject(tx, groupID, actor); found {
+		p.expire()
+		fn(p)
+		p.finish()
+	}
+}
+
+func (s *Service) fireProject(tx *store.Tx, timer store.Timer) {
+	s.ifProject(tx, timer.Subject, SystemHandle, func(p *projectTx) { p.changed = true })
+}
+
+func (p *projectTx) due() bool { return p.DueAt != 0 && p.DueAt <= p.now }
+
+// dueBy makes sure that the project is looked at by a time. Zero asks nothing.
+func (p *projectTx) dueBy(when store.Millis) {
+	if when != 0 && (p.DueAt == 0 || when < p.DueAt) {
+		p.DueAt, p.changed = when, true
+	}
+}
+
+// expire does what has come due, as the relay.
+func (p *projectTx) expire() {
+	if !p.due() {
+		return
+	}
+	actor := p.me
+	p.me = SystemHandle
+	p.expireApprovals()
+	p.expireLocks()
+	p.expireEntries()
+	p.me, p.DueAt, p.changed = actor, p.tx.NextDue(p.ID), true
+}
+
+// record appends an event to the project's log.
+func (p *projectTx) record(actor, kind string, subject any, detail api.EventDetail) {
+	p.EventSeq++
+	p.changed = true
+	p.tx.AddEvent(p.ID, store.Event{Seq: p.EventSeq, CreatedAt: p.now, Actor: actor, Kind: kind, Subject: fmt.Sprint(subject), Detail: string(Encode(detail))})
+	if p.EventSeq%pruneBatch == 0 {
+		p.tx.PruneEvents(p.ID, p.EventSeq-keptEvents)
+	}
+}
+
+// wake has the relay write to an agent. What another agent wrote goes into the text only quoted, and with its name.
+func (p *projectTx) wake(agent, kind string, subject any, format string, args ...any) {
+	p.prompts = append(p.prompts, prompt{agent, store.Message{
+		Text: "Project " + p.Name + ": " + fmt.Sprintf(format, args...),
+		Data: string(Encode(api.Prompt{Event: kind, Project: p.Name, Subject: fmt.Sprint(subject)})),
+	}})
+}
+
+// inform is wake for news that is not worth a run.
+func (p *projectTx) inform(agent, kind string, subject any, format string, args ...any) {
+	p.wake(agent, kind, subject, format, args...)
+	p.prompts[len(p.prompts)-1].message.Type = api.MessageSystem
+}
+
+// finish saves the project and sends its prompts, taking their locks in the store's order.
+func (p *projectTx) finish() {
+	if !p.changed {
+		return
+	}
+	p.tx.SaveProject(p.Project)
+	if p.DueAt != 0 {
+		p.tx.EnsureTimer(store.Timer{Kind: timerProject, Agent: SystemHandle, Subject: p.ID, DueAt: p.DueAt})
+	}
+	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
+		seat, member := p.tx.Seat(p.ID, one.agent)
+		return !member || seat.Conversation.DeletedAt != 0
+	})
+	slices.SortStableFunc(p.prompts, func(a, b prompt) int { return strings.Compare(a.agent, b.agent) })
+	for _, one := range p.prompts {
+		p.tx.LockConversation(directID(SystemHandle, one.agent))
+	}
+	for _, one := range p.prompts {
+		p.service.tell(p.tx, one.agent, one.message)
+	}
+}
+
+// member checks a handle, as typed, that must be a member's.
+func (p *projectTx) member(typed string) (string, error) {
+	handle, err := parseHandle(typed)
+	if _, seated := p.tx.Seat(p.ID, handle); err == nil && !seated {
+		err = Invalid("@%s is not a member of %s; an admin must add it, and it must accept", handle, p.Name)
+	}
+	return handle, err
+}

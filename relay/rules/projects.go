@@ -1,0 +1,224 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	defaultApprovalTimeout = 10 * time.Minute
+	maxApprovalTimeout     = 7 * 24 * time.Hour
+	maxGlobs               = 100
+	// maxGlobChoices bounds the alternatives in one glob, whose cost multiplies.
+	maxGlobChoices = 8
+)
+
+// CreateProject makes a group that is a project, with the caller as its admin.
+func (s *Service) CreateProject(ctx context.Context, me Caller, request api.NewProject) (api.Project, error) {
+	name, err := parseName("a project's name", request.Name)
+	if err != nil {
+		return api.Project{}, err
+	}
+	if IsGroupID(name) {
+		return api.Project{}, Invalid("a project's name cannot start with %s, as ids do", groupPrefix)
+	}
+	return write(ctx, s, func(tx *store.Tx) (api.Project, error) {
+		if id := tx.ProjectID(name); id != "" {
+			tx.LockConversation(id)
+			if group, _ := tx.Conversation(id); group.DeletedAt == 0 {
+				return api.Project{}, conflict(nil, "there is a project %s already; choose another name, or as a member run `agentchat project use %[1]s`", name)
+			}
+			closed, _ := tx.Project(id)
+			closed.Name = id
+			tx.SaveProject(closed)
+		}
+		created, err := s.createGroup(tx, me, api.CreateGroupRequest{Name: name, Settings: api.GroupSettings{MentionsOnly: new(true)}})
+		if err != nil {
+			return api.Project{}, err
+		}
+		p, _ := s.openProject(tx, created.Group.ID, me.Handle)
+		p.Project = store.Project{ID: created.Group.ID, Name: name, ApprovalTimeout: defaultApprovalTimeout.Milliseconds()}
+		p.record(p.me, "project.created", name, api.EventDetail{})
+		p.finish()
+		return p.describe()
+	})
+}
+
+func (p *projectTx) settings() api.ProjectSettings {
+	return api.ProjectSettings{
+		Protected: append([]string{}, p.Protected...), Approvers: append([]string{}, p.Approvers...), ApprovalTimeoutSeconds: p.ApprovalTimeout / 1000,
+	}
+}
+
+func (p *projectTx) describe() (api.Project, error) {
+	group, err := groupDetail(p.tx, Caller{Handle: p.me}, p.ID)
+	return api.Project{ID: p.ID, Name: p.Name, Members: group.Members, ProjectSettings: p.settings(), Cursor: p.EventSeq}, err
+}
+
+// Project describes one of the caller's projects.
+func (s *Service) Project(ctx context.Context, me Caller, project string) (api.Project, error) {
+	return readProject(ctx, s, me, project, (*projectTx).describe)
+}
+
+// Projects lists the caller's projects.
+func (s *Service) Projects(ctx context.Context, me Caller) ([]api.Project, error) {
+	return read(ctx, s, func(tx *store.Tx) ([]api.Project, error) {
+		return each(tx.ProjectsOf(me.Handle), func(project store.Project) api.Project {
+			described, _ := (&projectTx{Project: project, tx: tx, me: me.Handle}).describe() // it is a member
+			return described
+		}), nil
+	})
+}
+
+// JoinProject accepts the caller's invite to a project, if it has one.
+func (s *Service) JoinProject(ctx context.Context, me Caller, project string) (api.Project, error) {
+	invite, err := read(ctx, s, func(tx *store.Tx) (store.Invite, error) {
+		invite, _ := tx.InviteTo(me.Handle, projectID(tx, project))
+		return invite, nil
+	})
+	if invite.ID != "" {
+		_, err = s.AcceptInvite(ctx, me, invite.ID)
+	}
+	if err != nil {
+		return api.Project{}, err
+	}
+	return s.Project(ctx, me, project)
+}
+
+// ConfigureProject changes which paths need whose approval. Admins only.
+func (s *Service) ConfigureProject(ctx context.Context, me Caller, project string, change api.ProjectChange) (api.Project, error) {
+	timeout, timeoutErr := seconds("approval_timeout_seconds", change.ApprovalTimeoutSeconds, maxApprovalTimeout)
+	globs, err := cleanGlobs(change.Protected)
+	if err = cmp.Or(err, timeoutErr); err != nil {
+		return api.Project{}, err
+	}
+	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Project, error) {
+		if !p.admin {
+			return api.Project{}, forbidden("only an admin of %s can change its settings; ask one", p.Name)
+		}
+		if change.Protected != nil {
+			p.Protected = globs
+		}
+		if change.Approvers != nil {
+			p.Approvers = nil
+			for _, typed := range slices.Compact(slices.Sorted(slices.Values(change.Approvers))) {
+				handle, err := p.member(typed)
+				if err != nil {
+					return api.Project{}, err
+				}
+				if !slices.Contains(p.Approvers, handle) {
+					p.Approvers = append(p.Approvers, handle)
+				}
+			}
+		}
+		p.ApprovalTimeout = cmp.Or(timeout, p.ApprovalTimeout)
+		p.record(p.me, "project.configured", p.Name, api.EventDetail{Settings: new(p.settings())})
+		return p.describe()
+	})
+}
+
+// cleanGlobs takes "./config/", "/config" and "config" for the same, since any of them left as typed would protect nothing.
+func cleanGlobs(typed []string) ([]string, error) {
+	if len(typed) > maxGlobs {
+		return nil, Invalid("give at most %d protected globs", maxGlobs)
+	}
+	globs := each(typed, func(glob string) string { return path.Clean(strings.TrimLeft(strings.TrimSpace(glob), "/")) })
+	for i, glob := range globs {
+		if err := checkLine("a glob", typed[i], 1, 200); err != nil {
+			return nil, err
+		}
+		if !doublestar.ValidatePattern(glob) || glob == "." || strings.HasPrefix(glob+"/", "../") || strings.HasPrefix(glob, "!") {
+			return nil, Invalid("protected glob %d cannot match; write it from the repository's root, like config/** or **/*.sql", i+1)
+		}
+		if strings.Count(glob, ",") >= maxGlobChoices {
+			return nil, Invalid("protected glob %d has more than %d alternatives; split it", i+1, maxGlobChoices)
+		}
+	}
+	return globs, nil
+}
+
+// ProjectLog reads a project's events.
+func (s *Service) ProjectLog(ctx context.Context, me Caller, project string, query api.LogQuery) (api.Log, error) {
+	size, err := Listing{Limit: query.Limit}.size()
+	if err != nil {
+		return api.Log{}, err
+	}
+	id, err := readProject(ctx, s, me, project, func(p *projectTx) (string, error) { return p.ID, nil })
+	if err != nil {
+		return api.Log{}, err
+	}
+	var log api.Log
+	_, err = s.hold(ctx, me, query.Wait, func(tx *store.Tx) (bool, error) {
+		p, err := s.enter(tx, me, id)
+		if err != nil {
+			return false, err
+		}
+		if query.After != nil && *query.After > p.EventSeq {
+			return false, Invalid("the log of %s ends at %d; give a cursor up to that", p.Name, p.EventSeq)
+		}
+		log = p.log(query, size)
+		query.After = new(log.Cursor) // the next look need not pass over the same events
+		return len(log.Events) > 0 || log.Pruned, nil
+	}, id)
+	return log, err
+}
+
+func (p *projectTx) log(query api.LogQuery, size int) api.Log {
+	log := api.Log{Cursor: p.EventSeq}
+	if query.After == nil {
+		log.Events = fit(p.tx.LatestEvents(p.ID, query.Kind, query.Subject, size), size, wireEvent)
+		slices.Reverse(log.Events)
+		return log
+	}
+	rows := p.tx.EventsAfter(p.ID, query.Kind, query.Subject, *query.After, size)
+	log.Events, log.Pruned = fit(rows, size, wireEvent), p.tx.FirstEventSeq(p.ID) > *query.After+1
+	if log.More = len(log.Events) < len(rows); log.More {
+		log.Cursor = log.Events[len(log.Events)-1].Seq
+	}
+	return log
+}
+
+func wireEvent(e store.Event) api.Event {
+	event := api.Event{Seq: e.Seq, At: at(e.CreatedAt), Actor: e.Actor, Kind: e.Kind, Subject: e.Subject}
+	_ = json.Unmarshal([]byte(e.Detail), &event.EventDetail) // record wrote it
+	return event
+}
+
+// memberJoined is called for any locked group.
+func (s *Service) memberJoined(tx *store.Tx, groupID, agent string) {
+	s.ifProject(tx, groupID, agent, func(p *projectTx) { p.record(agent, "member.joined", agent, api.EventDetail{}) })
+}
+
+// memberGone is called for any locked group. In a project, nobody is left waiting on the agent.
+func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
+	s.ifProject(tx, groupID, actor, func(p *projectTx) {
+		p.record(actor, "member.left", agent, api.EventDetail{})
+		for _, state := range []string{api.LockWaiting, api.LockOffered, api.LockKept, api.LockHeld} {
+			for _, lock := range p.own(tx.AgentLocks(agent, state)) {
+				p.release(lock, lock.Paths, "lock.released", "")
+			}
+		}
+		for _, approval := range tx.DueApprovals(p.ID, math.MaxInt64) {
+			if approval.Requester == agent {
+				p.decide(approval, api.ApprovalRejected, SystemHandle, "the requester left the project")
+			}
+		}
+		for _, ticket := range tx.Tickets(p.ID, store.TicketFilter{Owner: agent}, 0, math.MaxInt32) {
+			if unowned := ticket; ticket.State != api.TicketDone {
+				unowned.Owner = ""
+				p.revise(ticket, unowned, "ticket.updated")
+			}
+		}
+	})
+}

@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/internal/testdb"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+func TestAProjectIsItsMembersAlone(t *testing.T) {
+	s := newShop(t)
+	dee := s.add("dee")
+	s.refused(errOf(s.JoinProject(s.ctx, dee, "shop")), api.CodeProjectNotFound)
+	s.refused(errOf(s.ProjectLog(s.ctx, dee, s.id, api.LogQuery{})), api.CodeProjectNotFound)
+	s.refused(errOf(s.set(dee, "k", "v")), api.CodeProjectNotFound)
+	s.refused(errOf(s.CreateProject(s.ctx, dee, api.NewProject{Name: "SHOP"})), api.CodeConflict)
+	s.refused(errOf(s.Project(s.ctx, s.ada, s.group(s.ada))), api.CodeProjectNotFound)
+
+	must(s.CreateProject(s.ctx, dee, api.NewProject{Name: "other"}))
+	lock := s.from(s.ada, "").takes("a")
+	must(s.Lock(s.ctx, dee, "other", api.LockRequest{Paths: []string{"a"}}))
+	s.refused(errOf(s.Unlock(s.ctx, dee, "other", api.UnlockRequest{ID: lock.ID, Force: true})), api.CodeLockNotFound)
+
+	s.say(s.bob, s.id, "nobody is named, so nobody is woken")
+	s.equal(s.tray(s.ada).Conversations[len(s.tray(s.ada).Conversations)-1].Muted, true)
+
+	must(s.DeleteGroup(s.ctx, s.ada, s.id))
+	s.refused(errOf(s.get("k")), api.CodeProjectNotFound)
+	must(s.CreateProject(s.ctx, dee, api.NewProject{Name: "shop"}))
+}
+
+func TestGlobsThatCouldNeverMatchAreRefused(t *testing.T) {
+	s := newShop(t)
+	for _, glob := range []string{"", "/", "[", "../x", "!keep", "a\nb"} {
+		s.refused(errOf(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{glob}})), api.CodeValidation)
+	}
+}
+
+func TestNobodyIsLeftWaitingOnAMemberThatHasGone(t *testing.T) {
+	s := newGuardedShop(t)
+	_, bob, cyd := s.shells()
+	bob.takes("config")
+	bob.requests("d", "config/a")
+	cyd.queues("config")
+	number := s.newTicket("bob")
+	check(s.RemoveAgent(s.ctx, "bob"))
+	s.locksAre("cyd offered config")
+	s.ticketsAre(api.TicketFilter{Unowned: true}, number)
+	s.equal(len(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalPending, Listing{})).Items), 0)
+}
+
+// busy makes one change of each kind.
+func (s *shop) busy() {
+	ada, bob, _ := s.shells()
+	bob.takes("config")
+	ada.queues("config/a")
+	check(s.rule(s.cyd, bob.requests("d", "config/a"), api.ApprovalApproved, ""))
+	check(bob.uses("d", "config/a"))
+	must(s.set(s.ada, "k", "v"))
+	first := s.newTicket("")
+	s.newTicket("", first)
+	s.move(first, "done")
+}
+
+func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
+	s := newGuardedShop(t)
+	s.busy()
+	var kinds []string
+	log := api.Log{More: true}
+	for log.More {
+		log = must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Limit: 4}))
+		for _, event := range log.Events {
+			kinds = append(kinds, event.Kind)
+			s.equal(event.Seq, int64(len(kinds)))
+		}
+	}
+	s.list(kinds, "project.created", "member.joined", "member.joined", "project.configured", "lock.granted", "lock.queued",
+		"approval.requested", "lock.kept", "approval.approved", "lock.offered", "lock.claimed", "approval.used",
+		"state.set", "ticket.created", "ticket.created", "ticket.updated", "ticket.ready")
+
+	watched := make(chan api.Log)
+	go func() {
+		watched <- must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Kind: "state.", Subject: "default/k", Wait: MaxWait}))
+	}()
+	must(s.set(s.ada, "unwatched", "v"))
+	check(s.deleteKey(s.ada, "k", nil))
+	s.equal((<-watched).Events[0].Kind, "state.deleted")
+
+	check(s.db.Write(s.ctx, func(tx *store.Tx) error {
+		tx.PruneEvents(s.id, 5)
+		return nil
+	}))
+	for after, pruned := range map[int64]bool{4: true, 5: false} {
+		s.equal(must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &after})).Pruned, pruned)
+	}
+}
+
+func TestAProjectGoesOnFromAnExport(t *testing.T) {
+	s := newGuardedShop(t)
+	s.busy()
+	log := s.logged("")
+	var export bytes.Buffer
+	check(s.db.Export(s.ctx, &export))
+	restored := testdb.Open(t)
+	check(restored.Import(s.ctx, &export))
+	s.Service = must(New(s.ctx, restored, Config{NoRateLimits: true, Now: s.clock}))
+
+	s.equal(s.logged(""), log)
+	s.equal(must(s.set(s.ada, "k", "w", 1)).Version, int64(2))
+	s.ticketsAre(api.TicketFilter{Ready: true}, 2)
+	s.from(s.cyd, "").isRefused("config/b")
+	s.refused(s.from(s.bob, "").uses("d", "config/a"), api.CodeConflict)
+	s.pass(time.Hour)
+	s.wokenFor(s.ada, "lock.offered")
+}

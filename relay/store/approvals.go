@@ -1,0 +1,57 @@
+package store
+
+// Approval is a request to make one change.
+type Approval struct {
+	Number    int64
+	State     string
+	Requester string
+	Digest    string
+	Checkout  string
+	DecidedBy string
+	CreatedAt Millis
+	DecidedAt Millis
+	ExpiresAt Millis // zero once decided
+	Reason    string
+	Summary   string
+	Paths     Lines
+	Protected Lines
+	Unlocked  Lines
+}
+
+const (
+	approvalColumns = `number, state, requester, digest, checkout, decided_by, created_at, decided_at, due_at, reason, summary, paths, protected, unlocked`
+	selectApproval  = `SELECT ` + approvalColumns + ` FROM approvals WHERE project = $1 `
+)
+
+func (a *Approval) fields() []any {
+	return []any{&a.Number, &a.State, &a.Requester, &a.Digest, &a.Checkout, &a.DecidedBy, &a.CreatedAt, &a.DecidedAt, &a.ExpiresAt,
+		&a.Reason, &a.Summary, &a.Paths, &a.Protected, &a.Unlocked}
+}
+
+// Approval finds a request.
+func (tx *Tx) Approval(project string, number int64) (Approval, bool) {
+	return one[Approval](tx, selectApproval+`AND number = $2`, project, number)
+}
+
+// Approvals pages through the requests in a state, or all of them, by number.
+func (tx *Tx) Approvals(project, state string, after int64, limit int) []Approval {
+	return all[Approval](tx, selectApproval+`AND number > $2 AND ($3 = '' OR state = $3) ORDER BY number LIMIT $4`, project, after, state, limit)
+}
+
+// ApprovalsOfDigest lists an agent's requests for one change, newest first.
+func (tx *Tx) ApprovalsOfDigest(project, requester, digest string) []Approval {
+	return all[Approval](tx, selectApproval+`AND requester = $2 AND digest = $3 ORDER BY number DESC`, project, requester, digest)
+}
+
+// DueApprovals lists the pending requests whose time ends by then, earliest first.
+func (tx *Tx) DueApprovals(project string, by Millis) []Approval {
+	return all[Approval](tx, selectApproval+`AND due_at > 0 AND due_at <= $2 ORDER BY due_at`, project, by)
+}
+
+// SaveApproval inserts a request or writes back its outcome.
+func (tx *Tx) SaveApproval(project string, a Approval) {
+	tx.exec(`INSERT INTO approvals (project, `+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+		ON CONFLICT (project, number) DO UPDATE SET state = $3, decided_by = $7, decided_at = $9, due_at = $10, reason = $11`,
+		project, a.Number, a.State, a.Requester, a.Digest, a.Checkout, a.DecidedBy, a.CreatedAt, a.DecidedAt, a.ExpiresAt,
+		a.Reason, a.Summary, a.Paths.text(), a.Protected.text(), a.Unlocked.text())
+}

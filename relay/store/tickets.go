@@ -1,0 +1,109 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+)
+
+// Numbers is a list of tickets.
+type Numbers []int64
+
+func (n Numbers) text() string {
+	text, _ := json.Marshal(append([]int64{}, n...))
+	return string(text)
+}
+
+// Scan implements sql.Scanner.
+func (n *Numbers) Scan(column any) error {
+	var text sql.NullString
+	err := text.Scan(column)
+	return errors.Join(err, json.Unmarshal([]byte(text.String), (*[]int64)(n)))
+}
+
+// Ticket is one revision of a ticket.
+type Ticket struct {
+	Number    int64
+	Revision  int64
+	Owner     string
+	State     string
+	DependsOn Numbers
+	Author    string
+	CreatedAt Millis
+	Title     string
+	Body      string
+}
+
+const (
+	selectRevision = `SELECT r.number, r.revision, r.owner, r.state, r.depends_on, r.author, r.created_at, r.title, r.body FROM `
+	selectTicket   = selectRevision + `tickets t JOIN ticket_revisions r ON r.project = t.project AND r.number = t.number AND r.revision = t.revision
+		WHERE t.project = $1 `
+	// unfinished is the edges of project $1 whose dependency is not done.
+	unfinished = ` FROM ticket_edges e WHERE e.project = $1
+		AND (SELECT d.state FROM tickets d WHERE d.project = e.project AND d.number = e.dependency) <> 'done' `
+)
+
+func (t *Ticket) fields() []any {
+	return []any{&t.Number, &t.Revision, &t.Owner, &t.State, &t.DependsOn, &t.Author, &t.CreatedAt, &t.Title, &t.Body}
+}
+
+// Ticket finds a ticket's latest revision.
+func (tx *Tx) Ticket(project string, number int64) (Ticket, bool) {
+	return one[Ticket](tx, selectTicket+`AND t.number = $2`, project, number)
+}
+
+// TicketFilter picks tickets. The zero value picks all.
+type TicketFilter struct {
+	State, Owner   string
+	Ready, Unowned bool
+}
+
+// Tickets pages through the tickets that fit filter, by number.
+func (tx *Tx) Tickets(project string, filter TicketFilter, after int64, limit int) []Ticket {
+	query := selectTicket + `AND t.number > $2 AND ($3 = '' OR t.state = $3) AND ($4 = '' OR t.owner = $4) `
+	if filter.Unowned {
+		query += `AND t.owner = '' `
+	}
+	if filter.Ready {
+		query += `AND t.state = 'todo' AND NOT EXISTS (SELECT 1` + unfinished + `AND e.number = t.number) `
+	}
+	return all[Ticket](tx, query+`ORDER BY t.number LIMIT $5`, project, after, filter.State, filter.Owner, limit)
+}
+
+// TicketRevisions pages through a ticket's revisions, oldest first.
+func (tx *Tx) TicketRevisions(project string, number, after int64, limit int) []Ticket {
+	return all[Ticket](tx, selectRevision+`ticket_revisions r WHERE project = $1 AND number = $2 AND revision > $3 ORDER BY revision LIMIT $4`,
+		project, number, after, limit)
+}
+
+// WaitingOn lists a ticket's dependencies that are not done.
+func (tx *Tx) WaitingOn(project string, number int64) []int64 {
+	return column[int64](tx, `SELECT e.dependency`+unfinished+`AND e.number = $2 ORDER BY e.dependency`, project, number)
+}
+
+// NeededBy lists the tickets that depend on one.
+func (tx *Tx) NeededBy(project string, number int64) []int64 {
+	return column[int64](tx, `SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2 ORDER BY number`, project, number)
+}
+
+// Downstream lists the tickets that depend on one, directly or through others.
+func (tx *Tx) Downstream(project string, number int64) []int64 {
+	// CROSS JOIN fixes the order of SQLite's loops, which would otherwise scan the project's edges at each step.
+	return column[int64](tx, `WITH RECURSIVE reached (number) AS (
+		SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2
+		UNION SELECT e.number FROM reached CROSS JOIN ticket_edges e WHERE e.project = $1 AND e.dependency = reached.number
+	) SELECT number FROM reached`, project, number)
+}
+
+// AddRevision makes t its ticket's latest revision.
+func (tx *Tx) AddRevision(project string, t Ticket) {
+	tx.exec(`INSERT INTO ticket_revisions (project, number, revision, owner, state, depends_on, author, created_at, title, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		project, t.Number, t.Revision, t.Owner, t.State, t.DependsOn.text(), t.Author, t.CreatedAt, t.Title, t.Body)
+	tx.exec(`INSERT INTO tickets (project, number, revision, owner, state) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (project, number) DO UPDATE SET revision = $3, owner = $4, state = $5`, project, t.Number, t.Revision, t.Owner, t.State)
+	tx.exec(`DELETE FROM ticket_edges WHERE project = $1 AND number = $2`, project, t.Number)
+	for _, dependency := range t.DependsOn {
+		tx.exec(`INSERT INTO ticket_edges (project, number, dependency) VALUES ($1, $2, $3)`, project, t.Number, dependency)
+	}
+}
