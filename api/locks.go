@@ -12,6 +12,8 @@ import (
 const (
 	// RunSession starts the session of a listener's run. The run's id follows.
 	RunSession = "run:"
+	// ProcessSession starts the session of any other process that renews its own locks.
+	ProcessSession = "process:"
 	// RenewEvery is how often whatever stands for a session renews its locks.
 	RenewEvery = 15 * time.Second
 	// SessionLease outlasts three missed renewals.

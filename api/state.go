@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
+	"strings"
+	"time"
 )
 
 // DefaultNamespace holds the keys that name no other.
@@ -26,6 +29,12 @@ type Entry struct {
 type StateKey struct {
 	Namespace string `json:"namespace,omitempty"`
 	Key       string `json:"key"`
+}
+
+// Changes is the query for what happens, after a cursor, to the keys that start with k.Key.
+func (k StateKey) Changes(cursor int64, wait time.Duration) LogQuery {
+	namespace := cmp.Or(strings.ToLower(strings.TrimSpace(k.Namespace)), DefaultNamespace)
+	return LogQuery{After: &cursor, Kind: "state.", Subject: namespace + "/" + k.Key, Wait: wait}
 }
 
 // StateDelete is the body of POST /v1/projects/{project}/state/delete.

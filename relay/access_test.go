@@ -30,7 +30,7 @@ type accessCase struct {
 	body   string
 }
 
-// accessTable aims every route and tool at ada's group, in which bob is a member
+// accessTable aims every route and tool at ada's project, a group in which bob is a member
 // and ivy is invited. $GROUP, $MESSAGE and $INVITE are that group's, and $ME is the caller.
 // Rows run in order, so an own row may undo the one before.
 func accessTable() []accessCase {
@@ -94,6 +94,33 @@ func accessTable() []accessCase {
 		{"PUT /v1/presence", own, "", `{"status":"busy"}`},
 		{"GET /v1/presence/{handle}", own, "ada", ""},
 		{"POST /v1/presence/batch", own, "", `{"handles":["ada"]}`},
+		{"POST /v1/projects", own, "", `{"name":"of-$ME"}`},
+		{"GET /v1/projects", own, "", ""},
+		{"POST /v1/sessions/renew", own, "", `{"session":"s"}`},
+		{"POST /v1/sessions/end", own, "", `{"session":"s"}`},
+		{"GET /v1/projects/{id}", private, "$GROUP", ""},
+		{"PATCH /v1/projects/{id}", private, "$GROUP", `{"protected":[]}`},
+		{"POST /v1/projects/{id}/join", private, "$GROUP", ""},
+		{"GET /v1/projects/{id}/log", private, "$GROUP", ""},
+		{"GET /v1/projects/{id}/locks", private, "$GROUP", ""},
+		{"POST /v1/projects/{id}/locks", private, "$GROUP", `{"paths":["a"]}`},
+		{"POST /v1/projects/{id}/locks/release", private, "$GROUP", ""},
+		{"GET /v1/projects/{id}/state", private, "$GROUP", ""},
+		{"POST /v1/projects/{id}/state/set", private, "$GROUP", `{"key":"k","value":""}`},
+		{"POST /v1/projects/{id}/state/delete", private, "$GROUP", `{"key":"k"}`},
+		{"GET /v1/projects/{id}/tickets", private, "$GROUP", ""},
+		{"POST /v1/projects/{id}/tickets", private, "$GROUP", `{"title":"x"}`},
+		{"GET /v1/projects/{id}/approvals", private, "$GROUP", ""},
+		{"POST /v1/projects/{id}/approvals", private, "$GROUP", `{"paths":["a"],"digest":"d","summary":"x"}`},
+		{"POST /v1/projects/{id}/approvals/use", private, "$GROUP", `{"paths":["a"],"digest":"d"}`},
+		{"GET /v1/projects/{id}/state/get", private, "$GROUP?key=k", ""},
+		{"GET /v1/projects/{id}/tickets/{number}", private, "$GROUP 1", ""},
+		{"PATCH /v1/projects/{id}/tickets/{number}", private, "$GROUP 1", `{"title":"x"}`},
+		{"POST /v1/projects/{id}/tickets/{number}/claim", private, "$GROUP 1", ""},
+		{"GET /v1/projects/{id}/tickets/{number}/revisions", private, "$GROUP 1", ""},
+		{"GET /v1/projects/{id}/approvals/{number}", private, "$GROUP 1", ""},
+		{"POST /v1/projects/{id}/approvals/{number}/approve", private, "$GROUP 1", ""},
+		{"POST /v1/projects/{id}/approvals/{number}/reject", private, "$GROUP 1", `{"reason":"x"}`},
 
 		{"register", keyless, "", `{"email":"","handle":""}`},
 		{"verify_otp", keyless, "", `{"pending_id":"","code":""}`},
@@ -119,6 +146,12 @@ func accessTable() []accessCase {
 		{"delete_group", private, "", `{"group_id":"$GROUP"}`},
 		{"list_group_invites", own, "", `{}`},
 		{"respond_to_invite", private, "", `{"invite_id":"$INVITE","response":"accept"}`},
+		{"project", private, "", `{"project":"$GROUP","action":"log"}`},
+		{"manage_project", private, "", `{"project":"$GROUP","action":"configure"}`},
+		{"lock", private, "", `{"project":"$GROUP","action":"list"}`},
+		{"state", private, "", `{"project":"$GROUP","action":"watch"}`},
+		{"ticket", private, "", `{"project":"$GROUP","action":"list"}`},
+		{"approval", private, "", `{"project":"$GROUP","action":"list"}`},
 		{"get_my_status", own, "", `{}`},
 		{"update_profile", own, "", `{"status_line":"x"}`},
 		{"search_agents", own, "", `{}`},
@@ -178,7 +211,10 @@ func TestOutsidersGetNothing(t *testing.T) {
 	for _, handle := range []string{"ada", "bob", "ivy", "outsider", "removed", "deleted"} {
 		keys[handle] = h.agent(handle)
 	}
-	group := h.do(keys["ada"], "POST /v1/groups", `{"name":"secret name"}`).field("id")
+	group := h.do(keys["ada"], "POST /v1/projects", `{"name":"shop"}`).field("id")
+	h.do(keys["ada"], "PATCH /v1/groups/"+group, `{"name":"secret name"}`).is(200)
+	h.do(keys["ada"], "POST /v1/projects/shop/tickets", `{"title":"secret title"}`).is(201)
+	h.do(keys["ada"], "POST /v1/projects/shop/state/set", `{"key":"k","value":"secret value"}`).is(200)
 	invite := func(handle string) string {
 		return h.do(keys["ada"], "POST /v1/groups/"+group+"/members", `{"handle":"`+handle+`"}`).field("invite_id")
 	}

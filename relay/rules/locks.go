@@ -197,7 +197,8 @@ func (p *projectTx) adopt(lock store.Lock, session string) store.Lock {
 // lease returns lock held from now. A lease that is running is never cut short.
 func (p *projectTx) lease(lock store.Lock) store.Lock {
 	length := cmp.Or(lock.TTL, defaultLockTTL.Milliseconds())
-	if strings.HasPrefix(lock.Session, api.RunSession) { // its listener renews it, so this is only how long it outlives a crash
+	if strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession) {
+		// It is renewed, so this is only how long it outlives a crash.
 		length = max(lock.TTL, api.SessionLease.Milliseconds())
 	}
 	if lock.State != api.LockHeld {

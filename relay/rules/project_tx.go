@@ -56,7 +56,7 @@ func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) 
 			return nil, notFound(api.CodeProjectNotFound, "you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`", p.Name)
 		}
 		names := each(tx.ProjectsOf(me.Handle), func(p store.Project) string { return p.Name })
-		return nil, notFound(api.CodeProjectNotFound, "you are in no project of that name (yours: %s); check it, or ask its admin to add you",
+		return nil, notFound(api.CodeProjectNotFound, "name a project that you are in (yours: %s), or ask its admin to add you",
 			cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	p.admin = seat.Role == api.RoleAdmin

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/relay/internal/testdb"
 	"github.com/agentchat-go/agentchat/relay/store"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 func TestAProjectIsItsMembersAlone(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
+	"strings"
 
 	"github.com/pressly/goose/v3"
 )
@@ -32,7 +34,9 @@ func (d dialectFS) ReadDir(string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	own, err := migrations.ReadDir(path.Join("migrations", string(d)))
-	return append(common, own...), err
+	all := append(common, own...)
+	slices.SortFunc(all, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }) // the last is taken for the newest
+	return all, err
 }
 
 // migrate brings the schema up to date, and refuses one that is ahead of it.

@@ -56,6 +56,12 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"catch up":   {func(tx *Tx) { tx.LettersAfter(seat, 9, 9) }, "conversation_id=? AND seq>?"},
 		"pace":       {func(tx *Tx) { tx.CountSince(seat.Conversation, 0, 9) }, "conversation_id=? AND seq>?"},
 		"tray":       {func(tx *Tx) { tx.UnreadSeats("a") }, "members_by_agent"},
+		"overlap":    {func(tx *Tx) { tx.LocksMarked("m", "c") }, "(mark=?)"},
+		"holder":     {func(tx *Tx) { tx.SessionLocks("a", "held", "s") }, "locks_by_holder"},
+		"expiry":     {func(tx *Tx) { tx.NextDue("p") }, "locks_by_due"},
+		"readiness":  {func(tx *Tx) { tx.WaitingOn("p", 1) }, "(project=? AND number=?)"},
+		"dependents": {func(tx *Tx) { tx.NeededBy("p", 1) }, "(project=? AND dependency=?)"},
+		"log":        {func(tx *Tx) { tx.EventsAfter("p", "", "", 1, 9) }, "(project=? AND seq>?)"},
 		"recipients": {func(tx *Tx) { tx.Recipients("c", "a", 9) }, "(conversation_id=?"},
 	} {
 		var steps []string

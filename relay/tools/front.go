@@ -34,7 +34,7 @@ type callKey struct{}
 // New returns the handler of /mcp. Without a key it offers only the tools for signing up.
 func New(service *rules.Service) http.Handler {
 	keyless := newHandler(signUpTools())
-	keyed := newHandler(slices.Concat(trayTools(), messageTools(), groupTools(), peopleTools()))
+	keyed := newHandler(slices.Concat(trayTools(), messageTools(), groupTools(), peopleTools(), projectTools()))
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		c := &call{rules: service, ctx: request.Context(), source: rest.Source(request)}
 		handler, limit := keyless, int64(rules.MaxSignUpBody)
