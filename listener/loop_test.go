@@ -92,6 +92,22 @@ func TestFromLimitsWhatIsOwed(t *testing.T) {
 	})
 }
 
+func TestMailThatIsNotOwedBuysNoRunForMailThatIs(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.config.From = []api.Handle{"bob", "noisy"}
+		w.agentIs(idle)
+		w.start()
+		w.write("bob")
+		for range 5 {
+			w.write("eve")
+			w.write("noisy", muted)
+			w.invite("gri_1", "eve")
+			w.pass(time.Minute)
+		}
+		w.wantRuns(1)
+	})
+}
+
 func TestATruncatedTrayIsLookedAtAgainOnlyAfterProgress(t *testing.T) {
 	for name, c := range map[string]struct {
 		agent behaviour

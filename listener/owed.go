@@ -12,6 +12,8 @@ type Owed struct {
 	Cards     []api.CardCounts
 	Invites   []api.InviteCounts
 	Truncated bool // the tray has more than this page
+
+	passedOver []api.ID // what is on the tray and not owed
 }
 
 // OwedIn picks the pending invites and the unmuted cards that hold a peer's message. If from is not
@@ -22,11 +24,15 @@ func OwedIn(tray api.TrayCounts, from []api.Handle) Owed {
 	for _, card := range tray.Cards {
 		if card.Owed() && (card.Type == api.Group || listed(cmp.Or(card.Counterparty.Handle, card.Newest.Sender))) {
 			owed.Cards = append(owed.Cards, card)
+		} else {
+			owed.passedOver = append(owed.passedOver, card.ConversationID)
 		}
 	}
 	for _, invite := range tray.Invites {
 		if listed(invite.InvitedBy) {
 			owed.Invites = append(owed.Invites, invite)
+		} else {
+			owed.passedOver = append(owed.passedOver, invite.InviteID)
 		}
 	}
 	return owed
@@ -60,6 +66,12 @@ func (o Owed) marks() marks {
 		m[invite.InviteID] = invite.InviteID
 	}
 	return m
+}
+
+// ignores reports whether news of an item earns nothing: it is muted or unlisted, or beyond the page that a run could see.
+func (o Owed) ignores(item api.ID) bool {
+	_, owed := o.marks()[item]
+	return item != "" && !owed && (o.Truncated || slices.Contains(o.passedOver, item))
 }
 
 // within reports whether every item of m stands in other at the same point.

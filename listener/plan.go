@@ -36,16 +36,27 @@ type plan interface {
 // wholeTray plans one run for everything.
 type wholeTray struct {
 	due     bool
+	news    marks // named by wakes, and not yet judged against a tray
 	shown   marks // what the last run started from
 	partial bool  // that was only a page of the tray, and the next page has not been looked at
 }
 
 func (p *wholeTray) woken(wakes batch) {
-	// A frame can arrive after the tray that already showed its message. That message has had its run.
-	p.due = p.due || wakes.general || !wakes.news.within(p.shown)
+	p.due = p.due || wakes.general || len(p.news) > api.TrayPage
+	if p.news == nil {
+		p.news = marks{}
+	}
+	if !p.due {
+		maps.Copy(p.news, wakes.news)
+	}
 }
 
 func (p *wholeTray) jobs(owed Owed) []job {
+	for item, mark := range p.news {
+		// A frame can arrive after the tray that already showed its message. That message has had its run.
+		p.due = p.due || p.shown[item] != mark && !owed.ignores(item)
+	}
+	clear(p.news)
 	if p.partial {
 		p.partial = false
 		left := owed.marks()
