@@ -2,6 +2,9 @@ package cmd
 
 import (
 	"context"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -63,7 +66,11 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, err := listenerConfig(home, chosen, a.stdout, a.stderr)
+		// A pager, a paused terminal or a closed pipe must not stop the listener or its run.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		screen := eventlog.NewScreen()
+		defer screen.Close()
+		config, err := listenerConfig(home, chosen, screen.To(a.stdout), screen.To(a.stderr))
 		if err != nil {
 			return err
 		}
@@ -74,7 +81,7 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 		}
 		file := eventlog.File(home.Log())
 		defer file.Close()
-		config.Logf = eventlog.New(a.stderr, file).Printf
+		config.Logf = eventlog.New(file, screen.To(a.stderr)).Printf
 		return serve(untilStopped(command.Context()), config, chosen)
 	})
 	return command
