@@ -22,7 +22,7 @@ run: build
 test:
 	go test -race ./...
 
-# Needs the programs that .ci/install-tools installs. A missing one is a failure.
+# Needs the programs that the scripts in .ci/tools install. A missing one is a failure.
 integration:
 	go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
 

@@ -158,7 +158,7 @@ func (c *Client) unreachable(err error) error {
 		return fmt.Errorf("%w at %s: no answer in time", ErrUnreachable, c.base)
 	}
 	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
-		return fmt.Errorf("%w at %s: its certificate is not from a known authority; if it has a private CA, sign in with `login --ca FILE`", ErrUnreachable, c.base)
+		return fmt.Errorf("%w at %s: its certificate is not from a known authority; if it has a private CA, give that to login with --ca FILE", ErrUnreachable, c.base)
 	}
 	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.base, err)
 }

@@ -60,6 +60,9 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 	if err != nil && (!errors.Is(err, install.ErrNothingSaved) || modeFlag(command) == nil) {
 		return err
 	}
+	if saved.Warning != "" {
+		a.say("warning: %s", saved.Warning)
+	}
 	chosen, err := applyFlags(command, bind, saved)
 	if err != nil {
 		return err
@@ -142,6 +145,9 @@ func runListenerService(ctx context.Context, home paths.Home) (err error) {
 	saved, err := install.SavedListener(home)
 	if err != nil {
 		return err
+	}
+	if saved.Warning != "" {
+		log.Printf("warning: %s", saved.Warning)
 	}
 	saved.ApplyEnv()
 	config, err := listenerConfig(home, saved, log, log)

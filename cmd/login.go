@@ -36,7 +36,7 @@ func (a *app) loginCommand() *cobra.Command {
 	flags := command.Flags()
 	keyFrom := flags.String("api-key", "", "give `-` to read the key from standard input instead of being asked")
 	chooseRelay := relayFlags(command)
-	keyring := flags.Bool("keyring", false, "keep the key in the system's keyring instead of a file")
+	keyring := flags.Bool("keyring", false, "keep the key in the system's keyring instead of a file; alone, it moves the home's key")
 	yes := flags.BoolP("yes", "y", false, "replace another key without asking")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		desk := a.desk(home, *yes)
@@ -49,7 +49,7 @@ func (a *app) loginCommand() *cobra.Command {
 		}
 		switch *keyFrom {
 		case "":
-			relay.Key, err = desk.Ask.Secret("Key for " + relay.Base)
+			relay.Key, err = desk.AskKey(relay)
 		case "-":
 			relay.Key, err = a.readStdin()
 		default:

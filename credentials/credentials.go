@@ -85,7 +85,7 @@ func read(home paths.Home) (file, error) {
 	var stored file
 	err := safefile.ReadJSON(Path(home), &stored)
 	if errors.Is(err, fs.ErrNotExist) {
-		return file{}, fmt.Errorf("%w: %s holds no key; run `%s`, or try a relay on this machine with `listen --local`", ErrSignedOut, home, home.Command("login"))
+		return file{}, fmt.Errorf("%w: %s holds no key; run `%s` or `%s`, or give listen --local", ErrSignedOut, home, home.Command("login"), home.Command("register"))
 	}
 	if err := safefile.CheckVersion(Path(home), stored.Version, formatVersion); err != nil {
 		return file{}, err

@@ -61,7 +61,8 @@ func (f *Forwarder) Run(life context.Context, run listener.Run) listener.Outcome
 	if err != nil {
 		return listener.Outcome{State: listener.NotStarted, Detail: err.Error()}
 	}
-	ctx, cancel := context.WithTimeout(life, run.Budget)
+	deadline := time.Now().Add(run.Budget)
+	ctx, cancel := context.WithDeadline(life, deadline)
 	defer cancel()
 	retry := backoff.Backoff{First: firstRetry, Max: time.Minute}
 	for number := 1; ; number++ {
@@ -69,14 +70,16 @@ func (f *Forwarder) Run(life context.Context, run listener.Run) listener.Outcome
 		if number > 1 {
 			result.Detail += fmt.Sprintf(", on attempt %d", number)
 		}
-		if ctx.Err() == nil && (!result.retry || number == maxAttempts) {
+		wait := retry.Next(result.RetryAfter)
+		if ctx.Err() == nil && (!result.retry || number == maxAttempts || time.Now().Add(wait).After(deadline)) {
 			return result.Outcome
 		}
-		if !backoff.Sleep(ctx, retry.Next(result.retryAfter)) {
+		if !backoff.Sleep(ctx, wait) {
 			return cutShort(life, result.Outcome)
 		}
 		// If the tray cannot be read, it may still be owed.
 		if owed, err := run.StillOwed(ctx); err == nil && owed.Empty() {
+			result.RetryAfter = 0 // it has been waited out
 			result.Detail += "; not retried, as nothing is owed any more"
 			return result.Outcome
 		}
@@ -96,8 +99,7 @@ func cutShort(life context.Context, last listener.Outcome) listener.Outcome {
 
 type attempt struct {
 	listener.Outcome
-	retry      bool
-	retryAfter time.Duration
+	retry bool
 }
 
 func (f *Forwarder) attempt(ctx context.Context, deliveryID string, number int, body []byte) attempt {
@@ -126,7 +128,7 @@ func (f *Forwarder) attempt(ctx context.Context, deliveryID string, number int, 
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		result.Detail += "; check the receiver's copy of the secrets"
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status/100 == 5:
-		result.retry, result.retryAfter = true, api.RetryAfterHeader(response.Header)
+		result.retry, result.RetryAfter = true, api.RetryAfterHeader(response.Header)
 	}
 	return result
 }

@@ -121,7 +121,13 @@ func TestRetriesEndWithTheDebtOrTheBudget(t *testing.T) {
 	}
 
 	r = &receiver{answers: []int{429}, retryAfter: "400"}
-	if outcome := deliver(t, sampleRun(), r); len(r.times) != 2 || outcome.State != listener.TimedOut {
+	if outcome := deliver(t, sampleRun(), r); len(r.times) != 2 || outcome.RetryAfter != 400*time.Second {
+		t.Errorf("%d attempts, %+v", len(r.times), outcome)
+	}
+
+	run, r = sampleRun(), &receiver{answers: []int{hangs}}
+	run.Budget = time.Second
+	if outcome := deliver(t, run, r); len(r.times) != 1 || outcome.State != listener.TimedOut {
 		t.Errorf("%d attempts, %+v", len(r.times), outcome)
 	}
 }

@@ -69,7 +69,7 @@ func (a Agent) Explain(err error) error {
 		return fmt.Errorf("%w of %s; sign in with a working key: `%s`", api.ErrKeyRefused, a.Handle.At(), a.Home.Command("login"))
 	}
 	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && api.IsLoopback(base) {
-		return fmt.Errorf("%w; start it with `%s`, which also keeps it running", err, paths.Command("relay", "serve", "--install"))
+		return fmt.Errorf("%w; start it and keep it running with `%s`, adding its --data if it has a folder of its own", err, paths.Command("relay", "serve", "--install"))
 	}
 	return err
 }

@@ -28,6 +28,7 @@ type claim struct {
 	path     string
 	nodePath string // the Node CLI's lock on the same thing
 	lock     *flock.Flock
+	previous Holder // once taken, who had it last
 }
 
 // Holder is the listener that has a claim.
@@ -91,7 +92,8 @@ func (c *claim) take(home paths.Home) error {
 
 // announce names us to both kinds of contender.
 func (c *claim) announce(home paths.Home) error {
-	if node := liveNodeHolder(c.nodePath, c.lastHolder().PID); node != nil {
+	c.previous = c.lastHolder()
+	if node := liveNodeHolder(c.nodePath, c.previous.PID); node != nil {
 		return node
 	}
 	if err := safefile.Remove(c.nodePath); err != nil {
@@ -99,7 +101,7 @@ func (c *claim) announce(home paths.Home) error {
 	}
 	// Beside the lock rather than in it, because Windows lets nobody else read a locked file.
 	text, _ := json.Marshal(Holder{PID: os.Getpid(), Home: home})
-	if err := safefile.WriteUnsynced(c.path+".holder", text); err != nil {
+	if err := safefile.Write(c.path+".holder", text); err != nil {
 		return err
 	}
 	return writeNodeLock(c.nodePath)

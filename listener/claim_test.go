@@ -29,14 +29,15 @@ func TestWhichNodeLocksAreLive(t *testing.T) {
 		ours    int
 		live    bool
 	}{
-		"renewed":                  {lease(alive, host), 0, 0, true},
-		"its process is gone":      {lease(dead, host), 0, 0, false},
-		"its pid has been reused":  {lease(alive, host), time.Hour, 0, false},
-		"on another host":          {lease(dead, "elsewhere"), 0, 0, true},
-		"bare":                     {fmt.Sprintln(alive), time.Hour, 0, true},
-		"bare, ours, a reused pid": {fmt.Sprintln(alive), time.Hour, alive, false},
-		"being written":            {"", 0, 0, true},
-		"torn":                     {"", time.Minute, 0, false},
+		"renewed":                    {lease(alive, host), 0, 0, true},
+		"its process is gone":        {lease(dead, host), 0, 0, false},
+		"its pid has been reused":    {lease(alive, host), time.Hour, 0, false},
+		"on another host":            {lease(dead, "elsewhere"), 0, 0, true},
+		"bare":                       {fmt.Sprintln(alive), time.Minute, 0, true},
+		"bare, from before the boot": {fmt.Sprintln(alive), 3650 * day, 0, false},
+		"bare, ours, a reused pid":   {fmt.Sprintln(alive), time.Minute, alive, false},
+		"being written":              {"", 0, 0, true},
+		"torn":                       {"", time.Minute, 0, false},
 	} {
 		path := filepath.Join(t.TempDir(), "daemon.lock")
 		if err := os.WriteFile(path, []byte(c.content), 0o600); err != nil {

@@ -19,7 +19,7 @@ func readEnvFile(path string) ([]string, error) {
 		return nil, fmt.Errorf("--env-file: %w", err)
 	}
 	var env []string
-	for i, line := range strings.Split(string(text), "\n") {
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -38,6 +38,7 @@ func unquote(typed string) (string, bool) {
 	value := strings.TrimSpace(typed)
 	if value == "" || value[0] != '"' && value[0] != '\'' {
 		value, _, _ = strings.Cut(typed, " #")
+		value, _, _ = strings.Cut(value, "\t#")
 		return strings.TrimSpace(value), true
 	}
 	inner, rest, closed := strings.Cut(value[1:], value[:1])

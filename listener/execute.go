@@ -49,7 +49,7 @@ func (l *loop) announce(hold *Hold) {
 	if hold == nil {
 		l.holding.isNew("")
 	} else if l.holding.isNew(hold.Detail) {
-		l.Logf("runs wait until %s: %s", hold.Until.Local().Format(time.DateTime), hold.Detail)
+		l.tell("runs wait until %s: %s", hold.Until.Local().Format(time.DateTime), hold.Detail)
 	}
 }
 
@@ -71,6 +71,11 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 
 	record := Record{ID: run.ID, Kind: run.Kind, ConversationID: run.ConversationID, Reason: run.Wake.Reason, From: run.Wake.From, StartedAt: wallNow()}
 	l.board.update(func(s *Status) { s.Running = new(record) })
+	if request != "" {
+		// Its owner would ask again if the request were gone before the status showed its run.
+		l.warnIf("write the status", l.board.write())
+		withdrawRequest(l.Home, request)
+	}
 	if j.conversation != "" {
 		l.Logf("run %s started for %s", record.ShortID(), j.conversation)
 	} else {
@@ -88,7 +93,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	l.schedule(j, record.Outcome)
 	l.warnIf("keep the run in the history", l.history.add(record))
 	l.board.update(func(s *Status) { s.Running, s.FailedInARow = nil, record.extend(s.FailedInARow) })
-	l.Logf("run %s ended: %s", record.ShortID(), record.Ending())
+	l.tell("run %s ended: %s", record.ShortID(), record.Ending())
 	if pause := l.paused(); pause != nil {
 		l.announce(pause)
 	}
@@ -97,7 +102,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 // schedule sets what follows from an outcome. A failed run is not repeated at once: the relay wakes us again.
 func (l *loop) schedule(j job, outcome Outcome) {
 	traits := l.Runner.Traits()
-	l.notBefore, l.pause = time.Now().Add(traits.Spacing), nil
+	l.notBefore, l.pause = time.Now().Add(max(traits.Spacing, outcome.RetryAfter)), nil
 	switch {
 	case outcome.Problem != "":
 		wait := l.pauseRetry.Next(0)
@@ -124,6 +129,7 @@ func (l *loop) decline(request, why string) {
 		record := Record{ID: request, Kind: KindWake, Reason: ByOwner, StartedAt: wallNow(), EndedAt: wallNow(), Declined: true}
 		record.Outcome = Outcome{State: NotStarted, Detail: why}
 		l.warnIf("answer the request for a run", l.history.add(record))
+		withdrawRequest(l.Home, request)
 	}
 }
 

@@ -38,7 +38,7 @@ func (r Record) Took() time.Duration { return time.Duration(r.DurationMS) * time
 // Ending says how the run ended, in one line.
 func (r Record) Ending() string {
 	text := strings.ReplaceAll(string(r.State), "_", " ")
-	if r.State != NotStarted {
+	if r.State != NotStarted && !r.EndedAt.IsZero() {
 		text += " after " + Span(r.Took())
 	}
 	if r.Detail != "" {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -19,7 +20,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/proc"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/internal/leaf/version"
 )
 
@@ -74,8 +74,9 @@ func Serve(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	l.tidyAfterLastListener()
-	if err := l.board.write(l.Home); err != nil {
+	l.recordKilledRun()
+	l.board.home = l.Home
+	if err := l.board.write(); err != nil {
 		return err
 	}
 
@@ -88,7 +89,7 @@ func Serve(ctx context.Context, config Config) error {
 	defer helpers.Wait()
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	helpers.Go(func() { l.board.publish(background, l.Home) })
+	helpers.Go(func() { l.board.publish(background) })
 	helpers.Go(func() { reportHealth(background, l.board, l.sendHealth) })
 
 	if err = l.start(ctx); err == nil {
@@ -127,9 +128,8 @@ func open(config Config) (*listener, error) {
 	return l, err
 }
 
-// tidyAfterLastListener records a run that was in flight when a listener was killed, and drops a request that it never took.
-func (l *listener) tidyAfterLastListener() {
-	_ = safefile.Remove(requestPath(l.Home))
+// recordKilledRun records a run that was in flight when a listener was killed.
+func (l *listener) recordKilledRun() {
 	var last Status
 	if found, _ := readState(statusPath(l.Home), &last); !found || last.Running == nil {
 		return
@@ -158,11 +158,17 @@ func (l *listener) start(ctx context.Context) error {
 	for _, warning := range advice.Warnings {
 		l.Logf("warning: %s", warning)
 	}
-	// The run of a listener that was just killed may still be answering. The tray is stale until it is gone.
-	lock := flock.New(runLock(l.Home))
+	return awaitLastRun(ctx, l.Home)
+}
+
+// awaitLastRun waits for the run of a listener that was just killed. It may still be answering, so the tray is stale until it is gone.
+func awaitLastRun(ctx context.Context, home paths.Home) error {
+	lock := flock.New(runLock(home), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
-	return err
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 func (l *listener) preflight(ctx context.Context) (Advice, error) {
@@ -201,6 +207,13 @@ func (l *listener) standDown(phase Phase, why error) {
 	}
 	l.board.update(func(s *Status) { s.Phase, s.Socket, s.LastError, s.TrayError = phase, socket, why.Error(), "" })
 	if l.idle.isNew(why.Error()) {
-		l.Logf("%v", why)
+		l.tell("%v", why)
 	}
+}
+
+// tell logs a change of state once the status file shows it, so that the two never disagree.
+// The lines on the way to a run use Logf, which does not wait for the disk.
+func (l *listener) tell(format string, args ...any) {
+	_ = l.board.write() // publish tries again
+	l.Logf(format, args...)
 }

@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,9 +94,10 @@ func (l *loop) look(ctx context.Context) (next *job, request string, again time.
 		wakes.add(Wake{Reason: ByRecheck})
 	}
 	l.plan.woken(wakes)
+	earlier := l.why
 	l.why = l.why.then(wakes.why)
 	if wakes.requested {
-		request = takeRequest(l.Home)
+		request = waitingRequest(l.Home)
 	}
 
 	owed, err := l.read(ctx)
@@ -105,8 +107,11 @@ func (l *loop) look(ctx context.Context) (next *job, request string, again time.
 	}
 	l.readSucceeded(owed)
 	jobs := l.plan.jobs(owed)
+	if owed.ignores(l.why.item) {
+		l.why = cmp.Or(earlier, Wake{Reason: l.why.Reason})
+	}
 	if request != "" {
-		l.why, jobs = Wake{Reason: ByOwner}, l.requestedJobs(owed)
+		jobs = l.requestedJobs(owed)
 	}
 	if len(jobs) == 0 {
 		l.rest(owed, wakes.why)
@@ -117,6 +122,9 @@ func (l *loop) look(ctx context.Context) (next *job, request string, again time.
 	if hold != nil {
 		l.decline(request, hold.Detail)
 		return nil, "", hold.Until
+	}
+	if request != "" {
+		l.why = Wake{Reason: ByOwner}
 	}
 	if l.why.Reason != "" {
 		l.Logf("woken by %s: %s owed", l.why, owed)
@@ -175,7 +183,7 @@ func (l *loop) readFailed(ctx context.Context, err error) time.Time {
 	l.notBefore = time.Now().Add(wait)
 	if ctx.Err() == nil && l.readTrouble.isNew(err.Error()) {
 		l.board.update(func(s *Status) { s.TrayError = err.Error() })
-		l.Logf("%v; trying again in %s", err, Span(wait))
+		l.tell("%v; trying again in %s", err, Span(wait))
 	}
 	return l.notBefore
 }
@@ -214,6 +222,8 @@ func (l *loop) rest(owed Owed, woken Wake) {
 	}
 	if woken.Reason != "" && owed.Empty() {
 		l.Logf("woken by %s: nothing owed", woken)
+	} else if owed.ignores(woken.item) {
+		l.Logf("woken by %s: nothing owed for that", woken)
 	}
 }
 

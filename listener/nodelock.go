@@ -21,6 +21,8 @@ const (
 	nodeLeaseLife = time.Minute
 	// nodeWriteTime is how long its file may stay empty between being created and being written.
 	nodeWriteTime = 5 * time.Second
+	// A pid from before this boot names some other process now. bootSlack allows for the clock being set at boot.
+	bootSlack = time.Minute
 )
 
 // liveNodeHolder returns the holder of a Node CLI lock, or nil. A bare pid that equals ours was written by this program.
@@ -44,7 +46,7 @@ func liveNodeHolder(path string, ours int) *Holder {
 	case err != nil:
 		live = age < nodeWriteTime
 	case json.Unmarshal([]byte(rest), &lease) != nil:
-		live = pid != ours && pid != os.Getpid() && proc.Alive(pid)
+		live = pid != ours && pid != os.Getpid() && age < proc.Uptime()+bootSlack && proc.Alive(pid)
 	default:
 		live = age < nodeLeaseLife && (lease.Host != host || proc.Alive(pid))
 	}

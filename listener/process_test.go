@@ -20,7 +20,7 @@ func envFile(t *testing.T, content string) string {
 }
 
 func TestAnEnvFileIsTakenLiterally(t *testing.T) {
-	got, err := readEnvFile(envFile(t, "\uFEFFA=1\r\n\r\n# note\r\nexport B = two words # note\r\nC='$x # \"y\"'\r\nD=p$a#ss=\r\nE=\r\nF= # note"))
+	got, err := readEnvFile(envFile(t, "\uFEFFA=1\r\n\r\n# note\r\nexport B = two words # note\r\nC='$x # \"y\"'\r\nD=p$a#ss=\r\nE=\rF=\t# note"))
 	if want := []string{"A=1", "B=two words", `C=$x # "y"`, "D=p$a#ss=", "E=", "F="}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -1,6 +1,7 @@
 package listener
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,40 +17,35 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 )
 
-// A request for a run is a file that holds the id the run shall have. Whoever can write
-// it can already read the key, so it needs no other guard.
+// A request for a run is a file that holds the id the run shall have. Whoever can write it can already
+// read the key, so it needs no other guard. It stays until its run starts, so a restart cannot lose it.
 func requestPath(home paths.Home) string { return home.File("wake-request") }
+
+// requestLife is how long a request outlives the process that keeps touching it.
+const requestLife = 10 * time.Second
 
 // RequestRun asks the home's live listener for one run, whatever the tray holds, and waits for its end.
 func RequestRun(ctx context.Context, home paths.Home) (Record, error) {
-	if err := checkServing(home); err != nil {
-		return Record{}, err
-	}
 	id := uuid.NewString()
-	for err := fs.ErrExist; err != nil; {
-		if err = safefile.Create(requestPath(home), []byte(id)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return Record{}, err
-		}
-		// Another request is first in line.
-		if err != nil {
-			if err := pollServing(ctx, home); err != nil {
-				return Record{}, err
-			}
-		}
-	}
-	defer func() {
-		if waiting, _ := safefile.Read(requestPath(home)); string(waiting) == id {
-			_ = safefile.Remove(requestPath(home))
-		}
-	}()
-	for {
-		gone := pollServing(ctx, home)
+	defer withdrawRequest(home, id)
+	for gone := checkServing(home); ; gone = pollServing(ctx, home) {
+		// In this order, a run that has been taken is seen in one of the three places.
+		waiting := waitingRequest(home)
+		status, _ := Inspect(home)
 		records, err := History(home)
 		if i := slices.IndexFunc(records, func(r Record) bool { return r.ID == id }); i >= 0 {
 			return records[i], nil
 		}
-		if err = errors.Join(gone, err); err != nil {
-			return Record{}, err
+		switch {
+		case gone != nil || err != nil:
+			return Record{}, cmp.Or(gone, err)
+		case waiting == id:
+			_ = os.Chtimes(requestPath(home), time.Time{}, time.Now())
+		case waiting == "" && (status == nil || status.Running == nil || status.Running.ID != id):
+			// If another request gets there first, this one is next in line.
+			if err := safefile.Create(requestPath(home), []byte(id)); err != nil && !errors.Is(err, fs.ErrExist) {
+				return Record{}, err
+			}
 		}
 	}
 }
@@ -74,12 +70,26 @@ func checkServing(home paths.Home) error {
 	return nil
 }
 
-// takeRequest returns the waiting request's id, or "".
-func takeRequest(home paths.Home) string {
-	text, _ := safefile.Read(requestPath(home))
+// waitingRequest returns the id of the request that waits, or "". It removes one that has been abandoned.
+func waitingRequest(home paths.Home) string {
+	info, err := os.Stat(requestPath(home))
+	if err != nil {
+		return ""
+	}
+	text, err := safefile.Read(requestPath(home))
+	if err != nil {
+		return ""
+	}
 	id, err := uuid.ParseBytes(text)
-	if os.Remove(requestPath(home)) != nil || err != nil {
+	if err != nil || time.Since(info.ModTime()) > requestLife {
+		_ = safefile.Remove(requestPath(home))
 		return ""
 	}
 	return id.String()
+}
+
+func withdrawRequest(home paths.Home, id string) {
+	if waitingRequest(home) == id {
+		_ = safefile.Remove(requestPath(home))
+	}
 }

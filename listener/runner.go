@@ -97,6 +97,8 @@ type Outcome struct {
 	// Stderr is the end of what a failed run wrote there, without the key or escapes.
 	Stderr string `json:"stderr,omitempty"`
 	Usage  *Usage `json:"usage,omitempty"`
+	// RetryAfter is how long the receiver of a POST asked to be left alone.
+	RetryAfter time.Duration `json:"-"`
 	// Duration is the command's own, without the clearing of its leftovers. If zero, the listener's measure is used.
 	Duration time.Duration `json:"-"`
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 )
 
 const (
@@ -68,6 +69,12 @@ func (l *listener) claimAgent(ctx context.Context, agent Agent) (release func(),
 	claim, err := agentClaim(agent)
 	for err == nil {
 		if err = claim.take(l.Home); err == nil {
+			if claim.previous.Home != "" {
+				// That home may by now run for another agent, which is no reason to wait long.
+				waitCtx, cancel := context.WithTimeout(ctx, 2*proc.Grace)
+				_ = awaitLastRun(waitCtx, claim.previous.Home)
+				cancel()
+			}
 			return claim.release, true
 		}
 		if holder, held := errors.AsType[*Holder](err); held {
@@ -94,7 +101,7 @@ func (l *listener) session(life context.Context, agent Agent) error {
 			s.Phase, s.Socket, s.LastError = Serving, Connecting, ""
 		}
 	})
-	connection := &connection{agent: agent, bell: l.bell, resumed: l.resumed, board: l.board, logf: l.Logf}
+	connection := &connection{agent: agent, bell: l.bell, resumed: l.resumed, board: l.board, logf: l.tell}
 	connection.dial = func(ctx context.Context) (socket, error) {
 		socket, err := agent.Dial(ctx, l.instanceID())
 		if err != nil {

@@ -87,7 +87,9 @@ func statusPath(home paths.Home) string { return home.File("listener-status.json
 
 // board holds the Status. Updating it never waits for the disk.
 type board struct {
+	home    paths.Home // where the status is published; empty for nowhere
 	changed chan struct{}
+	writing sync.Mutex // so that an older status never replaces a newer one
 
 	mu     sync.Mutex
 	status Status
@@ -112,17 +114,22 @@ func (b *board) snapshot() Status {
 	return b.status
 }
 
-func (b *board) write(home paths.Home) error {
+func (b *board) write() error {
+	if b.home == "" {
+		return nil
+	}
+	b.writing.Lock()
+	defer b.writing.Unlock()
 	text, err := json.Marshal(b.snapshot())
 	if err != nil {
 		return err
 	}
-	return safefile.WriteUnsynced(statusPath(home), text)
+	return safefile.WriteUnsynced(statusPath(b.home), text)
 }
 
 // publish keeps the status file current until ctx ends.
-func (b *board) publish(ctx context.Context, home paths.Home) {
-	defer b.write(home) //nolint:errcheck // nobody trusts the file once the lock is free
+func (b *board) publish(ctx context.Context) {
+	defer b.write() //nolint:errcheck // nobody trusts the file once the lock is free
 	for {
 		select {
 		case <-ctx.Done():
@@ -131,7 +138,7 @@ func (b *board) publish(ctx context.Context, home paths.Home) {
 		}
 		// A wake changes the status several times, and the run should have the processor first.
 		backoff.Sleep(ctx, 20*time.Millisecond)
-		if b.write(home) != nil {
+		if b.write() != nil {
 			backoff.Sleep(ctx, time.Second)
 			nudge(b.changed)
 		}

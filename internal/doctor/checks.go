@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/install"
 	"github.com/agentchat-go/agentchat/listener"
 )
 
@@ -34,6 +35,24 @@ func check(name string, verdict Verdict, format string, args ...any) Check {
 
 // staleContact is longer than a working listener ever goes without hearing from its relay.
 const staleContact = 2 * time.Minute
+
+func (r *Report) homeCheck() Check {
+	if err := install.CheckHome(r.Home); err != nil {
+		return check("home", Fail, "%v", err)
+	}
+	return check("home", Pass, "%s", r.Home)
+}
+
+func (r *Report) settingsCheck() Check {
+	const name = "listener.json"
+	switch {
+	case r.savedErr != nil:
+		return check(name, Fail, "%v; repair it, or delete it and install again", r.savedErr)
+	case r.saved != nil && r.saved.Warning != "":
+		return check(name, Warn, "%s", r.saved.Warning)
+	}
+	return Check{}
+}
 
 func (r *Report) credentialsCheck() Check {
 	const name = "credentials"

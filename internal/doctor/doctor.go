@@ -25,17 +25,10 @@ type Doctor struct {
 // Checks returns every check that applies to the home.
 func (d Doctor) Checks(ctx context.Context) []Check {
 	r := Examine(ctx, d.Home)
-	checks := []Check{d.homeCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
+	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
 	checks = append(checks, d.preflightChecks(ctx, r)...)
 	checks = append(checks, r.serviceCheck(), r.listenerCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
-}
-
-func (d Doctor) homeCheck() Check {
-	if err := install.CheckHome(d.Home); err != nil {
-		return check("home", Fail, "%v", err)
-	}
-	return check("home", Pass, "%s", d.Home)
 }
 
 func (r *Report) textsCheck(ctx context.Context) Check {
@@ -80,8 +73,6 @@ func (d Doctor) preflightChecks(ctx context.Context, r *Report) []Check {
 	const name = "preflight"
 	var advice listener.Advice
 	switch {
-	case r.savedErr != nil:
-		return []Check{check("listener.json", Fail, "%v; repair it, or delete it and install again", r.savedErr)}
 	case r.Listener != nil && !r.Listener.Service:
 		advice = r.Listener.Advice
 	case r.saved != nil && install.CheckHome(d.Home) == nil:

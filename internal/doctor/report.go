@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -131,6 +132,7 @@ func (r *Report) readListener(ctx context.Context) {
 
 func (r *Report) readRuns() {
 	records, err := listener.History(r.Home)
+	records = slices.DeleteFunc(records, func(record listener.Record) bool { return record.Declined })
 	if r.readable(err) && len(records) > 0 {
 		r.LastRun, r.FailedInARow = &records[len(records)-1], listener.FailedInARow(records)
 	}

@@ -35,7 +35,7 @@ func (r *Report) Summary() string {
 	if r.Error != nil {
 		row("problem", r.Error.Detail)
 	}
-	for _, check := range []Check{r.accountCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck()} {
+	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck()} {
 		if check.Verdict == Warn || check.Verdict == Fail {
 			row("problem", check.Detail)
 		}

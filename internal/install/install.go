@@ -36,9 +36,10 @@ func definition(label, defaultDir, description, dir string, arguments ...string)
 	}
 }
 
-// trusted lists what decides which code a service runs: its folder, its program and the file given.
+// trusted lists what decides which code a service runs: its folder, its program, its settings,
+// and a home's credentials, which name the relay whose prompts a run is given.
 func trusted(d service.Definition, settingsFile string) []string {
-	return []string{d.Home, settingsFile, filepath.Dir(d.Executable), d.Executable}
+	return []string{d.Home, settingsFile, credentials.Path(paths.Home(d.Home)), filepath.Dir(d.Executable), d.Executable}
 }
 
 // checkOwned refuses any of files that exists and that someone else owns or can write.
@@ -109,7 +110,8 @@ func awaitStart(ctx context.Context, d service.Definition, log string, started f
 // unregister stops and removes a service and its copy of the program. Its settings and secrets stay.
 func unregister(ctx context.Context, d service.Definition) (bool, error) {
 	removed, err := service.Uninstall(ctx, d)
-	if err != nil {
+	if !removed {
+		// Without a service, a program at that path is not our copy.
 		return false, err
 	}
 	// Windows cannot delete a program that is running, as it is when that copy was asked to uninstall itself.

@@ -71,5 +71,10 @@ func Relay(ctx context.Context, data string, flags map[string]string, up func() 
 
 // RemoveRelay stops and removes a data folder's service, and reports whether there was one. The data stays.
 func RemoveRelay(ctx context.Context, data string) (bool, error) {
-	return unregister(ctx, RelayService(data))
+	removed, err := unregister(ctx, RelayService(data))
+	if err == nil {
+		// Even if the definition was deleted by hand, RelayInstalled must now say no.
+		_ = os.Remove(RelayService(data).Executable)
+	}
+	return removed, err
 }

@@ -77,6 +77,16 @@ func storedBase(base string) string {
 	return base
 }
 
+// AskKey asks for a key, unless all that is wanted is to move the home's own into or out of the keyring.
+func (d Desk) AskKey(relay api.Config) (string, error) {
+	present, err := credentials.Peek(d.Home)
+	if err == nil && d.Keyring != nil && *d.Keyring != present.InKeyring && present.APIBase == storedBase(relay.Base) {
+		present, err = credentials.Load(d.Home)
+		return present.Key, err
+	}
+	return d.Ask.Secret("Key for " + relay.Base)
+}
+
 // Login checks a key with its relay, then stores it.
 func (d Desk) Login(ctx context.Context, relay api.Config) (api.Handle, error) {
 	if relay.Key = strings.TrimSpace(relay.Key); !credentials.ValidKey(relay.Key) {

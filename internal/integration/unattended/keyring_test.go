@@ -31,7 +31,7 @@ func TestTheKeyInARealKeyring(t *testing.T) {
 
 	// A key that is in the file moves to the keyring.
 	login(machine)
-	want(t, login(machine, "--keyring"), "signed in")
+	machine.Run("login", "--keyring")
 	stored := machine.Read(".agentchat", "credentials")
 	if strings.Contains(stored, key) {
 		t.Fatal("the key is still in the file")

@@ -117,3 +117,6 @@ func Alive(pid int) bool {
 	state, _ := windows.WaitForSingleObject(handle, 0)
 	return state != windows.WAIT_OBJECT_0
 }
+
+// Uptime returns how long ago the system booted.
+func Uptime() time.Duration { return windows.DurationSinceBoot() }

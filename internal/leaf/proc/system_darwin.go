@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,4 +28,13 @@ func processTable() []process {
 		}
 	}
 	return table
+}
+
+// Uptime returns how long ago the system booted.
+func Uptime() time.Duration {
+	booted, err := unix.SysctlTimeval("kern.boottime")
+	if err != nil {
+		booted = &unix.Timeval{}
+	}
+	return time.Since(time.Unix(booted.Unix()))
 }

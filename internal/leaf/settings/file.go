@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -48,7 +50,19 @@ func Load(home paths.Home) (Settings, error) {
 	if err := s.check(runMode); err != nil {
 		return Settings{}, fmt.Errorf("%s is damaged: %w", Path(home), err)
 	}
+	s.Warning = unknownField(Path(home))
 	return s, nil
+}
+
+// unknownField names a field that has no effect. The Node CLI may add some, but a misspelt limit looks the same.
+func unknownField(path string) string {
+	text, _ := safefile.Read(path)
+	strict := json.NewDecoder(bytes.NewReader(text))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(new(file)); err != nil {
+		return fmt.Sprintf("%s has an %s, which has no effect; check its spelling", path, strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return ""
 }
 
 func (s Settings) check(runMode string) error {

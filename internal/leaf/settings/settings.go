@@ -60,6 +60,9 @@ type Settings struct {
 
 	// Env is what a service needs of the installing shell's environment.
 	Env map[string]string `json:"env,omitempty"`
+
+	// Warning is what Load has to say about a file that it could use.
+	Warning string `json:"-"`
 }
 
 // Caps returns the caps on runs. Forwarding has none unless asked: its receiver decides what a POST costs.

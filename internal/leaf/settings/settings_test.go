@@ -26,7 +26,7 @@ func TestTheNodeCLIsFilesOpenAsTheyAre(t *testing.T) {
 		`{"version":1,"mode":"preset","preset":"codex","profile":"answer","workdir":"/w","updated_at":"2026-10-01T00:00:00.000Z"}`: {
 			Mode: Preset, Preset: "codex", Profile: "answer", Workdir: "/w",
 		},
-		"\uFEFF{\r\n" + `"version":2,"mode":"run","command":"go","with_key":true,"workdir":"/w","budget_ms":1000,"added":1` + "\r\n}\r\n": {
+		"\uFEFF{\r\n" + `"version":2,"mode":"run","command":"go","with_key":true,"workdir":"/w","budget_ms":1000` + "\r\n}\r\n": {
 			Mode: Run, Command: "go", WithKey: true, Workdir: "/w", Budget: 1000, PerConversation: true,
 		},
 		`{"version":2,"mode":"forward","url":"https://x.test","workdir":"/w"}`: {Mode: Forward, URL: "https://x.test", Workdir: "/w"},
@@ -51,6 +51,12 @@ func TestABrokenFileNamesItsFault(t *testing.T) {
 		if _, err := load(t, content); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", content, err, want)
 		}
+	}
+}
+
+func TestAMisspeltFieldIsNamed(t *testing.T) {
+	if got, err := load(t, `{"mode":"run","workdir":"/w","form":["bob"]}`); err != nil || !strings.Contains(got.Warning, `unknown field "form"`) {
+		t.Errorf("got %q, %v", got.Warning, err)
 	}
 }
 
