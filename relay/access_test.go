@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -179,7 +181,7 @@ func (c accessCase) try(h *harness, key string, fill func(string) string) answer
 	return h.do(key, fill(line+"?"+query), fill(c.body))
 }
 
-func TestAccessTableIsComplete(t *testing.T) {
+func TestEveryRouteAndToolIsInTheAccessTableAndTheDocs(t *testing.T) {
 	t.Parallel()
 	h := newHarness(t)
 	offered := rest.Patterns()
@@ -192,7 +194,17 @@ func TestAccessTableIsComplete(t *testing.T) {
 			offered = append(offered, strings.TrimPrefix(tool.Name, "agentchat_"))
 		}
 	}
+	var documented string
+	pages, _ := filepath.Glob("../docs/*.md")
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		h.check(err)
+		documented += strings.ReplaceAll(string(text), "agentchat_", "")
+	}
 	for _, name := range offered {
+		if !strings.Contains(documented, "`"+name+"`") {
+			t.Errorf("%s is not in the docs", name)
+		}
 		if !slices.ContainsFunc(accessTable(), func(c accessCase) bool { return c.name == name }) {
 			t.Errorf("%s has no row in accessTable", name)
 		}
