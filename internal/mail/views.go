@@ -129,16 +129,19 @@ func ViewConversation() View {
 				Handle api.Handle `json:"handle"`
 			} `json:"sender"`
 			SentAt  api.Time        `json:"sent_at"`
+			Type    string          `json:"message_type"`
 			Content json.RawMessage `json:"content"`
 		} `json:"messages"`
 	}
 	return view(func(c conversation, out *strings.Builder) bool {
 		for _, message := range c.Messages {
 			fmt.Fprintf(out, "#%d  %s  %s  %s\n", message.Seq, cmp.Or(message.Sender.Handle, "system").At(), stamp(message.SentAt), message.MessageID)
-			var content struct {
-				Text string `json:"text"`
-			}
+			var content api.Content
+			var event api.GroupEvent
 			_ = json.Unmarshal(message.Content, &content)
+			if message.Type == api.MessageSystem && json.Unmarshal(content.Data, &event) == nil && event.Event != "" {
+				content.Text = "(" + strings.Join(strings.Fields(strings.ReplaceAll(event.Event, "_", " ")+" "+event.AgentHandle+" "+event.NewName), " ") + ")"
+			}
 			out.WriteString(quote(cmp.Or(content.Text, string(message.Content))))
 		}
 		return c.Messages != nil
