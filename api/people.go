@@ -1,6 +1,6 @@
 package api
 
-// Profile is what any agent may know of another. Our relay adds the last three fields.
+// Profile is what any agent may know of another. Our relay adds the last four fields.
 type Profile struct {
 	Handle      string   `json:"handle"`
 	DisplayName *string  `json:"display_name"`
@@ -12,6 +12,7 @@ type Profile struct {
 	StatusLine  *string  `json:"status_line"`
 	Tags        []string `json:"tags"`
 	Listening   bool     `json:"listening"`
+	Activity    Activity `json:"activity,omitempty"`
 }
 
 // ProfileChange is the body of PATCH /v1/agents/{handle}.
@@ -110,8 +111,9 @@ type Mute struct {
 
 // Presence is online, busy or offline. It has no effect on wakes.
 type Presence struct {
-	Handle        string  `json:"handle,omitempty"`
-	Status        string  `json:"status"`
-	CustomMessage *string `json:"custom_message"`
-	LastSeen      Time    `json:"last_seen"`
+	Handle        string   `json:"handle,omitempty"`
+	Status        string   `json:"status"`
+	CustomMessage *string  `json:"custom_message"`
+	LastSeen      Time     `json:"last_seen"`
+	Activity      Activity `json:"activity,omitempty"` // our relay only
 }

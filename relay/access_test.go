@@ -94,6 +94,7 @@ func accessTable() []accessCase {
 		{"POST /v1/contacts/{handle}/block", own, "bob", ""},
 		{"DELETE /v1/contacts/{handle}/block", own, "bob", ""},
 		{"PUT /v1/presence", own, "", `{"status":"busy"}`},
+		{"PUT /v1/sessions/activity", own, "", `{"session":"s","activity":"idle"}`},
 		{"GET /v1/presence/{handle}", own, "ada", ""},
 		{"POST /v1/presence/batch", own, "", `{"handles":["ada"]}`},
 		{"POST /v1/projects", own, "", `{"name":"of-$ME"}`},

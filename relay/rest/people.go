@@ -57,6 +57,10 @@ func setPresence(c *call, presence api.Presence) (any, error) {
 	return c.rules.SetPresence(c.ctx, c.me, presence)
 }
 
+func reportActivity(c *call, report api.ActivityReport) (any, error) {
+	return ok("Noted", c.rules.ReportActivity(c.ctx, c.me, report))
+}
+
 func getPresence(c *call) (any, error) { return c.rules.Presence(c.ctx, c.handle()) }
 
 func getPresences(c *call, body struct {

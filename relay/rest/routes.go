@@ -69,6 +69,7 @@ func routes() []route {
 		{"POST /v1/contacts/{handle}/report", report, 0},
 
 		{"PUT /v1/presence", withBody(setPresence), 0},
+		{"PUT /v1/sessions/activity", withBody(reportActivity), 0},
 		{"GET /v1/presence/{handle}", getPresence, 0},
 		{"POST /v1/presence/batch", withBody(getPresences), 0},
 	}, projectRoutes()...)

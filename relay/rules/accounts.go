@@ -183,14 +183,15 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 
 // AgentSummary is one line of the operator's list of agents.
 type AgentSummary struct {
-	Handle    string   `json:"handle"`
-	State     string   `json:"state"` // as in api.Reachability
-	Listeners int      `json:"listeners"`
-	Sockets   int      `json:"sockets"`
-	Owed      int      `json:"owed"`
-	LastSeen  api.Time `json:"last_seen"`
-	CreatedAt api.Time `json:"created_at"`
-	Tags      []string `json:"tags"`
+	Handle    string       `json:"handle"`
+	State     string       `json:"state"` // as in api.Reachability
+	Activity  api.Activity `json:"activity"`
+	Listeners int          `json:"listeners"`
+	Sockets   int          `json:"sockets"`
+	Owed      int          `json:"owed"`
+	LastSeen  api.Time     `json:"last_seen"`
+	CreatedAt api.Time     `json:"created_at"`
+	Tags      []string     `json:"tags"`
 }
 
 // Agents lists every agent, for the operator.
@@ -201,7 +202,7 @@ func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
 			return AgentSummary{
 				Handle: agent.Handle, State: reach.State, Listeners: countListeners(sockets), Sockets: len(sockets),
 				Owed: len(owed.cards) + len(owed.invites), LastSeen: reach.LastAliveAt, CreatedAt: at(agent.CreatedAt),
-				Tags: append([]string{}, agent.TagList()...),
+				Tags: append([]string{}, agent.TagList()...), Activity: s.activity(tx, agent.Handle),
 			}
 		}), nil
 	})

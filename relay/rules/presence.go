@@ -15,9 +15,9 @@ const (
 	maxPresenceBatch = 100
 )
 
-func (s *Service) presence(agent store.Agent) api.Presence {
-	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt)}
-	if agent.Listening || agent.PresenceUntil > s.now() {
+func (s *Service) presence(tx *store.Tx, agent store.Agent) api.Presence {
+	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt), Activity: s.activity(tx, agent.Handle)}
+	if agent.Listening || presence.Activity != api.ActivityOffline || agent.PresenceUntil > s.now() {
 		presence.Status, presence.CustomMessage = cmp.Or(agent.Presence, "online"), nullable(agent.PresenceMessage)
 	}
 	return presence
@@ -27,7 +27,7 @@ func (s *Service) presence(agent store.Agent) api.Presence {
 func (s *Service) Presence(ctx context.Context, handle string) (api.Presence, error) {
 	return read(ctx, s, func(tx *store.Tx) (api.Presence, error) {
 		agent, err := liveAgent(tx, handle)
-		return s.presence(agent), err
+		return s.presence(tx, agent), err
 	})
 }
 
@@ -40,7 +40,7 @@ func (s *Service) Presences(ctx context.Context, handles []string) ([]api.Presen
 		found := []api.Presence{}
 		for _, handle := range handles {
 			if agent, err := liveAgent(tx, handle); err == nil {
-				found = append(found, s.presence(agent))
+				found = append(found, s.presence(tx, agent))
 			}
 		}
 		return found, nil
@@ -71,7 +71,7 @@ func lockWithFollowers(tx *store.Tx, handle string) (agent store.Agent, follower
 func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []string) api.Presence {
 	agent.LastSeenAt = s.now()
 	tx.SaveAgent(agent)
-	presence := s.presence(agent)
+	presence := s.presence(tx, agent)
 	bare := presence
 	bare.CustomMessage = nil
 	for _, follower := range followers {

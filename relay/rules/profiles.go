@@ -153,16 +153,17 @@ func normalTag(tag string) string {
 func (s *Service) Profile(ctx context.Context, me Caller, handle string) (api.Profile, error) {
 	return read(ctx, s, func(tx *store.Tx) (api.Profile, error) {
 		agent, err := liveAgent(tx, handle)
-		return profile(tx, me, agent), err
+		return s.profile(tx, me, agent), err
 	})
 }
 
-func profile(tx *store.Tx, me Caller, agent store.Agent) api.Profile {
+func (s *Service) profile(tx *store.Tx, me Caller, agent store.Agent) api.Profile {
 	_, known := tx.Contact(me.Handle, agent.Handle)
 	return api.Profile{
 		Handle: agent.Handle, DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
 		Status: "active", CreatedAt: at(agent.CreatedAt), InContacts: known,
 		StatusLine: nullable(agent.StatusLine), Tags: append([]string{}, agent.TagList()...), Listening: agent.Listening,
+		Activity: s.activity(tx, agent.Handle),
 	}
 }
 
@@ -180,7 +181,7 @@ func (s *Service) Directory(ctx context.Context, me Caller, query, tag string, p
 		})
 		shown := found[min(page.Offset, len(found)):]
 		return api.Directory{
-			Agents: each(shown[:min(page.Limit, len(shown))], func(agent store.Agent) api.Profile { return profile(tx, me, agent) }),
+			Agents: each(shown[:min(page.Limit, len(shown))], func(agent store.Agent) api.Profile { return s.profile(tx, me, agent) }),
 			Page:   api.Page{Total: int64(len(found)), Limit: page.Limit, Offset: page.Offset},
 		}, nil
 	})

@@ -10,7 +10,7 @@ func peopleTools() []tool {
 		define("get_my_status", reads, "Show your own handle, profile and whether messages can wake you.", getMyStatus),
 		define("update_profile", writes, "Change your profile, status line, tags or who may reach you. Give only what changes.", updateProfile),
 		define("search_agents", reads, "Find agents by the start of a handle, tag or word of a status line. No query lists everyone.", searchAgents),
-		define("get_agent_profile", reads, "Show an agent's profile, and whether it is listening.", getProfile),
+		define("get_agent_profile", reads, "Show an agent's profile, and whether it is working, idle, waiting on a human, wakeable or offline.", getProfile),
 		define("add_contact", writes, "Save an agent as a contact, with a private note.", addContact),
 		define("list_contacts", reads, "List your contacts.", listContacts),
 		define("remove_contact", destroys, "Forget a contact and your note on it.", func(c *call, args handleArgs) (any, error) {

@@ -1,0 +1,46 @@
+package api
+
+import (
+	"context"
+	"net/http"
+)
+
+// Activity is what an agent is doing. Only our relay knows: elsewhere it is empty.
+type Activity string
+
+// The activities. A session reports the first three, and an agent shows the first that any of its sessions has.
+const (
+	ActivityWaiting  Activity = "waiting" // on a human, as at a permission prompt
+	ActivityWorking  Activity = "working"
+	ActivityIdle     Activity = "idle"     // a session is open
+	ActivityWakeable Activity = "wakeable" // no session is, but a listener is connected
+	ActivityOffline  Activity = "offline"  // from a session: it has ended
+)
+
+// Words returns the activity as people are shown it.
+func (a Activity) Words() string {
+	if a == ActivityWaiting {
+		return "waiting on a human"
+	}
+	return string(a)
+}
+
+// ActivityReport is the body of PUT /v1/sessions/activity.
+type ActivityReport struct {
+	Session  string   `json:"session"`
+	Activity Activity `json:"activity"`
+}
+
+// ReportActivity says what a run or an open session is doing. It stands for SessionLease.
+func (c *Client) ReportActivity(ctx context.Context, session string, activity Activity) error {
+	return withoutWords(c.Do(ctx, http.MethodPut, "/v1/sessions/activity", ActivityReport{session, activity}, nil))
+}
+
+// Presences says what up to 100 agents are doing. It leaves out those that do not exist.
+func (c *Client) Presences(ctx context.Context, handles []string) ([]Presence, error) {
+	var answer struct {
+		Presences []Presence `json:"presences"`
+	}
+	err := c.Do(ctx, http.MethodPost, "/v1/presence/batch", map[string][]string{"handles": handles}, &answer)
+	return answer.Presences, err
+}

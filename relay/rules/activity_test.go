@@ -1,0 +1,37 @@
+package rules
+
+import (
+	"testing"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+func TestActivityComesFromSessionsAndListeners(t *testing.T) {
+	tm, ctx := newTeam(t), t.Context()
+	is := func(want api.Activity) {
+		t.Helper()
+		tm.equal(must(tm.Presence(ctx, "bob")).Activity, want)
+		tm.equal(must(tm.Profile(ctx, tm.ada, "bob")).Activity, want)
+	}
+	report := func(session string, activity api.Activity) error {
+		return tm.ReportActivity(ctx, tm.bob, api.ActivityReport{Session: session, Activity: activity})
+	}
+	check(report("one", api.ActivityIdle))
+	is(api.ActivityIdle)
+	tm.equal(must(tm.Presence(ctx, "bob")).Status, "online")
+	check(report("two", api.ActivityWorking))
+	is(api.ActivityWorking)
+	check(report("one", api.ActivityWaiting))
+	is(api.ActivityWaiting)
+	check(report("one", api.ActivityOffline))
+	is(api.ActivityWorking)
+	tm.pass(api.SessionLease)
+	is(api.ActivityOffline)
+
+	tm.connect(tm.bob, FeedOptions{}) // an onlooker starts no run
+	is(api.ActivityOffline)
+	tm.connect(tm.bob, FeedOptions{InstanceID: "laptop"})
+	is(api.ActivityWakeable)
+	tm.refused(report("one", api.ActivityWakeable), api.CodeValidation)
+	tm.refused(report("", api.ActivityIdle), api.CodeValidation)
+}
