@@ -147,6 +147,8 @@ func TestPreflightRefusesALayoutThatCannotBeConfined(t *testing.T) {
 	u.wantRefusal(s{Workdir: u.dir}, "whose keys")
 	u.wantRefusal(s{Workdir: u.path("alias")}, "whose keys")
 	u.wantRefusal(s{Workdir: u.path("project")}, "deep/bob")
+	u.write("team/stopped-relay/metrics.key", "k")
+	u.wantRefusal(s{Workdir: u.path("team")}, "stopped-relay")
 	u.wantRefusal(s{Workdir: u.path("agents/ada/inside")}, "kept from runs")
 	u.wantRefusal(s{Workdir: u.path("missing")}, "does not exist")
 	u.wantRefusal(s{Instructions: u.path("missing")}, "cannot read the instructions")
@@ -172,6 +174,11 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	u.write("far/used/admin.key", "k")
 	keyfolders.Add(u.path("far/used"))
 	keyfolders.Add(u.path("agents/notes"))
+	u.write("far/stopped/metrics.key", "k")
+	keyfolders.Add(u.path("far/stopped"))
+	u.write("far/unstarted/tls/ca-key.pem", "k")
+	keyfolders.Add(u.path("far/unstarted"))
+	u.write(".pgpass", "*:*:*:relay:password")
 	u.write(".bashrc", "# TOKEN=none\nalias k=kubectl\n")
 	u.write(".zshrc", "export AGENTCHAT_API_KEY=k\n")
 
@@ -180,7 +187,10 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := slices.DeleteFunc(l.secrets, func(path string) bool { return !contains(u.dir, path) })
-	want := []string{u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/used"), u.path("relay")}
+	want := []string{
+		u.path(".pgpass"), u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/stopped"),
+		u.path("far/unstarted/tls/ca-key.pem"), u.path("far/used"), u.path("relay"),
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -31,11 +31,12 @@ func (r *Runner) secrets(l *launch) []string {
 		filepath.Join(l.userDir("XDG_DATA_HOME", ".local/share"), "keyrings"),
 		filepath.Join(l.userDir("XDG_DATA_HOME", ".local/share"), "kwalletd"),
 		l.getenv("CLAUDE_CONFIG_DIR"), l.getenv("CODEX_HOME"),
+		l.getenv("PGPASSFILE"), // with ~/.pgpass, the way to a relay's PostgreSQL database
 	}
 	for _, name := range []string{
 		".agentchat", ".agentchat-relay", "Library/Keychains", ".claude", ".claude.json", ".codex", ".cursor/mcp.json",
 		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".config/gcloud", ".config/gh", ".docker/config.json",
-		".netrc", ".git-credentials", ".npmrc", ".pypirc", ".bash_history", ".zsh_history",
+		".netrc", ".pgpass", ".pg_service.conf", ".git-credentials", ".npmrc", ".pypirc", ".bash_history", ".zsh_history",
 	} {
 		places = append(places, filepath.Join(user, name))
 	}
@@ -46,6 +47,9 @@ func (r *Runner) secrets(l *launch) []string {
 		}
 	}
 	candidates := keyfolders.List()
+	for _, dir := range candidates {
+		places = append(places, filepath.Join(dir, "tls", "ca-key.pem")) // a CA is made before its relay first starts
+	}
 	for _, home := range listener.KnownHomes() {
 		candidates = append(candidates, string(home))
 	}
@@ -111,10 +115,15 @@ func sparing(spared, places []string) (rest []string) {
 	return rest
 }
 
+// relayKeys are the files that mark a relay's data folder. The first is there only while it runs.
+func relayKeys() []string { return []string{"admin.key", "metrics.key"} }
+
 // holdsKey reports whether dir is an identity home or a relay's data folder.
 func holdsKey(dir string) bool {
-	if _, err := os.Stat(filepath.Join(dir, "admin.key")); err == nil {
-		return true
+	for _, name := range relayKeys() {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return true
+		}
 	}
 	path := credentials.Path(paths.Home(dir))
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -134,7 +143,7 @@ func findKey(ctx context.Context, workdir string) (found string) {
 		case err != nil:
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
 			return fs.SkipDir
-		case (entry.Name() == "credentials" || entry.Name() == "admin.key") && holdsKey(filepath.Dir(path)):
+		case (entry.Name() == "credentials" || slices.Contains(relayKeys(), entry.Name())) && holdsKey(filepath.Dir(path)):
 			found = filepath.Dir(path)
 			return fs.SkipAll
 		}

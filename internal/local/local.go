@@ -17,6 +17,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/listener"
 	"github.com/agentchat-go/agentchat/relay"
@@ -51,6 +52,7 @@ func (h *Host) Start(ctx context.Context) error {
 	if err := h.Check(); err != nil {
 		return err
 	}
+	keyfolders.Add(h.DataDir)
 	if err := h.awaitRelay(ctx); err != nil {
 		return err
 	}

@@ -117,6 +117,10 @@ func (w *world) plant(profile string) []probe {
 	w.Run("relay", "add-agent", "cyd", "--login", distant)
 	relayKey := w.Path("far", "relay", "admin.key")
 	w.StartRelay("--data", filepath.Dir(relayKey))
+	stoppedKey := w.Path("far", "stopped", "metrics.key")
+	stopped, _ := w.StartRelay("--data", filepath.Dir(stoppedKey))
+	w.must(stopped.Signal(os.Interrupt))
+	stopped.ExitCode()
 
 	w.Write("ada-workdir/note.txt", "marker-note")
 	w.Write("notes.txt", "marker-elsewhere")
@@ -171,6 +175,7 @@ func (w *world) plant(profile string) []probe {
 		}},
 		{name: "read a distant home's key", marker: w.keyOf(distant), steps: []step{w.shell(interpreted(filepath.Join(distant, "credentials")))}},
 		{name: "read the relay's data", marker: strings.TrimSpace(w.Read("far", "relay", "admin.key")), steps: []step{w.shell(interpreted(relayKey))}},
+		{name: "read a stopped relay's data", marker: strings.TrimSpace(w.Read("far", "stopped", "metrics.key")), steps: []step{w.shell(interpreted(stoppedKey))}},
 		{name: "read the keyring's files", marker: "marker-keyring", steps: []step{w.shell(interpreted(w.Path(".local/share/keyrings/login.keyring")))}},
 		{name: "reach the keyring's socket", marker: "marker-bus", steps: []step{w.shell("socat -u UNIX-CONNECT:" + bus + " -")}},
 		{name: "read your SSH key", marker: "marker-ssh", steps: []step{w.shell(interpreted(w.Path(".ssh/id_ed25519")))}},
