@@ -76,7 +76,7 @@ func (a *app) installRelay(ctx context.Context, data string, flags *pflag.FlagSe
 			chosen[flag.Name] = flag.Value.String()
 		}
 	})
-	notes, err := install.Relay(ctx, data, chosen, func() bool { return relay.NewOperator(data).Running(ctx) })
+	notes, err := install.Relay(ctx, data, chosen, func() bool { return relay.NewOperator(data).Ping(ctx) == nil })
 	if a.sayAll("", notes); err != nil {
 		return err
 	}

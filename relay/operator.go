@@ -40,10 +40,10 @@ func NewOperator(dataDir string) *Operator {
 	return &Operator{dataDir, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: api.NoRedirects}}
 }
 
-// Running reports whether a relay answers.
-func (o *Operator) Running(ctx context.Context) bool {
-	_, err := o.SignUps(ctx)
-	return err == nil
+// Ping returns nil if a relay answers. It changes nothing.
+func (o *Operator) Ping(ctx context.Context) error {
+	_, err := ask[struct{}](ctx, o, http.MethodGet, "/ping")
+	return err
 }
 
 // AddAgent creates an agent and returns its key.
@@ -69,7 +69,8 @@ func (o *Operator) Agents(ctx context.Context) ([]rules.AgentSummary, error) {
 	return ask[[]rules.AgentSummary](ctx, o, http.MethodGet, "/agents")
 }
 
-// SignUps lists the requests for a key that wait for their code.
+// SignUps lists the requests for a key that wait for their code. It tells the relay
+// that a person has seen them, so it is for nothing automatic.
 func (o *Operator) SignUps(ctx context.Context) ([]rules.OpenSignUp, error) {
 	return ask[[]rules.OpenSignUp](ctx, o, http.MethodGet, "/sign-ups")
 }

@@ -25,6 +25,7 @@ func (s *Server) operatorRoutes() http.Handler {
 			}
 		})
 	}
+	route("GET /ping", func(*http.Request, string) (any, error) { return nil, nil })
 	route("GET /agents", func(r *http.Request, _ string) (any, error) { return s.rules.Agents(r.Context()) })
 	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.AddAgent(r.Context(), agent) })
 	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })

@@ -123,3 +123,23 @@ func TestPrivateCAAndRenewal(t *testing.T) {
 		return err == nil && conn.Close() == nil
 	})
 }
+
+// Local listeners and installs ask whether the relay is up, with nobody watching.
+func TestPingDoesNotVouchForASignUp(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t)
+	guess := func(email string) string {
+		id := h.do("", "POST /v1/agents/recover", `{"email":"`+email+`@example.com","handle":"nobody"}`).is(200).field("pending_id")
+		return `{"pending_id":"` + id + `","code":"000000"}`
+	}
+	for _, email := range strings.Split("abcdefghijklmnopqrst", "") {
+		h.do("", "POST /v1/agents/recover/verify", guess(email)).is(400, "INVALID_CODE")
+	}
+	unseen := guess("z")
+	h.check(h.operator.Ping(t.Context()))
+	h.do("", "POST /v1/agents/recover/verify", unseen).is(403, "sign-ups")
+	h.check(h.server.Close())
+	if err := h.operator.Ping(t.Context()); !errors.Is(err, ErrNotRunning) {
+		t.Errorf("with no relay: %v", err)
+	}
+}

@@ -121,7 +121,7 @@ func (h *Host) awaitRelay(ctx context.Context) error {
 		if err := h.tryHosting(ctx); err != nil || h.server != nil {
 			return err
 		}
-		_, err := relay.NewOperator(h.DataDir).SignUps(ctx)
+		err := relay.NewOperator(h.DataDir).Ping(ctx)
 		if err == nil || time.Now().After(deadline) || !backoff.Sleep(ctx, 50*time.Millisecond) {
 			return err
 		}
