@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -125,7 +126,11 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 }
 
 func openDatabase(ctx context.Context, config Config, f *folder) (db *store.DB, err error) {
+	_, noFile := os.Stat(f.path(databaseFile))
 	switch {
+	case config.Database != "" && noFile == nil:
+		// The folder would then ask for PostgreSQL at every start, with its agents and mail out of reach.
+		return nil, fmt.Errorf("the relay in %s keeps its data in SQLite; leave out --db and $%s, or choose another --data and move there with `agentchat relay export`", f.dir, DatabaseVariable)
 	case config.Database != "":
 		db, err = store.OpenPostgres(ctx, config.Database)
 	case f.record.Postgres:

@@ -143,3 +143,17 @@ func TestPingDoesNotVouchForASignUp(t *testing.T) {
 		t.Errorf("with no relay: %v", err)
 	}
 }
+
+func TestAFolderWithSQLiteDataIsNotSwitchedToPostgres(t *testing.T) {
+	t.Parallel()
+	h := newHarness(t, func(c *Config) { c.Database = "" })
+	ada := h.agent("ada")
+	h.check(h.server.Close())
+	switched := h.config
+	switched.Database = "postgres://relay@/agentchat?host=" + t.TempDir()
+	if _, err := Start(t.Context(), switched); err == nil || !strings.Contains(err.Error(), "keeps its data in SQLite") {
+		t.Errorf("with a database URL: %v", err)
+	}
+	h.server = h.start(h.config)
+	h.do(ada, "GET /v1/agents/me", "").is(200)
+}
