@@ -77,11 +77,11 @@ func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int)
 	}
 	mutes := s.mutesOf(tx, agent)
 	for _, seat := range seats {
-		if seat.DeferStep > 0 && seat.RemindedAt == 0 {
+		if c := s.card(tx, seat, mutes); seat.DeferStep > 0 && seat.RemindedAt == 0 && !c.hasNews() {
 			deferred++
-			continue
+		} else {
+			cards = append(cards, c)
 		}
-		cards = append(cards, s.card(tx, seat, mutes))
 	}
 	slices.SortFunc(cards, func(a, b card) int {
 		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(b.Importance, a.Importance),
@@ -90,6 +90,10 @@ func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int)
 	})
 	return cards, deferred
 }
+
+// hasNews reports a message to hear of that is newer than the last verdict. One that came
+// during a mute has left a defer standing, and ends it in this way when the mute ends.
+func (c card) hasNews() bool { return c.audibleAt > c.DecidedAt }
 
 func (c card) tier() int {
 	switch {

@@ -118,6 +118,33 @@ func TestDeferLadder(t *testing.T) {
 	tm.equal(*tm.decide(tm.bob, "defer", sent).DeferStep, int64(1))
 }
 
+func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
+	tm := newTeam(t)
+	group := tm.group(tm.ada, tm.bob)
+	direct, inGroup := tm.say(tm.ada, "bob", "old"), tm.say(tm.ada, group, "old")
+	for range 3 { // for good
+		tm.decide(tm.bob, "defer", direct)
+		tm.decide(tm.bob, "defer", inGroup)
+	}
+	tm.mute(tm.bob, direct.ConversationID, time.Hour)
+	check(tm.SetMentionsOnly(t.Context(), tm.bob, group, true))
+	tm.pass(time.Second)
+	tm.say(tm.ada, "bob", "news")
+	chatter := tm.say(tm.ada, group, "chatter")
+	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
+	feed.raw()
+	tm.pass(59 * time.Minute)
+	tm.list(tm.cardsOf(tm.bob))
+
+	tm.pass(time.Minute)
+	feed.expect("unanswered 1")
+	tm.list(tm.cardsOf(tm.bob), "news (2)")
+	check(tm.SetMentionsOnly(t.Context(), tm.bob, group, false))
+	tm.equal(len(tm.cardsOf(tm.bob)), 2)
+	tm.equal(*tm.decide(tm.bob, "defer", chatter).DeferStep, int64(1))
+	tm.list(tm.cardsOf(tm.bob), "news (2)")
+}
+
 func TestTimersSurviveARestart(t *testing.T) {
 	tm := newTeam(t)
 	tm.decide(tm.bob, "defer", tm.say(tm.ada, "bob", "later"))

@@ -36,7 +36,11 @@ func (s *Service) Decide(ctx context.Context, me Caller, conversationID string, 
 			ID: NewID("dec_"), ConversationID: conversationID, Decision: request.Decision, Category: nullable(request.Category),
 			ThroughMessageID: nullable(request.ThroughMessageID), CreatedAt: at(now),
 		}
-		seat.Decision, seat.DecisionCategory, seat.DecidedAt = request.Decision, request.Category, now
+		if request.Decision == "defer" && s.card(tx, seat, s.mutesOf(tx, me.Handle)).hasNews() {
+			seat.DeferStep = 0
+		}
+		// Never before a message that it covers, whichever node's clock dated that.
+		seat.Decision, seat.DecisionCategory, seat.DecidedAt = request.Decision, request.Category, max(now, seat.Conversation.LastMessageAt)
 		if request.Decision == "defer" {
 			step, until := s.deferCard(tx, &seat, anchor)
 			decision.DeferStep, decision.DeferUntil = &step, at(until)
