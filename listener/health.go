@@ -2,6 +2,9 @@ package listener
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -75,9 +78,16 @@ func (l *listener) sendHealth(ctx context.Context, h health) error {
 		return err
 	}
 	defer agent.Close()
-	report := api.ListenerHealth{InstanceID: l.instanceID(), State: h.state}
+	report := api.ListenerHealth{InstanceID: l.installID(), State: h.state}
 	if h.reason != "" {
 		report.ReasonKind = &h.reason
 	}
 	return agent.ReportListener(ctx, report)
+}
+
+// installID outlasts a restart, as the protocol asks, so that a new report replaces the last.
+func (l *listener) installID() string {
+	host, _ := os.Hostname()
+	sum := sha256.Sum256([]byte(host + "\n" + string(l.Home)))
+	return fmt.Sprintf("lst_%x", sum[:12])
 }

@@ -7,6 +7,7 @@ package listener
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -57,6 +58,9 @@ type listener struct {
 	rekeyed chan struct{} // the credentials file has changed
 	spare   *proc.Spare   // nil unless runs are processes
 	idle    notice
+	// instance lets the relay tell two listeners from one that reconnects. It is random,
+	// because two machines may well have the same name and the same path to the home.
+	instance string
 }
 
 // Serve listens until ctx ends, stops the run in flight, and returns nil. An error means that it
@@ -108,7 +112,7 @@ func open(config Config) (*listener, error) {
 	traits := config.Runner.Traits()
 	l := &listener{
 		Config: config, bell: newDoorbell(), history: newHistory(config.Home),
-		resumed: make(chan struct{}, 1), rekeyed: make(chan struct{}, 1),
+		resumed: make(chan struct{}, 1), rekeyed: make(chan struct{}, 1), instance: "lst_" + rand.Text(),
 		board: newBoard(Status{
 			Version: stateVersion, Release: version.String(), PID: os.Getpid(), Service: config.Unattended,
 			StartedAt: wallNow(), UpdatedAt: wallNow(), Phase: Starting, Socket: Off,

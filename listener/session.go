@@ -2,11 +2,9 @@ package listener
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"sync"
 	"time"
 
@@ -103,7 +101,7 @@ func (l *listener) session(life context.Context, agent Agent) error {
 	})
 	connection := &connection{agent: agent, bell: l.bell, resumed: l.resumed, board: l.board, logf: l.tell}
 	connection.dial = func(ctx context.Context) (socket, error) {
-		socket, err := agent.Dial(ctx, l.instanceID())
+		socket, err := agent.Dial(ctx, l.instance)
 		if err != nil {
 			return nil, err
 		}
@@ -156,11 +154,4 @@ func (l *listener) awaitOtherIdentity(ctx context.Context, agent Agent) {
 			}
 		}
 	}
-}
-
-// instanceID tells this listener from one on another machine, even if the home was copied there.
-func (l *listener) instanceID() string {
-	host, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(host + "\n" + string(l.Home)))
-	return fmt.Sprintf("lst_%x", sum[:12])
 }
