@@ -40,6 +40,9 @@ type Service struct {
 	node      atomic.Pointer[string]
 	draining  chan struct{}
 
+	// When this node last renewed its lease, and since when it has done so with no gap. Only Sweep uses them.
+	renewedAt, steadySince store.Millis
+
 	// Counts of what this node has done since it started.
 	MessagesStored, TimersFired, StorageErrors atomic.Int64
 

@@ -16,6 +16,8 @@ const (
 	sweepInterval = 2 * time.Second
 	// nodeLease is how long a silent node's sockets still count as connected.
 	nodeLease = 20 * time.Second
+	// leaseGrace must outlast a sweep and a new connection to the database.
+	leaseGrace = 10 * time.Second
 	// signalLife must outlast nodeLease by far: a node that was away longer than
 	// its lease closes its sockets, and so has no need of old signals.
 	signalLife = time.Hour
@@ -134,6 +136,14 @@ func (s *Service) renewLease(ctx context.Context) error {
 		s.log.Warn("other nodes took this one for dead; its sockets will reconnect")
 		defer s.watchers.wakeAll()
 		return s.join(ctx)
+	}
+	// After an outage of the database every lease has lapsed, so the others get time to renew theirs.
+	now := s.now()
+	if now-s.renewedAt > (nodeLease - leaseGrace).Milliseconds() {
+		s.steadySince = now
+	}
+	if s.renewedAt = now; now-s.steadySince < leaseGrace.Milliseconds() {
+		return nil
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.DeleteSilentNodes(s.now() - nodeLease.Milliseconds())

@@ -21,6 +21,8 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/relay/rules"
+	"github.com/agentchat-go/agentchat/relay/store"
 )
 
 // node is one relay process, on a machine of its own.
@@ -185,6 +187,35 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 		return err == nil
 	})
 	s.next("after the crash")
+}
+
+// The first node to reach the database again finds that the other's lease has lapsed.
+func TestALongOutageClosesNoSocket(t *testing.T) {
+	t.Parallel()
+	url, start := newCluster(t).url, time.Now()
+	var elapsed time.Duration
+	newNode := func() *rules.Service {
+		db, err := store.OpenPostgres(t.Context(), url)
+		check(t, err)
+		t.Cleanup(func() { db.Close() })
+		service, err := rules.New(t.Context(), db, rules.Config{Now: func() time.Time { return start.Add(elapsed) }})
+		check(t, err)
+		return service
+	}
+	a, b := newNode(), newNode()
+	issued, err := b.AddAgent(t.Context(), "bob")
+	check(t, err)
+	bob, err := b.Authenticate(t.Context(), issued.APIKey)
+	check(t, err)
+	feed, err := b.Connect(t.Context(), bob, rules.FeedOptions{}, func() {})
+	check(t, err)
+
+	for _, gap := range []time.Duration{0, time.Minute, 2 * time.Second} {
+		elapsed += gap
+		check(t, errors.Join(a.Sweep(t.Context()), b.Sweep(t.Context())))
+	}
+	_, _, err = feed.Next(t.Context())
+	check(t, err)
 }
 
 func TestKillingANodeLosesNothing(t *testing.T) {
