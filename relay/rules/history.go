@@ -162,8 +162,8 @@ func parseDeliveryID(id string) (int64, error) {
 // Search finds the caller's own and received messages that hold every word of a
 // query, newest first. An empty conversationID means any.
 func (s *Service) Search(ctx context.Context, me Caller, query, conversationID string, page Paging) ([]api.Message, error) {
-	words := strings.FieldsFunc(query, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
-	if len(words) == 0 {
+	wanted := words(query)
+	if len(wanted) == 0 {
 		return nil, Invalid("give at least one word to search for")
 	}
 	if err := cmp.Or(checkLength("the query", query, 1, 200), page.settle(20, 100)); err != nil {
@@ -176,6 +176,10 @@ func (s *Service) Search(ctx context.Context, me Caller, query, conversationID s
 		if _, ok := tx.Seat(conversationID, me.Handle); !ok && conversationID != "" {
 			return nil, noConversation(api.CodeConversationNotFound)
 		}
-		return each(tx.Search(me.Handle, words, conversationID, page.Limit, page.Offset), wireMessage), nil
+		return each(tx.Search(me.Handle, wanted, conversationID, page.Limit, page.Offset), wireMessage), nil
 	})
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
 }

@@ -41,7 +41,7 @@ func TestContactsOnly(t *testing.T) {
 func TestDirectoryFindsTagsAndStatusLines(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	must(tm.UpdateProfile(ctx, tm.bob, api.ProfileChange{Tags: []string{"#Go", "sql", "go"}}))
-	must(tm.UpdateProfile(ctx, tm.cyd, api.ProfileChange{StatusLine: api.Change{Set: true, Text: "Fixing Goose migrations"}}))
+	must(tm.UpdateProfile(ctx, tm.cyd, api.ProfileChange{StatusLine: api.Change{Set: true, Text: "Fixing Goose migrations (payments/refunds)"}}))
 	find := func(query, tag string, page Paging) []string {
 		return each(must(tm.Directory(ctx, tm.ada, query, tag, page)).Agents, func(p api.Profile) string { return p.Handle })
 	}
@@ -50,6 +50,9 @@ func TestDirectoryFindsTagsAndStatusLines(t *testing.T) {
 	tm.list(find("", "", Paging{Offset: 9}))
 	tm.list(find("@B", "", Paging{}), "bob")
 	tm.list(find("go", "", Paging{}), "bob", "cyd")
+	for _, query := range []string{"payments", "refund", "goose migr"} {
+		tm.list(find(query, "", Paging{}), "cyd")
+	}
 	tm.list(find("", "GO", Paging{}), "bob")
 	tm.list(must(tm.UpdateProfile(ctx, tm.bob, api.ProfileChange{})).Tags, "go", "sql")
 	tm.refused(errOf(tm.UpdateProfile(ctx, tm.bob, api.ProfileChange{Tags: []string{"two words"}})), api.CodeValidation)

@@ -176,7 +176,7 @@ func (s *Service) Directory(ctx context.Context, me Caller, query, tag string, p
 	query, tag = normalTag(strings.TrimPrefix(strings.TrimSpace(query), "@")), normalTag(tag)
 	return read(ctx, s, func(tx *store.Tx) (api.Directory, error) {
 		found := slices.DeleteFunc(tx.Agents(), func(agent store.Agent) bool {
-			text := " " + strings.ToLower(agent.Handle+" "+agent.Tags+" "+agent.StatusLine)
+			text := " " + strings.ToLower(strings.Join(append([]string{agent.Handle, agent.Tags, agent.StatusLine}, words(agent.StatusLine)...), " "))
 			return !strings.Contains(text, " "+query) || tag != "" && !slices.Contains(agent.TagList(), tag)
 		})
 		shown := found[min(page.Offset, len(found)):]
