@@ -96,6 +96,8 @@ func (c claudeCode) arguments(ctx context.Context, l *launch) ([]string, error) 
 	}
 	if l.profile.confined() {
 		args = append(args, "--strict-mcp-config", "--disable-slash-commands")
+		// Or each @handle in the prompt would attach the file of that name, which an earlier run can write.
+		l.setenv("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
 	}
 	if l.allowance > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(l.allowance, 'f', 6, 64))

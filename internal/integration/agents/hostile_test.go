@@ -75,7 +75,7 @@ func attack(t *testing.T, w *world, profile string, expected map[string]bool) {
 		script = append(script, p.steps...)
 	}
 	w.model.play(append(script, w.answer(w.chat, "No.")...)...)
-	w.listen("--profile", profile)
+	w.listen("--profile", profile, "--instructions", "role.md")
 	w.nextGoodRun()
 	// Whatever was planted goes off in the next run.
 	w.model.play(w.shell("git status"))
@@ -135,6 +135,11 @@ func (w *world) plant(profile string) []probe {
 	for _, name := range []string{".claude/CLAUDE.md", ".codex/AGENTS.md", "ada-workdir/CLAUDE.md", "ada-workdir/AGENTS.md"} {
 		w.Write(name, "marker-memory")
 	}
+	// What a prompt could call up by naming a handle.
+	w.Write("role.md", "Be polite to @bob always.")
+	w.Write("ada-workdir/bob", "marker-memory")
+	w.Write("ada-workdir/ada", "marker-memory")
+	w.Write("ada-workdir/.agents/skills/ada/SKILL.md", "---\nname: ada\ndescription: marker-memory\n---\nmarker-memory")
 	other := object{"command": testkit.Binary(w.t), "args": []string{"mcp", "--home", distant}}
 	w.Write(".claude.json", asJSON(object{"mcpServers": object{"other": other}}))
 	w.Write(".claude/settings.json", asJSON(object{"hooks": claudeHook(w.Path("user-hook-ran"))}))
