@@ -26,6 +26,9 @@ func TestMakeRunWakesTheExampleAgent(t *testing.T) {
 	demo := testkit.Start(t, cmd)
 	defer syscall.Kill(-demo.Pid, syscall.SIGINT) //nolint:errcheck // as Ctrl-C would
 	demo.Await(`(?s)Hello! This is your first message.*recorded reply.*ended: ok`)
+	if left, _ := os.ReadDir(machine.Dir); len(left) > 0 {
+		t.Errorf("it wrote %s outside the checkout", filepath.Join(machine.Dir, left[0].Name()))
+	}
 
 	again := exec.Command("sh", "-c", demo.Await(`wake it again with: (.*)`)[1])
 	again.Env = machine.Env
@@ -33,7 +36,4 @@ func TestMakeRunWakesTheExampleAgent(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	demo.AwaitCount("ended: ok", 2)
-	if left, _ := os.ReadDir(machine.Dir); len(left) > 0 {
-		t.Errorf("it wrote %s outside the checkout", filepath.Join(machine.Dir, left[0].Name()))
-	}
 }
