@@ -124,9 +124,12 @@ func TestAnswerOffersOnlyTheseBuiltInTools(t *testing.T) {
 				offered = append(offered, name)
 			}
 		}
+		if len(offered) == len(request.Tools) {
+			t.Error("our own tools were not offered")
+		}
 		slices.Sort(offered)
 		want := map[string]string{
-			claudeCode: "DeferredToolPlaceholder Glob Grep Read WebSearch",
+			claudeCode: "Glob Grep Read WebSearch",
 			codex:      "exec_command list_mcp_resource_templates list_mcp_resources message_user read_mcp_resource web_search write_stdin",
 		}[w.preset]
 		if got := strings.Join(offered, " "); got != want || request.Model != "chosen-model" {
