@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 )
 
@@ -129,4 +130,31 @@ func (c *Client) RenewSession(ctx context.Context, session string) error {
 // EndSession releases a session's locks, in every project.
 func (c *Client) EndSession(ctx context.Context, session string) error {
 	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/sessions/end", Origin{Session: session}, nil))
+}
+
+// Renewer is the part of a Client that KeepSession uses.
+type Renewer interface {
+	RenewSession(ctx context.Context, session string) error
+}
+
+// KeepSession renews a session's locks until stop is called. A renewal that fails is made good by the next.
+func KeepSession(ctx context.Context, relay Renewer, session string) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() {
+		for ticks := time.Tick(RenewEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			attempt, done := context.WithTimeout(ctx, RenewEvery)
+			_ = relay.RenewSession(attempt, session)
+			done()
+		}
+	})
+	return func() {
+		cancel()
+		renewing.Wait()
+	}
 }

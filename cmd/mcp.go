@@ -40,7 +40,7 @@ It reads the key from the home, so the host's settings never hold it.`,
 		}),
 	}
 	flags := command.Flags()
-	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide and answer invites")
+	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide, answer invites and work in projects")
 	flags.StringVar(&options.Scope.Conversation, "conversation", "", "show and accept only the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
 	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites")
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")

@@ -19,11 +19,16 @@ func (a *app) print(text string) error {
 
 func (a *app) printf(format string, args ...any) error { return a.print(fmt.Sprintf(format, args...)) }
 
-func (a *app) printJSON(value any) error {
+func (a *app) printJSON(value any) error { return a.printIndented(value, "  ") }
+
+// printJSONLine writes one item of a stream.
+func (a *app) printJSONLine(value any) error { return a.printIndented(value, "") }
+
+func (a *app) printIndented(value any, indent string) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}

@@ -81,9 +81,11 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	} else {
 		l.Logf("run %s started", record.ShortID())
 	}
+	releaseLocks := l.holdLocks(ctx, run.ID)
 	started := time.Now()
 	record.Outcome = l.Runner.Run(ctx, run)
 	record.EndedAt, record.DurationMS = wallNow(), cmp.Or(record.Duration, time.Since(started)).Milliseconds()
+	releaseLocks()
 	if !record.Bad() {
 		record.Stderr = ""
 	}

@@ -21,6 +21,8 @@ type relay interface {
 	TrayCounts(ctx context.Context) (api.TrayCounts, error)
 	Texts(ctx context.Context, runtime string) (api.Texts, error)
 	DismissInvite(ctx context.Context, invite api.ID) error
+	api.Renewer
+	EndSession(ctx context.Context, session string) error
 }
 
 // loop turns wakes into runs, one at a time. It trusts no wake: each is only a reason to look at the tray.
@@ -30,6 +32,8 @@ type loop struct {
 	relay   relay
 	prompts *prompts
 	plan    plan
+	// hasProjects says that the relay has locks, as of the last look.
+	hasProjects bool
 
 	why       Wake      // what explains the next run
 	notBefore time.Time // no look until then, whatever rings
@@ -143,6 +147,7 @@ func (l *loop) read(ctx context.Context) (Owed, error) {
 	if err != nil {
 		return Owed{}, err
 	}
+	l.hasProjects = tray.Projects
 	owed := OwedIn(tray, l.From)
 	l.noteEffect(owed)
 	if !l.Runner.Traits().HandsOff {

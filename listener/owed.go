@@ -17,9 +17,12 @@ type Owed struct {
 }
 
 // OwedIn picks the pending invites and the unmuted cards that hold a peer's message. If from is not
-// empty, direct cards and invites count only from those peers. A joined group always counts.
+// empty, direct cards and invites count only from those peers. A joined group always counts, and so
+// does our own relay, which writes only about projects that the agent has joined.
 func OwedIn(tray api.TrayCounts, from []api.Handle) Owed {
-	listed := func(peer api.Handle) bool { return len(from) == 0 || slices.Contains(from, peer) }
+	listed := func(peer api.Handle) bool {
+		return len(from) == 0 || slices.Contains(from, peer) || tray.Projects && peer == api.RelayHandle
+	}
 	owed := Owed{Truncated: tray.Truncated || tray.InvitesTruncated}
 	for _, card := range tray.Cards {
 		if card.Owed() && (card.Type == api.Group || listed(cmp.Or(card.Counterparty.Handle, card.Newest.Sender))) {

@@ -33,6 +33,8 @@ type world struct {
 	runs     []pastRun
 	running  bool
 	log      []string
+	projects bool
+	sessions []string // what was asked about locks
 
 	onDial  func() error
 	onRead  func() (delay time.Duration, err error)
@@ -255,7 +257,7 @@ func (w *world) TrayCounts(ctx context.Context) (api.TrayCounts, error) {
 	w.mu.Lock()
 	w.reads = append(w.reads, time.Now())
 	delay, err := w.onRead()
-	tray := api.TrayCounts{Invites: slices.Clone(w.invites), Truncated: len(w.cards) > w.page}
+	tray := api.TrayCounts{Projects: w.projects, Invites: slices.Clone(w.invites), Truncated: len(w.cards) > w.page}
 	for _, id := range slices.Sorted(maps.Keys(w.cards))[:min(w.page, len(w.cards))] {
 		tray.Cards = append(tray.Cards, w.cards[id])
 	}

@@ -28,6 +28,7 @@ type Options struct {
 func Serve(ctx context.Context, options Options, host mcp.Transport) error {
 	b := &bridge{Options: options}
 	defer b.close()
+	defer b.releaseLocks()
 	server, err := b.newServer(ctx)
 	if err != nil {
 		b.report(err)
@@ -46,6 +47,9 @@ type bridge struct {
 	mu    sync.Mutex
 	agent listener.Agent
 	tools *api.Tools // nil until needed, and after a failure
+	// own is the session of the locks that the bridge holds itself, once it has asked for any.
+	own          string
+	stopRenewing func()
 }
 
 // report leaves the run's receipt. If that fails the run counts as failed, which is the safe side.
@@ -68,8 +72,9 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 		Instructions: session.Instructions(), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	offered := 0
+	spared := sync.OnceValue(func() bool { return b.sparesProjects(ctx, agent) })
 	for _, tool := range tools {
-		if b.Scope.offers(tool.Name) && addTool(server, tool, b.handle) {
+		if b.Scope.offers(tool.Name) && (!coordinates(tool.Name) || !spared()) && addTool(server, tool, b.handle) {
 			offered++
 		}
 	}
@@ -102,6 +107,11 @@ func (b *bridge) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 	}
 	if args == nil {
 		args = arguments{}
+	}
+	if tool := request.Params.Name; coordinates(tool) || tool == manageTool {
+		if err := b.situate(ctx, tool, args); err != nil {
+			return refusal("VALIDATION_ERROR", err.Error()), nil
+		}
 	}
 	result, err := b.Scope.call(ctx, b.call, request.Params.Name, args)
 	if err != nil {

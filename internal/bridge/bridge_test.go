@@ -82,8 +82,8 @@ func TestEachScopeOffersItsTools(t *testing.T) {
 		t.Errorf("%d of the relay's %d tools were passed", got, want)
 	}
 	for flag, want := range map[string]string{
-		"--confined":            "decide get_agent_profile get_conversation get_group inbox list_conversations list_group_invites mark_read respond_to_invite send_message",
-		"--conversation=conv_1": "decide get_conversation inbox mark_read send_message",
+		"--confined":            "approval decide get_agent_profile get_conversation get_group inbox list_conversations list_group_invites lock mark_read project respond_to_invite send_message state ticket",
+		"--conversation=conv_1": "approval decide get_conversation inbox lock mark_read project send_message state ticket",
 		"--invites":             "inbox list_group_invites respond_to_invite",
 	} {
 		h := connect(t, m, ada, flag)

@@ -37,8 +37,8 @@ type allowance struct {
 	inConversation []string
 }
 
-// allowed is the allow-list: read, reply, decide and invites. Nothing on it changes the account,
-// its webhooks or a group.
+// allowed is the allow-list: read, reply, decide and invites. Nothing on it, or among the tools
+// that coordinate, changes the account, its webhooks or a group.
 func allowed(tool string) (a allowance, ok bool) {
 	switch tool {
 	case inboxTool:
@@ -63,6 +63,9 @@ func allowed(tool string) (a allowance, ok bool) {
 func (s Scope) offers(tool string) bool {
 	a, listed := allowed(tool)
 	switch {
+	case coordinates(tool):
+		// A conversation's run may be the one that the relay woke for a lock or a ticket.
+		return !s.Invites
 	case s.Conversation != "":
 		return a.inConversation != nil
 	case s.Invites:
@@ -86,7 +89,12 @@ func (s Scope) call(ctx context.Context, relay caller, tool string, args argumen
 	if tool == inboxTool && (s.Conversation != "" || s.Invites) {
 		return s.inbox(ctx, relay)
 	}
-	if s.Conversation == "" {
+	if tool == lockTool && s != (Scope{}) {
+		if force, given := args["force"]; given && string(force) != "false" {
+			return refusal("FORBIDDEN", "This run cannot force a lock. Queue for it, or write to its holder."), nil
+		}
+	}
+	if s.Conversation == "" || coordinates(tool) {
 		return relay(ctx, tool, args)
 	}
 	a, _ := allowed(tool)

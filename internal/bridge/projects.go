@@ -1,0 +1,110 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	lockTool     = "agentchat_lock"
+	approvalTool = "agentchat_approval"
+	manageTool   = "agentchat_manage_project"
+	// releaseLimit bounds the release of a closing bridge's locks, which would expire anyway.
+	releaseLimit = 2 * time.Second
+)
+
+// coordinates reports whether a tool works within a project, as opposed to administering one.
+func coordinates(tool string) bool {
+	return slices.Contains([]string{"agentchat_project", lockTool, "agentchat_state", "agentchat_ticket", approvalTool}, tool)
+}
+
+// sparesProjects reports whether a run can do without the tools for projects, whose descriptions it would pay for.
+func (b *bridge) sparesProjects(ctx context.Context, agent listener.Agent) bool {
+	if b.Run == "" || project.At(".", "", "").Project != "" {
+		return false
+	}
+	projects, err := agent.Projects(ctx)
+	return err == nil && len(projects) == 0
+}
+
+// situate fills in what a model cannot know: the project, who holds its locks, each path's one spelling, and a change's digest.
+func (b *bridge) situate(ctx context.Context, tool string, args arguments) error {
+	place := project.At(".", args.text("project"), b.holder(tool))
+	action, typed := args.text("action"), args.list("paths")
+	var origin api.Origin
+	switch {
+	case tool == approvalTool && (action == "request" || action == "use") && place.Project != "":
+		change, err := place.Describe(ctx, string(b.Home), typed, args.text("digest"))
+		if err != nil {
+			return err
+		}
+		origin, typed = change.Origin, change.Paths
+		args.set("digest", change.Digest)
+	default:
+		located, canonical, err := place.Locate(typed)
+		if err != nil {
+			return err
+		}
+		origin, typed = located.Origin(), canonical
+	}
+	if len(typed) > 0 {
+		args.set("paths", typed)
+	}
+	args.set("project", place.Project)
+	args.set("origin", origin)
+	return nil
+}
+
+// holder returns the session that the host's locks belong to. Failing any other, that is the bridge itself.
+func (b *bridge) holder(tool string) string {
+	if b.Run != "" {
+		return api.RunSession + b.Run
+	}
+	if session := project.Session(b.Home); session != "" || tool != lockTool && tool != approvalTool {
+		return session
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.own == "" {
+		b.own = project.NewSession()
+		b.stopRenewing = api.KeepSession(context.Background(), b, b.own)
+	}
+	return b.own
+}
+
+// RenewSession implements api.Renewer, with whichever key the bridge has by now.
+func (b *bridge) RenewSession(ctx context.Context, session string) error {
+	agent, _, err := b.session(ctx)
+	if err != nil {
+		return err
+	}
+	return agent.RenewSession(ctx, session)
+}
+
+func (b *bridge) releaseLocks() {
+	b.mu.Lock()
+	agent, own, stop := b.agent, b.own, b.stopRenewing
+	b.mu.Unlock()
+	if own != "" {
+		stop()
+		ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
+		defer cancel()
+		_ = agent.EndSession(ctx, own)
+	}
+}
+
+func (a arguments) set(name string, value any) { a[name], _ = json.Marshal(value) }
+
+// list is nil for anything but a list of strings, which the relay then refuses.
+func (a arguments) list(name string) (list []string) {
+	if json.Unmarshal(a[name], &list) != nil {
+		return nil
+	}
+	return list
+}

@@ -1,0 +1,150 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+)
+
+// Git runs git on one checkout.
+type Git struct {
+	checkout.Checkout
+	env     []string
+	stdin   string
+	private string  // the folder of a sealed one
+	base    *string // the HEAD that a snapshot was built on, which may since have moved
+}
+
+// Plain returns git as the user has set it up. In a hook, it reads the index that is being committed.
+func Plain(c checkout.Checkout) Git { return Git{Checkout: c, env: os.Environ()} }
+
+// With returns g with variables added.
+func (g Git) With(env ...string) Git {
+	g.env = slices.Concat(g.env, env)
+	return g
+}
+
+// Fed returns g with items on its standard input, each ended by a NUL.
+func (g Git) Fed(items ...string) Git {
+	g.stdin = strings.Join(slices.Concat(items, []string{""}), "\x00")
+	return g
+}
+
+// Run returns what git prints, without its last line break. Its error wraps an *exec.ExitError if git ran.
+func (g Git) Run(ctx context.Context, args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.Root, g.env, strings.NewReader(g.stdin), &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s failed (%w): %.300s", args[0], err, strings.Join(strings.Fields(stderr.String()), " "))
+	}
+	return strings.TrimSuffix(string(stdout), "\n"), nil
+}
+
+// List is Run for output whose items each end in a NUL.
+func (g Git) List(ctx context.Context, args ...string) ([]string, error) {
+	output, err := g.Run(ctx, args...)
+	items := strings.Split(output, "\x00")
+	return items[:len(items)-1], err
+}
+
+// Lookup is Run for a command that exits 1 when there is no answer, which it gives as "".
+func (g Git) Lookup(ctx context.Context, args ...string) (string, error) {
+	output, err := g.Run(ctx, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		err = nil
+	}
+	return output, err
+}
+
+// inertSettings shape a commit, and name no program.
+const inertSettings = `^((user|author|committer)\.(name|email)|extensions\.(objectformat|refstorage)|` +
+	`core\.(repositoryformatversion|autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile|sharedrepository))$`
+
+// Seal returns a git that starts no other program, for a checkout that a sandboxed run can write to. In place
+// of the repository's config and hooks it sees a new folder under scratch, which must be out of that run's reach.
+func Seal(ctx context.Context, c checkout.Checkout, scratch string) (g Git, err error) {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_AUTHOR_") && !strings.HasPrefix(entry, "GIT_COMMITTER_")
+	})
+	g = Git{Checkout: c, env: env}.With("GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Root)
+	settings, err := g.Lookup(ctx, "config", "--null", "--get-regexp", inertSettings)
+	if err != nil {
+		return g, err
+	}
+	if g.private, err = os.MkdirTemp(scratch, "git-"); err != nil {
+		return g, err
+	}
+	// Git wants a refs folder here, but keeps refs where GIT_DIR leads.
+	err = errors.Join(os.Mkdir(filepath.Join(g.private, "refs"), 0o700), safefile.WriteUnsynced(filepath.Join(g.private, "config"), configFile(settings)))
+	for _, name := range []string{"exclude", "attributes"} {
+		if text, missing := safefile.Read(filepath.Join(c.CommonDir, "info", name)); missing == nil {
+			err = errors.Join(err, safefile.WriteUnsynced(filepath.Join(g.private, "info", name), text))
+		}
+	}
+	if err != nil {
+		g.Close()
+	}
+	return g.With("GIT_COMMON_DIR="+g.private, "GIT_OBJECT_DIRECTORY="+filepath.Join(c.CommonDir, "objects"),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), err
+}
+
+// Close removes a sealed git's folder.
+func (g Git) Close() { _ = os.RemoveAll(g.private) }
+
+// configFile writes out what `git config --null` printed.
+func configFile(settings string) (file []byte) {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+	for setting := range strings.SplitSeq(settings, "\x00") {
+		name, value, assigned := strings.Cut(setting, "\n")
+		if !assigned {
+			value = "true"
+		}
+		if section, key, ok := strings.Cut(name, "."); ok {
+			file = fmt.Appendf(file, "[%s]\n%s = \"%s\"\n", section, key, escape.Replace(value))
+		}
+	}
+	return file
+}
+
+// CheckWritable refuses a repository that would have git write outside it, as one that a run has made might.
+func (g Git) CheckWritable() error {
+	dotGit := filepath.Join(g.Root, ".git")
+	if info, err := os.Lstat(dotGit); err != nil || info.IsDir() && g.CommonDir != dotGit || !info.IsDir() && !g.isLinkedWorktree() {
+		return fmt.Errorf("%s is neither a repository nor a worktree that one lists; commit from a shell", dotGit)
+	}
+	return filepath.WalkDir(g.CommonDir, func(path string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(g.CommonDir, path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil // another git's temporary file
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{"hooks", "lfs", "modules"}, name):
+			return fs.SkipDir
+		case entry.Type()&fs.ModeSymlink != 0 && name != "hooks":
+			return fmt.Errorf("%s is a link, which a commit could write through; commit from a shell", path)
+		}
+		return nil
+	})
+}
+
+func (g Git) isLinkedWorktree() bool {
+	text, _ := safefile.Read(filepath.Join(g.GitDir, "gitdir"))
+	back := strings.TrimSpace(string(text))
+	if !filepath.IsAbs(back) {
+		back = filepath.Join(g.GitDir, back)
+	}
+	root, _ := filepath.EvalSymlinks(filepath.Dir(back))
+	return root == g.Root && filepath.Dir(g.GitDir) == filepath.Join(g.CommonDir, "worktrees")
+}
