@@ -204,15 +204,17 @@ func TestSearchSeesOnlyOwnConversations(t *testing.T) {
 	tm.refused(errOf(tm.Search(t.Context(), tm.ada, "***", "", Paging{})), api.CodeValidation)
 }
 
-func TestSearchFindsWordsInScriptsWithoutSpaces(t *testing.T) {
+func TestSearchFindsWordsInAnyScript(t *testing.T) {
 	tm := newTeam(t)
 	const chinese, japanese, korean, thai = "请修复login的部署问题。", "サーバーのデプロイが失敗しました", "배포가 실패했습니다", "เซิร์ฟเวอร์ล่มแล้ว or not"
-	for _, text := range []string{chinese, japanese, korean, thai} {
+	const marked = "नमस्ते cafe\u0301"
+	for _, text := range []string{chinese, japanese, korean, thai, marked} {
 		tm.say(tm.ada, "bob", text)
 	}
 	for query, want := range map[string][]string{
 		"部署": {chinese}, "Login": {chinese}, "问题 修复login": {chinese}, "署部": nil, "修问": nil,
 		"デプロイ": {japanese}, "サーバー 失敗": {japanese}, "배포": {korean}, "ล่ม": {thai}, "or": {thai},
+		"नमस्ते": {marked}, "cafe\u0301": {marked},
 	} {
 		tm.equal(texts(must(tm.Search(t.Context(), tm.bob, query, "", Paging{}))), want)
 	}

@@ -31,8 +31,9 @@ func (tx *Tx) Search(agent string, words []string, conversationID string, limit,
 	const page = ` AND ($3 = '' OR g.conversation_id = $3) ORDER BY g.created_at DESC, g.seq DESC, g.id LIMIT $4 OFFSET $5`
 	phrases := spaceOut(`"` + strings.Join(words, `" "`) + `"`)
 	if tx.postgres {
+		// Some locales count combining marks as punctuation, so the query loses what the text did.
 		return all[Letter](tx, selectLetter+`AND to_tsvector('simple', regexp_replace(regexp_replace(g.text, '[[:punct:]]', ' ', 'g'), '`+unspaced+`', ' \& ', 'g'))
-			@@ websearch_to_tsquery('simple', $2)`+page, agent, phrases, conversationID, limit, offset)
+			@@ websearch_to_tsquery('simple', regexp_replace($2, '(?!")[[:punct:]]', ' ', 'g'))`+page, agent, phrases, conversationID, limit, offset)
 	}
 	return all[Letter](tx, `SELECT `+letterColumns+` FROM search_index CROSS JOIN messages g ON g.id = search_index.message_id`+
 		visibleLetters+`AND search_index MATCH $2`+page, agent, phrases, conversationID, limit, offset)
