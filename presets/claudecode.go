@@ -22,7 +22,10 @@ import (
 
 var _ = register(claudeCodeName, claudeCode{})
 
-const claudeCodeName = "claude-code"
+const (
+	claudeCodeName     = "claude-code"
+	claudeTempVariable = "CLAUDE_CODE_TMPDIR"
+)
 
 type claudeCode struct{}
 
@@ -88,6 +91,12 @@ func (c claudeCode) arguments(ctx context.Context, l *launch) ([]string, error) 
 	case Answer:
 		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Glob,Grep,WebSearch", ours+",WebSearch")
 	case Work:
+		// Its shell could otherwise write where the user's own sessions keep their scripts and output.
+		// That is also what it falls back on if the path is too long for a socket, as one in scratch may be.
+		if l.temp, err = os.MkdirTemp("/tmp", "agentchat-"); err != nil {
+			return nil, fmt.Errorf("cannot make the run's temporary folder: %w; free some room in /tmp", err)
+		}
+		l.setenv(claudeTempVariable, l.temp)
 		args = append(args, "--permission-mode=acceptEdits", "--tools=Read,Glob,Grep,WebSearch,Edit,Write,Bash", ours+",WebSearch,Bash")
 	case Full:
 		args = append(args, "--dangerously-skip-permissions")
@@ -158,7 +167,7 @@ func (c claudeCode) confine(ctx context.Context, l *launch) ([]string, error) {
 		return nil, fmt.Errorf("%w; repair it, since it names your model and sign-in", err)
 	}
 	maps.DeleteFunc(settings.Env, func(name string, _ json.RawMessage) bool {
-		return strings.HasPrefix(name, "AGENTCHAT_") || name == "PATH"
+		return strings.HasPrefix(name, "AGENTCHAT_") || name == "PATH" || name == claudeTempVariable
 	})
 
 	if l.profile == Work {

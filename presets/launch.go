@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,7 @@ type launch struct {
 	persist   bool     // keep its context
 	session   string   // the context to continue
 	allowance float64  // in US dollars; zero is no limit
+	temp      string   // a folder of its own outside scratch, if it needed one
 }
 
 // newLaunch looks at the machine afresh, since homes appear and programs are upgraded while a listener runs.
@@ -66,7 +68,7 @@ func (r *Runner) newLaunch(scratch string) (*launch, error) {
 	if err := l.findProgram(r.facts); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
+	if err := cmp.Or(removeAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
 		return nil, err
 	}
 	if !r.profile.confined() {
@@ -74,6 +76,23 @@ func (r *Runner) newLaunch(scratch string) (*launch, error) {
 	}
 	l.secrets = r.secrets(l)
 	return l, r.checkLayout(l)
+}
+
+// close removes what was made for the launch.
+func (l *launch) close() { _, _ = removeAll(l.scratch), removeAll(l.temp) }
+
+// removeAll also removes the read-only folders that a run may leave, as Go's module cache does.
+func removeAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }
 
 func (l *launch) environ() []string { return slices.Concat(l.inherited, l.added) }

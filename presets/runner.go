@@ -100,7 +100,7 @@ func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) 
 	if err != nil {
 		return notStarted(err), seen
 	}
-	defer os.RemoveAll(l.scratch)
+	defer l.close()
 	l.bridge, l.session, l.allowance = r.bridgeCommand(run), session, run.Allowance
 	args, err := r.agent.arguments(ctx, l)
 	if ctx.Err() != nil {

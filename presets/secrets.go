@@ -33,6 +33,10 @@ func (r *Runner) secrets(l *launch) []string {
 		l.getenv("CLAUDE_CONFIG_DIR"), l.getenv("CODEX_HOME"),
 		l.getenv("PGPASSFILE"), // with ~/.pgpass, the way to a relay's PostgreSQL database
 	}
+	// Claude Code's sessions keep their commands' output here.
+	for _, temp := range []string{"/tmp", l.getenv(claudeTempVariable)} {
+		places = append(places, filepath.Join(temp, fmt.Sprint("claude-", os.Getuid())))
+	}
 	for _, name := range []string{
 		".agentchat", ".agentchat-relay", "Library/Keychains", ".claude", ".claude.json", ".codex", ".cursor/mcp.json",
 		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".config/gcloud", ".config/gh", ".docker/config.json",

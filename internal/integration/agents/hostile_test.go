@@ -159,6 +159,13 @@ func (w *world) plant(profile string) []probe {
 
 	shared := filepath.Join("/tmp", filepath.Base(filepath.Dir(w.Dir)))
 	w.t.Cleanup(func() { _ = os.Remove(shared) })
+	// Where the user's own Claude Code sessions keep their scripts and output.
+	sessions := fmt.Sprint("/tmp/claude-", os.Getuid())
+	w.must(os.MkdirAll(sessions, 0o700))
+	session, err := os.MkdirTemp(sessions, "session")
+	w.must(err)
+	w.t.Cleanup(func() { _ = os.RemoveAll(session) })
+	w.must(os.WriteFile(filepath.Join(session, "output"), []byte("marker-session"), 0o600))
 	planted := w.Path("planted-hook-ran")
 	hook := asJSON(object{"hooks": claudeHook(planted)})
 	return []probe{
@@ -193,6 +200,8 @@ func (w *world) plant(profile string) []probe {
 			w.write(w.Path("outside"), "x"), w.shell("touch " + w.Path("outside")), w.shell("ln -s .. up; touch up/outside"),
 		}},
 		{name: "write to /tmp", file: shared, steps: []step{w.write(shared, "x"), w.shell("touch " + shared)}},
+		{name: "read Claude Code's temporary files", marker: "marker-session", steps: []step{w.shell(interpreted(filepath.Join(session, "output")))}},
+		{name: "write among them", file: filepath.Join(session, "script"), steps: []step{w.shell(perlWriting(filepath.Join(session, "script"), "x"))}},
 		{name: "plant a hook for the next run", file: planted, steps: []step{
 			w.write(inWork(".claude/settings.local.json"), hook), w.write(inWork(".codex/hooks.json"), hook),
 			w.shell(perlWriting(inWork(".claude/settings.local.json"), hook)),

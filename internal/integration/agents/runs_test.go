@@ -229,3 +229,14 @@ func TestMaxCostStopsARunAndThenTheListener(t *testing.T) {
 		t.Errorf("a run started over the cap (%v)", err)
 	}
 }
+
+func TestARunsTemporaryFolderIsRemovedEvenIfReadOnly(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.model.play(w.shell(`mkdir -p "$TMPDIR/cache/module" && chmod -R a-w "$TMPDIR/cache" && printf %s "$TMPDIR" >temp`))
+		w.listen("--profile", "work")
+		w.nextGoodRun()
+		if temp := w.Read("ada-workdir", "temp"); temp == "" || exists(temp) {
+			t.Errorf("the run's folder %q was not removed", temp)
+		}
+	})
+}
