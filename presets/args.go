@@ -35,6 +35,9 @@ func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
 		name, value, attached := strings.Cut(words[0], "=")
 		words = words[1:]
 		i := slices.IndexFunc(rules, func(r flagRule) bool { return name == r.name || name == r.short && name != "" })
+		if i < 0 && !strings.HasPrefix(name, "-") {
+			return nil, fmt.Errorf("in --args, %.40q is not a flag; give each flag one value, with quotes around any that has spaces", name)
+		}
 		if i < 0 {
 			var names []string
 			for _, rule := range rules {
@@ -51,7 +54,7 @@ func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
 			args = append(args, rule.name)
 			continue
 		}
-		if !attached && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+		if !attached && len(words) > 0 && (!strings.HasPrefix(words[0], "-") || strings.Contains(words[0], " ")) {
 			value, words = words[0], words[1:]
 		}
 		if value == "" {

@@ -27,6 +27,7 @@ func TestArgsAreNormalised(t *testing.T) {
 	}{
 		{claudeCode{}, Answer, "", nil},
 		{claudeCode{}, Answer, `--model opus --effort=high --append-system-prompt "Be brief."`, []string{"--model=opus", "--effort=high", "--append-system-prompt=Be brief."}},
+		{claudeCode{}, Answer, `--append-system-prompt "- Be brief."`, []string{"--append-system-prompt=- Be brief."}},
 		{claudeCode{}, Own, "--allowed-tools Bash", []string{"--allowedTools=Bash"}},
 		{codex{}, Work, "-m gpt --oss -c model_reasoning_effort=high", []string{"--model=gpt", "--oss", "--config=model_reasoning_effort=high"}},
 	} {
@@ -45,18 +46,21 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"reports no cost":                           {{Preset: "codex", MaxCostUSD: 1}},
 		"unclosed quote":                            {{Preset: "codex", Args: `-m "x`}},
 		"has no value":                              {{Preset: "claude-code", Args: "--model --dangerously-skip-permissions"}},
+		"is not a flag": {
+			{Preset: "claude-code", Args: "--model opus @/etc/passwd"},
+			{Preset: "claude-code", Args: "--disallowedTools WebSearch Grep"},
+			{Preset: "claude-code", Args: `""`},
+			{Preset: "codex", Args: "resume --last"},
+		},
 		"could undo": {
 			{Preset: "claude-code", Args: "--dangerously-skip-permissions", Profile: "own"},
 			{Preset: "claude-code", Args: "--add-dir /", Profile: "work"},
 			{Preset: "claude-code", Args: "--settings={}"},
 			{Preset: "claude-code", Args: "--output-format text", Profile: "full"},
-			{Preset: "claude-code", Args: "--model opus @/etc/passwd"},
-			{Preset: "claude-code", Args: `""`},
 			{Preset: "codex", Args: "-sdanger-full-access"},
 			{Preset: "codex", Args: "-c sandbox_mode=danger-full-access"},
 			{Preset: "codex", Args: "-c model_instructions_file=/etc/passwd"},
 			{Preset: "codex", Args: "--enable hooks"},
-			{Preset: "codex", Args: "resume --last"},
 		},
 	} {
 		for _, chosen := range cases {
