@@ -167,7 +167,8 @@ func (l *launch) probe(ctx context.Context, argv ...string) (string, error) {
 func secretVariables(env []string) (names []string) {
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		if looksSecret(name) || strings.Contains(value, "://") && strings.Contains(value, "@") {
+		_, query, _ := strings.Cut(value, "?")
+		if looksSecret(name) || strings.Contains(value, "://") && (strings.Contains(value, "@") || looksSecret(query)) {
 			names = append(names, name)
 		}
 	}
