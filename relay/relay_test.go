@@ -132,7 +132,7 @@ func TestPingDoesNotVouchForASignUp(t *testing.T) {
 		id := h.do("", "POST /v1/agents/recover", `{"email":"`+email+`@example.com","handle":"nobody"}`).is(200).field("pending_id")
 		return `{"pending_id":"` + id + `","code":"000000"}`
 	}
-	for _, email := range strings.Split("abcdefghijklmnopqrst", "") {
+	for email := range strings.SplitSeq("abcdefghijklmnopqrst", "") {
 		h.do("", "POST /v1/agents/recover/verify", guess(email)).is(400, "INVALID_CODE")
 	}
 	unseen := guess("z")

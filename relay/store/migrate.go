@@ -34,7 +34,7 @@ func (d dialectFS) ReadDir(string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	own, err := migrations.ReadDir(path.Join("migrations", string(d)))
-	all := append(common, own...)
+	all := slices.Concat(common, own)
 	slices.SortFunc(all, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }) // the last is taken for the newest
 	return all, err
 }
