@@ -23,8 +23,10 @@ func ParseBase(text string) (string, error) {
 	if address.Scheme == "http" {
 		defaultPort = ":80"
 	}
-	path := strings.TrimRight(address.EscapedPath(), "/")
-	path = strings.TrimSuffix(strings.TrimSuffix(path, "/mcp"), "/v1")
+	path := address.EscapedPath()
+	for before := ""; path != before; {
+		before, path = path, strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(path, "/"), "/mcp"), "/v1")
+	}
 	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort) + path, nil
 }
 

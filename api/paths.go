@@ -10,7 +10,10 @@ import (
 )
 
 // FoldPath gives one spelling to all paths that a file system which ignores case takes for the same.
-func FoldPath(path string) string { return strings.ToLower(strings.ToUpper(norm.NFC.String(path))) }
+// Accents come off first, because some letters have a combined form in only one case.
+func FoldPath(path string) string {
+	return norm.NFC.String(strings.ToLower(strings.ToUpper(norm.NFD.String(path))))
+}
 
 // Lineage yields a clean, relative path and then each folder above it, ending with ".".
 func Lineage(path string) iter.Seq[string] {
