@@ -1,0 +1,68 @@
+//go:build integration && linux
+
+package soak
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+)
+
+const passItOn = `set -e; echo run >> runs
+agentchat inbox --ids | while read -r conversation message _; do agentchat decide --through "$message" "$conversation" reply; done
+agentchat send "$NEXT" Your turn.`
+
+// With the default caps, one conversation may cause 48 of an hour's 60 runs.
+func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
+	t.Parallel()
+	const share, held = 48, "runs wait until"
+	machine := testkit.NewMachine(t)
+	relay, url := machine.StartRelay()
+	ring := []string{"ada", "bob", "cyd"}
+	for _, handle := range append(ring, "outsider") {
+		machine.AddAgent(handle)
+	}
+	var members []*testkit.Process
+	start := func() {
+		members = nil
+		for i, handle := range ring {
+			command := "NEXT=" + ring[(i+1)%len(ring)] + "; " + passItOn
+			members = append(members, machine.Start("--home", handle, "listen", "--workdir", handle, "--run", command))
+		}
+	}
+	restart := func() {
+		for _, process := range append(members, relay) {
+			check(process.Signal(syscall.SIGKILL))
+			process.ExitCode()
+		}
+		relay, _ = machine.StartRelay("--addr", strings.TrimPrefix(url, "http://"))
+		start()
+		// The kill may have caught the ring's one message between a verdict and the next send.
+		machine.Run("--home", "cyd", "send", "ada", "Your turn.")
+	}
+	runs := func(handle string) int { return strings.Count(machine.Read(handle, "runs"), "run") }
+
+	start()
+	machine.Run("--home", "cyd", "send", "ada", "Your turn.")
+	members[0].AwaitCount("ended: ok", share/2)
+	for range 2 {
+		restart()
+		members[0].Await(held)
+		for _, handle := range ring {
+			if runs(handle) > share {
+				t.Fatalf("%s ran %d times, over the %d that one conversation may cause", handle, runs(handle), share)
+			}
+		}
+	}
+	// A run that a kill caught before its first line still counts against the cap.
+	before := runs("ada")
+	if before < share-1 {
+		t.Errorf("ada stopped after only %d runs", before)
+	}
+
+	machine.Run("--home", "outsider", "send", "ada", "Can you still hear me?")
+	members[0].Await("woken by a message from @outsider")
+	testkit.Eventually(t, "a run for the outsider", func() bool { return runs("ada") == before+1 })
+}
