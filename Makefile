@@ -5,7 +5,7 @@ SYSTEMS := linux darwin windows
 LINT_VERSION := v2.16.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install run test integration bench lint cross clean
+.PHONY: build install run test integration soak fuzz bench lint cross dist clean
 
 build:
 	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
@@ -26,6 +26,18 @@ test:
 integration:
 	go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
 
+# The long form of a test that integration runs briefly. Another SEED gives other faults.
+SEED ?= 1
+soak:
+	go test -tags integration -count=1 -v -parallel 1 -timeout 40m ./internal/integration/soak -full -seed $(SEED)
+
+# The tests run only each target's seeds.
+FUZZTIME ?= 20s
+fuzz:
+	@git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit 1; \
+	done
+
 bench:
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/bench/...
 
@@ -42,6 +54,11 @@ $(LINT):
 
 cross:
 	for os in $(SYSTEMS); do GOOS=$$os CGO_ENABLED=0 go build ./... || exit 1; done
+
+TARGETS ?= $(foreach os,$(SYSTEMS),$(os)/amd64 $(os)/arm64)
+DIST ?= dist
+dist:
+	VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' .ci/dist '$(DIST)' $(TARGETS)
 
 clean:
 	rm -rf bin dist .demo
