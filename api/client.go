@@ -120,6 +120,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body, result any) 
 // exchange returns a successful response, closed, and its body.
 func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error) {
 	c.identify(request.Header)
+	askForSignOfLife(request)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, nil, c.unreachable(err)

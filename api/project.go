@@ -72,7 +72,7 @@ type Event struct {
 	At    Time   `json:"at"`
 	Actor string `json:"actor"` // RelayHandle for what time or the queue did
 	Kind  string `json:"kind"`
-	// Subject is a lock's id, NAMESPACE/KEY, a ticket's or an approval's number, or a handle.
+	// Subject is a lock's id, NAMESPACE/KEY, a ticket's or an approval's number, a handle, or a checkout.
 	Subject string `json:"subject"`
 	EventDetail
 }
@@ -84,6 +84,7 @@ type EventDetail struct {
 	Entry    *Entry           `json:"entry,omitempty"`
 	Ticket   *Ticket          `json:"ticket,omitempty"`
 	Approval *Approval        `json:"approval,omitempty"`
+	Paths    []string         `json:"paths,omitempty"` // of an edit or a commit
 	Note     string           `json:"note,omitempty"`
 }
 

@@ -44,6 +44,7 @@ It reads the key from the home, so the host's settings never hold it.`,
 	flags.StringVar(&options.Scope.Conversation, "conversation", "", "show and accept only the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
 	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites")
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
+	flags.StringVar(&options.CommitIn, "commit-in", "", "offer a tool that commits in this `folder`; presets set it for a sandboxed run")
 	return command
 }
 

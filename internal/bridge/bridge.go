@@ -22,6 +22,8 @@ type Options struct {
 	Home  paths.Home
 	Run   string // the listener's run that the host belongs to, if any
 	Scope Scope
+	// CommitIn, if set, is the work folder of a sandboxed run, which is given a tool to commit there.
+	CommitIn string
 }
 
 // Serve passes tools through until the host leaves or ctx ends.
@@ -42,7 +44,8 @@ func Serve(ctx context.Context, options Options, host mcp.Transport) error {
 
 type bridge struct {
 	Options
-	reported sync.Once
+	reported   sync.Once
+	committing sync.Mutex
 
 	mu    sync.Mutex
 	agent listener.Agent
@@ -80,6 +83,9 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 	}
 	if offered == 0 {
 		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`", agent.MCPURL(), b.Home.Command("tools", "list"))
+	}
+	if b.CommitIn != "" {
+		server.AddTool(commitTool(), b.commit)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {

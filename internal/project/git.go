@@ -35,7 +35,12 @@ func (g Git) With(env ...string) Git {
 
 // Fed returns g with items on its standard input, each ended by a NUL.
 func (g Git) Fed(items ...string) Git {
-	g.stdin = strings.Join(slices.Concat(items, []string{""}), "\x00")
+	return g.Reading(strings.Join(slices.Concat(items, []string{""}), "\x00"))
+}
+
+// Reading returns g with text on its standard input.
+func (g Git) Reading(text string) Git {
+	g.stdin = text
 	return g
 }
 

@@ -100,6 +100,10 @@ func ViewEvent(e api.Event) string {
 		if e.Lock.Agent != e.Actor {
 			about += " (" + at(e.Lock.Agent) + ")"
 		}
+	case e.Kind == "edit.blocked":
+		about = Some(e.Paths) + " (by " + at(e.Subject) + ")"
+	case e.Paths != nil:
+		about = Some(e.Paths)
 	case e.Entry != nil && e.Kind == "state.set":
 		about += fmt.Sprintf(" = %q (version %d)", e.Entry.Value, e.Entry.Version)
 	case e.Ticket != nil:

@@ -25,6 +25,11 @@ func projectRoutes() []route {
 		{"POST /v1/sessions/renew", onSession("Renewed", service.RenewSession), 0},
 		{"POST /v1/sessions/end", onSession("Released", service.EndSession), 0},
 
+		{"POST /v1/projects/{id}/edits/begin", inProject(service.BeginEdit), 0},
+		{"POST /v1/projects/{id}/edits/end", inProject(service.EndEdit), 0},
+		{"POST /v1/projects/{id}/commits/check", inProject(service.CheckCommit), 0},
+		{"POST /v1/projects/{id}/commits/override", inProject(service.OverrideCommit), 0},
+
 		{"GET /v1/projects/{id}/state", withQuery(listState), 0},
 		{"GET /v1/projects/{id}/state/get", withQuery(getState), 0},
 		{"POST /v1/projects/{id}/state/set", inProject(service.SetState), 0},

@@ -12,11 +12,9 @@ import (
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
-const maxChangedPaths = 2000
-
 // changed checks a change, and describes its paths as a lock of the caller's.
 func changed(me Caller, change api.ChangeSet) (store.Lock, error) {
-	want, err := wanted(me, change.Origin, change.Paths, 1, maxChangedPaths)
+	want, err := wanted(me, change.Origin, change.Paths, 1, api.MaxChangedPaths)
 	return want, cmp.Or(err, checkLine("digest", change.Digest, 1, 200))
 }
 
@@ -43,6 +41,7 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 		return api.Approval{}, err
 	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+		p.dropBriefLocks(want.Session)
 		locks := p.adoptFor(want)
 		for _, earlier := range p.tx.ApprovalsOfDigest(p.ID, p.me, request.Digest) {
 			if earlier.State == api.ApprovalPending && slices.Equal(earlier.Paths, want.Paths) || p.permits(earlier, want) {

@@ -87,6 +87,8 @@ func (p *projectTx) expireLocks() {
 			continue
 		}
 		p.release(lock, lock.Paths, "lock.expired", "")
-		p.inform(lock.Agent, "lock.expired", lock.ID, "your lock on %s expired. Lock again before you edit.", some(lock.Paths))
+		if !lock.Brief {
+			p.inform(lock.Agent, "lock.expired", lock.ID, "your lock on %s expired. Lock again before you edit.", some(lock.Paths))
+		}
 	}
 }

@@ -38,6 +38,7 @@ func (s *Service) Lock(ctx context.Context, me Caller, project string, request a
 		if project = p.ID; wait > 0 {
 			want.WatchedUntil = p.now + (wait + watchGrace).Milliseconds()
 		}
+		p.dropBriefLocks(want.Session)
 		return p.acquire(want, request.Queue || wait > 0)
 	})
 	if err != nil || result.Holds() || wait == 0 {
@@ -196,6 +197,10 @@ func (p *projectTx) adopt(lock store.Lock, session string) store.Lock {
 
 // lease returns lock held from now. A lease that is running is never cut short.
 func (p *projectTx) lease(lock store.Lock) store.Lock {
+	if lock.Brief {
+		lock.State, lock.DueAt = api.LockHeld, lock.ExpiresAt
+		return lock
+	}
 	length := cmp.Or(lock.TTL, defaultLockTTL.Milliseconds())
 	if strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession) {
 		// It is renewed, so this is only how long it outlives a crash.

@@ -158,6 +158,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 	err := s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.PruneSignals(now - signalLife.Milliseconds())
 		tx.PruneSignUps(now-codeLife.Milliseconds(), now-missMemory.Milliseconds())
+		tx.PruneEdits(now - editMemory.Milliseconds())
 		tx.PruneReplays(now - replayLife.Milliseconds())
 		return nil
 	})

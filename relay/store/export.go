@@ -54,6 +54,7 @@ func exportedTables() []table {
 		{"ticket_revisions", []string{"project", "number", "revision"}},
 		{"ticket_edges", []string{"project", "number", "dependency"}},
 		{"approvals", []string{"project", "number"}},
+		{"edits", []string{"mark", "agent", "session"}},
 	}
 }
 

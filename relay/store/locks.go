@@ -19,17 +19,18 @@ type Lock struct {
 	WatchedUntil Millis // a request is waiting for it
 	ExpiresAt    Millis
 	DueAt        Millis // when it next needs looking at
+	Brief        bool   // taken for one edit, and never renewed
 }
 
 const (
 	lockColumns = `id, project, seq, state, agent, session, checkout, fold_case, paths, reason, note, approval, ttl,
-		created_at, watched_until, expires_at, due_at`
+		created_at, watched_until, expires_at, due_at, brief`
 	selectLock = `SELECT ` + lockColumns + ` FROM locks `
 )
 
 func (l *Lock) fields() []any {
 	return []any{&l.ID, &l.Project, &l.Seq, &l.State, &l.Agent, &l.Session, &l.Checkout, &l.FoldCase, &l.Paths, &l.Reason, &l.Note,
-		&l.Approval, &l.TTL, &l.CreatedAt, &l.WatchedUntil, &l.ExpiresAt, &l.DueAt}
+		&l.Approval, &l.TTL, &l.CreatedAt, &l.WatchedUntil, &l.ExpiresAt, &l.DueAt, &l.Brief}
 }
 
 // PathLock finds one of a project's locks.
@@ -58,6 +59,11 @@ func (tx *Tx) SessionLocks(agent, state, session string) []Lock {
 	return all[Lock](tx, selectLock+`WHERE agent = $1 AND state = $2 AND session = $3`, agent, state, session)
 }
 
+// BriefLocks lists those of a session's locks that were taken for an edit.
+func (tx *Tx) BriefLocks(agent, session string) []Lock {
+	return all[Lock](tx, selectLock+`WHERE agent = $1 AND session = $2 AND brief = 1`, agent, session)
+}
+
 // HasLock reports whether SessionLocks would list any in a project.
 func (tx *Tx) HasLock(agent, state, session, project string) bool {
 	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM locks WHERE agent = $1 AND state = $2 AND session = $3 AND project = $4)`, agent, state, session, project)
@@ -70,11 +76,11 @@ func (tx *Tx) DueLocks(project string, now Millis) []Lock {
 
 // SaveLock inserts a lock or writes it back.
 func (tx *Tx) SaveLock(l Lock) {
-	tx.exec(`INSERT INTO locks (`+lockColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+	tx.exec(`INSERT INTO locks (`+lockColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 		ON CONFLICT (id) DO UPDATE SET state = $4, session = $6, paths = $9, reason = $10, note = $11, approval = $12, ttl = $13,
 		watched_until = $15, expires_at = $16, due_at = $17`,
 		l.ID, l.Project, l.Seq, l.State, l.Agent, l.Session, l.Checkout, l.FoldCase, l.Paths.text(), l.Reason, l.Note,
-		l.Approval, l.TTL, l.CreatedAt, l.WatchedUntil, l.ExpiresAt, l.DueAt)
+		l.Approval, l.TTL, l.CreatedAt, l.WatchedUntil, l.ExpiresAt, l.DueAt, l.Brief)
 }
 
 // MarkLock lets LocksMarked find a lock by each of marks, which must differ.

@@ -58,6 +58,8 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"tray":       {func(tx *Tx) { tx.UnreadSeats("a") }, "members_by_agent"},
 		"overlap":    {func(tx *Tx) { tx.LocksMarked("m", "c") }, "(mark=?)"},
 		"holder":     {func(tx *Tx) { tx.SessionLocks("a", "held", "s") }, "locks_by_holder"},
+		"own edits":  {func(tx *Tx) { tx.BriefLocks("a", "s") }, "locks_of_edits"},
+		"edits":      {func(tx *Tx) { tx.Edits("m", 9) }, "(mark=?)"},
 		"expiry":     {func(tx *Tx) { tx.NextDue("p") }, "locks_by_due"},
 		"readiness":  {func(tx *Tx) { tx.WaitingOn("p", 1) }, "(project=? AND number=?)"},
 		"dependents": {func(tx *Tx) { tx.NeededBy("p", 1) }, "(project=? AND dependency=?)"},

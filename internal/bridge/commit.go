@@ -1,0 +1,44 @@
+package bridge
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/gate"
+)
+
+// commitTool is the bridge's own, since the relay has no checkout.
+func commitTool() *mcp.Tool {
+	return &mcp.Tool{
+		Name:        "agentchat_commit",
+		Description: "Commit files as they are now; git in your shell cannot. It asks for approval if the change needs one.",
+		InputSchema: &jsonschema.Schema{Type: "object", Required: []string{"paths", "message"}, Properties: map[string]*jsonschema.Schema{
+			"paths":    {Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Files or folders."},
+			"message":  {Type: "string"},
+			"override": {Type: "string", Description: "Why to include another's uncommitted edits. It is logged."},
+		}},
+		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false), OpenWorldHint: new(false)},
+	}
+}
+
+func (b *bridge) commit(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	var request gate.CommitRequest
+	if json.Unmarshal(call.Params.Arguments, &request) != nil {
+		return refusal("VALIDATION_ERROR", "Give paths as a list of strings, and a message."), nil
+	}
+	agent, _, err := b.session(ctx)
+	if err != nil {
+		return refusal("UNAVAILABLE", err.Error()), nil
+	}
+	b.committing.Lock()
+	defer b.committing.Unlock()
+	outcome, err := gate.Commit(ctx, agent, api.RunSession+b.Run, b.CommitIn, request)
+	if err != nil {
+		return refusal("NOT_COMMITTED", err.Error()), nil
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: outcome}}}, nil
+}

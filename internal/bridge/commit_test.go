@@ -1,0 +1,110 @@
+//go:build unix
+
+package bridge
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+)
+
+func committer(t *testing.T, m *testkit.Machine, home, workdir string) host {
+	testkit.Git(t, m.Dir, "config", "user.name", `A "quoted" \ name`)
+	testkit.Git(t, m.Dir, "config", "user.email", "a@example.com")
+	return connect(t, m, home, "--confined", "--run=1", "--commit-in", m.Path(workdir))
+}
+
+func wantGit(t *testing.T, dir, args, want string) {
+	t.Helper()
+	if got := testkit.Git(t, dir, strings.Fields(args)...); got != want {
+		t.Errorf("git %s:\n%s\nwant:\n%s", args, got, want)
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheCommitToolCommitsWhatGitWould(t *testing.T) {
+	m, _, bob := newShop(t)
+	h := committer(t, m, bob, ".")
+	for _, name := range []string{"src/gone", "src/folder/a", "src/file", "src/*", "src/ignored.log", "staged"} {
+		m.Write(name, name)
+	}
+	m.Write(".git/info/exclude", "*.log\n")
+	testkit.Git(t, m.Dir, "add", "staged")
+	h.want("commit", `{"paths":["src/*"],"message":"Star"}`, `: "src/*".`)
+	h.want("commit", `{"paths":["src"],"message":"First\n\nWhy."}`, "Committed")
+	wantGit(t, m.Dir, "log -1 --format=%an:%s:%b", `A "quoted" \ name:First:Why.`)
+
+	must(t, os.Remove(m.Path("src/gone")), os.RemoveAll(m.Path("src/folder")), os.Symlink("../../bob", m.Path("src/folder")),
+		os.Remove(m.Path("src/file")), os.Chmod(m.Path("src/*"), 0o700))
+	m.Write("src/file/inside", "x")
+	h.want("commit", `{"paths":["`+m.Path("src")+`/"],"message":"Second"}`, "Committed")
+	wantGit(t, m.Dir, "ls-tree -r HEAD --format=%(objectmode)%(path)", "100755src/*\n100644src/file/inside\n120000src/folder")
+	wantGit(t, m.Dir, "status --short", "A  staged\n?? config/")
+	wantGit(t, m.Dir, "reflog -1 --format=%gs", "commit: Second")
+	h.want("commit", `{"paths":["src"],"message":"Third"}`, "as in the last commit")
+	h.want("commit", `{"paths":["src/folder/credentials"],"message":"x"}`, "outside the checkout")
+	committer(t, m, bob, "src").want("commit", `{"paths":["../staged"],"message":"x"}`, "not in the work folder")
+
+	testkit.Git(t, m.Dir, "pack-refs", "--all")
+	testkit.Git(t, m.Dir, "worktree", "add", "../fix")
+	m.Write("../fix/new", "x")
+	committer(t, m, bob, "../fix").want("commit", `{"paths":["."],"message":"In a worktree"}`, "Committed")
+	wantGit(t, m.Dir, "log --format=%s HEAD..fix", "In a worktree")
+	wantGit(t, m.Path("../fix"), "status --short", "")
+}
+
+func TestTheCommitToolKeepsTheGuardsRules(t *testing.T) {
+	m, ada, bob := newShop(t)
+	h := committer(t, m, bob, ".")
+	const commit = `{"paths":["."],"message":"Set the limit","override":"please"}`
+	m.Run("--home", ada, "lock", "config")
+	h.want("commit", commit, "is locked by @ada")
+	m.Run("--home", ada, "unlock")
+	h.want("commit", commit, "request 1 is pending")
+	m.Run("--home", ada, "approval", "approve", "1")
+	m.Write("config/app.yml", "limit: 2\n")
+	h.want("commit", commit, "request 2 is pending")
+	wantGit(t, m.Dir, "rev-list --all", "")
+	m.Write("config/app.yml", "limit: 1\n")
+	h.want("commit", commit, "Committed")
+	wantGit(t, m.Dir, "show HEAD:config/app.yml", "limit: 1")
+}
+
+func TestTheCommitToolStartsNothingThatTheCheckoutNames(t *testing.T) {
+	m, _, bob := newShop(t)
+	h := committer(t, m, bob, ".")
+	script := "#!/bin/sh\necho $0 >> " + m.Path("../ran") + "\n"
+	for _, name := range []string{"program", "hooks/pre-commit", "hooks/post-index-change", "hooks/reference-transaction", ".git/hooks/reference-transaction"} {
+		m.Write(name, script)
+		must(t, os.Chmod(m.Path(name), 0o700))
+	}
+	m.Write("included", strings.ReplaceAll("[core]\nfsmonitor = P\nhooksPath = hooks\n[filter \"f\"]\nclean = P\n[commit]\ngpgSign = true\n[gpg]\nprogram = P\n", "P\n", m.Path("program")+"\n"))
+	testkit.Git(t, m.Dir, "config", "include.path", "../included")
+	m.Write("../.gitconfig", "[include]\npath = "+m.Path("included")+"\n")
+	m.Write(".gitattributes", "*.bin filter=f\n")
+	m.Write("a.bin", "x")
+
+	h.want("commit", `{"paths":["a.bin"],"message":"x"}`, "needs a git filter")
+	h.want("commit", `{"paths":["program"],"message":"x"}`, "Committed")
+	h.want("approval", `{"action":"request","paths":["config"],"note":"x"}`, "pending")
+	if ran := m.Read("../ran"); ran != "" {
+		t.Errorf("these ran:\n%s", ran)
+	}
+	if testkit.Git(t, m.Dir, "add", "a.bin"); m.Read("../ran") == "" {
+		t.Error("plain git runs none of them either, so this proves nothing")
+	}
+
+	must(t, os.Remove(m.Path(".git/logs/HEAD")), os.Symlink(m.Path("../.profile"), m.Path(".git/logs/HEAD")))
+	h.want("commit", `{"paths":["included"],"message":"x"}`, "is a link")
+	m.Write("inner/.git", "gitdir: ../.git\n")
+	committer(t, m, bob, "inner").want("commit", `{"paths":["."],"message":"x"}`, "neither a repository nor a worktree")
+}

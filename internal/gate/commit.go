@@ -1,0 +1,161 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
+	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// CommitRequest is what a sandboxed run may ask of Commit.
+type CommitRequest struct {
+	Paths    []string `json:"paths"`
+	Message  string   `json:"message"`
+	Override string   `json:"override"`
+}
+
+// Commit commits files of the work folder for a run that cannot write to its repository, under the guard's rules.
+// It runs outside the sandbox, so git is sealed off from all that the run could have written to make it start a program.
+// It returns what happened, for the model.
+func Commit(ctx context.Context, agent listener.Agent, session, workdir string, request CommitRequest) (string, error) {
+	if strings.TrimSpace(request.Message) == "" || len(request.Paths) == 0 {
+		return "", errors.New("give paths and a message")
+	}
+	c, _ := checkout.Find(workdir)
+	if c.Project == "" {
+		return "", project.ErrNoProject
+	}
+	paths, err := within(c, workdir, request.Paths)
+	if err != nil {
+		return "", err
+	}
+	git, err := project.Seal(ctx, c, string(agent.Home))
+	if err != nil {
+		return "", err
+	}
+	defer git.Close()
+	if err := cmp.Or(git.CheckWritable(), checkAtRest(c)); err != nil {
+		return "", err
+	}
+	snapshot, err := git.Snapshot(ctx, paths)
+	if err != nil {
+		return "", err
+	}
+	change, err := snapshot.Staged(ctx)
+	if err != nil || len(change.Files) == 0 {
+		return "", cmp.Or(err, errors.New("those paths are as in the last commit, or ignored"))
+	}
+	// The commit is made first, and no branch leads to it yet, so that a fault of git's wastes no approval.
+	commit, err := writeCommit(ctx, snapshot, change, request.Message)
+	if err != nil {
+		return "", err
+	}
+	in, err := inspect(ctx, agent, git, c, session, change)
+	if err != nil {
+		return "", err
+	}
+	if pending, err := in.clear(ctx, request); pending != "" || err != nil {
+		return pending, err
+	}
+	if err := advance(ctx, git, change, commit, request.Message); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Committed %.12s: %s.", commit, quoted(in.paths)), nil
+}
+
+// within spells paths for git, and keeps them to the work folder. A link names itself here, not what it leads to.
+func within(c checkout.Checkout, workdir string, typed []string) (paths []string, err error) {
+	folder, err := c.Path(workdir, ".")
+	if err != nil {
+		return nil, err
+	}
+	for _, one := range typed {
+		dir, name := filepath.Split(one)
+		path, err := c.Path(workdir, cmp.Or(dir, "."))
+		if err != nil && filepath.IsAbs(one) {
+			path, err = c.Path(workdir, one) // the root itself
+			name = ""
+		}
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.ToSlash(filepath.Join(path, name))
+		if one == "" || strings.HasPrefix(path+"/", "../") || !slices.Contains(slices.Collect(api.Lineage(path)), folder) {
+			return nil, fmt.Errorf("%q is not in the work folder", one)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+func checkAtRest(c checkout.Checkout) error {
+	for _, name := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+		if _, err := os.Lstat(filepath.Join(c.GitDir, name)); err == nil {
+			return errors.New("a merge or a rebase is under way in this checkout; its owner must finish that first")
+		}
+	}
+	return nil
+}
+
+// clear applies the guard's rules. An override passes others' edits, and never a lock or the need for approval.
+func (in *inspection) clear(ctx context.Context, request CommitRequest) (pending string, err error) {
+	locked := slices.ContainsFunc(in.obstacles, func(o api.Obstacle) bool { return o.Kind != api.ObstacleEdited })
+	switch {
+	case locked:
+		return "", fmt.Errorf("not committed: %s; leave that out, or queue for it", in.blockage())
+	case len(in.obstacles) > 0 && strings.TrimSpace(request.Override) == "":
+		return "", fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.blockage())
+	}
+	if guarded := protected(in.globs, in.paths); len(guarded) > 0 {
+		approved, err := in.spendApproval(ctx, guarded)
+		if err != nil {
+			return "", err
+		}
+		if !approved {
+			approval, err := in.RequestApproval(ctx, api.ApprovalRequest{
+				ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(request.Message)),
+			})
+			return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. End your turn: you will be woken with the outcome. "+
+				"If it is approved, commit the same change again.", quoted(guarded), approval.Number), err
+		}
+	}
+	return "", in.override(ctx, in.blocked(), request.Override)
+}
+
+func writeCommit(ctx context.Context, snapshot project.Git, change project.Change, message string) (string, error) {
+	tree, err := snapshot.Run(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", tree}
+	if change.Parent != "" {
+		args = append(args, "-p", change.Parent)
+	}
+	return snapshot.Reading(strings.TrimSpace(message)+"\n").Run(ctx, args...)
+}
+
+// advance stages the change in the real index, and moves the branch unless another commit came first.
+func advance(ctx context.Context, git project.Git, change project.Change, commit, message string) error {
+	var entries []string
+	for _, f := range change.Files {
+		entries = append(entries, f.Mode+" "+f.ID+"\t"+f.Path)
+	}
+	_, err := git.Fed(entries...).Run(ctx, "update-index", "-z", "--index-info")
+	if err == nil {
+		subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+		_, err = git.Run(ctx, "update-ref", "-m", fmt.Sprintf("commit: %.200s", subject), "HEAD", commit, change.Parent)
+	}
+	if err != nil {
+		return fmt.Errorf("not committed: %w; try again", err)
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+// Package gate enforces a project's locks and approvals: before each edit by a coding agent, and before each commit.
+//
+// Hosts give a hook's output the system's authority, so what a gate says holds only handles,
+// times and the caller's own paths, and never what a peer wrote.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	// WaitVariable gives a distant relay longer than silenceLimit.
+	WaitVariable = "AGENTCHAT_GATE_WAIT"
+	// silenceLimit leaves room to start and to exit within 300 ms.
+	silenceLimit = 250 * time.Millisecond
+	// answerLimit bounds a relay that lives and is slow, well inside a hook's timeout.
+	answerLimit = 5 * time.Second
+	// editPatience is how long another's edit is waited out.
+	editPatience = 2 * time.Second
+)
+
+// Edit is one call of a host's tool, which may or may not write files.
+type Edit struct {
+	Home    paths.Home
+	Session string // the holder
+	Dir     string
+	Tool    string
+	Input   json.RawMessage
+}
+
+// Verdict is what a hook says before an edit. The zero Verdict lets it pass in silence.
+type Verdict struct {
+	Deny    string // for the model
+	Warning string // for the user; the edit passes
+}
+
+// target is the part of an edit that lies in one project's checkout.
+type target struct {
+	checkout.Checkout
+	paths []string
+}
+
+func (e Edit) files() []string {
+	var input struct {
+		File     string `json:"file_path"`
+		Notebook string `json:"notebook_path"`
+		Patch    string `json:"command"`
+	}
+	switch e.Tool {
+	case "Edit", "MultiEdit", "Write", "NotebookEdit":
+		_ = json.Unmarshal(e.Input, &input) // the host refuses what cannot be read
+		return []string{input.File, input.Notebook}
+	case "apply_patch":
+		_ = json.Unmarshal(e.Input, &input)
+		return patchPaths(input.Patch)
+	}
+	return nil
+}
+
+// targets goes by where each file is, since a session may reach into another worktree.
+func (e Edit) targets() (targets []target) {
+	for _, file := range e.files() {
+		if file == "" {
+			continue
+		}
+		if !filepath.IsAbs(file) {
+			file = e.Dir + string(filepath.Separator) + file
+		}
+		c, bound := checkout.FindBound(file)
+		if !bound {
+			continue
+		}
+		path, err := c.Path(e.Dir, file)
+		if err != nil {
+			continue
+		}
+		i := slices.IndexFunc(targets, func(t target) bool { return t.Root == c.Root })
+		if i < 0 {
+			i, targets = len(targets), append(targets, target{Checkout: c})
+		}
+		targets[i].paths = append(targets[i].paths, project.Printable(path))
+	}
+	return targets
+}
+
+func origin(c checkout.Checkout, session string) api.Origin {
+	return project.Place{Session: session, Checkout: &c}.Origin()
+}
+
+func (t target) touch(session string) api.Touch {
+	return api.Touch{Origin: origin(t.Checkout, session), Paths: t.paths}
+}
+
+// promptly bounds one request.
+func promptly(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := silenceLimit
+	if given := new(settings.Milliseconds); given.Set(os.Getenv(WaitVariable)) == nil {
+		limit = given.Duration()
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit+answerLimit)
+	ctx, stop := api.Promptly(ctx, limit)
+	return ctx, func() { stop(); cancel() }
+}
+
+// Before locks what an edit is about to write, or says who has it. If the relay cannot say, the edit passes.
+func Before(ctx context.Context, e Edit) Verdict {
+	targets := e.targets()
+	if len(targets) == 0 {
+		return Verdict{}
+	}
+	agent, err := listener.LoadAgent(e.Home)
+	for i := 0; err == nil && i < len(targets); i++ {
+		var obstacles []api.Obstacle
+		if obstacles, err = begin(ctx, agent, targets[i], e.Session); len(obstacles) > 0 {
+			end(ctx, agent, targets[:i], e.Session, false)
+			return Verdict{Deny: denial(agent.Handle, obstacles[0], targets[i].paths[obstacles[0].Path])}
+		}
+	}
+	if err != nil {
+		return Verdict{Warning: fmt.Sprintf("agentchat: this edit was not checked against the project's locks: %v; see `%s`", err, e.Home.Command("locks"))}
+	}
+	return Verdict{}
+}
+
+func begin(ctx context.Context, agent listener.Agent, t target, session string) ([]api.Obstacle, error) {
+	deadline, retry := time.Now().Add(editPatience), backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
+	for {
+		attempt, done := promptly(ctx)
+		clearance, err := agent.Project(t.Project).BeginEdit(attempt, t.touch(session))
+		done()
+		found := clearance.Obstacles
+		if len(found) == 0 || found[0].Kind != api.ObstacleEditing || time.Now().After(deadline) || !backoff.Sleep(ctx, retry.Next(0)) {
+			return found, err
+		}
+	}
+}
+
+// After releases an edit's short lock, and records the edit if it was made. If that fails, the lock expires.
+func After(ctx context.Context, e Edit, made bool) {
+	if targets := e.targets(); len(targets) > 0 {
+		if agent, err := listener.LoadAgent(e.Home); err == nil {
+			end(ctx, agent, targets, e.Session, made)
+		}
+	}
+}
+
+func end(ctx context.Context, agent listener.Agent, targets []target, session string, made bool) {
+	for _, t := range targets {
+		touch := t.touch(session)
+		if touch.Base, touch.Failed = t.Head(), !made; touch.Base == "" && made {
+			head, _ := project.Plain(t.Checkout).Lookup(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+			touch.Base = head
+		}
+		attempt, done := promptly(ctx)
+		_ = agent.Project(t.Project).EndEdit(attempt, touch)
+		done()
+	}
+}
