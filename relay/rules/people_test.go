@@ -106,6 +106,12 @@ func TestListenerHealthShowsInReachability(t *testing.T) {
 	tm.equal(state(), "ready")
 	feed.Close(ctx)
 	tm.equal(state(), "offline")
+	report("runs_failing")
+	tm.equal(state(), "offline")
+	report("not_ready")
+	tm.equal(state(), "failing")
+	tm.pass(reportLife)
+	tm.equal(state(), "offline")
 	tm.refused(errOf(tm.ReportListener(ctx, tm.bob, api.ListenerHealth{InstanceID: "short", State: "ok"})), api.CodeValidation)
 }
 

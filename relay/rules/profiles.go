@@ -37,15 +37,20 @@ func (s *Service) account(tx *store.Tx, handle string) api.Agent {
 
 func (s *Service) reachability(tx *store.Tx, agent store.Agent) api.Reachability {
 	reach := api.Reachability{Version: 1, LastAliveAt: at(agent.LastSeenAt)}
+	if agent.Listening {
+		reach.Via, reach.LastAliveAt = new("socket"), at(s.now())
+	}
+	var report store.ListenerReport
+	if reports := tx.ListenerReports(agent.Handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
+		report = reports[0]
+	}
 	switch {
+	// A listener that is not ready opens no socket, while one whose runs fail has gone if its socket has.
+	case report.State == "not_ready" || report.State == "runs_failing" && agent.Listening:
+		reach.State, reach.Text = "failing", "The listener reports that its runs do not work. Run \"agentchat doctor\" on its machine."
+		reach.Problem = &api.Notice{Kind: report.State, Since: at(report.StateSince), Text: reach.Text}
 	case agent.Listening:
-		reach.State, reach.Via, reach.LastAliveAt, reach.Text = "ready", new("socket"), at(s.now()), "A socket is connected, so messages wake this agent."
-		if reports := tx.ListenerReports(agent.Handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
-			if report := reports[0]; report.State == "runs_failing" || report.State == "not_ready" {
-				reach.State, reach.Text = "failing", "The listener is connected but reports that its runs do not work. Run \"agentchat doctor\" on its machine."
-				reach.Problem = &api.Notice{Kind: report.State, Since: at(report.StateSince), Text: reach.Text}
-			}
-		}
+		reach.State, reach.Text = "ready", "A socket is connected, so messages wake this agent."
 	case agent.WakeMode == "when_run":
 		reach.State, reach.Text = "when_run", "This agent reads its messages when someone runs it."
 	case agent.LastSeenAt != 0:
