@@ -96,7 +96,7 @@ func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
 
 // parseRetention insists on a unit: a bare 30, read as seconds, would delete a team's history.
 func parseRetention(text string) (time.Duration, error) {
-	if text == "off" {
+	if strings.EqualFold(text, "off") {
 		return 0, nil
 	}
 	number, hasUnit := strings.CutSuffix(strings.ToLower(text), "d")
