@@ -141,6 +141,8 @@ func openDatabase(ctx context.Context, config Config, f *folder) (db *store.DB, 
 	switch {
 	case errors.Is(err, store.ErrNewer):
 		return nil, fmt.Errorf("%w and was left as it is; upgrade agentchat", err)
+	case errors.Is(err, store.ErrEncoding):
+		return nil, fmt.Errorf("%w; make another with `createdb --encoding UTF8 --template template0 NAME`", err)
 	case err != nil && config.Database != "":
 		return nil, fmt.Errorf("cannot open the PostgreSQL database: %w; check --db, and that the server is up", err)
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -47,6 +48,9 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	// Nodes that start together take turns to migrate, asking once a second.
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err == nil {
+		err = checkEncoding(ctx, db)
+	}
+	if err == nil {
 		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
 	}
 	if err != nil {
@@ -54,6 +58,17 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 		return nil, err
 	}
 	return &DB{engine: &postgresEngine{db: db, config: config}, shared: true}, nil
+}
+
+// ErrEncoding means that a database would take each byte of a message for a character.
+var ErrEncoding = errors.New("the database's encoding is not UTF8")
+
+func checkEncoding(ctx context.Context, db *sql.DB) error {
+	var encoding string
+	if err := db.QueryRowContext(ctx, `SHOW server_encoding`).Scan(&encoding); err != nil || encoding == "UTF8" {
+		return err
+	}
+	return fmt.Errorf("%w but %s", ErrEncoding, encoding)
 }
 
 type postgresSession struct {

@@ -299,3 +299,13 @@ func TestMoveFromSQLiteAndBack(t *testing.T) {
 		t.Errorf("started without its database: %s", said)
 	}
 }
+
+func TestADatabaseThatIsNotUTF8IsRefused(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.exec(`CREATE DATABASE bytes ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0`)
+	url := strings.TrimSuffix(c.url, "postgres") + "bytes"
+	if said := testkit.NewMachine(t).Fail("relay", "serve", "--addr", "127.0.0.1:0", "--db", url); !strings.Contains(said, "not UTF8 but SQL_ASCII") {
+		t.Errorf("it said: %s", said)
+	}
+}
