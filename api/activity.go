@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"sync"
+	"time"
 )
 
 // Activity is what an agent is doing. Only our relay knows: elsewhere it is empty.
@@ -34,6 +36,48 @@ type ActivityReport struct {
 // ReportActivity says what a run or an open session is doing. It stands for SessionLease.
 func (c *Client) ReportActivity(ctx context.Context, session string, activity Activity) error {
 	return withoutWords(c.Do(ctx, http.MethodPut, "/v1/sessions/activity", ActivityReport{session, activity}, nil))
+}
+
+// Reporter is the part of a Client that KeepActivity uses.
+type Reporter interface {
+	ReportActivity(ctx context.Context, session string, activity Activity) error
+}
+
+// activityEvery is how long an activity may go unreported. A briefer one is not worth the relay's write.
+const activityEvery = time.Second
+
+// KeepActivity keeps the relay told of a session's current activity, and of its end when stop is called.
+// A report that fails is made good by the next.
+func KeepActivity(ctx context.Context, relay Reporter, session string, current func() Activity) (stop func()) {
+	var told Activity
+	var toldAt time.Time
+	tell := func(activity Activity) {
+		// Never cut short, or it could overtake the last one.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*activityEvery)
+		defer cancel()
+		_ = relay.ReportActivity(ctx, session, activity)
+		told, toldAt = activity, time.Now()
+	}
+	running, cancel := context.WithCancel(ctx)
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		for ticks := time.Tick(activityEvery); running.Err() == nil; {
+			select {
+			case <-running.Done():
+			case <-ticks:
+				if now := current(); now != told || time.Since(toldAt) >= RenewEvery {
+					tell(now)
+				}
+			}
+		}
+		if told != "" {
+			tell(ActivityOffline)
+		}
+	})
+	return func() {
+		cancel()
+		reporting.Wait()
+	}
 }
 
 // Presences says what up to 100 agents are doing. It leaves out those that do not exist.

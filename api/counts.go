@@ -30,6 +30,7 @@ type CardCounts struct {
 	LastSender Handle  `json:"last_sender"`
 	Newest     *Anchor `json:"preview"` // nil when only system notices are unread
 	Muted      bool    `json:"muted"`
+	Importance ID      `json:"importance"` // the highest unread; our relay only
 }
 
 // Owed reports whether the card waits for the agent: it is not muted, and holds more than system notices.

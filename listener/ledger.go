@@ -27,9 +27,11 @@ type Ledger struct {
 	charges []charge // oldest first
 }
 
+func ledgerPath(home paths.Home) string { return home.File("spend.jsonl") }
+
 // OpenLedger reads the home's ledger.
 func OpenLedger(home paths.Home) (*Ledger, error) {
-	l := &Ledger{journal: journal[charge]{path: home.File("spend.jsonl")}}
+	l := &Ledger{journal: journal[charge]{path: ledgerPath(home)}}
 	entries, err := l.journal.read()
 	for _, entry := range entries {
 		if last := len(l.charges) - 1; last >= 0 && l.charges[last].RunID == entry.RunID {

@@ -19,6 +19,26 @@ func (w *world) EndSession(_ context.Context, session string) error {
 	return nil
 }
 
+func (w *world) ReportActivity(_ context.Context, _ string, activity api.Activity) error {
+	w.change(func() { w.reported = append(w.reported, activity) })
+	return nil
+}
+
+func TestARunShowsItsAgentAsWorkingUnlessItIsBrief(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.projects = true
+		w.start()
+		for _, takes := range []time.Duration{time.Millisecond, 20 * time.Second} {
+			w.agentIs(behaviour{takes: takes, answers: true, outcome: Outcome{State: OK}})
+			w.write("bob")
+			w.pass(time.Hour)
+		}
+		if want := []api.Activity{api.ActivityWorking, api.ActivityWorking, api.ActivityOffline}; !slices.Equal(w.reported, want) {
+			t.Errorf("got %v, want %v", w.reported, want)
+		}
+	})
+}
+
 func TestARunsLocksAreRenewedThroughFailuresAndThenReleased(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.projects = true

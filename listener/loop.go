@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ type relay interface {
 	Texts(ctx context.Context, runtime string) (api.Texts, error)
 	DismissInvite(ctx context.Context, invite api.ID) error
 	api.Renewer
+	api.Reporter
 	EndSession(ctx context.Context, session string) error
 }
 
@@ -35,20 +37,23 @@ type loop struct {
 	// hasProjects says that the relay has locks, as of the last look.
 	hasProjects bool
 
+	turn       *Turn
+	ledgerSeen os.FileInfo // as it was when the turn was last given up
+
 	why       Wake      // what explains the next run
 	notBefore time.Time // no look until then, whatever rings
 	recheckAt time.Time // when to wake ourselves after a failure
 	finished  *job      // a run that ended well and whose effect has not been seen
 	pause     *Hold     // after a Problem
 
-	readRetry, pauseRetry         backoff.Backoff
-	readTrouble, holding, crowded notice
+	readRetry, pauseRetry                   backoff.Backoff
+	readTrouble, holding, crowded, yielding notice
 }
 
 func (l *listener) newLoop(agent Agent, relay relay) (*loop, error) {
 	prompts, err := openPrompts(l.Home, agent.Base(), l.Runner.Traits().Texts)
 	lp := &loop{
-		listener: l, agent: agent, relay: relay, prompts: prompts, plan: &wholeTray{},
+		listener: l, agent: agent, relay: relay, prompts: prompts, plan: &wholeTray{}, turn: NewTurn(l.Home),
 		readRetry:  backoff.Backoff{First: 500 * time.Millisecond, Max: time.Minute},
 		pauseRetry: backoff.Backoff{First: time.Minute, Max: time.Hour},
 	}
@@ -62,11 +67,16 @@ func (l *listener) newLoop(agent Agent, relay relay) (*loop, error) {
 func (l *loop) serve(life, session context.Context) {
 	var again time.Time
 	for l.spare.Prepare(); l.await(session, earliest(again, l.recheckAt)); l.spare.Prepare() {
+		if !l.takeTurn() {
+			again, l.notBefore = time.Now(), time.Now().Add(turnEvery)
+			continue
+		}
 		next, request, at := l.look(session)
 		if again = at; next != nil && session.Err() == nil {
 			l.execute(life, *next, request)
 			again = time.Now()
 		}
+		l.releaseTurn()
 	}
 }
 

@@ -98,6 +98,7 @@ func (l *listener) session(life context.Context, agent Agent) error {
 		if s.Phase != KeyRefused {
 			s.Phase, s.Socket, s.LastError = Serving, Connecting, ""
 		}
+		s.Yielding = false
 	})
 	connection := &connection{agent: agent, bell: l.bell, resumed: l.resumed, board: l.board, logf: l.tell}
 	connection.dial = func(ctx context.Context) (socket, error) {

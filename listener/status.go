@@ -81,6 +81,8 @@ type Status struct {
 	FailedInARow int     `json:"failed_runs_in_a_row"`
 	Hold         *Hold   `json:"hold,omitempty"`
 	Running      *Record `json:"running,omitempty"`
+	// Yielding says that wakes wait because an open session has the Turn.
+	Yielding bool `json:"yielding,omitempty"`
 }
 
 func statusPath(home paths.Home) string { return home.File("listener-status.json") }

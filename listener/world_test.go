@@ -35,6 +35,7 @@ type world struct {
 	log      []string
 	projects bool
 	sessions []string // what was asked about locks
+	reported []api.Activity
 
 	onDial  func() error
 	onRead  func() (delay time.Duration, err error)

@@ -28,6 +28,9 @@ func (r *Report) Summary() string {
 	if r.Listener != nil && r.Listener.Running != nil {
 		row("running", fmt.Sprintf("%s, started %s, woken by %s", r.Listener.Running.ShortID(), ago(r.Listener.Running.StartedAt), r.Listener.Running.Why()))
 	}
+	if r.Listener != nil && r.Listener.Yielding {
+		row("session", fmt.Sprintf("an open session serves the mail, so no run starts; see `%s`", r.Home.Command("hooks", "status")))
+	}
 	if r.LastRun != nil {
 		row("last run", fmt.Sprintf("%s, %s, woken by %s", r.LastRun.Ending(), ago(r.LastRun.StartedAt), r.LastRun.Why()))
 	}
