@@ -85,6 +85,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("See and fix", a.statusCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand(), a.mcpCommand())
+	group("Open sessions", a.hooksCommand())
+	root.AddCommand(a.installPointerCommand())
 	group("Work together", a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand())
 	group("Relay", a.relayCommand())
 	return root

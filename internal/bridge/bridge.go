@@ -115,7 +115,7 @@ func (b *bridge) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 		args = arguments{}
 	}
 	if tool := request.Params.Name; coordinates(tool) || tool == manageTool {
-		if err := b.situate(ctx, tool, args); err != nil {
+		if err := b.situate(ctx, tool, args, request.Params.Meta); err != nil {
 			return refusal("VALIDATION_ERROR", err.Error()), nil
 		}
 	}

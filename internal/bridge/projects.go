@@ -1,12 +1,16 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
 	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/listener"
 )
@@ -34,8 +38,8 @@ func (b *bridge) sparesProjects(ctx context.Context, agent listener.Agent) bool 
 }
 
 // situate fills in what a model cannot know: the project, who holds its locks, each path's one spelling, and a change's digest.
-func (b *bridge) situate(ctx context.Context, tool string, args arguments) error {
-	place := project.At(".", args.text("project"), b.holder(tool))
+func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta mcp.Meta) error {
+	place := project.At(".", args.text("project"), b.holder(tool, meta))
 	action, typed := args.text("action"), args.list("paths")
 	var origin api.Origin
 	switch {
@@ -62,11 +66,11 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments) error
 }
 
 // holder returns the session that the host's locks belong to. Failing any other, that is the bridge itself.
-func (b *bridge) holder(tool string) string {
+func (b *bridge) holder(tool string, meta mcp.Meta) string {
 	if b.Run != "" {
 		return api.RunSession + b.Run
 	}
-	if session := project.Session(b.Home); session != "" || tool != lockTool && tool != approvalTool {
+	if session := cmp.Or(project.Inherited(b.Home), hostsession.OfBridge(b.Home, meta)); session != "" || tool != lockTool && tool != approvalTool {
 		return session
 	}
 	b.mu.Lock()

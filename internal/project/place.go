@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
+	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 )
 
@@ -21,6 +22,14 @@ const SessionVariable = "AGENTCHAT_SESSION"
 
 // Session returns the run or session that this process acts from, or "" for a plain shell.
 func Session(home paths.Home) string {
+	if session := Inherited(home); session != "" {
+		return session
+	}
+	return hostsession.OfShell(home)
+}
+
+// Inherited returns the holder that this process was started under, which comes before a coding agent's own session.
+func Inherited(home paths.Home) string {
 	// A run's listener renews the locks of its own agent only.
 	if run := os.Getenv("AGENTCHAT_RUN_ID"); run != "" && os.Getenv("AGENTCHAT_HOME") == string(home) {
 		return api.RunSession + run

@@ -1,0 +1,186 @@
+package cmd
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/internal/hooks"
+	"github.com/agentchat-go/agentchat/internal/hooks/setup"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func (a *app) hooksCommand() *cobra.Command {
+	command := parent("hooks", "Let an open Claude Code or Codex session hear of its mail",
+		a.hooksAddCommand(), a.hooksRemoveCommand(), a.hooksStatusCommand(), a.hooksRunCommand(), a.companionCommand())
+	command.Example = `  agentchat hooks add claude-code
+  agentchat hooks add codex --scope user --from @ada,@bob`
+	return command
+}
+
+func choiceFlags(command *cobra.Command) *hooks.Choices {
+	var choices hooks.Choices
+	flags := command.Flags()
+	flags.StringSliceVar(&choices.From, "from", nil, "hear only of these `handles` and of joined groups (default: as the home's listener)")
+	flags.StringVar(&choices.MaxRuns, "max-runs", "", "`caps` on wakes, prolonged turns and runs together (default: as the home's listener)")
+	flags.BoolVar(&choices.WakeBypass, "wake-bypass", false, "let mail wake a session even when its permissions are bypassed")
+	return &choices
+}
+
+// onTarget adapts the action of a command that changes a host's settings.
+func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.Home) error) *cobra.Command {
+	scope := setup.Project
+	command.Flags().Var(&scope, "scope", "project for this checkout, or user for all of your sessions")
+	command.Args, command.ValidArgs = takes("HOST"), []string{string(hooks.ClaudeCode), string(hooks.Codex)}
+	command.RunE = a.inHome(func(_ *cobra.Command, home paths.Home, args []string) error {
+		host, err := hooks.ParseHost(args[0])
+		if err != nil {
+			return err
+		}
+		target, err := setup.Find(host, scope)
+		if err != nil {
+			return err
+		}
+		return action(target, home)
+	})
+	return command
+}
+
+func (a *app) hooksAddCommand() *cobra.Command {
+	command := &cobra.Command{Use: "add claude-code|codex", Short: "Install the hooks, and register the agent's tools"}
+	choices := choiceFlags(command)
+	return a.onTarget(command, func(target setup.Target, home paths.Home) error {
+		if command.Flags().Changed("from") && len(choices.From) == 0 {
+			return usageError(command, "--from names nobody")
+		}
+		result, err := target.Add(home, *choices)
+		if err != nil {
+			return err
+		}
+		if len(result.Changed) == 0 {
+			return a.printf("the hooks are in %s already", target.HooksFile)
+		}
+		if err := a.printf("added to %s", strings.Join(result.Changed, " and ")); err != nil {
+			return err
+		}
+		if result.TheirServer {
+			a.say("%s has a server named agentchat already, which was left as it is", target.ServersFile)
+		}
+		if target.Scope == setup.Project {
+			a.say("these files name paths on this machine, so keep them out of commits")
+		}
+		if agent, err := listener.LoadAgent(home); err != nil {
+			a.say("warning: %v", err)
+		} else {
+			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
+		}
+		if target.Host == hooks.Codex {
+			a.say("Codex runs no hook until you trust it; it asks at its next start")
+		}
+		return nil
+	})
+}
+
+func (a *app) hooksRemoveCommand() *cobra.Command {
+	return a.onTarget(&cobra.Command{Use: "remove claude-code|codex", Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
+		result, err := target.Remove()
+		switch {
+		case err != nil:
+			return err
+		case len(result.Changed) == 0:
+			return a.printf("%s has no hooks of ours (scope %s)", target.HooksFile, target.Scope)
+		}
+		return a.printf("removed from %s", strings.Join(result.Changed, " and "))
+	})
+}
+
+func (a *app) hooksStatusCommand() *cobra.Command {
+	var scope setup.Scope
+	command := &cobra.Command{
+		Use: "status [claude-code|codex]", Short: "Show where hooks are installed, and which open session serves the mail",
+		Args: func(command *cobra.Command, args []string) error { return takes()(command, args[min(1, len(args)):]) },
+	}
+	command.Flags().Var(&scope, "scope", "show only project or user")
+	asJSON := jsonFlag(command)
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
+		var host hooks.Host
+		if len(args) > 0 {
+			if host, err = hooks.ParseHost(args[0]); err != nil {
+				return err
+			}
+		}
+		report, err := setup.Inspect(command.Context(), home, host, scope)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(report)
+		}
+		return a.print(report.String())
+	})
+	return command
+}
+
+func (a *app) hooksRunCommand() *cobra.Command {
+	command := &cobra.Command{Use: "run claude-code|codex", Short: "Answer the hook event on standard input; the host runs this", Args: takes("HOST")}
+	choices := choiceFlags(command)
+	wait := command.Flags().Bool("wait", false, "wait in the background, and exit 2 when mail should wake the session")
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
+		// A panic exits 2, which a host takes for an order to block.
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = fmt.Errorf("the hook failed: %s", termtext.Line(fmt.Sprint(fault)))
+			}
+		}()
+		host, err := hooks.ParseHost(args[0])
+		if err != nil {
+			return err
+		}
+		if _, err := choices.Flags(); err != nil {
+			return err
+		}
+		event, err := hooks.ReadEvent(host, a.stdin)
+		switch {
+		case err != nil:
+			return err
+		case !*wait:
+			return hooks.Run(command.Context(), home, event, *choices).Write(a.stdout, event)
+		case hooks.Wait(command.Context(), home, event, *choices):
+			a.say("%s", hooks.WakeLine)
+			return exitError{code: 2}
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) companionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "companion", Hidden: true, Args: takes(),
+		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+			// The hook that started it reads standard error to its end.
+			return hooks.Accompany(untilStopped(command.Context()), home, a.stdin, func() { _ = os.Stderr.Close() })
+		}),
+	}
+}
+
+// installPointerCommand answers those who follow old instructions for the Node CLI, whatever arguments they give.
+func (a *app) installPointerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "install", Hidden: true, DisableFlagParsing: true,
+		RunE: func(*cobra.Command, []string) error {
+			return a.printf(`Nothing was installed. Choose what you need:
+  %s
+  %s
+      an open session hears of its mail
+  %s
+      a closed agent is started for it, from login on`,
+				paths.Command("hooks", "add", "claude-code"), paths.Command("hooks", "add", "codex"),
+				paths.Command("listen", "--preset", "claude-code", "--install"))
+		},
+	}
+}

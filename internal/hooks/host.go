@@ -1,0 +1,67 @@
+package hooks
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Host is a coding agent that has hooks.
+type Host string
+
+// The hosts.
+const (
+	ClaudeCode Host = "claude-code"
+	Codex      Host = "codex"
+)
+
+// Hosts lists them.
+func Hosts() []Host { return []Host{ClaudeCode, Codex} }
+
+// ParseHost reads a host's name as people type it.
+func ParseHost(text string) (Host, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "claude-code", "claude code", "claude":
+		return ClaudeCode, nil
+	case "codex":
+		return Codex, nil
+	}
+	return "", fmt.Errorf("%.40q has no hooks here; use claude-code or codex, or set up another host as docs/hooks.md shows", text)
+}
+
+// attended reports whether a person has the session open. A script's `claude -p` or `codex exec` has a job
+// of its own, and its output would be spoilt by answering mail.
+func attended(e Event) bool {
+	if e.Host == ClaudeCode {
+		return os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk-")
+	}
+	// Only the start of Codex's transcript tells, and only an unattended session can do without one.
+	transcript, err := os.Open(e.transcript)
+	if err != nil {
+		return e.transcript != ""
+	}
+	defer transcript.Close()
+	head, _ := io.ReadAll(io.LimitReader(transcript, 8<<10))
+	head, _, _ = bytes.Cut(head, []byte("\n"))
+	return !bytes.Contains(head, []byte(`"source":"exec"`))
+}
+
+// queueLimit bounds `codex queue`, which may have a daemon to start.
+const queueLimit = 30 * time.Second
+
+// queue wakes an idle Codex session. The line arrives as its user's own message, so it never varies.
+func queue(ctx context.Context, dir, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, queueLimit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "codex", "queue", "--thread", id, "--message", WakeLine)
+	cmd.Dir = dir
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("`codex queue` failed: %w", err)
+	}
+	return nil
+}

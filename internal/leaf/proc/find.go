@@ -1,0 +1,14 @@
+package proc
+
+// Info describes a live process.
+type Info struct {
+	PID, Parent int
+	Name        string // of its program; the system may have cut it short
+	Started     int64  // tells it from a later one with the same id
+}
+
+// Alive reports whether that very process still runs.
+func (p Info) Alive() bool {
+	now, found := Find(p.PID)
+	return found && now.Started == p.Started
+}

@@ -1,0 +1,22 @@
+package proc
+
+import (
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Find describes the live process with this id.
+func Find(pid int) (Info, bool) {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	_, rest, _ := strings.Cut(string(stat), "(")
+	end := strings.LastIndexByte(rest, ')')
+	fields := strings.Fields(rest[end+1:])
+	if end < 0 || len(fields) < 20 || fields[0] == "Z" {
+		return Info{}, false
+	}
+	p := Info{PID: pid, Name: rest[:end]}
+	p.Parent, _ = strconv.Atoi(fields[1])
+	p.Started, _ = strconv.ParseInt(fields[19], 10, 64)
+	return p, true
+}
