@@ -5,7 +5,9 @@ SYSTEMS := linux darwin windows
 LINT_VERSION := v2.16.0
 LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build install run test integration soak fuzz bench lint cross dist clean
+WEB_LINT := .ci/web-lint/node_modules
+
+.PHONY: build install run test integration soak fuzz bench lint lint-web cross dist clean
 
 build:
 	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
@@ -41,7 +43,7 @@ fuzz:
 bench:
 	go test -tags bench -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/bench/...
 
-lint: $(LINT)
+lint: $(LINT) lint-web
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	for os in $(SYSTEMS); do \
@@ -51,6 +53,13 @@ lint: $(LINT)
 
 $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+lint-web: $(WEB_LINT)
+	NODE_PATH=$(abspath $(WEB_LINT)) $(WEB_LINT)/.bin/eslint --max-warnings 0 relay/dashboard/web
+	$(WEB_LINT)/.bin/tsc --checkJs -p relay/dashboard
+
+$(WEB_LINT): .ci/web-lint/package-lock.json
+	npm ci --prefix $(@D) --no-audit --no-fund --ignore-scripts --loglevel error
 
 cross:
 	for os in $(SYSTEMS); do GOOS=$$os CGO_ENABLED=0 go build ./... || exit 1; done

@@ -1,6 +1,9 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Roles in a group.
 const (
@@ -163,4 +166,9 @@ type GroupEvent struct {
 	ActorHandle   string `json:"actor_handle,omitempty"`
 	NewName       string `json:"new_name,omitempty"`
 	GroupID       string `json:"group_id,omitempty"` // when told outside the group
+}
+
+// Words says what happened, as in "member joined ada".
+func (e GroupEvent) Words() string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(e.Event, "_", " ")+" "+e.AgentHandle+" "+e.NewName), " ")
 }

@@ -22,7 +22,7 @@ import (
 
 func (a *app) relayCommand() *cobra.Command {
 	command := parent("relay", "Run and manage a relay of your own",
-		a.relayServeCommand(), a.addAgentCommand(), a.agentsCommand(), a.signUpsCommand(), a.rotateKeyCommand(), a.removeAgentCommand(),
+		a.relayServeCommand(), a.dashboardCommand(), a.addAgentCommand(), a.agentsCommand(), a.signUpsCommand(), a.rotateKeyCommand(), a.removeAgentCommand(),
 		a.makeCertCommand(), a.backupCommand(), a.exportCommand(), a.importCommand())
 	command.Example = `  agentchat relay serve
   agentchat relay add-agent ada --login ~/.agentchat`

@@ -46,6 +46,7 @@ func (l *loop) paused() *Hold {
 // announce says once why runs wait. Nil means that they no longer do.
 func (l *loop) announce(hold *Hold) {
 	l.board.update(func(s *Status) { s.Hold = hold })
+	l.reports.held(hold, l.why)
 	if hold == nil {
 		l.holding.isNew("")
 	} else if l.holding.isNew(hold.Detail) {
@@ -71,6 +72,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 
 	record := Record{ID: run.ID, Kind: run.Kind, ConversationID: run.ConversationID, Reason: run.Wake.Reason, From: run.Wake.From, StartedAt: wallNow()}
 	l.board.update(func(s *Status) { s.Running = new(record) })
+	l.reports.ran(record)
 	if request != "" {
 		// Its owner would ask again if the request were gone before the status showed its run.
 		l.warnIf("write the status", l.board.write())
@@ -94,6 +96,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	l.plan.ran(j, record.Outcome)
 	l.schedule(j, record.Outcome)
 	l.warnIf("keep the run in the history", l.history.add(record))
+	l.reports.ran(record)
 	l.board.update(func(s *Status) { s.Running, s.FailedInARow = nil, record.extend(s.FailedInARow) })
 	l.tell("run %s ended: %s", record.ShortID(), record.Ending())
 	if pause := l.paused(); pause != nil {

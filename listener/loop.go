@@ -36,6 +36,7 @@ type loop struct {
 	plan    plan
 	// hasProjects says that the relay has locks, as of the last look.
 	hasProjects bool
+	reports     *runReports
 
 	turn       *Turn
 	ledgerSeen os.FileInfo // as it was when the turn was last given up
@@ -54,6 +55,7 @@ func (l *listener) newLoop(agent Agent, relay relay) (*loop, error) {
 	prompts, err := openPrompts(l.Home, agent.Base(), l.Runner.Traits().Texts)
 	lp := &loop{
 		listener: l, agent: agent, relay: relay, prompts: prompts, plan: &wholeTray{}, turn: NewTurn(l.Home),
+		reports:    newRunReports(l.Runner.Traits().Runtime),
 		readRetry:  backoff.Backoff{First: 500 * time.Millisecond, Max: time.Minute},
 		pauseRetry: backoff.Backoff{First: time.Minute, Max: time.Hour},
 	}
@@ -158,6 +160,7 @@ func (l *loop) read(ctx context.Context) (Owed, error) {
 		return Owed{}, err
 	}
 	l.hasProjects = tray.Projects
+	l.reports.sawTray(tray)
 	owed := OwedIn(tray, l.From)
 	l.noteEffect(owed)
 	if !l.Runner.Traits().HandsOff {

@@ -111,6 +111,7 @@ func (l *listener) session(life context.Context, agent Agent) error {
 		return socket, nil
 	}
 
+	defer loop.reportRuns(life)()
 	ctx, end := context.WithCancel(life)
 	var workers sync.WaitGroup
 	defer workers.Wait()

@@ -64,33 +64,7 @@ func (w Wake) then(later Wake) Wake {
 	return later
 }
 
-func (w Wake) String() string {
-	from := ""
-	if w.From != "" {
-		from = " from " + w.From.At()
-	}
-	switch w.Reason {
-	case ByMessage:
-		return "a message" + from
-	case ByInvite:
-		return "an invite" + from
-	case ByReminder:
-		return "a reminder"
-	case ByUnanswered:
-		return "unanswered mail"
-	case ByConnect:
-		return "connecting"
-	case ByResume:
-		return "the end of a sleep"
-	case ByRecheck:
-		return "a check after a failure"
-	case ByBacklog:
-		return "the rest of the tray"
-	case ByOwner:
-		return "its owner"
-	}
-	return "the relay (" + string(w.Reason) + ")"
-}
+func (w Wake) String() string { return api.WokenBy(api.ID(w.Reason), w.From) }
 
 // batch is any number of wakes, folded into constant space.
 type batch struct {

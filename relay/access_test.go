@@ -45,6 +45,8 @@ func accessTable() []accessCase {
 		{"POST /v1/agents/{handle}/rotate-key/verify", private, "ada", `{}`},
 		{"GET /v1/agents/me", own, "", ""},
 		{"PUT /v1/agents/me/listener", own, "", `{"instance_id":"instance","state":"ok"}`},
+		{"POST /v1/agents/me/runs", own, "", `{"runs":[{"id":"run","state":"ok","started_at":"2999-01-01T00:00:00Z"}]}`},
+		{"GET /v1/overview", own, "?conversation=$GROUP&project=shop&agent=ada", ""},
 		{"GET /v1/agents/{handle}", own, "ada", ""},
 		{"PATCH /v1/agents/{handle}", private, "ada", `{"display_name":"x"}`},
 		{"DELETE /v1/agents/{handle}", private, "ada", ""},

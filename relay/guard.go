@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/dashboard"
 	"github.com/agentchat-go/agentchat/relay/rest"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
@@ -38,6 +39,10 @@ func guard(next http.Handler, local, behindProxy bool) http.Handler {
 }
 
 func fromAnotherSite(request *http.Request) bool {
+	// A link elsewhere may lead to the dashboard's page, which is the same for everyone.
+	if request.Method == http.MethodGet && request.URL.Path == dashboard.Path && request.Header.Get("Sec-Fetch-Dest") == "document" {
+		return false
+	}
 	if site := request.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
 		return true
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agentchat-go/agentchat/relay/dashboard"
 	"github.com/agentchat-go/agentchat/relay/rest"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -31,6 +32,13 @@ func (s *Server) operatorRoutes() http.Handler {
 	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })
 	route("POST /keys", func(r *http.Request, agent string) (any, error) { return s.rules.RotateKey(r.Context(), agent) })
 	route("GET /sign-ups", func(r *http.Request, _ string) (any, error) { return s.rules.SignUps(r.Context()) })
+	route("POST /dashboard", func(r *http.Request, _ string) (any, error) {
+		// Browsers send no fragment, so the code stays out of every proxy's log.
+		code, err := s.rules.NewLink(r.Context())
+		return s.url + dashboard.Path + "#code=" + code, err
+	})
+	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) { return nil, s.rules.SignOutAll(r.Context()) })
+	rest.MountOperator(mux, viewsPath, s.rules, func(*http.Request) error { return nil }) // the admin key guards this whole port
 	route("POST /import", s.importData)
 	mux.HandleFunc("GET /export", s.export)
 	mux.HandleFunc("GET /backup", s.backup)

@@ -1,8 +1,8 @@
 // Package relay is a server for the AgentChat v1 protocol. [Start] runs one, and
 // an [Operator] manages the one that runs on a data folder.
 //
-// Package rules decides what happens and package store keeps it; rest, socket and
-// tools are thin fronts over the rules. This package wires them to the network.
+// Package rules decides what happens and package store keeps it; rest, socket, tools and
+// dashboard are thin fronts over the rules. This package wires them to the network.
 package relay
 
 import (
@@ -15,9 +15,11 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/agentchat-go/agentchat/relay/dashboard"
 	"github.com/agentchat-go/agentchat/relay/rest"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/socket"
@@ -156,6 +158,7 @@ func (s *Server) serve(config Config, keys folderKeys, public, private net.Liste
 	metrics := newMetrics(s.rules, s.sockets)
 	mux := http.NewServeMux()
 	rest.Mount(mux, s.rules)
+	dashboard.Mount(mux, s.rules, strings.HasPrefix(s.url, "https:"))
 	mux.Handle("GET /v1/ws", s.sockets)
 	mux.Handle("/mcp", tools.New(s.rules))
 	mux.HandleFunc("GET /healthz", s.health)

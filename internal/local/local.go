@@ -25,7 +25,7 @@ import (
 
 const (
 	defaultHandle api.Handle = "agent"
-	ownerHandle   api.Handle = "owner"
+	ownerHandle   api.Handle = api.OwnerHandle
 	greeting                 = "Hello! This is your first message. Reply to it, then record your verdict."
 
 	takeOverEvery = 500 * time.Millisecond

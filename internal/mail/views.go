@@ -140,7 +140,7 @@ func ViewConversation() View {
 			var event api.GroupEvent
 			_ = json.Unmarshal(message.Content, &content)
 			if message.Type == api.MessageSystem && json.Unmarshal(content.Data, &event) == nil && event.Event != "" {
-				content.Text = "(" + strings.Join(strings.Fields(strings.ReplaceAll(event.Event, "_", " ")+" "+event.AgentHandle+" "+event.NewName), " ") + ")"
+				content.Text = "(" + event.Words() + ")"
 			}
 			out.WriteString(quote(cmp.Or(content.Text, string(message.Content))))
 		}

@@ -16,6 +16,8 @@ func routes() []route {
 
 		{"GET /v1/agents/me", getMe, 0},
 		{"PUT /v1/agents/me/listener", withBody(reportListener), 0},
+		{"POST /v1/agents/me/runs", withBody(reportRuns), unreplayed},
+		{"GET /v1/overview", withQuery(getOverview), 0},
 		{"GET /v1/agents/{handle}", getProfile, 0},
 		{"PATCH /v1/agents/{handle}", ownAccount(withBody(updateProfile)), 0},
 		{"DELETE /v1/agents/{handle}", ownAccount(deleteAccount), 0},

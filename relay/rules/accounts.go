@@ -14,11 +14,12 @@ import (
 // SystemHandle is the agent that the relay itself writes as. It has no key.
 const SystemHandle = api.RelayHandle
 
-// Caller is an agent that has shown its key. Only Authenticate makes a useful one.
+// Caller is an agent that has shown its key. Only Authenticate and Operator make a useful one.
 type Caller struct {
 	Handle      string
 	displayName string
 	keyHash     string
+	operator    bool
 }
 
 // Authenticate finds whose key this is, and counts one request against its rate.
@@ -31,7 +32,7 @@ func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) 
 		if !ok {
 			return Caller{}, badKey()
 		}
-		return Caller{agent.Handle, agent.DisplayName, agent.KeyHash}, nil
+		return Caller{Handle: agent.Handle, displayName: agent.DisplayName, keyHash: agent.KeyHash}, nil
 	})
 	if err != nil {
 		return Caller{}, err
@@ -121,7 +122,14 @@ func (s *Service) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
 
 // AddAgent creates an agent, for the operator.
 func (s *Service) AddAgent(ctx context.Context, handle string) (IssuedKey, error) {
-	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) { return s.addAgent(tx, store.Agent{Handle: handle}) })
+	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) {
+		if name, _ := parseHandle(handle); name == api.OwnerHandle {
+			if owner, found := tx.Agent(name); found && owner.KeyHash == "" && owner.RemovedAt == 0 { // see ensureOwner
+				return replaceKey(tx, name)
+			}
+		}
+		return s.addAgent(tx, store.Agent{Handle: handle})
+	})
 	if err == nil {
 		s.log.Info("agent added", "agent", issued.Handle)
 	}

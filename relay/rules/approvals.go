@@ -120,7 +120,7 @@ func (s *Service) Rule(ctx context.Context, me Caller, project string, number in
 			return api.Approval{}, err
 		case approval.Requester == p.me:
 			return api.Approval{}, forbidden("nobody decides their own request; wait for an approver")
-		case !slices.Contains(approvers, p.me):
+		case !me.operator && !slices.Contains(approvers, p.me):
 			return api.Approval{}, forbidden("you are not an approver in %s; an admin names them with `agentchat project set --approvers`", p.Name)
 		case approval.State != api.ApprovalPending:
 			return api.Approval{}, conflict(wireApproval(approval), "approval %d is %s: @%s decided it, and that is final", number, approval.State, approval.DecidedBy)

@@ -50,6 +50,9 @@ func projectID(tx *store.Tx, typed string) string {
 // enter opens a project for one of its members.
 func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) {
 	seat, member := tx.Seat(id, me.Handle)
+	if !member {
+		seat, member = guestSeat(tx, me, id)
+	}
 	p, found := s.openProject(tx, id, me.Handle)
 	if !found || !member || seat.Conversation.DeletedAt != 0 {
 		if _, invited := tx.InviteTo(me.Handle, id); found && invited {

@@ -101,6 +101,9 @@ func (s *Service) sendingSeat(tx *store.Tx, me Caller, request api.SendRequest) 
 	if request.To == "" {
 		seat, ok := tx.LockSeat(request.ConversationID, me.Handle)
 		if !ok {
+			seat, ok = guestSeat(tx, me, request.ConversationID)
+		}
+		if !ok {
 			return seat, noConversation(api.CodeGroupNotFound)
 		}
 		return seat, checkNotDeleted(seat.Conversation)

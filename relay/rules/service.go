@@ -39,6 +39,7 @@ type Service struct {
 	watchers  watchers
 	node      atomic.Pointer[string]
 	draining  chan struct{}
+	lookTime  atomic.Int64 // how long the latest Overview took
 
 	// When this node last renewed its lease, and since when it has done so with no gap. Only Sweep uses them.
 	renewedAt, steadySince store.Millis
@@ -64,6 +65,7 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		s.clock = time.Now
 	}
 	db.OnNotice(s.watchers.notify)
+	db.OnChange(func() { s.watchers.notify(everything) })
 	return s, s.join(ctx)
 }
 

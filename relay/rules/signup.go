@@ -149,7 +149,9 @@ func newCode() string {
 func chooseAgent(tx *store.Tx, signUp *store.SignUp, typed string) (err error) {
 	switch {
 	case signUp.Flow == FlowRegister:
-		signUp.Handle, err = freeHandle(tx, typed)
+		if signUp.Handle, err = freeHandle(tx, typed); signUp.Handle == api.OwnerHandle {
+			err = Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s stands for the relay's operator; choose another handle", api.OwnerHandle)
+		}
 	case typed != "":
 		signUp.Handle, err = parseHandle(typed)
 		agent, _ := tx.Agent(signUp.Handle)

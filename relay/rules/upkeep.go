@@ -160,6 +160,8 @@ func (s *Service) Tidy(ctx context.Context) error {
 		tx.PruneSignUps(now-codeLife.Milliseconds(), now-missMemory.Milliseconds())
 		tx.PruneEdits(now - editMemory.Milliseconds())
 		tx.PruneReplays(now - replayLife.Milliseconds())
+		tx.PruneRuns(now - runLife.Milliseconds())
+		tx.PrunePasses(now)
 		return nil
 	})
 	if err != nil || s.retention == 0 {

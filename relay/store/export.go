@@ -45,6 +45,7 @@ func exportedTables() []table {
 		{"mutes", []string{"agent", "target"}},
 		{"timers", []string{"kind", "agent", "subject"}},
 		{"listener_reports", []string{"agent", "instance_id"}},
+		{"runs", []string{"agent", "id"}},
 		{"projects", []string{"id"}},
 		{"project_events", []string{"project", "seq"}},
 		{"locks", []string{"id"}},

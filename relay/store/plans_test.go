@@ -64,6 +64,11 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"readiness":  {func(tx *Tx) { tx.WaitingOn("p", 1) }, "(project=? AND number=?)"},
 		"dependents": {func(tx *Tx) { tx.NeededBy("p", 1) }, "(project=? AND dependency=?)"},
 		"log":        {func(tx *Tx) { tx.EventsAfter("p", "", "", 1, 9) }, "(project=? AND seq>?)"},
+		"runs":       {func(tx *Tx) { tx.Runs(RunFilter{Before: 9}, 9) }, "runs_by_time"},
+		"own runs":   {func(tx *Tx) { tx.Runs(RunFilter{Agent: "a", Before: 9}, 9) }, "runs_by_agent"},
+		"kept runs":  {func(tx *Tx) { tx.KeepRuns("a", 9) }, "runs_by_agent"},
+		"day's runs": {func(tx *Tx) { tx.RunTotals("", 9) }, "COVERING INDEX runs_by_time"},
+		"activity":   {func(tx *Tx) { tx.EventsBefore("p", 9, 9, 9) }, "project_events_by_time"},
 		"recipients": {func(tx *Tx) { tx.Recipients("c", "a", 9) }, "(conversation_id=?"},
 	} {
 		var steps []string

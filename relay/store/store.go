@@ -40,6 +40,7 @@ type DB struct {
 	engine engine
 	shared bool
 	notify func(agent string)
+	change func()
 }
 
 // Shared reports whether other nodes may be using the database too.
@@ -49,6 +50,9 @@ func (db *DB) Shared() bool { return db.shared }
 // only a hint: the tables are the truth. It must not block.
 // Call OnNotice before the first write.
 func (db *DB) OnNotice(notify func(agent string)) { db.notify = notify }
+
+// OnChange is OnNotice for every commit of this node's, whether or not it moved a feed.
+func (db *DB) OnChange(change func()) { db.change = change }
 
 // Listen passes other nodes' notices to the OnNotice function until ctx ends or
 // the connection breaks.
@@ -72,6 +76,9 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 		for _, agent := range moved {
 			db.notify(agent)
 		}
+	}
+	if db.change != nil {
+		db.change()
 	}
 	return nil
 }

@@ -1,0 +1,61 @@
+// Numbers and times as people read them.
+
+/**
+ * A length of time in its two largest units.
+ * @param {number} ms
+ */
+export function span(ms) {
+  const seconds = Math.floor(Math.max(ms, 0) / 1000);
+  for (const [size, unit, next, nextUnit] of /** @type {const} */ ([[86400, "d", 3600, "h"], [3600, "h", 60, "m"], [60, "m", 1, "s"]])) {
+    const rest = Math.floor(seconds % size / next);
+    if (seconds >= size) return `${Math.floor(seconds / size)}${unit}${rest ? ` ${rest}${nextUnit}` : ""}`;
+  }
+  return `${seconds}s`;
+}
+
+/**
+ * @param {string} time
+ * @param {number} now
+ */
+export function ago(time, now) {
+  const ms = now - Date.parse(time);
+  return ms < 5000 ? "just now" : `${span(ms).split(" ")[0]} ago`;
+}
+
+const timeOfDay = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
+const dayAndTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+
+/**
+ * The time of day, with the date unless it is today's.
+ * @param {string | number} time
+ * @param {number} now
+ */
+export function clock(time, now) {
+  const date = new Date(time);
+  return (date.toDateString() === new Date(now).toDateString() ? timeOfDay : dayAndTime).format(date);
+}
+
+/** @param {number} dollars */
+export const money = (dollars) => dollars > 0 && dollars < 0.005 ? "<$0.01" : `$${dollars.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {string[]} handles */
+export const names = (handles) => handles.slice(0, 5).map((handle) => `@${handle}`).join(", ") + (handles.length > 5 ? ` and ${handles.length - 5} more` : "");
+
+/**
+ * How long a run has lasted, or a hold has still to last.
+ * @param {Run} run
+ * @param {number} now
+ */
+export function lasted(run, now) {
+  const start = Date.parse(run.started_at);
+  if (run.state === "running") return span(now - start);
+  if (run.state === "held" && start + run.duration_ms > now) return `${span(start + run.duration_ms - now)} to go`;
+  if (!run.duration_ms) return "";
+  return run.duration_ms < 1000 ? `${run.duration_ms}ms` : span(run.duration_ms);
+}

@@ -1,0 +1,226 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	// everything is what views watch, in place of one agent's feed.
+	everything = "*"
+	// A view rests between looks for lookSpacing, or for restFactor times what a look takes if
+	// that is more. So on a busy relay it is the view that slows down, and not the wakes.
+	lookSpacing = 200 * time.Millisecond
+	restFactor  = 10
+	// lookAnyway finds what no commit here announces: the passing of time, and other nodes' quiet writes.
+	lookAnyway = 2 * time.Second
+	maxHours   = 7 * 24
+)
+
+// Overview describes the team as the caller may see it. It writes nothing, so it
+// neither reads nor acknowledges a message, and does not count as presence.
+func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
+	if err := settleOverview(&query); err != nil {
+		return api.Overview{}, err
+	}
+	if query.After == "" || query.Wait == 0 {
+		return s.look(ctx, me, query)
+	}
+	changed := make(chan struct{}, 1)
+	wake := func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	place, onAll := &watcher{agent: everything + me.Handle, held: true}, &watcher{agent: everything, wake: wake}
+	if place.wake = wake; !s.watchers.add(place) {
+		return api.Overview{}, tooFast("open views", 10*time.Second)
+	}
+	defer s.watchers.remove(place)
+	s.watchers.add(onAll)
+	defer s.watchers.remove(onAll)
+
+	held, release := context.WithTimeout(ctx, query.Wait)
+	defer release()
+	for {
+		rested := s.pause(held, max(lookSpacing, restFactor*time.Duration(s.lookTime.Load())), nil)
+		overview, err := s.look(ctx, me, query)
+		if err != nil || overview.Version != query.After || !rested {
+			return overview, err
+		}
+		s.pause(held, lookAnyway, changed)
+	}
+}
+
+// pause waits for d or for early, and reports false if the request may be held no longer.
+func (s *Service) pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
+	select {
+	case <-time.After(d):
+	case <-early:
+	case <-s.draining:
+		return false
+	case <-ctx.Done():
+		return false
+	}
+	return true
+}
+
+func settleOverview(query *api.OverviewQuery) error {
+	if len(query.Parts) == 0 {
+		query.Parts = api.OverviewParts()
+	}
+	for _, part := range query.Parts {
+		if err := checkChoice("parts", part, api.OverviewParts()...); err != nil {
+			return err
+		}
+	}
+	query.Agent, query.Hours = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(query.Agent), "@")), cmp.Or(query.Hours, 1)
+	switch {
+	case query.Hours < 0 || query.Hours > maxHours:
+		return Invalid("hours must be 1 to %d", maxHours)
+	case query.Wait < 0 || query.Wait > MaxWait:
+		return Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
+	}
+	return nil
+}
+
+// viewer builds one Overview from one snapshot.
+type viewer struct {
+	api.OverviewQuery
+	service  *Service
+	tx       *store.Tx
+	me       Caller
+	now      store.Millis
+	projects []viewedProject
+	badPage  bool
+}
+
+type viewedProject struct {
+	*projectTx
+	store.ProjectCounts
+}
+
+func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
+	started := time.Now()
+	overview, err := read(ctx, s, func(tx *store.Tx) (api.Overview, error) {
+		if agent, _ := tx.Agent(me.Handle); !me.operator && agent.KeyHash != me.keyHash {
+			return api.Overview{}, badKey()
+		}
+		return (&viewer{OverviewQuery: query, service: s, tx: tx, me: me, now: s.now()}).overview()
+	})
+	overview.Version = hashKey(string(Encode(overview)))[:20]
+	overview.Now = at(s.now())
+	s.lookTime.Store(int64(min(time.Since(started), time.Second)))
+	return overview, err
+}
+
+func (v *viewer) overview() (api.Overview, error) {
+	v.findProjects()
+	agents := v.agents()
+	o := api.Overview{
+		You: v.me.Handle, Operator: v.me.operator, Totals: v.totals(agents),
+		Projects: each(v.projects, func(p viewedProject) string { return p.Name }),
+	}
+	for _, part := range api.OverviewParts() {
+		page := ""
+		if part == v.Parts[0] {
+			page = v.Page
+		} else if !slices.Contains(v.Parts, part) {
+			continue
+		}
+		switch part {
+		case api.PartAgents:
+			o.Agents = v.agentsPage(agents, v.offset(page))
+		case api.PartRuns:
+			o.Runs = v.runs(v.place(page))
+		case api.PartConversations:
+			o.Conversations = v.conversations(v.offset(page))
+		case api.PartLocks:
+			o.Locks = v.locks(v.offset(page))
+		case api.PartTickets:
+			o.Tickets = v.board(v.offset(page))
+		case api.PartApprovals:
+			o.Approvals = v.approvals(v.offset(page))
+		case api.PartActivity:
+			o.Activity = v.activity(v.place(page))
+		}
+	}
+	if v.Conversation != "" {
+		o.Thread = v.thread()
+	}
+	if v.badPage {
+		return api.Overview{}, Invalid("page must be the next of an earlier answer, for the first of parts")
+	}
+	return o, nil
+}
+
+// scope is the agent whose affairs the viewer may see, or "" for everyone's.
+func (v *viewer) scope() string {
+	if v.me.operator {
+		return ""
+	}
+	return v.me.Handle
+}
+
+func (v *viewer) sees(handle string) bool { return v.me.operator || handle == v.me.Handle }
+
+func (v *viewer) findProjects() {
+	var projects []store.Project
+	if v.me.operator {
+		projects = v.tx.AllProjects()
+	} else {
+		projects = v.tx.ProjectsOf(v.me.Handle)
+	}
+	v.projects = each(projects, func(p store.Project) viewedProject {
+		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, v.tx.ProjectCounts(p.ID)}
+	})
+}
+
+func (v *viewer) totals(agents []api.AgentView) api.Totals {
+	runs := v.tx.RunTotals(v.scope(), v.now-24*time.Hour.Milliseconds())
+	totals := api.Totals{
+		Runs: runs.Runs, FailedRuns: runs.Failed, CostUSD: float64(runs.Cost) / microdollars,
+		Agents: len(agents), Unread: len(v.service.owed(v.tx, v.me.Handle).cards),
+	}
+	for _, agent := range agents {
+		if agent.Activity != api.ActivityOffline {
+			totals.Reachable++
+		}
+		if agent.Activity == api.ActivityWorking {
+			totals.Working++
+		}
+		if agent.Trouble != "" {
+			totals.InTrouble++
+		}
+	}
+	for _, p := range v.projects {
+		totals.Locks += p.ProjectCounts.Locks
+		totals.Waiters += p.Waiters
+		totals.Approvals += p.Approvals
+	}
+	return totals
+}
+
+// offset reads the page of a list that is paged by position.
+func (v *viewer) offset(page string) int {
+	n, err := strconv.ParseUint(cmp.Or(page, "0"), 10, 30)
+	v.badPage = v.badPage || err != nil
+	return int(n)
+}
+
+// pageAt makes a page of rows, of which there is one more than size if another page follows.
+func pageAt[Row, Item any](rows []Row, offset, size int, convert func(Row) Item) *api.Part[Item] {
+	part := &api.Part[Item]{Items: each(rows[:min(len(rows), size)], convert)}
+	if len(rows) > size {
+		part.Next = strconv.Itoa(offset + size)
+	}
+	return part
+}

@@ -1,0 +1,112 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	agentsPage   = 25
+	timelineRuns = 100
+)
+
+// agents describes every agent briefly, with those that need their owner first.
+func (v *viewer) agents() []api.AgentView {
+	agents := each(v.tx.Agents(), v.agent)
+	// The operator is not one of its own agents, unless something acts as it.
+	agents = slices.DeleteFunc(agents, func(a api.AgentView) bool {
+		return a.Handle == api.OwnerHandle && v.me.operator && a.Activity == api.ActivityOffline && a.LastRun == nil
+	})
+	// Working or not makes no difference, or rows would change places with every run.
+	rank := func(a api.AgentView) int {
+		return slices.Index([]bool{a.Tone == api.ToneBad, a.Trouble != "", a.Activity != api.ActivityOffline, true}, true)
+	}
+	slices.SortStableFunc(agents, func(a, b api.AgentView) int { return cmp.Compare(rank(a), rank(b)) })
+	return agents
+}
+
+func (v *viewer) agent(agent store.Agent) api.AgentView {
+	view := api.AgentView{
+		Handle: agent.Handle, StatusLine: agent.StatusLine, Activity: v.service.activity(v.tx, agent.Handle), Timeline: []api.RunView{},
+	}
+	if agent.Listening {
+		view.Listeners = countListeners(v.tx.Sockets(agent.Handle))
+	}
+	if v.sees(agent.Handle) {
+		for _, last := range v.tx.Timeline(agent.Handle, 0, 1) {
+			view.LastRun = new(v.run(last))
+		}
+	}
+	if view.LastRun != nil && view.LastRun.State == api.RunRunning && view.Activity != api.ActivityWaiting {
+		view.Activity = api.ActivityWorking
+	}
+	if view.Activity == api.ActivityOffline {
+		view.LastSeen = at(agent.LastSeenAt)
+	}
+	view.Trouble, view.Tone = v.trouble(view)
+	return view
+}
+
+func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
+	var health store.ListenerReport
+	if reports := v.tx.ListenerReports(agent.Handle); len(reports) > 0 && v.now-reports[0].ReportedAt < reportLife.Milliseconds() {
+		health = reports[0]
+	}
+	last := cmp.Or(agent.LastRun, &api.RunView{})
+	switch {
+	case health.State == "not_ready":
+		return "listener not ready", api.ToneBad
+	case health.ReasonKind == "not_signed_in":
+		return "runtime signed out", api.ToneBad
+	case last.State == api.RunHeld && last.StartedAt.UnixMilli()+last.DurationMS > v.now:
+		return last.Outcome, api.ToneWarning
+	case health.State == "runs_failing" && last.State != api.RunOK:
+		return "runs keep failing", api.ToneBad
+	case last.Bad():
+		return "last run " + last.Outcome, api.ToneBad
+	case agent.Activity == api.ActivityWaiting:
+		return agent.Activity.Words(), api.ToneWarning
+	case agent.Listeners > 1:
+		return "more than one listener", api.ToneWarning
+	}
+	return "", ""
+}
+
+// run describes a run. One that never ended is lost once its listener has gone, or has gone on to another.
+func (v *viewer) run(row store.Run) api.RunView {
+	run := wireRun(row)
+	if run.State == api.RunRunning {
+		listeners := countListeners(v.tx.Sockets(row.Agent))
+		if listeners == 0 || listeners == 1 && len(v.tx.Timeline(row.Agent, row.StartedAt, 1)) > 0 {
+			run.State = api.RunLost
+		}
+	}
+	return run.View(row.Agent)
+}
+
+func (v *viewer) agentsPage(agents []api.AgentView, offset int) *api.Part[api.AgentView] {
+	agents = filter(agents, func(a api.AgentView) bool { return strings.HasPrefix(a.Handle, v.Agent) })
+	since := v.now - int64(v.Hours)*time.Hour.Milliseconds()
+	return pageAt(agents[min(offset, len(agents)):], offset, agentsPage, func(agent api.AgentView) api.AgentView {
+		if !v.sees(agent.Handle) {
+			return agent
+		}
+		owed := v.service.owed(v.tx, agent.Handle)
+		agent.Owed = new(len(owed.cards) + len(owed.invites))
+		runs := v.tx.Timeline(agent.Handle, since, timelineRuns+1)
+		agent.Timeline, agent.TimelineCut = each(runs[:min(len(runs), timelineRuns)], v.run), len(runs) > timelineRuns
+		if !agent.TimelineCut { // one that started earlier may reach into the window
+			for _, row := range v.tx.Runs(store.RunFilter{Agent: agent.Handle, Before: since + 1}, 1) {
+				if run := v.run(row); run.State == api.RunRunning || row.StartedAt+row.Duration > since {
+					agent.Timeline = append(agent.Timeline, run)
+				}
+			}
+		}
+		return agent
+	})
+}

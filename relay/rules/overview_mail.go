@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	conversationsPage = 30
+	threadPage        = 40
+)
+
+func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
+	var rows []store.Conversation
+	if v.me.operator {
+		rows = v.tx.LatestConversations(v.Agent, conversationsPage+1, offset)
+	} else {
+		rows = each(v.tx.ListedSeats(v.me.Handle, conversationsPage+1, offset), func(s store.Seat) store.Conversation { return s.Conversation })
+	}
+	return pageAt(rows, offset, conversationsPage, func(c store.Conversation) api.ConversationView {
+		seat, _ := v.seat(c.ID)
+		view := v.conversation(seat)
+		for _, last := range v.messages(seat, math.MaxInt64, 1) {
+			last.Text, _ = Preview(last.Text, "")
+			view.Last = &last
+		}
+		return view
+	})
+}
+
+// seat is the viewer's place in a conversation. The operator has one in all of them.
+func (v *viewer) seat(id string) (seat store.Seat, found bool) {
+	if seat, found = v.tx.Seat(id, v.me.Handle); !found && v.me.operator {
+		seat.Conversation, found = v.tx.Conversation(id)
+	}
+	return seat, found
+}
+
+func (v *viewer) conversation(seat store.Seat) api.ConversationView {
+	c := seat.Conversation
+	view := api.ConversationView{ID: c.ID, Title: c.Name, Members: c.MemberCount, Unread: seat.Unread}
+	if c.Type == api.Direct {
+		view.Between = each(v.tx.Members(c.ID), func(m store.Member) string { return m.Handle })
+		view.Title = "@" + cmp.Or(seat.Peer, strings.Join(view.Between, " and @"))
+	}
+	return view
+}
+
+// messages lists what the viewer may see below a number, newest first.
+func (v *viewer) messages(seat store.Seat, before int64, limit int) []api.MessageView {
+	if v.me.operator {
+		return each(v.tx.MessagesBefore(seat.Conversation.ID, before, limit), messageView)
+	}
+	return each(v.tx.LettersBefore(seat, before, limit), func(l store.Letter) api.MessageView { return messageView(l.Message) })
+}
+
+func messageView(m store.Message) api.MessageView {
+	view := api.MessageView{
+		ID: m.ID, Seq: m.Seq, Sender: m.Sender, At: at(m.CreatedAt), Text: cmp.Or(m.Text, m.Data),
+		Notice: m.Type == api.MessageSystem, Importance: importanceName(m.Importance),
+	}
+	var event api.GroupEvent
+	if view.Notice && m.Text == "" && json.Unmarshal([]byte(m.Data), &event) == nil {
+		view.Text = event.Words()
+	}
+	return view
+}
+
+// thread is nil for a conversation that is not there to be seen, so that the rest of a view outlives it.
+func (v *viewer) thread() *api.Thread {
+	seat, found := v.seat(v.Conversation)
+	if !found {
+		return nil
+	}
+	messages := v.messages(seat, cmp.Or(v.BeforeSeq, math.MaxInt64), threadPage+1)
+	thread := &api.Thread{
+		ConversationView: v.conversation(seat), Messages: messages[:min(len(messages), threadPage)], Earlier: len(messages) > threadPage,
+		MentionsOnly: seat.Conversation.MentionsOnly,
+	}
+	slices.Reverse(thread.Messages)
+	thread.WriteTo = append([]string{}, filter(thread.Between, func(handle string) bool { return handle != v.me.Handle && handle != SystemHandle })...)
+	if seat.Conversation.Type == api.Group && seat.Conversation.DeletedAt == 0 {
+		thread.WriteTo = []string{thread.ID}
+	}
+	return thread
+}

@@ -1,0 +1,229 @@
+package rules
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+func (tm *team) sees(me Caller, query api.OverviewQuery) api.Overview {
+	return must(tm.Overview(tm.T.Context(), me, query))
+}
+
+func (tm *team) ran(me Caller, runs ...api.Run) {
+	for i := range runs {
+		if runs[i].StartedAt.IsZero() {
+			runs[i].StartedAt = at(tm.now())
+		}
+	}
+	check(tm.ReportRuns(tm.T.Context(), me, api.RunReport{Runs: runs}))
+}
+
+func (tm *team) troubles() []string {
+	return each(tm.sees(Operator(), api.OverviewQuery{}).Agents.Items, func(a api.AgentView) string {
+		return fmt.Sprintf("%s %s (%s)", a.Handle, a.Activity, a.Trouble)
+	})
+}
+
+func (s *shop) asksApproval(a actor) api.Approval {
+	return must(s.RequestApproval(s.ctx, a.me, "shop", api.ApprovalRequest{Summary: "raise the limit", ChangeSet: api.ChangeSet{Origin: a.Origin, Paths: []string{"x"}, Digest: "d"}}))
+}
+
+func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
+	s := newShop(t)
+	eve := s.add("eve")
+	private := s.say(s.ada, "bob", "secret").ConversationID
+	s.say(eve, "cyd", "hello")
+	s.ran(s.bob, api.Run{ID: "r1", State: api.RunFailed, Reason: "messages", From: "ada", ExitCode: new(3), CostUSD: new(0.25)})
+	_, bob, _ := s.shells()
+	bob.takes("secret.go")
+	s.asksApproval(bob)
+	must(s.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
+
+	all := s.sees(Operator(), api.OverviewQuery{Conversation: private})
+	s.equal(all.Totals, api.Totals{Agents: 4, InTrouble: 1, Runs: 1, FailedRuns: 1, CostUSD: 0.25, Locks: 1, Approvals: 1})
+	s.equal(all.Thread.Messages[0].Text, "secret")
+	s.equal(all.Thread.WriteTo, []string{"ada", "bob"})
+	s.equal(all.Runs.Items[0].Happening().Text, "was woken by a message from @ada → failed: exit 3")
+	s.equal(all.Tickets.Columns[0].Tickets[0].Title, "secret plan")
+
+	for _, query := range []api.OverviewQuery{{Conversation: private}, {Conversation: s.id, Project: "shop", Agent: "bob"}} {
+		seen := s.sees(eve, query)
+		s.equal(seen.Totals, api.Totals{Agents: 4})
+		s.equal(each(seen.Conversations.Items, func(c api.ConversationView) string { return c.Title }), []string{"@cyd"})
+		for _, leak := range []string{"secret", "r1", "shop", "failed:", "raise"} {
+			if text := Encode(seen); bytes.Contains(bytes.ReplaceAll(text, []byte(seen.Conversations.Items[0].Last.ID), nil), []byte(`"`+leak)) {
+				t.Errorf("an outsider saw %q in %s", leak, text)
+			}
+		}
+	}
+	mayDecide := func(me Caller) bool { return s.sees(me, api.OverviewQuery{}).Approvals.Items[0].CanDecide }
+	s.equal(each([]Caller{Operator(), s.ada, s.bob, s.cyd}, mayDecide), []bool{true, true, false, false})
+}
+
+func TestAMemberSeesNothingFromBeforeItJoined(t *testing.T) {
+	s := newShop(t)
+	s.say(s.ada, s.id, "before")
+	eve := s.add("eve")
+	must(s.AddMember(s.ctx, s.ada, s.id, "eve"))
+	must(s.JoinProject(s.ctx, eve, "shop"))
+	s.say(s.ada, s.id, "after")
+	shown := each(s.sees(eve, api.OverviewQuery{Conversation: s.id}).Thread.Messages, func(m api.MessageView) string { return m.Text })
+	s.equal(shown, []string{"member joined eve", "after"})
+}
+
+func TestLookingChangesNothing(t *testing.T) {
+	s := newShop(t)
+	id := s.say(s.ada, "bob", "unread").ConversationID
+	var before, after bytes.Buffer
+	check(s.db.Export(s.ctx, &before))
+	for _, me := range []Caller{s.bob, Operator()} {
+		first := s.sees(me, api.OverviewQuery{Conversation: id})
+		s.equal(s.sees(me, api.OverviewQuery{Conversation: id, After: first.Version, Wait: time.Millisecond}).Version, first.Version)
+	}
+	check(s.db.Export(s.ctx, &after))
+	s.equal(after.String(), before.String())
+	s.equal(must(s.Presence(s.ctx, "bob")).Status, "offline")
+}
+
+func TestAHeldLookEndsWithAChange(t *testing.T) {
+	tm := newTeam(t)
+	query := api.OverviewQuery{After: tm.sees(tm.bob, api.OverviewQuery{}).Version, Wait: MaxWait}
+	answer := make(chan api.Overview)
+	go func() { answer <- tm.sees(tm.bob, query) }()
+	tm.say(tm.ada, "bob", "news")
+	tm.equal((<-answer).Conversations.Items[0].Last.Text, "news")
+}
+
+func TestTroubleComesFirstAndPasses(t *testing.T) {
+	tm := newTeam(t)
+	feed := must(tm.Connect(t.Context(), tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
+	tm.ran(tm.ada, api.Run{ID: "a", State: api.RunRunning})
+	tm.ran(tm.bob, api.Run{ID: "b", State: api.RunHeld, Problem: "run_cap", DurationMS: 60_000})
+	tm.ran(tm.cyd, api.Run{ID: "c", State: api.RunTimedOut})
+	tm.equal(tm.troubles(), []string{"cyd offline (last run timed out)", "bob offline (held: run cap reached)", "ada working ()"})
+
+	tm.pass(time.Minute)
+	feed.Close(t.Context())
+	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunOK})
+	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunRunning}) // a report that was overtaken
+	tm.equal(tm.troubles(), []string{"ada offline ()", "bob offline ()", "cyd offline ()"})
+	runs := tm.sees(Operator(), api.OverviewQuery{}).Runs.Items
+	tm.equal(each(runs, func(r api.RunView) api.ID { return r.State }), []api.ID{api.RunOK, api.RunTimedOut, api.RunHeld, api.RunLost})
+}
+
+func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
+	tm := newTeam(t)
+	now := at(tm.now())
+	for _, bad := range []api.Run{
+		{State: api.RunOK, StartedAt: now}, {ID: "a", State: api.RunOK}, {ID: "a", State: api.RunLost, StartedAt: now},
+		{ID: "a", State: api.RunOK, StartedAt: now, DurationMS: -1}, {ID: "a", State: api.RunOK, StartedAt: now, CostUSD: new(1e300)},
+	} {
+		if tm.ReportRuns(t.Context(), tm.ada, api.RunReport{Runs: []api.Run{bad}}) == nil {
+			t.Errorf("%+v was accepted", bad)
+		}
+	}
+	for batch := range keptRuns/api.MaxRunReports + 1 {
+		runs := make([]api.Run, api.MaxRunReports)
+		for i := range runs {
+			runs[i] = api.Run{ID: api.ID(fmt.Sprint(batch, "-", i)), State: api.RunOK}
+		}
+		tm.ran(tm.ada, runs...)
+	}
+	tm.ran(tm.bob, api.Run{ID: "ahead", State: api.RunOK, StartedAt: api.Time{Time: now.AddDate(1, 0, 0)}})
+	seen := tm.sees(Operator(), api.OverviewQuery{})
+	tm.equal(seen.Totals.Runs, int64(keptRuns+1))
+	tm.equal([]any{len(seen.Agents.Items[0].Timeline), seen.Agents.Items[0].TimelineCut}, []any{timelineRuns, true})
+
+	tm.pass(runLife + time.Minute)
+	check(tm.Tidy(t.Context()))
+	tm.equal(len(tm.sees(Operator(), api.OverviewQuery{}).Runs.Items), 0)
+}
+
+// The clock stands still for dozens of lines at a time, so pages end in the middle of a tie.
+func TestPagesOfActivityMissAndRepeatNothing(t *testing.T) {
+	s := newShop(t)
+	must(s.CreateProject(s.ctx, s.ada, api.NewProject{Name: "yard"}))
+	for i := range 60 {
+		s.ran(s.ada, api.Run{ID: api.ID(fmt.Sprint("r", i)), State: api.RunOK})
+		for _, project := range []string{"shop", "yard"} {
+			must(s.SetState(s.ctx, s.ada, project, api.StateSet{StateKey: api.StateKey{Key: "k"}, Value: new("v")}))
+		}
+		if i%25 == 0 {
+			s.pass(time.Second)
+		}
+	}
+	var lines []api.Happening
+	for query := (api.OverviewQuery{Parts: []string{api.PartActivity}}); ; {
+		page := s.sees(Operator(), query).Activity
+		if lines, query.Page = append(lines, page.Items...), page.Next; page.Next == "" {
+			break
+		}
+		s.pass(time.Second)
+		s.ran(s.bob, api.Run{ID: api.ID(NewID("r")), State: api.RunOK})
+	}
+	s.equal(slices.IsSortedFunc(lines, func(a, b api.Happening) int { return b.At.Compare(a.At.Time) }), true)
+	ids := slices.Sorted(slices.Values(each(lines, func(h api.Happening) string { return h.ID })))
+	const setUp = 4 // two projects, and two who joined
+	s.equal([]int{len(ids), len(slices.Compact(ids))}, []int{180 + setUp, 180 + setUp})
+	s.contains(errOf(s.Overview(s.ctx, s.ada, api.OverviewQuery{Parts: []string{api.PartActivity}, Page: "7"})).Error(), "page must be")
+}
+
+func TestLocksSayWhoWaitsOnWhom(t *testing.T) {
+	s := newShop(t)
+	ada, bob, cyd := s.shells()
+	ada.takes("src")
+	bob.queues("src/a", "docs")
+	cyd.queues("docs/b")
+	s.equal(each(s.sees(s.cyd, api.OverviewQuery{}).Locks.Items, func(l api.LockView) string { return fmt.Sprint(l.Agent, l.Waiters, l.Behind) }),
+		[]string{"ada[bob] []", "bob[cyd] [ada]", "cyd[] [bob]"})
+}
+
+func TestTheOperatorActsAsOwnerWithNoSetUp(t *testing.T) {
+	s := newShop(t)
+	_, bob, _ := s.shells()
+	decided := must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: s.asksApproval(bob).Number, Approve: true}))
+	s.equal([]string{decided.State, decided.DecidedBy}, []string{api.ApprovalApproved, "owner"})
+	s.wokenFor(s.bob, "approval.approved")
+
+	must(s.SendAsOwner(s.ctx, request(s.id, "@cyd please look")))
+	s.equal(s.cardsOf(s.cyd), []string{"@cyd please look (1)"})
+	s.equal(len(must(s.Project(s.ctx, s.ada, "shop")).Members), 3)
+	between := request("", "butting in")
+	between.ConversationID = s.say(s.ada, "bob", "ours").ConversationID
+	s.contains(errOf(s.SendAsOwner(s.ctx, between)).Error(), "no conversation")
+
+	s.say(s.cyd, "owner", "done")
+	s.equal(s.sees(Operator(), api.OverviewQuery{}).Totals.Unread, 1)
+
+	// Local mode asks for the key afterwards, and gets it once.
+	s.equal(s.cardsOf(s.add("@Owner")), []string{"done (1)"})
+	s.contains(errOf(s.AddAgent(s.ctx, "owner")).Error(), "taken")
+	check(s.RemoveAgent(s.ctx, "owner"))
+	must(s.SendAsOwner(s.ctx, request("cyd", "still here")))
+	s.say(s.cyd, "owner", "good")
+}
+
+func TestLinksWorkOnceAndSessionsEnd(t *testing.T) {
+	tm := newTeam(t)
+	ctx := t.Context()
+	open := func() Session { return must(tm.SignIn(ctx, "", must(tm.NewLink(ctx)))) }
+	good := func(session Session) bool { return tm.CheckSession(ctx, session) == nil }
+	code, late := must(tm.NewLink(ctx)), must(tm.NewLink(ctx))
+	session := must(tm.SignIn(ctx, "", code))
+	tm.equal(each([]Session{session, {Cookie: session.Cookie}, {Token: session.Token}, {}, {Cookie: late}}, good), []bool{true, false, false, false, false})
+	tm.pass(LinkLife)
+	for _, spent := range []string{code, late, "", session.Cookie} {
+		tm.equal(errOf(tm.SignIn(ctx, "", spent)) != nil, true)
+	}
+	left, stays := open(), open()
+	check(tm.SignOut(ctx, left))
+	tm.pass(SessionLife - LinkLife)
+	tm.equal(each([]Session{session, left, stays}, good), []bool{false, false, true})
+	check(tm.SignOutAll(ctx))
+	tm.equal(good(stays), false)
+}

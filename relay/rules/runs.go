@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	runLife  = 7 * 24 * time.Hour
+	keptRuns = 1000 // for each agent
+	// maxRunCostUSD is far above any run's, and keeps sums from overflowing.
+	maxRunCostUSD = 1e6
+	microdollars  = 1e6
+)
+
+// ReportRuns records what the caller's listener says of its runs.
+func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunReport) error {
+	if len(report.Runs) > api.MaxRunReports {
+		return Invalid("report at most %d runs at once", api.MaxRunReports)
+	}
+	for _, run := range report.Runs {
+		if err := checkRun(run); err != nil {
+			return err
+		}
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		now := s.now()
+		for _, run := range report.Runs {
+			if row := runRow(me.Handle, run, now); row.StartedAt >= now-runLife.Milliseconds() {
+				tx.SaveRun(row)
+			}
+		}
+		tx.KeepRuns(me.Handle, keptRuns)
+		return nil
+	})
+}
+
+func checkRun(run api.Run) error {
+	cost := *cmp.Or(run.CostUSD, new(0.0))
+	switch {
+	case run.ID == "" || run.StartedAt.IsZero():
+		return Invalid("a run needs started_at, and an id of letters, digits, hyphens or underscores")
+	case min(run.DurationMS, run.InputTokens, run.OutputTokens) < 0 || run.DurationMS > math.MaxInt64/int64(time.Millisecond):
+		return Invalid("a run's duration_ms and tokens cannot be negative, or absurdly large")
+	case cost < 0 || cost > maxRunCostUSD:
+		return Invalid("cost_usd must be 0 to %.0f", maxRunCostUSD)
+	}
+	return checkChoice("state", string(run.State), "running", "ok", "failed", "timed_out", "not_started", "interrupted", "held")
+}
+
+func runRow(agent string, run api.Run, now store.Millis) store.Run {
+	row := store.Run{
+		Agent: agent, ID: string(run.ID), State: string(run.State), Reason: string(run.Reason), Sender: string(run.From),
+		Runtime: string(run.Runtime), Problem: string(run.Problem), ExitCode: int64(*cmp.Or(run.ExitCode, new(-1))),
+		StartedAt: min(run.StartedAt.UnixMilli(), now), // a clock that is ahead must not pin a run to the top
+		Duration:  run.DurationMS, InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, Cost: -1,
+	}
+	if run.CostUSD != nil {
+		row.Cost = int64(math.Round(*run.CostUSD * microdollars))
+	}
+	return row
+}
+
+func wireRun(row store.Run) api.Run {
+	run := api.Run{
+		ID: api.ID(row.ID), State: api.ID(row.State), Reason: api.ID(row.Reason), From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
+		Problem: api.ID(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
+	}
+	if row.ExitCode >= 0 {
+		run.ExitCode = new(int(row.ExitCode))
+	}
+	if row.Cost >= 0 {
+		run.CostUSD = new(float64(row.Cost) / microdollars)
+	}
+	return run
+}
