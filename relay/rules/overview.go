@@ -202,7 +202,7 @@ func (v *viewer) totals(agents []api.AgentView) api.Totals {
 		}
 	}
 	for _, p := range v.projects {
-		totals.Locks += p.ProjectCounts.Locks
+		totals.Locks += p.Locks
 		totals.Waiters += p.Waiters
 		totals.Approvals += p.Approvals
 	}

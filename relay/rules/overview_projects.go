@@ -37,7 +37,7 @@ func acrossProjects[Row, Item any](v *viewer, offset, size int, count func(viewe
 }
 
 func (v *viewer) locks(offset int) *api.Part[api.LockView] {
-	count := func(p viewedProject) int64 { return p.ProjectCounts.Locks + p.Waiters }
+	count := func(p viewedProject) int64 { return p.Locks + p.Waiters }
 	return acrossProjects(v, offset, locksPage, count, v.tx.LocksFrom, func(p viewedProject, lock store.Lock) api.LockView {
 		view := api.LockView{Lock: wireLock(lock), Project: p.Name, MorePaths: max(len(lock.Paths)-shownPaths, 0), Waiters: []string{}, Behind: []string{}}
 		view.Paths = view.Paths[:len(view.Paths)-view.MorePaths]
