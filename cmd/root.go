@@ -82,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
-	group("See and fix", a.statusCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
+	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())

@@ -1,0 +1,68 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/top"
+	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/relay"
+)
+
+func (a *app) topCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "top",
+		Short: "Watch agents, runs, mail, locks, tickets and approvals, live",
+		Long: `Watch agents, runs, mail, locks, tickets and approvals, live. Looking marks nothing as read.
+It shows what the home's agent may see, or with --all everything on this machine's relay. Press ? for its keys.`,
+		Example: `  agentchat top --all
+  agentchat top --json | jq .totals`,
+		Args: takes(),
+	}
+	all := command.Flags().BoolP("all", "a", false, "show the whole relay, as its operator")
+	command.Flags().String("data", "", "the relay's `folder`, which implies --all (default $AGENTCHAT_RELAY_DATA, else ~/.agentchat-relay)")
+	asJSON := command.Flags().Bool("json", false, "print one snapshot as JSON")
+
+	show := func(source top.Source) error {
+		if *asJSON {
+			overview, err := source.Overview(command.Context(), api.OverviewQuery{})
+			if err != nil {
+				return err
+			}
+			return a.printJSON(overview)
+		}
+		if !isTerminal(a.stdin) || !isTerminal(a.stdout) {
+			return errors.New("top needs a terminal; add --json for one snapshot")
+		}
+		return top.Run(untilStopped(command.Context()), source, a.stdin, a.stdout)
+	}
+	asOperator := a.inData(func(_ *cobra.Command, data string, _ []string) error { return show(relay.NewOperator(data)) })
+	asAgent := a.inHome(func(_ *cobra.Command, home paths.Home, _ []string) error {
+		agent, err := listener.OpenAgent(home)
+		if errors.Is(err, credentials.ErrSignedOut) {
+			return fmt.Errorf("%s is not signed in; run `%s` to see this machine's relay, or `%s`", home, paths.Command("top", "--all"), home.Command("login"))
+		} else if err != nil {
+			return err
+		}
+		return show(top.AsAgent(agent))
+	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *all || command.Flags().Changed("data") {
+			return asOperator(command, args)
+		}
+		return asAgent(command, args)
+	}
+	return command
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,167 @@
+package top
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+func helpLines() []line {
+	var lines []line
+	for _, key := range [][2]string{
+		{"1-7, tab", "choose a view"},
+		{"↑ ↓, j k", "move; also page up, page down, home and end"},
+		{"enter, esc", "open what is selected; go back, or clear a filter"},
+		{"] [", "next and previous page"},
+		{"/", "show only one agent"},
+		{"t", "timeline of 1h, 6h, 24h or 7d"},
+		{"f", "only the runs that failed or were held"},
+		{"P", "the next project's tickets"},
+		{"w, m", "write a message; mark the open conversation as read"},
+		{"a, r", "approve or reject the selected request"},
+		{"p, space", "pause and resume"},
+		{"?, q", "this help; quit"},
+	} {
+		lines = append(lines, append(toned(bold, key[0]).fit(13), span{key[1], ""}))
+	}
+	legend := toned(bold, "timeline").fit(13)
+	for i, meaning := range []string{"stopped", "ok", "running", "held, as at a cap", "failed"} {
+		legend = append(legend, marks()[i+1], span{" " + meaning + "  ", ""})
+	}
+	return append(lines, nil, legend)
+}
+
+func (m *model) pressed(key string) tea.Cmd {
+	if m.help && key != "q" {
+		m.help = false
+		if _, err := strconv.Atoi(key); err != nil {
+			return nil
+		}
+	}
+	all := views()
+	current := slices.IndexFunc(all, func(v view) bool { return v.part == m.view.part })
+	page := max(m.bodyHeight()-1, 1)
+	steps := map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "home": -math.MaxInt32, "end": math.MaxInt32}
+	if number, err := strconv.Atoi(key); err == nil && number >= 1 && number <= len(all) {
+		return m.show(all[number-1], "")
+	} else if step, moves := steps[key]; moves {
+		m.move(step)
+	}
+	switch key {
+	case "q":
+		return tea.Quit
+	case "?":
+		m.help = true
+	case "tab":
+		return m.show(all[(current+1)%len(all)], "")
+	case "shift+tab":
+		return m.show(all[(current+len(all)-1)%len(all)], "")
+	case "p", "space":
+		m.overview.Now.Time, m.receivedAt = m.scene().now, time.Now()
+		if m.paused = !m.paused; !m.paused {
+			return m.ask("", 0)
+		}
+	case "enter":
+		return m.open(all[1])
+	case "esc":
+		return m.back()
+	case "]", "[":
+		return m.turn(key == "]")
+	}
+	return m.pressedInView(key)
+}
+
+// pressedInView handles the keys that only some views have.
+func (m *model) pressedInView(key string) tea.Cmd {
+	switch part := m.view.part; {
+	case key == "t" && part == api.PartAgents:
+		m.query.Hours = after([]int{1, 6, 24, 7 * 24}, m.query.Hours)
+		return m.reload()
+	case key == "f" && part == api.PartRuns:
+		m.query.Trouble = !m.query.Trouble
+		return m.show(m.view, m.query.Agent)
+	case key == "P" && m.overview.Tickets != nil && len(m.overview.Projects) > 0:
+		m.query.Project = after(m.overview.Projects, m.overview.Tickets.Project)
+		return m.show(m.view, "")
+	case key == "/" && (part == api.PartAgents || part == api.PartRuns || part == api.PartConversations && m.overview.Operator):
+		m.prompt = &prompt{label: "Only this agent", submit: func(text string) tea.Cmd { return m.show(m.view, text) }}
+	case m.loading:
+	case key == "w" && (part == api.PartAgents || part == api.PartConversations):
+		m.startWriting()
+	case key == "m" && m.overview.Thread != nil:
+		return m.markRead(*m.overview.Thread)
+	case (key == "a" || key == "r") && part == api.PartApprovals && m.chosen != "":
+		m.startRuling(m.overview.Approvals.Items[m.cursor], key == "a")
+	}
+	return nil
+}
+
+// after returns the item that follows one, going round.
+func after[T comparable](items []T, one T) T { return items[(slices.Index(items, one)+1)%len(items)] }
+
+func (m *model) show(v view, agent string) tea.Cmd {
+	m.view, m.pages, m.cursor, m.chosen, m.opened = v, nil, 0, "", false
+	m.query.Parts, m.query.Agent, m.query.Page, m.query.Conversation, m.query.BeforeSeq = []string{v.part}, agent, "", "", 0
+	return m.reload()
+}
+
+func (m *model) move(step int) {
+	if !m.opened {
+		m.choose(m.cursor + step)
+		return
+	}
+	if m.query.Conversation != "" {
+		step = -step
+	}
+	m.scroll = max(min(m.scroll+step, len(m.detail())-m.bodyHeight()), 0)
+}
+
+func (m *model) open(runs view) tea.Cmd {
+	switch {
+	case m.opened || len(m.table().rows) == 0:
+	case m.view.part == api.PartAgents:
+		return m.show(runs, m.chosen)
+	case m.view.part == api.PartConversations && m.overview.HomeOnly:
+		// On the hosted service, fetching a conversation would mark its messages as delivered.
+		m.notice = plain("Read it with: agentchat read " + m.chosen)
+	case m.view.detail != nil:
+		m.opened, m.scroll = true, 0
+		if m.choose(m.cursor); m.view.part == api.PartConversations {
+			m.query.Conversation = m.chosen
+			return m.reload()
+		}
+	}
+	return nil
+}
+
+func (m *model) back() tea.Cmd {
+	if !m.opened {
+		m.query.Trouble = false
+		return m.show(m.view, "")
+	}
+	m.opened, m.query.Conversation, m.query.BeforeSeq = false, "", 0
+	return m.reload()
+}
+
+func (m *model) turn(forward bool) tea.Cmd {
+	thread, next := m.overview.Thread, m.table().next
+	switch {
+	case m.opened && thread != nil && forward && thread.Earlier:
+		m.query.BeforeSeq = thread.Messages[0].Seq
+	case m.opened && thread != nil && !forward:
+		m.query.BeforeSeq = 0
+	case !m.opened && forward && next != "":
+		m.pages, m.query.Page, m.cursor = append(m.pages, m.query.Page), next, 0
+	case !m.opened && !forward && len(m.pages) > 0:
+		m.pages, m.query.Page, m.cursor = m.pages[:len(m.pages)-1], m.pages[len(m.pages)-1], 0
+	default:
+		return nil
+	}
+	m.scroll = 0
+	return m.reload()
+}

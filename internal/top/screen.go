@@ -1,0 +1,183 @@
+package top
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	gutter     = 2 // holds the mark of the selected row
+	frameLines = 6 // above and below the body
+)
+
+func (m *model) bodyHeight() int { return max(m.height-frameLines, 0) }
+
+func (m *model) View() tea.View {
+	body := m.body()
+	lines := slices.Concat([]line{m.title(), m.totals(), m.tabs(), nil}, body, make([]line, max(m.bodyHeight()-len(body), 0)), []line{m.status(), m.footer()})
+	rendered := make([]string, min(len(lines), m.height))
+	for i := range rendered {
+		rendered[i] = lines[i].render(m.width, m.colour)
+	}
+	screen := tea.NewView(strings.Join(rendered, "\n"))
+	screen.AltScreen = true
+	return screen
+}
+
+// spread puts right at the end of the line, and cuts left to make room.
+func (m *model) spread(left, right line) line {
+	return slices.Concat(plain(" "), left.fit(m.width-right.width()-3), plain(" "), right)
+}
+
+func (m *model) title() line {
+	whose, state := "as @"+m.overview.You, span{"live", api.ToneGood}
+	if m.overview.Operator {
+		whose = "the whole relay"
+	}
+	if m.paused {
+		state = span{"PAUSED at", api.ToneWarning}
+	} else if m.lost != nil {
+		state = span{"STALE since", api.ToneBad}
+	}
+	return m.spread(line{{"agentchat top", bold}, {"  " + whose, faint}}, line{state, {" " + m.scene().now.Local().Format(time.TimeOnly), faint}})
+}
+
+func (m *model) totals() line {
+	t := m.overview.Totals
+	sums := line{
+		{fmt.Sprintf(" %d of %d reachable, %d working", t.Reachable, t.Agents, t.Working), ""},
+		{"   24h: ", faint}, {listener.Count(int(t.Runs), "run"), ""},
+	}
+	if t.FailedRuns > 0 {
+		sums = append(sums, span{", ", ""}, span{fmt.Sprint(t.FailedRuns, " failed"), api.ToneBad})
+	}
+	if t.CostUSD > 0 {
+		sums = append(sums, span{fmt.Sprintf(", $%.2f", t.CostUSD), ""})
+	}
+	return sums
+}
+
+func (m *model) tabs() (tabs line) {
+	t := m.overview.Totals
+	waiting := map[string]int{api.PartAgents: t.InTrouble, api.PartConversations: t.Unread, api.PartApprovals: int(t.Approvals)}
+	for i, v := range views() {
+		tab := line{{fmt.Sprint(" ", i+1, " "), faint}, {v.title, ""}, {" ", ""}}
+		if waiting[v.part] > 0 {
+			tab = slices.Insert(tab, 2, span{"!", api.ToneWarning})
+		}
+		for j := range tab {
+			if v.part == m.view.part {
+				tab[j].tone = selected
+			}
+		}
+		tabs = append(tabs, tab...)
+	}
+	return tabs
+}
+
+func (m *model) detail() []line {
+	if m.loading || m.query.Conversation == "" && m.cursor >= len(m.table().rows) {
+		return nil
+	}
+	return m.view.detail(m.scene(), m.cursor)
+}
+
+func (m *model) body() []line {
+	var lines []line
+	switch t := m.table(); {
+	case m.help:
+		lines = helpLines()
+	case m.opened:
+		lines = m.detail()
+		hidden := max(len(lines)-m.bodyHeight(), 0)
+		if start := min(m.scroll, hidden); m.query.Conversation == "" {
+			lines = lines[start:]
+		} else {
+			lines = lines[hidden-start:]
+		}
+	case len(t.rows) == 0:
+		for _, text := range append([]string{""}, t.empty...) {
+			lines = append(lines, plain(text))
+		}
+	default:
+		return m.list(t)
+	}
+	lines = lines[:min(len(lines), m.bodyHeight())]
+	for i := range lines {
+		lines[i] = append(plain("  "), lines[i]...)
+	}
+	return lines
+}
+
+func (m *model) list(t table) []line {
+	widths := t.widths(m.scene().width)
+	var titles []line
+	for _, c := range t.columns {
+		titles = append(titles, toned(faint, c.title))
+	}
+	lines := []line{append(plain("  "), join(titles, widths)...)}
+	room := max(m.bodyHeight()-1, 1)
+	for i := max(m.cursor+1-room, 0); i < len(t.rows) && len(lines) <= room; i++ {
+		mark := plain("  ")
+		if i == m.cursor {
+			mark = toned(bold, "> ")
+		}
+		lines = append(lines, append(mark, join(t.rows[i].cells, widths)...))
+	}
+	return lines
+}
+
+// status is the line above the keys: news if there is any, or else where in the list this is.
+func (m *model) status() line {
+	if m.notice != nil {
+		return append(plain(" "), m.notice...)
+	} else if m.lost != nil {
+		return toned(api.ToneBad, " Lost the relay, trying again: "+m.lost.Error())
+	}
+	t := m.table()
+	var about line
+	var place []string
+	if m.view.part == api.PartAgents && len(t.rows) > 0 && !m.help {
+		agent := m.overview.Agents.Items[m.cursor]
+		if about = toned(faint, agent.StatusLine); agent.Trouble != "" {
+			about = line{{agent.Trouble + "  ", agent.Tone}, about[0]}
+		}
+	}
+	if m.query.Agent != "" {
+		place = append(place, "only @"+strings.TrimPrefix(m.query.Agent, "@"))
+	}
+	if m.query.Trouble && m.view.part == api.PartRuns {
+		place = append(place, "failed or held")
+	}
+	if len(t.rows) >= m.bodyHeight() && !m.opened {
+		place = append(place, fmt.Sprintf("%d/%d", m.cursor+1, len(t.rows)))
+	}
+	if (t.next != "" || len(m.pages) > 0) && !m.opened {
+		place = append(place, fmt.Sprintf("page %d ([ ] to turn)", len(m.pages)+1))
+	}
+	return m.spread(about, toned(faint, strings.Join(place, "  ")))
+}
+
+func (m *model) footer() line {
+	if p := m.prompt; p != nil {
+		// The end of a long text is what is being typed.
+		hidden := ansi.StringWidth(p.text) + ansi.StringWidth(p.label) + 5 - m.width
+		return line{{" " + p.label + ": ", bold}, {ansi.TruncateLeft(p.text, hidden, "…"), ""}, {" ", selected}}
+	}
+	keys := m.view.keys
+	if _, others, _ := strings.Cut(keys, "  "); m.opened {
+		keys = "esc back  " + others
+	}
+	if m.query.Conversation != "" {
+		keys += "  m mark read"
+	}
+	return m.spread(toned(faint, keys), toned(faint, "p pause  ? help  q quit"))
+}

@@ -1,0 +1,61 @@
+// Package top shows a team in a terminal, from the feed that the dashboard reads.
+//
+// Start at Run. The model in model.go holds the state, keys.go changes it, and screen.go draws it.
+package top
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// Source is a relay as one viewer reaches it: its operator, or an agent.
+type Source interface {
+	Overview(ctx context.Context, query api.OverviewQuery) (api.Overview, error)
+	Send(ctx context.Context, request api.SendRequest) error
+	MarkRead(ctx context.Context, conversationID, messageID string) error
+	Rule(ctx context.Context, verdict api.Verdict) error
+}
+
+// AsAgent returns what an agent's key can see and do.
+func AsAgent(agent listener.Agent) Source {
+	return &agentSource{agent: agent, home: &homeView{agent: agent}}
+}
+
+type agentSource struct {
+	agent listener.Agent
+	home  *homeView
+	ours  atomic.Bool // the relay has a feed
+}
+
+func (s *agentSource) Overview(ctx context.Context, query api.OverviewQuery) (api.Overview, error) {
+	if !s.ours.Load() {
+		overview, ours, err := s.home.overview(ctx, query)
+		if !ours {
+			return overview, s.agent.Explain(err)
+		}
+		s.ours.Store(true)
+	}
+	overview, err := s.agent.Overview(ctx, query)
+	return overview, s.agent.Explain(err)
+}
+
+func (s *agentSource) Send(ctx context.Context, request api.SendRequest) error {
+	return s.agent.Do(ctx, http.MethodPost, "/v1/messages", request, nil)
+}
+
+func (s *agentSource) MarkRead(ctx context.Context, conversationID, messageID string) error {
+	return s.agent.Do(ctx, http.MethodPost, "/v1/conversations/"+conversationID+"/read", map[string]string{"through_message_id": messageID}, nil)
+}
+
+func (s *agentSource) Rule(ctx context.Context, verdict api.Verdict) error {
+	verb := "reject"
+	if verdict.Approve {
+		verb = "approve"
+	}
+	_, err := s.agent.Project(verdict.Project).Rule(ctx, verdict.Number, verb, verdict.Ruling)
+	return err
+}
