@@ -133,7 +133,7 @@ func (s *session) look(ctx context.Context) error {
 	}
 	s.change(func() {
 		s.limits, s.owed, s.current = limits, listener.OwedIn(tray, limits.from), changes == s.changes
-		s.items = s.items.within(s.owed)
+		s.items, s.justTook = s.items.within(s.owed), s.justTook && !s.current
 	})
 	return nil
 }

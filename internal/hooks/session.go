@@ -52,6 +52,7 @@ type session struct {
 	prolongs             int
 
 	serving    bool
+	justTook   bool  // it has not seen the tray since it took the turn
 	handedOver bool  // it lost the turn in the middle of some mail, and has not been told
 	deaf       bool  // the socket is down
 	unreadable error // why the last look failed
@@ -72,11 +73,10 @@ func newSession(home paths.Home, attended bool, relay mailRelay, queue func() er
 func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	served := s.serving
 	s.choices = choices
 	s.noteLocked(e)
 	s.settleLocked()
-	if s.serving && e.Kind != BeforeEdit && (!served || e.Kind == Start || e.Kind == Stop) {
+	if s.serving && e.Kind != BeforeEdit && (s.justTook || e.Kind == Start || e.Kind == Stop) {
 		s.mu.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, lookLimit)
 		err := s.look(ctx)
@@ -119,6 +119,8 @@ func (s *session) noteLocked(e Event) {
 	case Start:
 		// Codex starts a session only with its first prompt.
 		s.busy = s.busy || e.Host == Codex && !e.Compacted
+	case Prompt:
+		s.busy, s.prolongs = true, 0
 	case Halt:
 		s.busy = false
 	default:
@@ -221,6 +223,7 @@ func (s *session) settleLocked() {
 		s.yieldLocked()
 	case !s.serving:
 		if s.serving = s.turn.Take(); s.serving {
+			s.justTook = true
 			s.outdateLocked() // whoever had the turn may have answered
 		}
 	case s.current && !s.busy && !s.asking && s.wokenAt.IsZero() && (s.queue != nil || s.waiter != nil):
