@@ -7,7 +7,7 @@ claude_code=2.1.358
 codex=0.177.4
 prefix=${AGENTCHAT_TEST_AGENTS:-/opt/agentchat-test-agents}
 
-packages="bubblewrap socat curl git perl iproute2 util-linux"
+packages="bubblewrap socat curl git perl iproute2 util-linux tmux"
 # shellcheck disable=SC2086 # The list is split on purpose.
 if ! dpkg -s $packages >/dev/null 2>&1; then
 	apt-get update -q

@@ -27,6 +27,8 @@ type step struct {
 	server string // of an MCP tool
 	tool   string
 	input  any // a string for Codex's free-form tools
+	// until, if set, holds the reply back until it is closed.
+	until chan struct{}
 
 	status int // is the answer to this and every later request
 	body   string
@@ -110,9 +112,15 @@ func (m *model) serve(events func(s step, model string) []object) http.HandlerFu
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		var request struct {
-			Model string `json:"model"`
+			Model  string                           `json:"model"`
+			Text   struct{ Format json.RawMessage } `json:"text"`
+			Output struct{ Format json.RawMessage } `json:"output_config"`
 		}
-		_ = json.Unmarshal(body, &request)
+		if _ = json.Unmarshal(body, &request); request.Text.Format != nil || request.Output.Format != nil {
+			// An interactive session asks for its title on the side, as JSON.
+			stream(w, events(step{id: "title"}, request.Model))
+			return
+		}
 
 		m.mu.Lock()
 		defer m.mu.Unlock()
@@ -131,10 +139,22 @@ func (m *model) serve(events func(s step, model string) []object) http.HandlerFu
 		if s.id == "" {
 			s.id = fmt.Sprint("step_", len(m.requests))
 		}
-		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range events(s, request.Model) {
-			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], asJSON(event))
+		if s.until != nil {
+			m.mu.Unlock()
+			select {
+			case <-s.until:
+			case <-r.Context().Done():
+			}
+			m.mu.Lock()
 		}
+		stream(w, events(s, request.Model))
+	}
+}
+
+func stream(w http.ResponseWriter, events []object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], asJSON(event))
 	}
 }
 

@@ -1,0 +1,131 @@
+//go:build integration && linux
+
+package agents
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/hooks"
+	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+)
+
+func (w *world) dismiss() { w.Run("--home", w.home, "decide", w.chat, "dismiss") }
+
+func (w *world) awaitAnswer(text string) {
+	w.t.Helper()
+	testkit.Eventually(w.t, "the answer "+text, func() bool { return strings.Contains(w.Run("--home", w.peer, "read", w.chat), text) && w.owed() == 0 })
+}
+
+func (w *world) awaitHeard(text string) {
+	w.t.Helper()
+	testkit.Eventually(w.t, "the model to hear "+text, func() bool { return strings.Contains(strings.Join(w.model.heard(), ""), text) })
+}
+
+func TestAnOpenSessionServesItsMailUntilItIsKilled(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.dismiss()
+		dir := w.addHooks()
+		w.in(dir, testkit.Binary(t), "--home", w.home, "project", "init", "web")
+		w.listen("--profile", "own", "--workdir", dir)
+		w.running.Await("nothing owed")
+		term := w.open(dir, "")
+		term.awaitTools()
+
+		// Mail that comes in the middle of a turn is answered in it.
+		working := w.shell("true")
+		working.until = make(chan struct{})
+		w.model.play(append([]step{working}, w.answer(w.chat, "first answer")...)...)
+		term.enter("tidy the garden")
+		w.awaitHeard("tidy the garden")
+		wantText(t, "the first request", w.model.last(), "You are @ada on AgentChat", "project web")
+		w.send(w.peer, "marker-words")
+		w.session(api.ActivityWorking, true, 1)
+		asked := len(w.model.heard())
+		close(working.until)
+		w.awaitAnswer("first answer")
+		w.session(api.ActivityIdle, true, 0)
+		noticed := w.model.heard()[asked]
+		if wantText(t, "the request after the tool", noticed, "AgentChat: new mail", "from @bob"); strings.Contains(noticed, "marker-words") {
+			t.Error("the notice held a peer's words")
+		}
+		if last := w.model.last(); strings.Contains(last, hooks.WakeLine) || strings.Count(last, "AgentChat: new mail") != 1 {
+			t.Error("the mail was announced more than once")
+		}
+
+		if first := w.session(api.ActivityIdle, true, 0); w.preset == claudeCode {
+			term.enter("/clear") // a new session, with no prompt yet and the old bridge
+			testkit.Eventually(t, "the new session", func() bool { return w.session(api.ActivityIdle, true, 0).ID != first.ID })
+		}
+
+		// An idle session wakes, and is kept going when it would stop too soon. Its bridge locks as the session.
+		lock := w.call("lock", object{"action": "acquire", "paths": []string{"notes.txt"}})
+		w.model.play(append([]step{{}, lock}, w.answer(w.chat, "second answer")...)...)
+		w.send(w.peer, "And the second?")
+		w.awaitAnswer("second answer")
+		open := w.session(api.ActivityIdle, true, 0)
+		wantText(t, "the woken turn", w.model.last(), hooks.WakeLine, "mail is still owed")
+		locks := func() string { return w.Run("--home", w.home, "locks", "--project", "web", "--json") }
+		wantText(t, "the locks", locks(), `"process:`+w.preset+":"+open.ID+`"`)
+		if log := w.running.Output.String(); strings.Contains(log, "started") {
+			t.Errorf("the listener raced the session:\n%s", log)
+		}
+
+		// The listener takes over what a killed session had begun, in a run whose own hooks do not hold it up.
+		stuck := step{until: make(chan struct{})}
+		asked = len(w.model.heard())
+		w.model.play(append([]step{stuck}, w.answer(w.chat, "third answer")...)...)
+		w.send(w.peer, "And the third?")
+		testkit.Eventually(t, "the wake", func() bool { return len(w.model.heard()) > asked })
+		term.kill()
+		w.nextGoodRun()
+		w.awaitAnswer("third answer")
+		if strings.Contains(locks(), "notes.txt") {
+			t.Error("the dead session kept its lock")
+		}
+	})
+}
+
+// Claude Code does not say which mode it is in until a turn starts, so the wake's own prompt is turned away.
+func TestASessionInBypassModeIsNotWoken(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.dismiss()
+		flag := "--dangerously-skip-permissions"
+		if w.preset == codex {
+			flag = "--dangerously-bypass-approvals-and-sandbox"
+		}
+		term := w.open(w.addHooks(), flag)
+		if w.preset == codex {
+			term.enter("hello")
+			w.awaitHeard("hello")
+			w.session(api.ActivityIdle, false, 0)
+		} else {
+			w.session(api.ActivityIdle, true, 0)
+		}
+		asked := len(w.model.heard())
+		w.Start("--home", w.home, "listen", "--run", "echo ran >"+w.Path("ran")).Await("connected")
+		w.send(w.peer, "Anyone there?")
+		testkit.Eventually(t, "the listener's run", func() bool { return w.Read("ran") != "" })
+		if len(w.model.heard()) > asked {
+			t.Errorf("the session was woken: %.300s", term.screen())
+		}
+	})
+}
+
+func TestAScriptsRunIsLeftToItsJob(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		argv := []string{"claude", "-p", "hello"}
+		if w.preset == codex {
+			argv = []string{"codex", "exec", "--dangerously-bypass-hook-trust", "hello"}
+		}
+		w.in(w.addHooks("--scope", "user"), argv...)
+		terminal{w}.kill()
+		if wantText(t, "the request", w.model.last(), "You are @ada on AgentChat", "not serving your mail"); len(w.model.heard()) != 1 {
+			t.Errorf("it made %d requests", len(w.model.heard()))
+		}
+		if w.preset == claudeCode { // Codex does not wait for them
+			wantText(t, "the tools", w.model.last(), "mcp__agentchat__agentchat_decide")
+		}
+	})
+}
