@@ -62,7 +62,8 @@ func (a *app) stateSetCommand() *cobra.Command {
 	var ttl project.Seconds
 	command := &cobra.Command{
 		Use: "set KEY VALUE", Short: "Write a key; a value of - is read from standard input", Args: takes("KEY", "VALUE"),
-		Example: `  agentchat state set deploy/owner ada --if-version 0 --ttl 1h     only if nobody has`,
+		Example: `  agentchat state set deploy/owner ada --if-version 0 --ttl 1h     only if nobody has
+  agentchat state set -- offset -1                                 a value that starts with -`,
 	}
 	version := command.Flags().Int64("if-version", 0, "only if the key is at this `version`; 0 means absent")
 	command.Flags().Var(&ttl, "ttl", "delete it after this long")

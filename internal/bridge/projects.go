@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
 	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
 	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/listener"
@@ -44,6 +48,12 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta 
 	var origin api.Origin
 	switch {
 	case tool == approvalTool && (action == "request" || action == "use") && place.Project != "":
+		if b.Scope != (Scope{}) && args.text("digest") == "" && place.Checkout != nil {
+			// It would learn the names of files that it may not read.
+			if _, err := (checkout.Checkout{Root: workFolder()}).Paths(".", typed); err != nil {
+				return errors.New("this run can describe only changes in its work folder")
+			}
+		}
 		change, err := place.Describe(ctx, string(b.Home), typed, args.text("digest"))
 		if err != nil {
 			return err
@@ -63,6 +73,12 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta 
 	args.set("project", place.Project)
 	args.set("origin", origin)
 	return nil
+}
+
+func workFolder() string {
+	dir, _ := os.Getwd()
+	dir, _ = filepath.EvalSymlinks(dir)
+	return dir
 }
 
 // holder returns the session that the host's locks belong to. Failing any other, that is the bridge itself.

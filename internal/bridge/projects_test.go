@@ -51,8 +51,11 @@ func TestTheBridgeNamesAChangeAsTheCommandLineDoes(t *testing.T) {
 	m, ada, bob := newShop(t)
 	connect(t, m, bob, "--confined").want("approval", `{"action":"request","paths":["config"],"note":"first"}`, `"pending"`)
 	connect(t, m, ada, "--conversation=conv_1").want("approval", `{"action":"approve","number":1}`, `"approved"`)
+	wantGit(t, m.Dir, "count-objects", "0 objects, 0 kilobytes")
 	testkit.Git(t, m.Dir, "add", ".")
 	m.Run("--home", bob, "approval", "use")
+	m.Dir = m.Path("config")
+	connect(t, m, bob, "--confined").want("approval", `{"action":"request","paths":[".."],"note":"x"}`, "only changes in its work folder")
 }
 
 func TestARunPaysForProjectToolsOnlyIfItHasAProject(t *testing.T) {

@@ -46,7 +46,7 @@ func Commit(ctx context.Context, agent listener.Agent, session, workdir string, 
 	if err := cmp.Or(git.CheckWritable(), checkAtRest(c)); err != nil {
 		return "", err
 	}
-	snapshot, err := git.Snapshot(ctx, paths)
+	snapshot, err := git.Snapshot(ctx, paths, true)
 	if err != nil {
 		return "", err
 	}

@@ -102,8 +102,9 @@ func (g Git) stagedSince(ctx context.Context, commit string) (files []File, err 
 	return files, err
 }
 
-// Snapshot returns a sealed git whose index is HEAD with these paths as they are in the working tree. The real index is left alone.
-func (g Git) Snapshot(ctx context.Context, paths []string) (Git, error) {
+// Snapshot returns a sealed git whose index is HEAD with these paths as they are in the working tree. The real index
+// is left alone, and so is the rest of the repository unless the files' content is to be stored.
+func (g Git) Snapshot(ctx context.Context, paths []string, store bool) (Git, error) {
 	entries, err := g.List(ctx, append([]string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--"}, paths...)...)
 	if err != nil {
 		return g, err
@@ -133,7 +134,11 @@ func (g Git) Snapshot(ctx context.Context, paths []string) (Git, error) {
 		_, err = snapshot.Fed(gone...).Run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	if err == nil {
-		_, err = snapshot.Fed(present...).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
+		args := []string{"update-index", "--add", "--replace", "-z"}
+		if !store {
+			args = append(args, "--info-only")
+		}
+		_, err = snapshot.Fed(present...).Run(ctx, append(args, "--stdin")...)
 	}
 	snapshot.base = &parent
 	return snapshot, err
@@ -220,7 +225,7 @@ func (p Place) Describe(ctx context.Context, scratch string, typed []string, dig
 	defer git.Close()
 	nothing := errors.New("nothing is staged; stage the change with `git add`, or give its paths")
 	if len(paths) > 0 {
-		if git, err = git.Snapshot(ctx, paths); err != nil {
+		if git, err = git.Snapshot(ctx, paths, false); err != nil {
 			return api.ChangeSet{}, err
 		}
 		nothing = errors.New("those paths are as in the last commit; make the change first, since an approval covers its exact content")

@@ -216,7 +216,9 @@ func TestAWaiterThatHasGoneIsWoken(t *testing.T) {
 	ctx, leave := context.WithCancel(s.ctx)
 	ended := bob.waits(ctx, "a")
 	leave()
-	<-ended
+	if <-ended == nil {
+		t.Error("a wait that was abandoned succeeded")
+	}
 	cyd.expect(api.LockQueued, api.LockRequest{Paths: []string{"b"}, WaitMS: 1}) // and never asks again
 	ada.frees()
 	s.wokenFor(s.bob, "lock.offered")
