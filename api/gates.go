@@ -29,7 +29,7 @@ type Touch struct {
 	Paths []string `json:"paths"`
 	// Base is the commit that is checked out, for an edit that has ended.
 	Base string `json:"base,omitempty"`
-	// Failed says that an edit changed nothing.
+	// Failed says that an edit changed nothing. Without paths, it says so of all the holder's unfinished ones.
 	Failed bool `json:"failed,omitempty"`
 	// Reason is why a commit passes the guard.
 	Reason string `json:"reason,omitempty"`

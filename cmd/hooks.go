@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/hooks/setup"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
@@ -15,10 +16,12 @@ import (
 )
 
 func (a *app) hooksCommand() *cobra.Command {
-	command := parent("hooks", "Let an open Claude Code or Codex session hear of its mail",
-		a.hooksAddCommand(), a.hooksRemoveCommand(), a.hooksStatusCommand(), a.hooksRunCommand(), a.companionCommand())
+	add, remove, status, run := a.hooksAddCommand(), a.hooksRemoveCommand(), a.hooksStatusCommand(), a.hooksRunCommand()
+	a.addGitHooks(add, remove, status, run)
+	command := parent("hooks", "Let open sessions hear of their mail, and guard edits and commits", add, remove, status, run, a.companionCommand())
 	command.Example = `  agentchat hooks add claude-code
-  agentchat hooks add codex --scope user --from @ada,@bob`
+  agentchat hooks add codex --scope user --from @ada,@bob
+  agentchat hooks add git`
 	return command
 }
 
@@ -129,6 +132,7 @@ func (a *app) hooksRunCommand() *cobra.Command {
 	command := &cobra.Command{Use: "run claude-code|codex", Short: "Answer the hook event on standard input; the host runs this", Args: takes("HOST")}
 	choices := choiceFlags(command)
 	wait := command.Flags().Bool("wait", false, "wait in the background, and exit 2 when mail should wake the session")
+	gateRun := command.Flags().String("gate-run", "", "be only the edit gate, for the listener's run with this `id`; presets set it")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
 		// A panic exits 2, which a host takes for an order to block.
 		defer func() {
@@ -147,6 +151,8 @@ func (a *app) hooksRunCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
+		case *gateRun != "":
+			return hooks.Guard(command.Context(), home, api.RunSession+*gateRun, event).Write(a.stdout, event)
 		case !*wait:
 			return hooks.Run(command.Context(), home, event, *choices).Write(a.stdout, event)
 		case hooks.Wait(command.Context(), home, event, *choices):

@@ -140,7 +140,8 @@ type claudeSandbox struct {
 	FailIfUnavailable        bool `json:"failIfUnavailable"`
 	AllowUnsandboxedCommands bool `json:"allowUnsandboxedCommands"`
 	Filesystem               struct {
-		DenyRead []string `json:"denyRead"`
+		DenyRead  []string `json:"denyRead"`
+		DenyWrite []string `json:"denyWrite,omitempty"`
 	} `json:"filesystem"`
 	Credentials struct {
 		EnvVars []claudeVariable `json:"envVars,omitempty"`
@@ -160,7 +161,8 @@ func (c claudeCode) confine(ctx context.Context, l *launch) ([]string, error) {
 	}
 	var settings struct {
 		claudeSettings
-		Sandbox *claudeSandbox `json:"sandbox,omitempty"`
+		Sandbox *claudeSandbox         `json:"sandbox,omitempty"`
+		Hooks   map[string][]hookGroup `json:"hooks,omitempty"`
 	}
 	err := safefile.ReadJSON(filepath.Join(l.userDir("CLAUDE_CONFIG_DIR", ".claude"), "settings.json"), &settings.claudeSettings)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -175,11 +177,11 @@ func (c claudeCode) confine(ctx context.Context, l *launch) ([]string, error) {
 			return nil, err
 		}
 		sandbox := &claudeSandbox{Enabled: true, FailIfUnavailable: true}
-		sandbox.Filesystem.DenyRead = l.secrets
+		sandbox.Filesystem.DenyRead, sandbox.Filesystem.DenyWrite = l.secrets, l.repository
 		for _, name := range slices.AppendSeq(secretVariables(l.environ()), maps.Keys(settings.Env)) {
 			sandbox.Credentials.EnvVars = append(sandbox.Credentials.EnvVars, claudeVariable{name, "deny"})
 		}
-		settings.Sandbox = sandbox
+		settings.Sandbox, settings.Hooks = sandbox, l.claudeHooks()
 	}
 	path := filepath.Join(l.scratch, "settings.json")
 	return []string{"--restricted", "--settings=" + path}, safefile.WriteJSON(path, settings)

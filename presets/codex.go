@@ -227,11 +227,12 @@ func (c codex) confine(ctx context.Context, l *launch, config codexConfig) ([]st
 		codexSetting("agents.enabled", false), codexSetting("skills.include_instructions", false),
 	}
 	for _, feature := range []string{
-		"apps", "browser_use", "browser_use_external", "computer_use", "goals", "hooks", "image_generation", "in_app_browser",
+		"apps", "browser_use", "browser_use_external", "computer_use", "goals", "image_generation", "in_app_browser",
 		"memories", "multi_agent", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest", "view_image",
 	} {
 		args = append(args, "--disable="+feature)
 	}
+	args = append(args, l.codexHooks()...)
 	installed, err := c.sandboxNeeds(ctx, l)
 	if err != nil && l.profile == Work {
 		return nil, noSandbox(c.facts(), err.Error())
@@ -261,7 +262,7 @@ func (c codex) confine(ctx context.Context, l *launch, config codexConfig) ([]st
 			permissions.Filesystem[path] = "deny"
 		}
 	}
-	for _, path := range installed {
+	for _, path := range slices.Concat(installed, l.repository) {
 		permissions.Filesystem[path] = "read"
 	}
 	hidden := secretVariables(l.environ())

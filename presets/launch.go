@@ -42,6 +42,9 @@ type launch struct {
 	session   string   // the context to continue
 	allowance float64  // in US dollars; zero is no limit
 	temp      string   // a folder of its own outside scratch, if it needed one
+
+	gate       string   // the shell command of a work run's edit hook
+	repository []string // git's own files, which it may read and not write
 }
 
 // newLaunch looks at the machine afresh, since homes appear and programs are upgraded while a listener runs.

@@ -102,6 +102,7 @@ func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) 
 	}
 	defer l.close()
 	l.bridge, l.session, l.allowance = r.bridgeCommand(run), session, run.Allowance
+	r.addGates(l, run)
 	args, err := r.agent.arguments(ctx, l)
 	if ctx.Err() != nil {
 		return listener.Outcome{State: listener.Interrupted, Detail: "the listener was stopped"}, seen

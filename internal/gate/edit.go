@@ -158,6 +158,15 @@ func After(ctx context.Context, e Edit, made bool) {
 	}
 }
 
+// AfterTurn releases the short locks of edits whose end no hook reported, such as those that the user declined.
+func AfterTurn(ctx context.Context, e Edit) {
+	if c, bound := checkout.FindBound(e.Dir); bound {
+		if agent, err := listener.LoadAgent(e.Home); err == nil {
+			end(ctx, agent, []target{{Checkout: c}}, e.Session, false)
+		}
+	}
+}
+
 func end(ctx context.Context, agent listener.Agent, targets []target, session string, made bool) {
 	for _, t := range targets {
 		touch := t.touch(session)

@@ -28,7 +28,7 @@ const reachLimit = 5 * time.Second
 func Run(ctx context.Context, home paths.Home, e Event, choices Choices) Answer {
 	if runHome, run := listenerRun(); run != "" {
 		// The listener has the turn and renews the locks, and its agent may not be the one that the hooks name.
-		return guard(ctx, runHome, api.RunSession+run, e)
+		return Guard(ctx, runHome, api.RunSession+run, e)
 	}
 	if e.Kind == Ignored {
 		return Answer{}
@@ -40,11 +40,8 @@ func Run(ctx context.Context, home paths.Home, e Event, choices Choices) Answer 
 	if e.Kind == Start {
 		return greet(ctx, home, e).and(answer.Answer)
 	}
-	return guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).and(answer.Answer)
+	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).and(answer.Answer)
 }
-
-// guard answers for the edit gate. It sees every event, and holder is whose locks they are.
-func guard(_ context.Context, _ paths.Home, _ string, _ Event) Answer { return Answer{} }
 
 // Wait is the hook that Claude Code leaves in the background. It reports whether to wake the session.
 // Without a person there the host would wait for it, so it returns at once.

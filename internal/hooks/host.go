@@ -31,7 +31,7 @@ func ParseHost(text string) (Host, error) {
 	case "codex":
 		return Codex, nil
 	}
-	return "", fmt.Errorf("%.40q has no hooks here; use claude-code or codex, or set up another host as docs/hooks.md shows", text)
+	return "", fmt.Errorf("%.40q has no hooks here; use claude-code, codex or git, or set up another host as docs/hooks.md shows", text)
 }
 
 // attended reports whether a person has the session open. A script's `claude -p` or `codex exec` has a job

@@ -28,7 +28,11 @@ type touch struct {
 }
 
 func checkTouch(me Caller, request api.Touch) (touch, error) {
-	want, err := wanted(me, request.Origin, request.Paths, 1, api.MaxChangedPaths)
+	least := 1
+	if request.Failed {
+		least = 0
+	}
+	want, err := wanted(me, request.Origin, request.Paths, least, api.MaxChangedPaths)
 	return touch{request, want}, cmp.Or(err, checkLine("base", request.Base, 0, 64), checkLine("reason", request.Reason, 0, maxRemark))
 }
 
@@ -85,6 +89,9 @@ func (s *Service) EndEdit(ctx context.Context, me Caller, project string, reques
 		return api.Clearance{}, err
 	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Clearance, error) {
+		if len(t.Paths) == 0 {
+			p.dropBriefLocks(t.Session)
+		}
 		if !t.Failed {
 			for _, path := range t.want.Paths {
 				p.tx.SaveEdit(store.Edit{Mark: p.editMark(t.Origin, path), Agent: p.me, Session: t.Session, Base: t.Base, EditedAt: p.now})
