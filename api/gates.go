@@ -31,6 +31,8 @@ type Touch struct {
 	Base string `json:"base,omitempty"`
 	// Failed says that an edit changed nothing. Without paths, it says so of all the holder's unfinished ones.
 	Failed bool `json:"failed,omitempty"`
+	// Clean says that, before an edit, the files are as in the last commit, so no earlier edit of them remains.
+	Clean bool `json:"clean,omitempty"`
 	// Reason is why a commit passes the guard.
 	Reason string `json:"reason,omitempty"`
 }
@@ -39,6 +41,8 @@ type Touch struct {
 type Clearance struct {
 	Obstacles []Obstacle `json:"obstacles"`
 	Protected []string   `json:"protected,omitempty"` // the project's globs, for a commit
+	// Edited says that others have edited one of the paths of an edit that may begin.
+	Edited bool `json:"edited,omitempty"`
 }
 
 func (p ProjectClient) touch(ctx context.Context, route string, touch Touch) (Clearance, error) {

@@ -142,10 +142,32 @@ func begin(ctx context.Context, agent listener.Agent, t target, session string) 
 		attempt, done := promptly(ctx)
 		clearance, err := agent.Project(t.Project).BeginEdit(attempt, t.touch(session))
 		done()
+		if clearance.Edited {
+			forgetUndone(ctx, agent, t, session)
+		}
 		found := clearance.Obstacles
 		if len(found) == 0 || found[0].Kind != api.ObstacleEditing || time.Now().After(deadline) || !backoff.Sleep(ctx, retry.Next(0)) {
 			return found, err
 		}
+	}
+}
+
+// forgetUndone tells the relay which files hold nothing of earlier edits, which would otherwise stop this holder's commit.
+func forgetUndone(ctx context.Context, agent listener.Agent, t target, session string) {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	// These commands start no filter, hook or fetch, so a sandboxed run's checkout is safe to ask.
+	git, touch := project.Plain(t.Checkout).With("GIT_ALLOW_PROTOCOL=none"), t.touch(session)
+	touch.Clean, touch.Paths = true, slices.DeleteFunc(slices.Clone(t.paths), func(path string) bool {
+		committed, err := git.Lookup(ctx, "rev-parse", "--quiet", "--verify", "HEAD:"+path)
+		present := ""
+		if err == nil && exists(filepath.Join(t.Root, path)) {
+			present, err = git.Run(ctx, "hash-object", "--no-filters", "--", path)
+		}
+		return err != nil || present != committed
+	})
+	if len(touch.Paths) > 0 {
+		_, _ = agent.Project(t.Project).BeginEdit(ctx, touch)
 	}
 }
 

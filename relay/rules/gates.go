@@ -17,7 +17,7 @@ import (
 const (
 	// briefLease ends the lock of an edit that never reports its end, as when its user declines it.
 	briefLease = time.Minute
-	// editMemory is how long an edit is held against others' commits. The relay cannot see it undone.
+	// editMemory is how long an edit is held against others' commits. The relay learns that it was undone only at the next edit.
 	editMemory = 24 * time.Hour
 )
 
@@ -78,7 +78,17 @@ func (s *Service) BeginEdit(ctx context.Context, me Caller, project string, requ
 			brief.ExpiresAt = p.now + briefLease.Milliseconds()
 			p.create(p.lease(brief), "lock.granted")
 		}
-		return api.Clearance{Obstacles: []api.Obstacle{}}, nil
+		clearance := api.Clearance{Obstacles: []api.Obstacle{}}
+		for _, path := range t.want.Paths {
+			mark := p.editMark(t.Origin, path)
+			if t.Clean {
+				p.tx.DeleteEdits(mark)
+			}
+			clearance.Edited = clearance.Edited || slices.ContainsFunc(p.tx.Edits(mark, p.now-editMemory.Milliseconds()), func(edit store.Edit) bool {
+				return edit.Agent != p.me || edit.Session != t.Session
+			})
+		}
+		return clearance, nil
 	})
 }
 

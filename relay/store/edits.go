@@ -22,6 +22,9 @@ func (tx *Tx) SaveEdit(e Edit) {
 		ON CONFLICT (mark, agent, session) DO UPDATE SET base = $4, edited_at = $5`, e.Mark, e.Agent, e.Session, e.Base, e.EditedAt)
 }
 
+// DeleteEdits forgets the edits of a file.
+func (tx *Tx) DeleteEdits(mark string) { tx.exec(`DELETE FROM edits WHERE mark = $1`, mark) }
+
 // PruneEdits forgets the edits before a time.
 func (tx *Tx) PruneEdits(before Millis) { tx.exec(`DELETE FROM edits WHERE edited_at < $1`, before) }
 
