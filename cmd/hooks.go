@@ -78,7 +78,7 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		}
 		if agent, err := listener.LoadAgent(home); err != nil {
 			a.say("warning: %v", err)
-		} else {
+		} else if !result.TheirServer {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
 		}
 		if target.Host == hooks.Codex {
@@ -168,8 +168,11 @@ func (a *app) companionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "companion", Hidden: true, Args: takes(),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-			// The hook that started it reads standard error to its end.
-			return hooks.Accompany(untilStopped(command.Context()), home, a.stdin, func() { _ = os.Stderr.Close() })
+			return hooks.Accompany(untilStopped(command.Context()), home, a.stdin, func() {
+				// The hook that started it reads standard error to its end. No socket may get that descriptor next.
+				_ = os.Stderr.Close()
+				os.Stderr, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+			})
 		}),
 	}
 }

@@ -102,6 +102,9 @@ func Accompany(ctx context.Context, home paths.Home, stdin io.Reader, ready func
 		if now, err := os.Stat(credentials.Path(home)); err != nil || !os.SameFile(key, now) || !now.ModTime().Equal(key.ModTime()) {
 			break
 		}
+		if Host(entry.Host) == ClaudeCode && s.state().Activity != api.ActivityIdle {
+			s.fellIdle(idleSince(entry))
+		}
 		if tick%trimEvery == 5 {
 			memory.Trim()
 		}

@@ -66,18 +66,17 @@ func EditTools(host Host) []string {
 
 // input is what both hosts write to a hook.
 type input struct {
-	Name         string          `json:"hook_event_name"`
-	Session      string          `json:"session_id"`
-	Dir          string          `json:"cwd"`
-	Transcript   string          `json:"transcript_path"`
-	Agent        string          `json:"agent_id"`
-	Mode         string          `json:"permission_mode"`
-	Source       string          `json:"source"`
-	Prompt       string          `json:"prompt"`
-	Tool         string          `json:"tool_name"`
-	Input        json.RawMessage `json:"tool_input"`
-	Prolonged    bool            `json:"stop_hook_active"`
-	Notification string          `json:"notification_type"`
+	Name       string          `json:"hook_event_name"`
+	Session    string          `json:"session_id"`
+	Dir        string          `json:"cwd"`
+	Transcript string          `json:"transcript_path"`
+	Agent      string          `json:"agent_id"`
+	Mode       string          `json:"permission_mode"`
+	Source     string          `json:"source"`
+	Prompt     string          `json:"prompt"`
+	Tool       string          `json:"tool_name"`
+	Input      json.RawMessage `json:"tool_input"`
+	Prolonged  bool            `json:"stop_hook_active"`
 }
 
 // ReadEvent reads a hook's standard input. An event that means nothing to us is Ignored, and no error.
@@ -140,11 +139,6 @@ func (in input) kind(host Host) Kind {
 		return Stop
 	case "StopFailure", "Interrupt":
 		return Halt
-	case "Notification":
-		// Claude Code fires nothing else after a turn that its user interrupted.
-		if in.Notification == "idle_prompt" {
-			return Halt
-		}
 	case "SessionEnd":
 		return End
 	}

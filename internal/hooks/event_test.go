@@ -27,7 +27,7 @@ var kinds = []struct {
 	{Codex, hookInput("PostToolUse", `,"tool_name":"apply_patch","tool_input":{},"tool_response":""`), AfterEdit},
 	{Codex, hookInput("PostToolUse", `,"tool_name":"Bash","prompt":7`), AfterTool},
 	{Codex, hookInput("Interrupt", ""), Halt},
-	{ClaudeCode, hookInput("Notification", `,"notification_type":"idle_prompt"`), Halt},
+	{ClaudeCode, hookInput("StopFailure", ""), Halt},
 	{ClaudeCode, hookInput("Notification", `,"notification_type":"permission_prompt"`), Ignored},
 	{ClaudeCode, hookInput("SessionEnd", ""), End},
 	{ClaudeCode, hookInput("SessionEnd", `,"agent_id":"a"`), Ignored},

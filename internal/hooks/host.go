@@ -2,13 +2,19 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 )
 
 // Host is a coding agent that has hooks.
@@ -49,6 +55,23 @@ func attended(e Event) bool {
 	head, _ := io.ReadAll(io.LimitReader(transcript, 8<<10))
 	head, _, _ = bytes.Cut(head, []byte("\n"))
 	return !bytes.Contains(head, []byte(`"source":"exec"`))
+}
+
+// idleSince returns when a Claude Code session fell idle, or zero if it is busy or does not say. No hook follows
+// a turn that its user interrupts, so this reads the file in which it lists itself. That is no contract: without
+// it, an interrupted session counts as silent.
+func idleSince(entry hostsession.Entry) time.Time {
+	dir, _ := paths.Abs(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), "~/.claude"))
+	var listed struct {
+		ID     string `json:"sessionId"`
+		Status string `json:"status"`
+		Since  int64  `json:"statusUpdatedAt"`
+	}
+	_ = safefile.ReadJSON(filepath.Join(dir, "sessions", fmt.Sprint(entry.Process.PID, ".json")), &listed)
+	if listed.ID != entry.ID || listed.Status != "idle" {
+		return time.Time{}
+	}
+	return time.UnixMilli(listed.Since)
 }
 
 // queueLimit bounds `codex queue`, which may have a daemon to start.

@@ -22,6 +22,8 @@ const (
 	maxProlongs = 3
 	// waiterGrace covers the moment between the end of a turn and the arrival of the hook that waits to wake it.
 	waiterGrace = 10 * time.Second
+	// haltPause leaves the first word after an interruption to whoever made it.
+	haltPause = 10 * time.Second
 	// refusalPause is the wait after a wake that the caps forbade or the host refused.
 	refusalPause = time.Minute
 	// lookLimit bounds a read of the tray that a hook waits for.
@@ -44,9 +46,10 @@ type session struct {
 	limits  limits
 
 	busy, asking, bypass bool
+	queuePaused          bool      // an interrupted Codex starts nothing from its queue
 	heardAt              time.Time // its own latest hook; a subagent's cannot take a notice, so it does not count
 	wokenAt              time.Time // a wake that no hook has followed yet
-	refusedAt            time.Time
+	haltedAt, refusedAt  time.Time
 	refusal              string
 	waiter               chan<- bool
 	prolongs             int
@@ -111,7 +114,7 @@ func (s *session) noteLocked(e Event) {
 	if e.Subagent {
 		return
 	}
-	s.heardAt, s.wokenAt = time.Now(), time.Time{}
+	s.heardAt, s.wokenAt, s.queuePaused = time.Now(), time.Time{}, e.Kind == Halt && e.Host == Codex
 	if e.Bypass != nil {
 		s.bypass = *e.Bypass
 	}
@@ -122,10 +125,19 @@ func (s *session) noteLocked(e Event) {
 	case Prompt:
 		s.busy, s.prolongs = true, 0
 	case Halt:
-		s.busy = false
+		s.busy, s.haltedAt = false, time.Now()
 	default:
 		s.busy = true // at a Stop too, until it is known not to be prolonged
 	}
+}
+
+// fellIdle takes the host's word that the turn was over at a time, unless a hook has come since.
+func (s *session) fellIdle(at time.Time) {
+	s.change(func() {
+		if s.busy && at.After(s.heardAt) {
+			s.noteLocked(Event{Kind: Halt})
+		}
+	})
 }
 
 // mayActLocked reports whether a peer's mail may start or prolong a turn.
@@ -203,7 +215,7 @@ func (s *session) absenceLocked() string {
 		return "it is idle with permissions bypassed; `hooks add --wake-bypass` lets mail wake it"
 	case time.Since(s.refusedAt) < refusalPause:
 		return s.refusal
-	case s.queue == nil && s.waiter == nil && silence >= waiterGrace:
+	case s.queuePaused, s.queue == nil && s.waiter == nil && silence >= waiterGrace:
 		return "it cannot be woken until its next turn ends"
 	}
 	return why(!s.owed.Empty() && s.newsLocked().Empty() && silence >= patience, "it left mail unanswered")
@@ -226,7 +238,7 @@ func (s *session) settleLocked() {
 			s.justTook = true
 			s.outdateLocked() // whoever had the turn may have answered
 		}
-	case s.current && !s.busy && !s.asking && s.wokenAt.IsZero() && (s.queue != nil || s.waiter != nil):
+	case s.current && !s.busy && !s.asking && s.wokenAt.IsZero() && time.Since(s.haltedAt) >= haltPause && (s.queue != nil || s.waiter != nil):
 		if news := s.newsLocked(); !news.Empty() && s.chargeLocked(news) {
 			s.wakeLocked()
 		}

@@ -188,6 +188,23 @@ func TestAnIdleSessionIsWokenOnceAndServesOn(t *testing.T) {
 	})
 }
 
+func TestAnInterruptedSessionIsWokenAfterAPause(t *testing.T) {
+	inWorld(t, func(w *world) {
+		before := time.Now()
+		w.hook(Event{Kind: Asking})
+		w.write("bob", "")
+		w.session.fellIdle(before)
+		w.pass(time.Minute)
+		w.session.fellIdle(time.Now())
+		w.pass(haltPause - time.Second)
+		w.want(0, true)
+		w.pass(2 * time.Second)
+		w.want(1, true)
+		w.hook(Event{Kind: Halt, Host: Codex})
+		w.want(1, false)
+	})
+}
+
 func TestAWakeThatGoesUnheededHandsOver(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.hook(stop)

@@ -130,6 +130,9 @@ func (e *edit) putHooks(wanted map[string]group) {
 			e.settings.prune(e.theirs, "hooks", event)
 		}
 	}
+	if e.theirs[theirServer] {
+		return // it may have come with the repository, and is not ours to approve
+	}
 	permissions := e.permissions()
 	for _, list := range slices.Sorted(maps.Keys(permissions)) {
 		path := strings.Split(list, "/")

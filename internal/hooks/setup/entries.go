@@ -60,9 +60,9 @@ func (t Target) hooks(command, flags []string) map[string]group {
 		return all
 	}
 	waiting := group{Hooks: []handler{run, {Type: run.Type, Command: run.Command + " --wait", Timeout: waitTimeout, AsyncRewake: true}}}
-	all["SessionStart"], all["Stop"] = waiting, waiting
+	// A turn that is interrupted has no Stop, so its prompt leaves a waiter too.
+	all["SessionStart"], all["UserPromptSubmit"], all["Stop"] = waiting, waiting, waiting
 	all["PostToolUseFailure"], all["StopFailure"] = plain, plain
-	all["Notification"] = group{Matcher: "idle_prompt", Hooks: plain.Hooks}
 	return all
 }
 

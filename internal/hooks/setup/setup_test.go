@@ -78,6 +78,9 @@ func TestRemoveUndoesAddToTheByte(t *testing.T) {
 				if !json.Valid([]byte(strings.TrimPrefix(string(text), byteOrderMark))) || strings.Contains(string(text), "wake-bypass") {
 					t.Errorf("wrote %s", text)
 				}
+				if approves := strings.Contains(string(text), "enabledMcpjsonServers"); approves != (host == hooks.ClaudeCode && name != "their server") {
+					t.Errorf("approves the server: %v", approves)
+				}
 				if _, err := target.Remove(); err != nil {
 					t.Fatal(err)
 				}

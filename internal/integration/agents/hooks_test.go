@@ -72,18 +72,36 @@ func TestAnOpenSessionServesItsMailUntilItIsKilled(t *testing.T) {
 			t.Errorf("the listener raced the session:\n%s", log)
 		}
 
-		// The listener takes over what a killed session had begun, in a run whose own hooks do not hold it up.
-		stuck := step{until: make(chan struct{})}
-		asked = len(w.model.heard())
-		w.model.play(append([]step{stuck}, w.answer(w.chat, "third answer")...)...)
+		// Peers see it wait at a permission prompt. When it is killed there, the listener's run takes over.
+		asking := w.write(dir+"/notes.txt", "x")
+		if w.preset == codex {
+			asking = step{tool: "exec_command", input: object{"cmd": "id", "sandbox_permissions": "require_escalated", "justification": "May I?"}}
+		}
+		w.model.play(append([]step{asking}, w.answer(w.chat, "third answer")...)...)
+		peersSee := func(want api.Activity) {
+			testkit.Eventually(t, "the presence "+string(want), func() bool {
+				var profile api.Profile
+				w.decode(&profile, "--home", w.peer, "tools", "call", "agentchat_get_agent_profile", "--json", `{"handle":"ada"}`)
+				return profile.Activity == want
+			})
+		}
 		w.send(w.peer, "And the third?")
-		testkit.Eventually(t, "the wake", func() bool { return len(w.model.heard()) > asked })
+		peersSee(api.ActivityWaiting)
+		if w.preset == claudeCode { // which runs no hook at an interruption, and can still be woken
+			term.await("Do you want")
+			w.model.play(append([]step{asking}, w.answer(w.chat, "third answer")...)...)
+			term.tmux("send-keys", "Escape")
+			peersSee(api.ActivityIdle)
+			w.send(w.peer, "Still there?")
+			peersSee(api.ActivityWaiting)
+		}
 		term.kill()
 		w.nextGoodRun()
 		w.awaitAnswer("third answer")
 		if strings.Contains(locks(), "notes.txt") {
 			t.Error("the dead session kept its lock")
 		}
+		peersSee(api.ActivityWakeable)
 	})
 }
 
