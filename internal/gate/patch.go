@@ -14,7 +14,10 @@ func patchPaths(patch string) (paths []string) {
 		if line = strings.TrimRightFunc(line, unicode.IsSpace); !updating {
 			line = strings.TrimSpace(line)
 		}
-		header, path, _ := strings.Cut(line, ": ")
+		header, path, named := strings.Cut(line, ": ")
+		if !named {
+			continue
+		}
 		switch header {
 		case "*** Add File", "*** Delete File", "*** Update File", "*** Move to":
 			paths = append(paths, path)

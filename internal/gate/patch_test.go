@@ -37,6 +37,7 @@ func TestAPatchNamesEveryFileAndNoneOfItsText(t *testing.T) {
 
 func FuzzPatchPaths(f *testing.F) {
 	f.Add(everyKind)
+	f.Add("*** Add File")
 	f.Add("*** Add File: \n*** Move to:  \r")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, path := range patchPaths(text) {
