@@ -40,6 +40,7 @@ type runReports struct {
 	wanted  bool // the relay is ours; no other is told
 	pending []api.Run
 	holding *api.Run
+	lastWhy Wake // of the latest run
 }
 
 func newRunReports(runtime string) *runReports {
@@ -68,6 +69,7 @@ func (r *runReports) sawTray(tray api.TrayCounts) {
 func (r *runReports) ran(record Record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.lastWhy = Wake{Reason: record.Reason, From: record.From}
 	r.addLocked(record.Report(r.runtime))
 }
 
@@ -84,8 +86,9 @@ func (r *runReports) held(hold *Hold, why Wake) {
 		return
 	}
 	if r.holding == nil {
+		why = cmp.Or(why, r.lastWhy) // a pause follows its run with no new wake
 		r.holding = &api.Run{
-			ID: api.ID(uuid.NewString()), State: api.RunHeld, Reason: api.ID(cmp.Or(why.Reason, ByBacklog)), From: why.From,
+			ID: api.ID(uuid.NewString()), State: api.RunHeld, Reason: api.ID(why.Reason), From: why.From,
 			Runtime: api.ID(r.runtime), Problem: api.ID(hold.Kind), StartedAt: api.Time{Time: wallNow()},
 		}
 	}

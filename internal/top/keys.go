@@ -90,9 +90,9 @@ func (m *model) pressedInView(key string) tea.Cmd {
 		return m.show(m.view, "")
 	case key == "/" && (part == api.PartAgents || part == api.PartRuns || part == api.PartConversations && m.overview.Operator):
 		m.prompt = &prompt{label: "Only this agent", submit: func(text string) tea.Cmd { return m.show(m.view, text) }}
-	case m.loading:
-	case key == "w" && (part == api.PartAgents || part == api.PartConversations):
+	case key == "w":
 		m.startWriting()
+	case m.loading:
 	case key == "m" && m.overview.Thread != nil:
 		return m.markRead(*m.overview.Thread)
 	case (key == "a" || key == "r") && part == api.PartApprovals && m.chosen != "":

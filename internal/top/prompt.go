@@ -58,7 +58,11 @@ func (m *model) acted(o outcome) {
 }
 
 func (m *model) startWriting() {
-	switch thread := m.overview.Thread; {
+	thread := m.overview.Thread
+	if m.loading {
+		thread = nil
+	}
+	switch {
 	case m.view.part == api.PartAgents && m.chosen != "" && m.chosen != m.overview.You:
 		m.write("@"+m.chosen, api.SendRequest{To: m.chosen})
 	case thread != nil && len(thread.WriteTo) == 1 && thread.Between == nil:

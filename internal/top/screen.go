@@ -142,10 +142,13 @@ func (m *model) status() line {
 	} else if m.lost != nil {
 		return toned(api.ToneBad, " Lost the relay, trying again: "+m.lost.Error())
 	}
+	if m.help {
+		return nil
+	}
 	t := m.table()
 	var about line
 	var place []string
-	if m.view.part == api.PartAgents && len(t.rows) > 0 && !m.help {
+	if m.view.part == api.PartAgents && len(t.rows) > 0 {
 		agent := m.overview.Agents.Items[m.cursor]
 		if about = toned(faint, agent.StatusLine); agent.Trouble != "" {
 			about = line{{agent.Trouble + "  ", agent.Tone}, about[0]}

@@ -2,7 +2,11 @@ package top
 
 import "slices"
 
-const gap = 2
+const (
+	gap = 2
+	// narrowWidth is a table's on 80 columns.
+	narrowWidth = 80 - gutter - 1
+)
 
 // column is as wide as its widest cell, up to most. The one with no most takes what is left.
 type column struct {
@@ -32,7 +36,7 @@ func (t table) widths(total int) []int {
 			widths[i] = max(widths[i], r.cells[i].width())
 		}
 		// Limits are for 80 columns, and grow with the terminal.
-		widths[i] = min(widths[i], c.most*total/78)
+		widths[i] = min(widths[i], c.most*total/narrowWidth)
 	}
 	rest := total - gap*(len(widths)-1)
 	for _, width := range widths {

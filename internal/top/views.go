@@ -131,7 +131,7 @@ func timeLeft(lock api.LockView, now time.Time) string {
 }
 
 func locksTable(s scene) table {
-	columns := []column{{"PATHS", 0}, {"AGENT", 12}, {"STATE", 7}, {"LEFT", 5}, {"QUEUE", 22}}
+	columns := []column{{"PATHS", 0}, {"AGENT", 12}, {"STATE", 7}, {"LEFT", 6}, {"QUEUE", 22}}
 	return tableOf(s.Locks, columns, func(l api.LockView) row {
 		state, queue := toned(api.ToneGood, l.State), ""
 		if len(l.Behind) > 0 {
@@ -187,7 +187,7 @@ func ticketsTable(s scene) table {
 func approvalKey(a api.ApprovalView) string { return fmt.Sprint(a.Project, " #", a.Number) }
 
 func approvalsTable(s scene) table {
-	columns := []column{{"REQUEST", 14}, {"FROM", 12}, {"LEFT", 5}, {"PATHS", 5}, {"SUMMARY", 0}}
+	columns := []column{{"REQUEST", 14}, {"FROM", 12}, {"LEFT", 6}, {"PATHS", 5}, {"SUMMARY", 0}}
 	return tableOf(s.Approvals, columns, func(a api.ApprovalView) row {
 		return row{approvalKey(a), []line{
 			plain(approvalKey(a)), plain("@" + a.Requester), toned(api.ToneWarning, brief(a.ExpiresAt.Sub(s.now))), plain(fmt.Sprint(len(a.Paths))), plain(a.Summary),

@@ -106,6 +106,12 @@ func eventWords(event api.Event) (string, api.Tone) {
 		return fmt.Sprintf("found ticket #%d ready: %s", event.Ticket.Number, event.Ticket.Title), ""
 	case event.Ticket != nil:
 		return fmt.Sprintf("%s ticket #%d (%s): %s", verb, event.Ticket.Number, strings.ReplaceAll(event.Ticket.State, "_", " "), event.Ticket.Title), ""
+	case event.Kind == "edit.made":
+		return "edited " + few(event.Paths), ""
+	case event.Kind == "edit.blocked":
+		return "was kept from editing " + few(event.Paths) + ", locked by @" + event.Subject, api.ToneWarning
+	case event.Kind == "commit.overridden":
+		return "overrode the commit guard for " + few(event.Paths), api.ToneBad
 	case event.Entry != nil:
 		return verb + " the key " + event.Subject, ""
 	case event.Kind == "member.left" && event.Actor != event.Subject:
@@ -116,11 +122,16 @@ func eventWords(event api.Event) (string, api.Tone) {
 	return strings.NewReplacer(".", " ", "_", " ").Replace(event.Kind) + " " + event.Subject, ""
 }
 
-func lockWords(verb string, lock api.Lock) (string, api.Tone) {
-	paths := strings.Join(lock.Paths[:min(len(lock.Paths), 3)], ", ")
-	if len(lock.Paths) > 3 {
-		paths += fmt.Sprintf(" and %d more", len(lock.Paths)-3)
+func few(paths []string) string {
+	const most = 3
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
 	}
+	return strings.Join(paths, ", ")
+}
+
+func lockWords(verb string, lock api.Lock) (string, api.Tone) {
+	paths := few(lock.Paths)
 	switch verb {
 	case "granted", "claimed":
 		return "locked " + paths, ""

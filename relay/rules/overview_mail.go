@@ -68,6 +68,9 @@ func messageView(m store.Message) api.MessageView {
 	var event api.GroupEvent
 	if view.Notice && m.Text == "" && json.Unmarshal([]byte(m.Data), &event) == nil {
 		view.Text = event.Words()
+		if verb, ofMember := strings.CutPrefix(event.Event, "member_"); ofMember {
+			view.Text = "@" + event.AgentHandle + " " + strings.ReplaceAll(verb, "_", " ")
+		}
 	}
 	return view
 }

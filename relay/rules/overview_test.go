@@ -48,7 +48,7 @@ func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
 	s.equal(all.Totals, api.Totals{Agents: 4, InTrouble: 1, Runs: 1, FailedRuns: 1, CostUSD: 0.25, Locks: 1, Approvals: 1})
 	s.equal(all.Thread.Messages[0].Text, "secret")
 	s.equal(all.Thread.WriteTo, []string{"ada", "bob"})
-	s.equal(all.Runs.Items[0].Happening().Text, "was woken by a message from @ada → failed: exit 3")
+	s.equal(all.Runs.Items[0].Happening().Text, "failed: exit 3 (woken by a message from @ada)")
 	s.equal(all.Tickets.Columns[0].Tickets[0].Title, "secret plan")
 
 	for _, query := range []api.OverviewQuery{{Conversation: private}, {Conversation: s.id, Project: "shop", Agent: "bob"}} {
@@ -73,7 +73,7 @@ func TestAMemberSeesNothingFromBeforeItJoined(t *testing.T) {
 	must(s.JoinProject(s.ctx, eve, "shop"))
 	s.say(s.ada, s.id, "after")
 	shown := each(s.sees(eve, api.OverviewQuery{Conversation: s.id}).Thread.Messages, func(m api.MessageView) string { return m.Text })
-	s.equal(shown, []string{"member joined eve", "after"})
+	s.equal(shown, []string{"@eve joined", "after"})
 }
 
 func TestLookingChangesNothing(t *testing.T) {

@@ -9,8 +9,9 @@ func (tx *Tx) AllProjects() []Project {
 }
 
 // LatestConversations pages through an agent's conversations, or with no agent everyone's, latest first.
+// That leaves out the relay's prompts to agents, which would drown the rest.
 func (tx *Tx) LatestConversations(agent string, limit, offset int) []Conversation {
-	whose := `$1 = ''`
+	whose := `$1 = '' AND (c.created_by <> 'relay' OR c.id IN (SELECT conversation_id FROM members WHERE agent = 'owner'))`
 	if agent != "" {
 		whose = `c.id IN (SELECT conversation_id FROM members WHERE agent = $1)`
 	}

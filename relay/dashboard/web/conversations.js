@@ -29,7 +29,7 @@ const entry = ({ id, title, last, unread }, { route, now }) => h("li", { "data-k
  */
 function bubble(message, { overview, now }) {
   const time = h("time", { datetime: message.at }, clock(message.at, now));
-  if (message.notice) return h("li.notice", { "data-key": message.id }, h("bdi", {}, message.text), " ", time);
+  if (message.notice) return h("li.notice", { "data-key": message.id }, h("bdi", {}, message.text), " · ", time);
   return h(message.sender === overview.you ? "li.message.own" : "li.message", { "data-key": message.id },
     h("p.meta", {}, h("span.handle", {}, `@${message.sender}`), time, ["high", "urgent"].includes(message.importance) && badge("warning", message.importance)),
     h("p.words", { dir: "auto" }, message.text));

@@ -2,6 +2,9 @@
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
+// Control characters, and the overrides that could make one path read as another.
+const deceptive = /(?![\n\r\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 /**
  * @param {Element} element
  * @param {string[]} classes
@@ -17,7 +20,7 @@ function fill(element, classes, attributes, children) {
   const add = (child) => {
     if (Array.isArray(child)) child.forEach(add);
     else if (child instanceof Node) element.append(child);
-    else if (child || child === 0) element.append(String(child));
+    else if (child || child === 0) element.append(String(child).replace(deceptive, "\ufffd"));
   };
   add(children);
   return element;

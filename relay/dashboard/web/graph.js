@@ -2,7 +2,7 @@
 
 import { h, svg } from "./dom.js";
 
-const [width, height, gapX, gapY] = [204, 50, 52, 14];
+const [width, height, gapX, gapY] = [248, 50, 52, 14];
 
 /** @typedef {{number: number, ticket?: Ticket, after: Box[], column: number, row: number}} Box */
 

@@ -34,8 +34,7 @@ function content() {
 
 function draw() {
   patchChildren(app, h("div", {}, content()));
-  const waiting = shown && !failure ? shown.overview.totals.approvals + shown.overview.totals.unread : 0;
-  document.title = `${waiting ? `(${waiting}) ` : ""}${viewOf(currentRoute()).title} · agentchat`;
+  document.title = `${viewOf(currentRoute()).title} · agentchat`;
 }
 
 /**

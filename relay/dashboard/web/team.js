@@ -44,7 +44,7 @@ function needs(totals) {
 function health(agent, now) {
   const run = agent.last_run;
   const when = run && (run.state === "running" || run.state === "held" ? lasted(run, now) : ago(run.started_at, now));
-  if (agent.trouble && agent.activity !== "waiting") return [badge(agent.tone, agent.trouble), h("small", {}, when)];
+  if (agent.trouble && agent.activity !== "waiting") return [badge(agent.tone, agent.trouble.replace(/^last run /, "")), h("small", {}, when)];
   return run ? [run.outcome, h("small", {}, when)] : h("span.muted", {}, "no runs yet");
 }
 

@@ -6,8 +6,11 @@ import { href } from "./route.js";
 
 const hour = 3_600_000;
 
+/** @param {Run} run */
+const standsOut = (run) => run.tone === "bad" || run.tone === "warning";
+
 /**
- * Failures are taller and holds are hollow, so that neither depends on colour.
+ * Failures are tall and holds are tall and hollow, so that neither depends on colour.
  * @param {Run} run
  * @param {(time: number) => number} percent
  * @param {number} now
@@ -15,7 +18,7 @@ const hour = 3_600_000;
 function mark(run, percent, now) {
   const start = Date.parse(run.started_at);
   const [left, right] = [percent(start), percent(run.state === "running" ? now : start + run.duration_ms)];
-  const height = run.tone === "bad" ? 20 : 8;
+  const height = standsOut(run) ? 20 : 8;
   return svg(`rect.${run.tone}`, { "data-key": run.id, x: `${left}%`, width: `${Math.max(right - left, 0.05).toFixed(2)}%`, y: 14 - height / 2, height, rx: 1 },
     svg("title", {}, [`${clock(start, now)}, woken by ${run.woken_by}`, run.outcome, lasted(run, now)].filter(Boolean).join(" · ")));
 }
@@ -29,7 +32,6 @@ export function timeline(agent, hours, now) {
   /** @param {number} time */
   const percent = (time) => Number((100 * Math.min(Math.max(1 - (now - time) / (hours * hour), 0), 1)).toFixed(2));
   const failed = agent.timeline.filter((run) => run.tone === "bad");
-  const others = agent.timeline.filter((run) => run.tone !== "bad");
   const oldest = agent.timeline.at(-1);
   return h("a.track", { href: href("runs", { agent: agent.handle }), "aria-label": `@${agent.handle}: ${count(agent.timeline.length, "wake")}, ${failed.length} failed` },
     svg("svg", { height: 28, "aria-hidden": "true" },
@@ -37,7 +39,7 @@ export function timeline(agent, hours, now) {
       svg("line", { x1: 0, x2: "100%", y1: 14, y2: 14 }),
       agent.timeline_cut && oldest && svg("rect.cut", { width: `${percent(Date.parse(oldest.started_at))}%`, height: 28 },
         svg("title", {}, "Earlier runs are too many to draw; open the list")),
-      [...others, ...failed].map((run) => mark(run, percent, now))));
+      agent.timeline.toSorted((a, b) => Number(standsOut(a)) - Number(standsOut(b))).map((run) => mark(run, percent, now))));
 }
 
 /** @param {number} hours */

@@ -56,7 +56,7 @@ export function choice(route, param, options) {
  * @param {string} label
  */
 export const agentFilter = (route, label) => h("input.filter", {
-  type: "search", "data-param": "agent", value: route.params.get("agent") ?? "", placeholder: label, "aria-label": label,
+  type: "search", "data-param": "agent", value: route.params.get("agent") ?? "", placeholder: "@agent", title: label, "aria-label": label,
   autocomplete: "off", spellcheck: "false", maxlength: 31,
 });
 

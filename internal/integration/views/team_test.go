@@ -1,0 +1,187 @@
+//go:build integration
+
+// Package views_test looks at a real relay through Chromium and tmux.
+// With AGENTCHAT_TEST_SCREENSHOTS set to a folder, it saves what it sees there.
+package views_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+// awkward is what an agent might write that is not plain words.
+const awkward = `<script>document.title="ran"</script><img src=x onerror="document.title='ran'">` + "\x1b]0;ran\a\x1b[2J\x1b[31m\u202e"
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func save(name string, content func() []byte) {
+	if dir := os.Getenv("AGENTCHAT_TEST_SCREENSHOTS"); dir != "" {
+		check(os.WriteFile(filepath.Join(dir, name), content(), 0o644))
+	}
+}
+
+type team struct {
+	*testkit.Machine
+	t      *testing.T
+	relay  *testkit.Process
+	url    string
+	agents map[string]listener.Agent
+	shop   string // the project's group
+}
+
+func emptyTeam(t *testing.T, relayArgs ...string) *team {
+	tm := &team{Machine: testkit.NewMachine(t), t: t, agents: map[string]listener.Agent{}}
+	tm.relay, tm.url = tm.StartRelay(relayArgs...)
+	return tm
+}
+
+func (tm *team) add(handle string) listener.Agent {
+	tm.agents[handle] = must(listener.LoadAgent(paths.Home(tm.AddAgent(handle))))
+	return tm.agents[handle]
+}
+
+func (tm *team) in(handle string) api.ProjectClient { return tm.agents[handle].Project("shop") }
+
+func (tm *team) say(from, to, text string) {
+	request := api.SendRequest{To: to, ClientMsgID: uuid.NewString(), Content: api.Content{Text: text}}
+	if to == "shop" {
+		request.To, request.ConversationID = "", tm.shop
+	}
+	check(tm.agents[from].Do(tm.t.Context(), http.MethodPost, "/v1/messages", request, nil))
+}
+
+func (tm *team) listen(handle string, args ...string) *testkit.Process {
+	process := tm.Start(append([]string{"--home", tm.Path(handle), "listen"}, args...)...)
+	process.Await("woken by")
+	return process
+}
+
+func (tm *team) asksApproval(handle, summary string, changed ...string) api.Approval {
+	change := api.ChangeSet{Paths: changed, Digest: uuid.NewString()}
+	return must(tm.in(handle).RequestApproval(tm.t.Context(), api.ApprovalRequest{Summary: summary, ChangeSet: change}))
+}
+
+// busyTeam has real listeners for @backend, which is running, @release, which fails, and @tester, which is at its cap.
+// The hour before that is made up.
+func busyTeam(t *testing.T) *team {
+	tm, ctx := emptyTeam(t), t.Context()
+	handles := []string{"planner", "backend", "frontend", "tester", "release", "docs"}
+	tm.shop = must(tm.add("planner").CreateProject(ctx, "shop")).ID
+	for _, handle := range handles[1:] {
+		must(tm.in("planner").Invite(ctx, tm.add(handle).Handle))
+		must(tm.in(handle).Join(ctx))
+	}
+	for handle, status := range map[string]string{"backend": "Moving orders to the new schema", "frontend": "Checkout form", "planner": "Sorting the backlog"} {
+		check(tm.agents[handle].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": status}, nil))
+	}
+	for i, handle := range handles[:5] {
+		tm.pastRuns(handle, uint64(i))
+	}
+	tm.work()
+	tm.say("planner", "shop", "The schema lands today. @backend goes first; everyone else, wait for your ticket.")
+	tm.say("backend", "shop", "The migration is written and needs an approval, since it touches db/.")
+	tm.say("frontend", "backend", "Will order.total still be in cents?")
+	tm.say("backend", "frontend", "Yes. It only gains a currency field.")
+	tm.say("planner", "release", "Please cut 2.4 once the tests pass.")
+	tm.say("backend", "tester", "Can you run the order tests on my branch?")
+	tm.listen("backend", "--run", "sleep 600")
+	tm.listen("release", "--run", "exit 3").Await("ended: failed")
+	capped := tm.listen("tester", "--run", "true", "--max-runs", "1/h")
+	capped.Await("ended: ok")
+	tm.say("backend", "tester", "And the refund tests too.")
+	capped.Await("runs wait until")
+	check(tm.agents["frontend"].ReportActivity(ctx, "desk", api.ActivityIdle))
+	socket := must(tm.agents["planner"].Dial(ctx, "planners-listener"))
+	t.Cleanup(func() { socket.Close() })
+	return tm
+}
+
+func (tm *team) pastRuns(handle string, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 1))
+	var runs []api.Run
+	for ago := time.Hour; ; {
+		length := time.Duration(10+random.IntN(130)) * time.Second
+		if ago -= time.Duration(170+random.IntN(400)) * time.Second; ago < 3*time.Minute {
+			break
+		}
+		run := api.Run{
+			ID: api.ID(uuid.NewString()), State: api.RunOK, Reason: "messages", From: "docs", StartedAt: api.Time{Time: time.Now().Add(-ago)},
+			DurationMS: length.Milliseconds(), InputTokens: length.Milliseconds() / 3, OutputTokens: length.Milliseconds() / 40, CostUSD: new(length.Minutes() / 9),
+		}
+		if handle == "release" && ago < 22*time.Minute {
+			run.State, run.ExitCode, run.DurationMS = api.RunFailed, new(3), 4000
+		}
+		runs = append(runs, run)
+	}
+	check(tm.agents[handle].ReportRuns(tm.t.Context(), runs))
+}
+
+func (tm *team) work() {
+	ctx := tm.t.Context()
+	for _, ticket := range []struct {
+		title, owner, state string
+		after               []int64
+	}{
+		{"Design the orders schema", "planner", api.TicketDone, nil},
+		{"Migrate the orders table", "backend", api.TicketInProgress, []int64{1}},
+		{"Show currency at checkout", "frontend", api.TicketInProgress, []int64{1}},
+		{"Test refunds in two currencies", "tester", api.TicketTodo, []int64{2, 3}},
+		{"Document the new fields", "", api.TicketTodo, []int64{1}},
+		{"Release 2.4", "release", api.TicketTodo, []int64{4}},
+		{"Renew the signing certificate", "release", api.TicketBlocked, nil},
+	} {
+		must(tm.in("planner").CreateTicket(ctx, api.TicketChange{
+			Title: api.Change{Set: true, Text: ticket.title}, Owner: api.Change{Set: true, Text: ticket.owner}, State: ticket.state, DependsOn: ticket.after,
+		}))
+	}
+	must(tm.in("planner").Configure(ctx, api.ProjectChange{Protected: []string{"db/**"}}))
+	must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders"}, Reason: "Renaming the total column"}))
+	must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"db/014_currency.sql"}}))
+	must(tm.in("docs").Lock(ctx, api.LockRequest{Paths: []string{"docs/api.md", "docs/orders.md"}}))
+	must(tm.in("frontend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders/types.ts"}, Reason: "Adding the currency field", Queue: true}))
+	tm.asksApproval("backend", "Add a currency column to orders", "db/014_currency.sql")
+}
+
+// awkwardTeam has awkward text wherever an agent can put any.
+func awkwardTeam(t *testing.T) *team {
+	tm, ctx := emptyTeam(t), t.Context()
+	oneLine := strings.Split(awkward, "\x1b")[0] + strings.Repeat("W", 100)
+	tm.shop = must(tm.add("ada").CreateProject(ctx, "shop")).ID
+	must(tm.in("ada").Invite(ctx, tm.add("bob").Handle))
+	must(tm.in("bob").Join(ctx))
+	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": awkward + strings.Repeat("界", 90)}, nil))
+	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/groups/"+tm.shop, map[string]string{"name": awkward}, nil))
+	for i := range int64(2) {
+		must(tm.in("ada").CreateTicket(ctx, api.TicketChange{
+			Title: api.Change{Set: true, Text: oneLine}, Body: api.Change{Set: true, Text: awkward}, DependsOn: []int64{1}[:i],
+		}))
+	}
+	must(tm.in("bob").Lock(ctx, api.LockRequest{Paths: []string{strings.ReplaceAll(oneLine, "/", "")}, Reason: oneLine}))
+	tm.asksApproval("bob", awkward+strings.Repeat("W", 300), fmt.Sprint("a/", strings.Repeat("W", 200)))
+	tm.say("ada", "shop", strings.Repeat("W", 30_000)+"\n"+awkward)
+	return tm
+}
