@@ -106,7 +106,7 @@ func after[T comparable](items []T, one T) T { return items[(slices.Index(items,
 
 func (m *model) show(v view, agent string) tea.Cmd {
 	m.view, m.pages, m.cursor, m.chosen, m.opened = v, nil, 0, "", false
-	m.query.Parts, m.query.Agent, m.query.Page, m.query.Conversation, m.query.BeforeSeq = []string{v.part}, agent, "", "", 0
+	m.query.Parts, m.query.Agent, m.query.Page, m.query.Conversation, m.query.BeforeSeq = v.parts(), agent, "", "", 0
 	return m.reload()
 }
 

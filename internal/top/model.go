@@ -75,7 +75,7 @@ func newModel(ctx context.Context, source Source, colour bool) *model {
 	first := views()[0]
 	return &model{
 		ctx: ctx, source: source, colour: colour, stopAsking: func() {},
-		view: first, query: api.OverviewQuery{Parts: []string{first.part}, Hours: 1},
+		view: first, query: api.OverviewQuery{Parts: first.parts(), Hours: 1},
 	}
 }
 

@@ -41,6 +41,8 @@ func (m *model) title() line {
 	whose, state := "as @"+m.overview.You, span{"live", api.ToneGood}
 	if m.overview.Operator {
 		whose = "the whole relay"
+	} else if !m.overview.HomeOnly {
+		whose += " (--all shows others' runs and mail)"
 	}
 	if m.paused {
 		state = span{"PAUSED at", api.ToneWarning}
@@ -108,7 +110,7 @@ func (m *model) body() []line {
 			lines = append(lines, plain(text))
 		}
 	default:
-		return m.list(t)
+		return m.withLatest(m.list(t, m.cursor))
 	}
 	lines = lines[:min(len(lines), m.bodyHeight())]
 	for i := range lines {
@@ -117,7 +119,18 @@ func (m *model) body() []line {
 	return lines
 }
 
-func (m *model) list(t table) []line {
+// withLatest gives the room under a short list of agents to the activity feed.
+func (m *model) withLatest(lines []line) []line {
+	const least = 5
+	room := m.bodyHeight() - len(lines) - 1
+	if m.view.part != api.PartAgents || room < least || len(m.overview.Activity.Items) == 0 {
+		return lines
+	}
+	latest := m.list(activityTable(m.scene()), -1)
+	return slices.Concat(lines, []line{nil}, latest[:min(len(latest), room-1)])
+}
+
+func (m *model) list(t table, cursor int) []line {
 	widths := t.widths(m.scene().width)
 	var titles []line
 	for _, c := range t.columns {
@@ -125,9 +138,9 @@ func (m *model) list(t table) []line {
 	}
 	lines := []line{append(plain("  "), join(titles, widths)...)}
 	room := max(m.bodyHeight()-1, 1)
-	for i := max(m.cursor+1-room, 0); i < len(t.rows) && len(lines) <= room; i++ {
+	for i := max(cursor+1-room, 0); i < len(t.rows) && len(lines) <= room; i++ {
 		mark := plain("  ")
-		if i == m.cursor {
+		if i == cursor {
 			mark = toned(bold, "> ")
 		}
 		lines = append(lines, append(mark, join(t.rows[i].cells, widths)...))

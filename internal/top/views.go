@@ -25,6 +25,13 @@ type view struct {
 	detail func(scene, int) []line
 }
 
+func (v view) parts() []string {
+	if v.part == api.PartAgents {
+		return []string{v.part, api.PartActivity}
+	}
+	return []string{v.part}
+}
+
 func views() []view {
 	return []view{
 		{"Agents", api.PartAgents, "enter runs  w write  t time  / find", agentsTable, nil},

@@ -53,9 +53,9 @@ type team struct {
 	shop   string // the project's group
 }
 
-func emptyTeam(t *testing.T, relayArgs ...string) *team {
+func emptyTeam(t *testing.T) *team {
 	tm := &team{Machine: testkit.NewMachine(t), t: t, agents: map[string]listener.Agent{}}
-	tm.relay, tm.url = tm.StartRelay(relayArgs...)
+	tm.relay, tm.url = tm.StartRelay()
 	return tm
 }
 

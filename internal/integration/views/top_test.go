@@ -110,7 +110,7 @@ func TestTopShowsABusyTeam(t *testing.T) {
 	tm.Start("relay", "serve")
 	term.shows(`live \d`)
 	term.press("q")
-	term.shows(`\Aexited 0$`)
+	term.shows(`exited 0$`)
 }
 
 func TestTopOnAnEmptyRelaySaysHowToStart(t *testing.T) {

@@ -1,0 +1,76 @@
+package top
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+func TestAnyTextFillsExactlyItsWidthAndCarriesNoControls(t *testing.T) {
+	pieces := []string{"a", "界", "\n", "\t", "\r", "\x1b", "[31m", "\x1b]0;", "\x9b", "\u009b", "\u202e", "\xff", " "}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		var text strings.Builder
+		for range random.IntN(20) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		width := random.IntN(30)
+		drawn := line{{text.String(), ""}, {text.String(), ""}}.render(width, true)
+		if ansi.StringWidth(drawn) != width || strings.ContainsAny(drawn, "\n\t\r\x1b\u009b\u202e") {
+			t.Fatalf("%q in %d columns is %q", text.String(), width, drawn)
+		}
+	}
+}
+
+func TestTheWorstRunInACellIsTheOneDrawn(t *testing.T) {
+	now := time.Now()
+	run := func(state api.ID, minutesAgo, minutes int64) api.RunView {
+		return api.Run{State: state, StartedAt: api.Time{Time: now.Add(-time.Duration(minutesAgo) * time.Minute)}, DurationMS: minutes * 60_000}.View("ada")
+	}
+	agent := api.AgentView{Timeline: []api.RunView{
+		run(api.RunRunning, 7, 0), run(api.RunHeld, 23, 9), run(api.RunOK, 37, 0), run(api.RunFailed, 38, 0), run(api.RunOK, 39, 0), run(api.RunOK, 70, 17),
+	}}
+	if got := ansi.Strip(timeline(agent, now, time.Hour, 10).render(10, false)); got != "▪▪·X··==>>" {
+		t.Errorf("drew %s", got)
+	}
+}
+
+// verdicts is a Source that takes only verdicts.
+type verdicts struct {
+	Source
+	got []api.Verdict
+}
+
+func (v *verdicts) Rule(_ context.Context, verdict api.Verdict) error {
+	v.got = append(v.got, verdict)
+	return nil
+}
+
+func TestAVerdictGoesToTheRequestThatWasSelected(t *testing.T) {
+	source := &verdicts{}
+	m := newModel(t.Context(), source, false)
+	pending := func(numbers ...int64) {
+		part := &api.Part[api.ApprovalView]{}
+		for _, number := range numbers {
+			part.Items = append(part.Items, api.ApprovalView{Approval: api.Approval{Number: number}, Project: "shop", CanDecide: true})
+		}
+		m.accept(api.Overview{Approvals: part})
+	}
+	m.pressed("6")
+	pending(1, 2, 3)
+	m.pressed("down")
+	pending(2, 3)
+	m.pressed("a")
+	pending(3)
+	m.typed(tea.KeyPressMsg{Code: tea.KeyEnter})()
+	if want := (api.Verdict{Project: "shop", Number: 2, Approve: true}); len(source.got) != 1 || source.got[0] != want {
+		t.Errorf("sent %+v", source.got)
+	}
+}
