@@ -74,6 +74,9 @@ func (f *Forwarder) Run(life context.Context, run listener.Run) listener.Outcome
 		if ctx.Err() == nil && (!result.retry || number == maxAttempts || time.Now().Add(wait).After(deadline)) {
 			return result.Outcome
 		}
+		if ctx.Err() == nil {
+			run.Logf("not delivered (%s); trying again in %s", result.Detail, listener.Span(wait.Round(time.Second)))
+		}
 		if !backoff.Sleep(ctx, wait) {
 			return cutShort(life, result.Outcome)
 		}

@@ -3,6 +3,7 @@ package forward
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -65,6 +66,7 @@ func sampleRun() listener.Run {
 	return listener.Run{
 		ID: "run-1", Agent: listener.Agent{Handle: "ada"}, Kind: listener.KindWake, Owed: owed, Budget: 10 * time.Minute,
 		StillOwed: func(context.Context) (listener.Owed, error) { return owed, nil },
+		Logf:      func(string, ...any) {},
 	}
 }
 
@@ -129,6 +131,20 @@ func TestRetriesEndWithTheDebtOrTheBudget(t *testing.T) {
 	run.Budget = time.Second
 	if outcome := deliver(t, run, r); len(r.times) != 1 || outcome.State != listener.TimedOut {
 		t.Errorf("%d attempts, %+v", len(r.times), outcome)
+	}
+}
+
+func TestEachRetrySaysWhyAtOnce(t *testing.T) {
+	run := sampleRun()
+	var said []string
+	run.Logf = func(format string, args ...any) {
+		why, _, _ := strings.Cut(fmt.Sprintf(format, args...), "; trying again in ")
+		said = append(said, why)
+	}
+	deliver(t, run, &receiver{answers: []int{down, 503, 204}})
+	want := []string{"not delivered (no answer from receiver.test: connection refused)", "not delivered (HTTP 503, on attempt 2)"}
+	if !slices.Equal(said, want) {
+		t.Errorf("said %q", said)
 	}
 }
 

@@ -61,6 +61,8 @@ type Run struct {
 	Allowance float64
 	// StillOwed reads the tray again.
 	StillOwed func(ctx context.Context) (Owed, error)
+	// Logf adds a line, in our own words, to the listener's log.
+	Logf Logf
 
 	spare *proc.Spare
 }
