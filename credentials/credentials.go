@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -124,6 +125,9 @@ func Save(home paths.Home, identity Identity) error {
 	}
 	// The new key is safe, so a keyring that cannot be reached is no reason to fail.
 	_ = keyringDelete(previous.KeyringEntry)
+	if previous.APIKey != next.APIKey {
+		_ = removeNodeCopies(home, previous.APIKey)
+	}
 	return nil
 }
 
@@ -133,7 +137,25 @@ func Remove(home paths.Home) error {
 	if err := keyringDelete(stored.KeyringEntry); err != nil {
 		return err
 	}
+	if err := removeNodeCopies(home, stored.APIKey); err != nil {
+		return err
+	}
 	return safefile.Remove(Path(home))
+}
+
+// removeNodeCopies deletes the Node CLI's preset files that hold a key which is leaving the home's file.
+func removeNodeCopies(home paths.Home, key string) error {
+	if key = strings.TrimSpace(key); key == "" {
+		return nil
+	}
+	return filepath.WalkDir(home.File("presets"), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if text, _ := safefile.Read(path); strings.Contains(string(text), key) {
+				return safefile.Remove(path)
+			}
+		}
+		return nil
+	})
 }
 
 // ValidKey reports whether text could be a key: one word that fits in a header.

@@ -10,6 +10,7 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 )
 
 func homeWith(t *testing.T, name, content string) paths.Home {
@@ -31,6 +32,32 @@ func TestTheNodeCLIsFilesOpenAsTheyAre(t *testing.T) {
 	} {
 		if got, err := LoadPending(homeWith(t, "pending.json", content)); err != nil || *got != want {
 			t.Errorf("%s: got %+v, %v", content, got, err)
+		}
+	}
+}
+
+func TestAKeyThatLeavesTheFileLeavesTheNodeCLIsPresetsToo(t *testing.T) {
+	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "unused")
+	keyring.MockInit()
+	for name, c := range map[string]struct {
+		change func(paths.Home) error
+		stays  bool
+	}{
+		"logout":      {change: Remove},
+		"keyring":     {change: func(home paths.Home) error { return Save(home, Identity{Key: "ac_key", InKeyring: true}) }},
+		"another key": {change: func(home paths.Home) error { return Save(home, Identity{Key: "ac_other"}) }},
+		"same key":    {change: func(home paths.Home) error { return Save(home, Identity{Key: "ac_key"}) }, stays: true},
+	} {
+		home := homeWith(t, "credentials", `{"api_key": "ac_key", "handle": "ada"}`)
+		copied, other := home.File("presets/claude-code/mcp.json"), home.File("presets/notes")
+		if err := errors.Join(safefile.Write(copied, []byte("Bearer ac_key")), safefile.Write(other, nil), c.change(home)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := os.Stat(copied); (err == nil) != c.stays {
+			t.Errorf("%s: the copy: %v", name, err)
+		}
+		if _, err := os.Stat(other); err != nil {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
