@@ -1,6 +1,13 @@
 package api
 
 import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+import (
 	"encoding/json"
 	"strings"
 )
@@ -28,6 +35,33 @@ type ConversationItem struct {
 	OldestUnreadSeq    *int64         `json:"oldest_unread_seq"`
 	NewestUnreadSeq    *int64         `json:"newest_unread_seq"`
 	IsMuted            bool           `json:"is_muted"`
+}
+
+// DirectConversation returns the id of the agent's conversation with peer, or "" if it has none.
+func (c *Client) DirectConversation(ctx context.Context, peer Handle) (ID, error) {
+	const page, most = 50, 10_000
+	type participant struct {
+		Handle Handle `json:"handle"`
+	}
+	for offset := 0; offset < most; offset += page {
+		var items []struct {
+			ID           ID            `json:"id"`
+			Type         string        `json:"type"`
+			Participants []participant `json:"participants"`
+		}
+		if err := c.Do(ctx, http.MethodGet, fmt.Sprintf("/v1/conversations?limit=%d&offset=%d", page, offset), nil, &items); err != nil {
+			return "", err
+		}
+		for _, item := range items {
+			if item.Type == Direct && slices.Contains(item.Participants, participant{peer}) {
+				return item.ID, nil
+			}
+		}
+		if len(items) < page {
+			break
+		}
+	}
+	return "", nil
 }
 
 // ConversationContext says whom a conversation is with, and what is unread in it.

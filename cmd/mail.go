@@ -20,10 +20,10 @@ const (
 )
 
 // asTool makes command call the tool that prepare fills in, and gives it --json.
-func (a *app) asTool(command *cobra.Command, prepare func(args []string) (mail.Request, mail.View, error)) *cobra.Command {
+func (a *app) asTool(command *cobra.Command, prepare func(home paths.Home, args []string) (mail.Request, mail.View, error)) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print the relay's answer as it came")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
-		request, view, err := prepare(args)
+		request, view, err := prepare(home, args)
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ after it is part of the message. A message of just - is read from standard input
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&request.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
 	command.Flags().Var(&request.Importance, "importance", "low, normal, high or urgent; orders the reader's tray (not on the hosted service)")
-	return a.asTool(command, func(args []string) (mail.Request, mail.View, error) {
+	return a.asTool(command, func(_ paths.Home, args []string) (mail.Request, mail.View, error) {
 		text, err := mail.Words(args[1:], command.Flags())
 		if err == nil && len(args) == 2 && text == "-" {
 			text, err = a.readStdin()
@@ -78,7 +78,7 @@ func (a *app) inboxCommand() *cobra.Command {
 	command.Flags().IntVar(&request.Limit, "limit", api.TrayPage, "show at most this many conversations")
 	command.Flags().Var(&request.Importance, "importance", "show only what is at least low, normal, high or urgent (not on the hosted service)")
 	command.Flags().BoolVar(&ids, "ids", false, "for scripts: a line of CONVERSATION MESSAGE SENDER for each owed card")
-	a.asTool(command, func([]string) (mail.Request, mail.View, error) {
+	a.asTool(command, func(paths.Home, []string) (mail.Request, mail.View, error) {
 		request.TimeoutSeconds = int(math.Ceil(wait.Duration().Seconds()))
 		if err := checkRange("wait", request.TimeoutSeconds, 0, maxInboxWait); err != nil {
 			return nil, nil, err
@@ -95,11 +95,16 @@ func (a *app) inboxCommand() *cobra.Command {
 
 func (a *app) readCommand() *cobra.Command {
 	var request mail.Read
-	command := &cobra.Command{Use: "read CONVERSATION", Short: "Show a conversation's latest messages", Args: takes("CONVERSATION")}
+	command := &cobra.Command{
+		Use:   "read CONVERSATION",
+		Short: "Show a conversation's latest messages",
+		Long:  "Show a conversation's latest messages. CONVERSATION is its id, or the other agent's handle.",
+		Args:  takes("CONVERSATION"),
+	}
 	command.Flags().IntVar(&request.Limit, "limit", 30, "show at most this many messages")
 	command.Flags().Int64Var(&request.BeforeSeq, "before", 0, "show the messages before the one with this `number`")
-	return a.asTool(command, func(args []string) (_ mail.Request, _ mail.View, err error) {
-		if request.ConversationID, err = mail.ParseConversation(args[0]); err != nil {
+	return a.asTool(command, func(home paths.Home, args []string) (_ mail.Request, _ mail.View, err error) {
+		if request.ConversationID, err = mail.FindConversation(command.Context(), home, args[0]); err != nil {
 			return nil, nil, err
 		}
 		return request, mail.ViewConversation(), checkRange("limit", request.Limit, 1, maxReadPage)
@@ -112,6 +117,7 @@ func (a *app) decideCommand() *cobra.Command {
 		Use:   "decide CONVERSATION reply|dismiss|defer",
 		Short: "Record a verdict, which takes a conversation off the tray",
 		Long: `Record a verdict. Only this takes a conversation off the tray; reading and sending do not.
+CONVERSATION is its id, or the other agent's handle.
 
   reply    you have answered
   dismiss  it needs no answer
@@ -120,8 +126,8 @@ func (a *app) decideCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&request.Through, "through", "", "the `id` of the last message you saw, so that a newer one stays owed")
 	command.Flags().StringVar(&request.Category, "category", "", "why, such as open_request, acknowledgement or spam")
-	return a.asTool(command, func(args []string) (_ mail.Request, _ mail.View, err error) {
-		if request.ConversationID, err = mail.ParseConversation(args[0]); err == nil {
+	return a.asTool(command, func(home paths.Home, args []string) (_ mail.Request, _ mail.View, err error) {
+		if request.ConversationID, err = mail.FindConversation(command.Context(), home, args[0]); err == nil {
 			request.Decision, err = mail.ParseVerdict(args[1])
 		}
 		return request, mail.ViewVerdict(), err
