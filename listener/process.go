@@ -24,6 +24,8 @@ type Process struct {
 	EnvFile string
 	// Stdout and Stderr, if set, are shown the run's output, without the key or escapes.
 	Stdout, Stderr io.Writer
+
+	lastOnPath string // a folder to add to the end of PATH
 }
 
 // Check reports what would keep any run from starting.
@@ -38,11 +40,28 @@ func (p Process) Environ() ([]string, error) {
 	if info, err := os.Stat(p.Workdir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir", p.Workdir)
 	}
-	if p.EnvFile == "" {
-		return os.Environ(), nil
+	env := os.Environ()
+	if p.EnvFile != "" {
+		added, err := readEnvFile(p.EnvFile)
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, added...)
 	}
-	added, err := readEnvFile(p.EnvFile)
-	return append(os.Environ(), added...), err
+	// Without a PATH the shell has a default one, which setting it would hide.
+	if path := pathIn(env); p.lastOnPath != "" && path != "" && !slices.Contains(filepath.SplitList(path), p.lastOnPath) {
+		env = append(env, "PATH="+path+string(filepath.ListSeparator)+p.lastOnPath)
+	}
+	return env, nil
+}
+
+func pathIn(env []string) (path string) {
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+			path = value
+		}
+	}
+	return path
 }
 
 // LookPath finds a program as a run would.
@@ -53,13 +72,7 @@ func (p Process) LookPath(program string) (string, error) {
 	}
 	folders, where := []string{""}, "as an executable file"
 	if filepath.Base(program) == program {
-		var path string
-		for _, entry := range env {
-			if name, value, _ := strings.Cut(entry, "="); name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
-				path = value
-			}
-		}
-		folders, where = filepath.SplitList(path), "on PATH"
+		folders, where = filepath.SplitList(pathIn(env)), "on PATH"
 	}
 	for _, folder := range folders {
 		candidate := filepath.Join(folder, program)

@@ -3,12 +3,15 @@ package listener
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/google/shlex"
 
+	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 )
@@ -33,7 +36,7 @@ func (s Shell) Preflight(context.Context) (Advice, error) {
 	if program == "" {
 		return Advice{Notes: []string{"the command starts with shell syntax, so its program was not looked up"}}, nil
 	}
-	path, err := s.LookPath(program)
+	path, err := s.withSelfOnPath().LookPath(program)
 	if err != nil {
 		return Advice{Warnings: []string{fmt.Sprintf("%v; runs will fail until it is installed or --run gives its full path", err)}}, nil
 	}
@@ -42,7 +45,16 @@ func (s Shell) Preflight(context.Context) (Advice, error) {
 
 // Run implements Runner.
 func (s Shell) Run(ctx context.Context, run Run) Outcome {
-	return s.Execute(ctx, run, proc.Command{Script: s.Command})
+	return s.withSelfOnPath().Execute(ctx, run, proc.Command{Script: s.Command})
+}
+
+// withSelfOnPath lets a command call agentchat even if this program was started by its path, as from an unpacked
+// archive. A folder that others can write is left out, since they could put any missing program there.
+func (s Shell) withSelfOnPath() Process {
+	if self, err := os.Executable(); err == nil && credentials.CheckOwned(filepath.Dir(self)) == nil {
+		s.lastOnPath = filepath.Dir(self)
+	}
+	return s.Process
 }
 
 // shellWords start a command without naming a program, in sh or in cmd.exe.

@@ -143,6 +143,9 @@ func (r *Report) runsCheck() Check {
 	if r.FailedInARow >= listener.FailingAfter {
 		verdict = Fail
 	}
+	if r.Listener == nil {
+		return check(name, verdict, "%s failed; `%s` shows why", which, r.Home.Command("runs"))
+	}
 	return check(name, verdict, "%s failed; `%s` shows why, and `%s` tries again", which, r.Home.Command("runs"), r.Home.Command("wake"))
 }
 

@@ -30,7 +30,7 @@ func run(t *testing.T, dir string, argv ...string) string {
 	return string(output)
 }
 
-// doesTheMainJob runs the binary in bin far from the checkout, for a user who has no files at all.
+// doesTheMainJob runs the binary in bin far from the checkout, for a user who has no files at all and has not put it on PATH.
 func doesTheMainJob(t *testing.T, bin, agent string) {
 	t.Helper()
 	if got := run(t, bin, "./agentchat", "--version"); got != version+"\n" {
@@ -38,7 +38,7 @@ func doesTheMainJob(t *testing.T, bin, agent string) {
 	}
 	listen := exec.Command(filepath.Join(bin, "agentchat"), "listen", "--local", "--show-output", "--run", agent)
 	listen.Dir = t.TempDir()
-	listen.Env = []string{"HOME=" + listen.Dir, "PATH=" + bin + ":/usr/bin:/bin"}
+	listen.Env = []string{"HOME=" + listen.Dir, "PATH=/usr/bin:/bin"}
 	testkit.Start(t, listen).Await(`(?s)This is your first message.*recorded reply.*ended: ok`)
 }
 
