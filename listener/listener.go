@@ -69,6 +69,10 @@ func Serve(ctx context.Context, config Config) error {
 	claim := homeClaim(config.Home)
 	if err := claim.take(config.Home); err != nil {
 		if holder, ok := errors.AsType[*Holder](err); ok {
+			if status, _ := Inspect(config.Home); status != nil && status.Service {
+				return fmt.Errorf("%w already serves %s, as a service; add --install to change what it runs, or remove it with `%s`",
+					holder, config.Home, config.Home.Command("listen", "--uninstall"))
+			}
 			return fmt.Errorf("%w already serves %s; stop that one first, or give this one its own --home", holder, config.Home)
 		}
 		return fmt.Errorf("cannot lock %s: %w", config.Home, err)

@@ -98,7 +98,7 @@ func explain(problem listener.Problem, agent facts) string {
 	case listener.SignedOut:
 		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.title, agent.signIn)
 	case listener.UsageLimit:
-		return agent.title + " has reached its usage limit; wait for it to reset, or raise it with the provider"
+		return agent.title + " has reached its usage limit or is out of credit; wait for the limit to reset, or top up with the provider"
 	default:
 		return agent.title + "'s provider is down or cannot be reached; check the network if this lasts"
 	}
