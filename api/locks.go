@@ -50,6 +50,7 @@ type Lock struct {
 	Reason    string   `json:"reason,omitempty"`
 	Note      string   `json:"note,omitempty"` // what those before it in the queue said on leaving
 	Approval  int64    `json:"approval,omitempty"`
+	Brief     bool     `json:"brief,omitempty"` // taken for the length of one edit
 	CreatedAt Time     `json:"created_at"`
 	ExpiresAt Time     `json:"expires_at"` // null while waiting
 }

@@ -232,6 +232,6 @@ func (s *Service) Locks(ctx context.Context, me Caller, project string, listing 
 func wireLock(lock store.Lock) api.Lock {
 	return api.Lock{
 		ID: lock.ID, State: lock.State, Agent: lock.Agent, Session: lock.Session, Checkout: lock.Checkout, Paths: slices.Clone(lock.Paths),
-		Reason: lock.Reason, Note: lock.Note, Approval: lock.Approval, CreatedAt: at(lock.CreatedAt), ExpiresAt: at(lock.ExpiresAt),
+		Reason: lock.Reason, Note: lock.Note, Approval: lock.Approval, Brief: lock.Brief, CreatedAt: at(lock.CreatedAt), ExpiresAt: at(lock.ExpiresAt),
 	}
 }

@@ -99,7 +99,7 @@ func eventWords(event api.Event) (string, api.Tone) {
 	_, verb, _ := strings.Cut(event.Kind, ".")
 	switch {
 	case event.Lock != nil:
-		return lockWords(verb, *event.Lock)
+		return lockWords(event.Actor, verb, *event.Lock)
 	case event.Approval != nil:
 		return approvalWords(verb, *event.Approval)
 	case event.Ticket != nil && verb == "ready":
@@ -130,7 +130,7 @@ func few(paths []string) string {
 	return strings.Join(paths, ", ")
 }
 
-func lockWords(verb string, lock api.Lock) (string, api.Tone) {
+func lockWords(actor, verb string, lock api.Lock) (string, api.Tone) {
 	paths := few(lock.Paths)
 	switch verb {
 	case "granted", "claimed":
@@ -141,6 +141,12 @@ func lockWords(verb string, lock api.Lock) (string, api.Tone) {
 		return "offered " + paths + " to @" + lock.Agent, ""
 	case "kept":
 		return "kept " + paths + " locked for an approval", ""
+	case "released":
+		if lock.Agent != actor {
+			return "released the lock of @" + lock.Agent + " on " + paths, ""
+		} else if lock.State == api.LockWaiting {
+			return "left the queue for " + paths, ""
+		}
 	case "expired":
 		return "let the lock of @" + lock.Agent + " on " + paths + " expire", api.ToneWarning
 	case "forced":

@@ -61,8 +61,11 @@ func (tx *Tx) TicketsIn(project, state string, limit, offset int) []Ticket {
 	return all[Ticket](tx, selectTicket+`AND t.state = $2 ORDER BY `+order+` LIMIT $3 OFFSET $4`, project, state, limit, offset)
 }
 
-// EventsBefore lists the events that come before a time and a number, newest first.
+// EventsBefore lists the events that come before a time and a number, newest first. It leaves out
+// the taking and release of the lock around each edit, which would be two lines in three.
 func (tx *Tx) EventsBefore(project string, before Millis, seq int64, limit int) []Event {
 	return all[Event](tx, `SELECT seq, created_at, actor, kind, subject, detail FROM project_events
-		WHERE project = $1 AND (created_at, seq) < ($2, $3) ORDER BY created_at DESC, seq DESC LIMIT $4`, project, before, seq, limit)
+		WHERE project = $1 AND (created_at, seq) < ($2, $3)
+		AND NOT (kind IN ('lock.granted', 'lock.released') AND detail LIKE '%"brief":true%')
+		ORDER BY created_at DESC, seq DESC LIMIT $4`, project, before, seq, limit)
 }
