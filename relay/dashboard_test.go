@@ -56,6 +56,7 @@ func TestTheDashboardsPageIsPublicAndLockedDown(t *testing.T) {
 	if policy := page.header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") {
 		t.Errorf("the policy is %q", policy)
 	}
+	h.do("", "GET /dashboard/main.js", "", "Sec-Fetch-Site", "same-origin", "Origin", "https://proxy.example").is(200)
 	h.do("", "GET /dashboard/", "").is(200, page.body)
 	h.do("", "GET /dashboard/..%2Fdashboard.go", "").is(404)
 }

@@ -43,8 +43,12 @@ func fromAnotherSite(request *http.Request) bool {
 	if request.Method == http.MethodGet && request.URL.Path == dashboard.Path && request.Header.Get("Sec-Fetch-Dest") == "document" {
 		return false
 	}
-	if site := request.Header.Get("Sec-Fetch-Site"); site == "cross-site" || site == "same-site" {
+	// The browser's own word, which no page can set, holds even behind a proxy that rewrites Host.
+	switch request.Header.Get("Sec-Fetch-Site") {
+	case "cross-site", "same-site":
 		return true
+	case "same-origin":
+		return false
 	}
 	origin := request.Header.Get("Origin")
 	parsed, err := url.Parse(origin)

@@ -3,6 +3,12 @@
 package views_test
 
 import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -131,4 +137,60 @@ func TestAgentsTextStaysTextInTheDashboard(t *testing.T) {
 	b.shows(`<img src=x onerror=`)
 	b.resize(320, 640)
 	b.tour("awkward-phone")
+}
+
+func TestNothingOfAnEndedSessionComesBack(t *testing.T) {
+	tm, b := emptyTeam(t), newBrowser(t)
+	tm.add("ada")
+	b.signIn(tm)
+	b.click("[data-action=signOut]")
+	b.shows("Sign in")
+	check(tm.relay.Signal(os.Interrupt))
+	tm.relay.ExitCode()
+	b.do(chromedp.KeyEvent("2"))
+	b.shows("The relay does not answer")
+}
+
+// The proxy keeps a sign-in back until the page has been refused a look, as when a tab is brought to the front meanwhile.
+func TestASlowSignInStillOpensThePage(t *testing.T) {
+	tm, b := emptyTeam(t), newBrowser(t)
+	asked, release := make(chan struct{}), make(chan struct{})
+	link := tm.linkThrough(func(request *httputil.ProxyRequest) {
+		if request.In.Method == http.MethodPost {
+			close(asked)
+			select {
+			case <-release:
+			case <-t.Context().Done():
+			}
+		}
+	})
+	b.open(link)
+	<-asked
+	evaluate[bool](b, `document.dispatchEvent(new Event("visibilitychange"))`)
+	b.shows("Sign in")
+	close(release)
+	b.shows("No agents yet")
+}
+
+func TestALinkThatFailsSaysWhy(t *testing.T) {
+	tm, b := emptyTeam(t), newBrowser(t)
+	b.open(tm.linkThrough(func(request *httputil.ProxyRequest) {
+		if request.In.Method == http.MethodPost {
+			request.Out.Header.Set("Sec-Fetch-Site", "cross-site")
+		}
+	}))
+	b.shows("That link did not work. Web pages from other origins cannot use this relay.")
+}
+
+// linkThrough returns a sign-in link that leads through a proxy, which rewrites Host as many do by default.
+func (tm *team) linkThrough(rewrite func(*httputil.ProxyRequest)) string {
+	proxy := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(request *httputil.ProxyRequest) {
+		request.SetURL(must(url.Parse(tm.url)))
+		rewrite(request)
+	}})
+	tm.t.Cleanup(func() {
+		proxy.CloseClientConnections()
+		proxy.Close()
+	})
+	return strings.Replace(tm.Run("relay", "dashboard"), tm.url, proxy.URL, 1)
 }

@@ -17,15 +17,22 @@ let shown;
 let failure;
 /** @type {{text: string, tone: Tone, until: number} | undefined} */
 let toast;
-let linkRefused = false;
+/** @type {unknown} why a link did not sign this browser in */
+let linkFailure;
 let following = new AbortController();
 let acting = false;
 
+/** @param {unknown} error */
+const isSignedOut = (error) => error instanceof Refusal && error.status === 401;
+
+function signInDoor() {
+  const cause = isSignedOut(linkFailure) ? "That link has been used, or has expired." : linkFailure ? `That link did not work. ${explain(linkFailure)}` : "";
+  return door("Sign in", `${cause} Run this on the relay's machine, and open the link that it prints.`, "agentchat relay dashboard");
+}
+
 function content() {
-  if (failure instanceof Refusal && failure.status === 401) {
-    const cause = linkRefused ? "That link has been used, or has expired. " : "";
-    return door("Sign in", `${cause}Run this on the relay's machine, and open the link that it prints.`, "agentchat relay dashboard");
-  }
+  if (isSignedOut(failure)) return signInDoor();
+  if (!shown && failure instanceof Refusal) return door("The relay refuses this page", `${explain(failure)} Trying again.`);
   if (!shown) return Boolean(failure) && door("The relay does not answer", "Trying again. If it has stopped, start it with:", "agentchat relay serve");
   // Time stands still while the relay is lost, since what counts down may no longer be there.
   const now = Date.parse(shown.overview.now) + (failure ? 0 : Date.now() - shown.receivedAt);
@@ -53,25 +60,31 @@ function fail(error) {
     location.replace(href(currentRoute().view));
     return;
   }
+  // Nothing of an ended session stays behind, to be shown as the last word when the relay is next lost.
+  if (isSignedOut(error)) {
+    shown = undefined;
+    drafts.clear();
+  }
   failure = error;
   draw();
 }
 
 async function open() {
-  following.abort();
-  const { signal } = following = new AbortController();
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
   if (code) {
     history.replaceState(null, "", href("team"));
-    linkRefused = await signIn(code).then(() => false, () => true);
+    linkFailure = await signIn(code).catch((/** @type {unknown} */ error) => error);
   }
+  // Only now, since whatever began to follow during the sign-in had no session.
+  following.abort();
+  const { signal } = following = new AbortController();
   // A browser has few connections to give a host, and a tab that nobody sees needs none.
   if (document.hidden && shown) return;
   const route = { ...currentRoute(), view: viewOf(currentRoute()).name };
   const query = new URLSearchParams({ ...Object.fromEntries(route.params), parts: viewOf(route).parts });
   await follow(query, signal, (overview) => {
     if (shown && (shown.route.view !== route.view || shown.route.params.get("page") !== route.params.get("page"))) scrollTo(0, 0);
-    [shown, failure, linkRefused] = [{ route, overview, receivedAt: Date.now() }, undefined, false];
+    [shown, failure, linkFailure] = [{ route, overview, receivedAt: Date.now() }, undefined, undefined];
     draw();
   }, fail);
 }

@@ -47,6 +47,6 @@ export const page = (scene, lost, toast) => [
  * The page before there is anything to show.
  * @param {string} title
  * @param {string} text
- * @param {string} command
+ * @param {string} [command]
  */
-export const door = (title, text, command) => h("main.door", {}, brand(), h("section.panel.welcome", {}, h("h2", {}, title), h("p", {}, text), h("pre", {}, command)));
+export const door = (title, text, command) => h("main.door", {}, brand(), h("section.panel.welcome", {}, h("h2", {}, title), h("p", {}, text), command && h("pre", {}, command)));
