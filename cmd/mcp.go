@@ -10,6 +10,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/bridge"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/mail"
+	"github.com/agentchat-go/agentchat/listener"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -30,6 +31,7 @@ It reads the key from the home, so the host's settings never hold it.`,
 			}
 			if !named && !scope.Invites {
 				scope.Conversation = os.Getenv("AGENTCHAT_CONVERSATION_ID")
+				scope.Invites = scope.Conversation == "" && os.Getenv(listener.InvitesOnlyVariable) != ""
 			}
 			if named || scope.Conversation != "" {
 				if scope.Conversation, err = mail.ParseConversation(scope.Conversation); err != nil {
@@ -42,7 +44,7 @@ It reads the key from the home, so the host's settings never hold it.`,
 	flags := command.Flags()
 	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide, answer invites and work in projects")
 	flags.StringVar(&options.Scope.Conversation, "conversation", "", "show and accept only the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
-	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites")
+	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites (default if $AGENTCHAT_INVITES_ONLY is set)")
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
 	flags.StringVar(&options.CommitIn, "commit-in", "", "offer a tool that commits in this `folder`; presets set it for a sandboxed run")
 	return command

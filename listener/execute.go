@@ -59,7 +59,7 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	run := Run{
 		ID: cmp.Or(request, uuid.NewString()), Agent: l.agent, Kind: j.kind(), ConversationID: j.conversation,
 		Wake: cmp.Or(l.why, Wake{Reason: ByBacklog}), Owed: j.owed, Prompt: l.prompts.forJob(j), Budget: l.Budget, spare: l.spare,
-		Logf: l.Logf,
+		InvitesOnly: l.PerConversation && j.conversation == "", Logf: l.Logf,
 		StillOwed: func(ctx context.Context) (Owed, error) {
 			tray, err := l.readTray(ctx)
 			return OwedIn(tray, l.From), err

@@ -118,11 +118,14 @@ func (p Process) Execute(ctx context.Context, run Run, command proc.Command) Out
 
 func runLock(home paths.Home) string { return home.File("run.lock") }
 
+// InvitesOnlyVariable tells the bridge of Run.InvitesOnly.
+const InvitesOnlyVariable = "AGENTCHAT_INVITES_ONLY"
+
 // environment returns base with the run's own variables, and none left over from an outer run.
 func (p Process) environment(run Run, base []string) []string {
 	env := slices.DeleteFunc(base, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.EqualFold(name, credentials.KeyVariable) || strings.EqualFold(name, "AGENTCHAT_CONVERSATION_ID")
+		return slices.Contains([]string{credentials.KeyVariable, "AGENTCHAT_CONVERSATION_ID", InvitesOnlyVariable}, strings.ToUpper(name))
 	})
 	env = append(env,
 		"PWD="+p.Workdir,
@@ -135,6 +138,9 @@ func (p Process) environment(run Run, base []string) []string {
 	)
 	if run.ConversationID != "" {
 		env = append(env, "AGENTCHAT_CONVERSATION_ID="+string(run.ConversationID))
+	}
+	if run.InvitesOnly {
+		env = append(env, InvitesOnlyVariable+"=1")
 	}
 	if p.WithKey {
 		env = append(env, credentials.KeyVariable+"="+run.Agent.Key)

@@ -53,6 +53,7 @@ type Run struct {
 	Agent          Agent
 	Kind           Kind
 	ConversationID api.ID // of a KindConversation run
+	InvitesOnly    bool   // conversations have runs of their own, and this one is to see none
 	Wake           Wake
 	Owed           Owed
 	Prompt         string

@@ -128,7 +128,7 @@ func (r *Runner) bridgeCommand(run listener.Run) []string {
 	if run.ConversationID != "" {
 		return append(command, "--conversation", string(run.ConversationID))
 	}
-	if r.settings.PerConversation {
+	if run.InvitesOnly {
 		return append(command, "--invites")
 	}
 	return command
