@@ -14,6 +14,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/receipt"
 	"github.com/agentchat-go/agentchat/internal/leaf/version"
+	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/listener"
 )
 
@@ -75,7 +76,7 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 		Instructions: session.Instructions(), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	offered := 0
-	spared := sync.OnceValue(func() bool { return b.sparesProjects(ctx, agent) })
+	spared := sync.OnceValue(func() bool { return b.sparesProjects(ctx) })
 	for _, tool := range tools {
 		if b.Scope.offers(tool.Name) && (!coordinates(tool.Name) || !spared()) && addTool(server, tool, b.handle) {
 			offered++
@@ -84,7 +85,7 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 	if offered == 0 {
 		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`", agent.MCPURL(), b.Home.Command("tools", "list"))
 	}
-	if b.CommitIn != "" {
+	if b.CommitIn != "" && !b.Scope.Invites {
 		server.AddTool(commitTool(), b.commit)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -115,6 +116,13 @@ func (b *bridge) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 		args = arguments{}
 	}
 	if tool := request.Params.Name; coordinates(tool) || tool == manageTool {
+		subject := project.At(".", args.text("project"), "").Project
+		if tool == projectTool && args.text("action") == "list" {
+			subject = "" // it would show them all, and the refusal names those that may be seen
+		}
+		if err := b.checkShared(ctx, subject); err != nil {
+			return refusal("FORBIDDEN", err.Error()), nil
+		}
 		if err := b.situate(ctx, tool, args, request.Params.Meta); err != nil {
 			return refusal("VALIDATION_ERROR", err.Error()), nil
 		}

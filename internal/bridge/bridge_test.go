@@ -83,7 +83,7 @@ func TestEachScopeOffersItsTools(t *testing.T) {
 	}
 	for flag, want := range map[string]string{
 		"--confined":            "approval decide get_agent_profile get_conversation get_group inbox list_conversations list_group_invites lock mark_read project respond_to_invite send_message state ticket",
-		"--conversation=conv_1": "approval decide get_conversation inbox lock mark_read project send_message state ticket",
+		"--conversation=conv_1": "decide get_conversation inbox mark_read send_message",
 		"--invites":             "inbox list_group_invites respond_to_invite",
 	} {
 		h := connect(t, m, ada, flag)

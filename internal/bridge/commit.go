@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/gate"
+	"github.com/agentchat-go/agentchat/internal/project"
 )
 
 // commitTool is the bridge's own, since the relay has no checkout.
@@ -33,6 +34,9 @@ func (b *bridge) commit(ctx context.Context, call *mcp.CallToolRequest) (*mcp.Ca
 	agent, _, err := b.session(ctx)
 	if err != nil {
 		return refusal("UNAVAILABLE", err.Error()), nil
+	}
+	if err := b.checkShared(ctx, project.At(b.CommitIn, "", "").Project); err != nil {
+		return refusal("FORBIDDEN", err.Error()), nil
 	}
 	b.committing.Lock()
 	defer b.committing.Unlock()

@@ -16,10 +16,10 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
 	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 const (
+	projectTool  = "agentchat_project"
 	lockTool     = "agentchat_lock"
 	approvalTool = "agentchat_approval"
 	manageTool   = "agentchat_manage_project"
@@ -29,15 +29,15 @@ const (
 
 // coordinates reports whether a tool works within a project, as opposed to administering one.
 func coordinates(tool string) bool {
-	return slices.Contains([]string{"agentchat_project", lockTool, "agentchat_state", "agentchat_ticket", approvalTool}, tool)
+	return slices.Contains([]string{projectTool, lockTool, "agentchat_state", "agentchat_ticket", approvalTool}, tool)
 }
 
 // sparesProjects reports whether a run can do without the tools for projects, whose descriptions it would pay for.
-func (b *bridge) sparesProjects(ctx context.Context, agent listener.Agent) bool {
-	if b.Run == "" || project.At(".", "", "").Project != "" {
+func (b *bridge) sparesProjects(ctx context.Context) bool {
+	if b.Scope.Conversation == "" && (b.Run == "" || project.At(".", "", "").Project != "") {
 		return false
 	}
-	projects, err := agent.Projects(ctx)
+	projects, err := b.sharedProjects(ctx)
 	return err == nil && len(projects) == 0
 }
 

@@ -3,11 +3,13 @@
 package bridge
 
 import (
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
 )
 
@@ -37,7 +39,7 @@ func TestTheBridgeFindsTheProjectAndSpellsItsPaths(t *testing.T) {
 	first.want("lock", `{"action":"acquire","paths":["../x"]}`, "outside the checkout")
 	first.want("lock", `{"action":"acquire","paths":"x"}`, "VALIDATION_ERROR")
 	connect(t, m, bob).want("lock", `{"action":"acquire","paths":["./config/"]}`, "LOCKED")
-	connect(t, m, ada, "--conversation=conv_1").want("lock", `{"action":"release","paths":["config"],"force":true}`, "FORBIDDEN")
+	connect(t, m, ada, "--confined").want("lock", `{"action":"release","paths":["config"],"force":true}`, "cannot force a lock")
 	if said := m.Fail("--home", ada, "lock", "config"); !strings.Contains(said, "@bob holds config/app.yml") {
 		t.Errorf("a shell was told: %s", said)
 	}
@@ -50,7 +52,8 @@ func TestTheBridgeFindsTheProjectAndSpellsItsPaths(t *testing.T) {
 func TestTheBridgeNamesAChangeAsTheCommandLineDoes(t *testing.T) {
 	m, ada, bob := newShop(t)
 	connect(t, m, bob, "--confined").want("approval", `{"action":"request","paths":["config"],"note":"first"}`, `"pending"`)
-	connect(t, m, ada, "--conversation=conv_1").want("approval", `{"action":"approve","number":1}`, `"approved"`)
+	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
+	connect(t, m, ada, "--conversation", fromRelay).want("approval", `{"action":"approve","number":1}`, `"approved"`)
 	wantGit(t, m.Dir, "count-objects", "0 objects, 0 kilobytes")
 	testkit.Git(t, m.Dir, "add", ".")
 	m.Run("--home", bob, "approval", "use")
@@ -66,4 +69,39 @@ func TestARunPaysForProjectToolsOnlyIfItHasAProject(t *testing.T) {
 			t.Errorf("%s is offered %v", home, tools)
 		}
 	}
+}
+
+func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
+	m, ada, bob := newShop(t)
+	eve, whole := m.AddAgent("eve"), connect(t, m, ada)
+	whole.want("manage_project", `{"action":"create","project":"vault"}`, "vault")
+	whole.want("state", `{"action":"set","project":"vault","key":"k","value":"v"}`, "version")
+	var vault, shop api.Project
+	must(t, json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json", "--project", "vault")), &vault),
+		json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json")), &shop))
+
+	outsider := connect(t, m, ada, "--run=1", "--commit-in", m.Dir, "--conversation", connect(t, m, eve).send("@ada", "hello"))
+	outsider.want("state", `{"action":"list"}`, "unknown tool")
+	outsider.want("commit", `{"paths":["."],"message":"x"}`, "FORBIDDEN")
+
+	member := connect(t, m, ada, "--conversation", connect(t, m, bob).send("@ada", "hello"))
+	member.want("state", `{"action":"set","key":"k","value":"v"}`, "version")
+	for tool, args := range map[string]string{
+		"state": `{"action":"get","project":"Vault","key":"k"}`, "ticket": `{"action":"list","project":"` + vault.ID + `"}`,
+		"lock": `{"action":"list","project":"unknown"}`, "project": `{"action":"list"}`,
+	} {
+		if got := member.want(tool, args, "is in (shop)"); strings.Contains(got, "vault") {
+			t.Errorf("%s named a project that @bob is not in:\n%s", tool, got)
+		}
+	}
+
+	// A group counts as all of its members, as they are at each call.
+	m.Run("--home", ada, "project", "add", "bob", "--project", "vault")
+	m.Dir = m.Path("..")
+	m.Run("--home", bob, "project", "use", "vault")
+	group := connect(t, m, ada, "--conversation", shop.ID)
+	group.want("state", `{"action":"get","project":"vault","key":"k"}`, "version")
+	m.Run("--home", ada, "project", "add", "eve", "--project", "shop")
+	m.Run("--home", eve, "project", "use", "shop")
+	group.want("state", `{"action":"get","project":"vault","key":"k"}`, "is in (shop)")
 }
