@@ -79,6 +79,22 @@ func TestTheCommitToolKeepsTheGuardsRules(t *testing.T) {
 	wantGit(t, m.Dir, "show HEAD:config/app.yml", "limit: 1")
 }
 
+func TestACommitThatLosesARaceKeepsItsApprovalForOneMore(t *testing.T) {
+	m, ada, bob := newShop(t)
+	h := committer(t, m, bob, ".")
+	const commit = `{"paths":["config"],"message":"Set the limit"}`
+	h.want("commit", commit, "request 1 is pending")
+	m.Run("--home", ada, "approval", "approve", "1")
+	m.Write(".git/index.lock", "")
+	h.want("commit", commit, "try again")
+	h.want("commit", commit, "try again")
+	must(t, os.Remove(m.Path(".git/index.lock")))
+	testkit.Git(t, m.Dir, "commit", "--allow-empty", "--message", "The winner")
+	committer(t, m, bob, ".").want("commit", commit, "Committed")
+	testkit.Git(t, m.Dir, "reset", "HEAD~")
+	h.want("commit", commit, "request 2 is pending")
+}
+
 func TestTheCommitToolStartsNothingThatTheCheckoutNames(t *testing.T) {
 	m, _, bob := newShop(t)
 	h := committer(t, m, bob, ".")

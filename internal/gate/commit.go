@@ -63,10 +63,22 @@ func Commit(ctx context.Context, agent listener.Agent, session, workdir string, 
 	if err != nil {
 		return "", err
 	}
-	if pending, err := in.clear(ctx, request); pending != "" || err != nil {
-		return pending, err
+	if err := in.checkObstacles(request.Override); err != nil {
+		return "", err
 	}
-	if err := advance(ctx, git, change, commit, request.Message); err != nil {
+	guarded, approval := protected(in.globs, in.paths), unspent{unspentVersion, c.Project, change.Digest()}
+	if len(guarded) > 0 && !approval.take(agent.Home) {
+		if pending, err := in.spendOrRequest(ctx, guarded, request.Message); pending != "" || err != nil {
+			return pending, err
+		}
+	}
+	if err = in.override(ctx, in.blocked(), request.Override); err == nil {
+		err = advance(ctx, git, change, commit, request.Message)
+	}
+	if err != nil {
+		if len(guarded) > 0 {
+			approval.keep(agent.Home)
+		}
 		return "", err
 	}
 	return fmt.Sprintf("Committed %.12s: %s.", commit, quoted(in.paths)), nil
@@ -106,29 +118,30 @@ func checkAtRest(c checkout.Checkout) error {
 	return nil
 }
 
-// clear applies the guard's rules. An override passes others' edits, and never a lock or the need for approval.
-func (in *inspection) clear(ctx context.Context, request CommitRequest) (pending string, err error) {
-	locked := slices.ContainsFunc(in.obstacles, func(o api.Obstacle) bool { return o.Kind != api.ObstacleEdited })
-	switch {
+// checkObstacles lets an override pass others' edits, and never a lock.
+func (in *inspection) checkObstacles(override string) error {
+	switch locked := slices.ContainsFunc(in.obstacles, func(o api.Obstacle) bool { return o.Kind != api.ObstacleEdited }); {
 	case locked:
-		return "", fmt.Errorf("not committed: %s; leave that out, or queue for it", in.blockage())
-	case len(in.obstacles) > 0 && strings.TrimSpace(request.Override) == "":
-		return "", fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.blockage())
+		return fmt.Errorf("not committed: %s; leave that out, or queue for it", in.blockage())
+	case len(in.obstacles) > 0 && strings.TrimSpace(override) == "":
+		return fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.blockage())
 	}
-	if guarded := protected(in.globs, in.paths); len(guarded) > 0 {
-		approved, err := in.spendApproval(ctx, guarded)
-		if err != nil {
-			return "", err
-		}
-		if !approved {
-			approval, err := in.RequestApproval(ctx, api.ApprovalRequest{
-				ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(request.Message)),
-			})
-			return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. End your turn: you will be woken with the outcome. "+
-				"If it is approved, commit the same change again.", quoted(guarded), approval.Number), err
-		}
+	return nil
+}
+
+// spendOrRequest spends the change's approval. If it has none, it asks for one, and returns what the model should do.
+func (in *inspection) spendOrRequest(ctx context.Context, guarded []string, message string) (pending string, err error) {
+	if approved, err := in.spendApproval(ctx, guarded); approved || err != nil {
+		return "", err
 	}
-	return "", in.override(ctx, in.blocked(), request.Override)
+	approval, err := in.RequestApproval(ctx, api.ApprovalRequest{
+		ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(message)),
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. End your turn: you will be woken with the outcome. "+
+		"If it is approved, commit the same change again.", quoted(guarded), approval.Number), nil
 }
 
 func writeCommit(ctx context.Context, snapshot project.Git, change project.Change, message string) (string, error) {
