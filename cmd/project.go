@@ -106,6 +106,11 @@ func (c *projectCall) bind(did string, p api.Project, here checkout.Checkout, ou
 		c.say("%v, so none is bound; run `%s` in one, or give commands --project %s", outside, use, p.Name)
 		return c.show(p, did+" project "+p.Name, nil)
 	}
+	if here.Project != "" && here.Project != p.Name {
+		// Every agent in the repository would leave that project's locks and protected paths behind.
+		c.say("this checkout stays bound to project %s; to move it, run `git config --unset %s` and then `%s`", here.Project, checkout.ProjectKey, use)
+		return c.show(p, did+" project "+p.Name, nil)
+	}
 	if err := project.Bind(c.ctx, here, p.Name); err != nil {
 		return fmt.Errorf("%s project %s, but %w; repair that and run `%s`", did, p.Name, err, use)
 	}
