@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/hooks/setup"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
@@ -152,7 +151,7 @@ func (a *app) hooksRunCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case *gateRun != "":
-			return hooks.Guard(command.Context(), home, api.RunSession+*gateRun, event).Write(a.stdout, event)
+			return hooks.GuardRun(command.Context(), home, *gateRun, event).Write(a.stdout, event)
 		case !*wait:
 			return hooks.Run(command.Context(), home, event, *choices).Write(a.stdout, event)
 		case hooks.Wait(command.Context(), home, event, *choices):

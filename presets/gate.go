@@ -10,11 +10,16 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/receipt"
 	"github.com/agentchat-go/agentchat/listener"
 )
 
-// gateTimeout, in seconds, outlasts all that the edit gate may wait for.
-const gateTimeout = 30
+const (
+	// gateTimeout, in seconds, outlasts all that the edit gate may wait for.
+	gateTimeout = 30
+	// gateStarts matches the start of a run, at which the gate shows that its hooks are run.
+	gateStarts = "startup|resume"
+)
 
 // hookGroup is how both coding agents list hooks. Fields are in the order in which Codex hashes them.
 type hookGroup struct {
@@ -32,7 +37,7 @@ type hook struct {
 
 // addGates gives a work run the edit gate, and in a project's checkout the tool that commits.
 // The user's own hooks do not load in it.
-func (r *Runner) addGates(l *launch, run listener.Run) {
+func (r *Runner) addGates(l *launch, run listener.Run, seen *report) {
 	if r.profile != Work {
 		return
 	}
@@ -41,11 +46,13 @@ func (r *Runner) addGates(l *launch, run listener.Run) {
 		l.bridge = append(l.bridge, "--commit-in", l.workdir)
 		// A run that could write there would commit past the guard.
 		l.repository = outermost([]string{realPath(c.CommonDir), realPath(filepath.Join(c.Root, ".git"))})
+		// A coding agent skips hooks in silence, as Codex does those whose hash it works out otherwise than we do.
+		seen.gateStarted = func() bool { return receipt.GateStarted.Left(r.home, run.ID) }
 	}
 }
 
-func (l *launch) gateFor(tools string) []hookGroup {
-	return []hookGroup{{Matcher: tools, Hooks: []hook{{Type: "command", Command: l.gate, Timeout: gateTimeout}}}}
+func (l *launch) gateFor(matcher string) []hookGroup {
+	return []hookGroup{{Matcher: matcher, Hooks: []hook{{Type: "command", Command: l.gate, Timeout: gateTimeout}}}}
 }
 
 func (l *launch) claudeHooks() map[string][]hookGroup {
@@ -53,7 +60,7 @@ func (l *launch) claudeHooks() map[string][]hookGroup {
 		return nil
 	}
 	gate := l.gateFor("Edit|Write")
-	return map[string][]hookGroup{"PreToolUse": gate, "PostToolUse": gate, "PostToolUseFailure": gate}
+	return map[string][]hookGroup{"SessionStart": l.gateFor(gateStarts), "PreToolUse": gate, "PostToolUse": gate, "PostToolUseFailure": gate}
 }
 
 // codexHooks returns the flags that add the gate, and trust it as a person would: by its hash. Codex's
@@ -65,9 +72,8 @@ func (l *launch) codexHooks() []string {
 	type trust struct {
 		Hash string `toml:"trusted_hash"`
 	}
-	gate, trusted := l.gateFor("apply_patch"), map[string]trust{}
-	for _, event := range []string{"pre_tool_use", "post_tool_use"} {
-		identity := gate[0]
+	start, gate, trusted := l.gateFor(gateStarts), l.gateFor("apply_patch"), map[string]trust{}
+	for event, identity := range map[string]hookGroup{"session_start": start[0], "pre_tool_use": gate[0], "post_tool_use": gate[0]} {
 		identity.Event = event
 		var text bytes.Buffer
 		encoder := json.NewEncoder(&text)
@@ -75,5 +81,8 @@ func (l *launch) codexHooks() []string {
 		_ = encoder.Encode(identity) // it holds only strings and numbers
 		trusted["/<session-flags>/config.toml:"+event+":0:0"] = trust{fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))}
 	}
-	return []string{"--enable=hooks", codexSetting("hooks.PreToolUse", gate), codexSetting("hooks.PostToolUse", gate), codexSetting("hooks.state", trusted)}
+	return []string{
+		"--enable=hooks", codexSetting("hooks.SessionStart", start), codexSetting("hooks.PreToolUse", gate),
+		codexSetting("hooks.PostToolUse", gate), codexSetting("hooks.state", trusted),
+	}
 }

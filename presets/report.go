@@ -31,6 +31,9 @@ type report struct {
 
 	toolsLoaded bool
 	toolsFault  string
+	// gateStarted, if set, is asked at the model's first reply, by when the hooks of a start have run.
+	gateStarted func() bool
+	ungated     bool
 
 	agent    codingAgent
 	stop     func()
@@ -45,6 +48,15 @@ func (r *report) giveUp() {
 	r.stop()
 }
 
+func (r *report) checkGate() {
+	if !r.answered || r.gateStarted == nil {
+		return
+	}
+	if r.ungated, r.gateStarted = !r.gateStarted(), nil; r.ungated {
+		r.giveUp()
+	}
+}
+
 func (r *report) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
 		if r.overlong = r.overlong || len(r.line)+len(part) > maxEvent; !r.overlong {
@@ -53,6 +65,7 @@ func (r *report) Write(data []byte) (int, error) {
 		if part[len(part)-1] == '\n' {
 			if !r.overlong {
 				r.agent.read(r.line, r)
+				r.checkGate()
 			}
 			r.line, r.overlong = r.line[:0], false
 		}
@@ -77,6 +90,8 @@ func (r *report) judge(outcome *listener.Outcome, run listener.Run) {
 
 	var fault string
 	switch {
+	case r.ungated:
+		fault = fmt.Sprintf("%s did not start the edit gate; allow it hooks, or use version %s, which is known to", facts.title, facts.oldest)
 	case r.problem != "":
 		outcome.Problem, fault = r.problem, explain(r.problem, facts)
 	case r.toolsFault != "":

@@ -76,13 +76,17 @@ func (r *Runner) Run(ctx context.Context, run listener.Run) listener.Outcome {
 		run.Budget -= outcome.Duration
 		past.Session, past.Usage = "", listener.Usage{}
 		if outcome, seen = r.attempt(ctx, run, ""); outcome.State == listener.OK {
-			outcome.Detail = "started afresh: the earlier context could not be resumed"
+			addDetail(&outcome, "started afresh: the earlier context could not be resumed")
 		}
 	}
 	if err := r.remember(past, seen, outcome.Usage); err != nil {
-		outcome.Detail = strings.TrimPrefix(fmt.Sprintf("%s; its context was not kept: %v", outcome.Detail, err), "; ")
+		addDetail(&outcome, "its context was not kept: "+err.Error())
 	}
 	return outcome
+}
+
+func addDetail(outcome *listener.Outcome, text string) {
+	outcome.Detail = strings.TrimPrefix(outcome.Detail+"; "+text, "; ")
 }
 
 func notStarted(err error) listener.Outcome {
@@ -102,7 +106,7 @@ func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) 
 	}
 	defer l.close()
 	l.bridge, l.session, l.allowance = r.bridgeCommand(run), session, run.Allowance
-	r.addGates(l, run)
+	r.addGates(l, run, seen)
 	args, err := r.agent.arguments(ctx, l)
 	if ctx.Err() != nil {
 		return listener.Outcome{State: listener.Interrupted, Detail: "the listener was stopped"}, seen
@@ -116,6 +120,9 @@ func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) 
 	})
 	seen.toolsLoaded, seen.toolsFault = receipt.Read(r.home, run.ID)
 	seen.judge(&outcome, run)
+	if receipt.EditUnchecked.Left(r.home, run.ID) {
+		addDetail(&outcome, fmt.Sprintf("an edit was not checked against the project's locks; see `%s`", r.home.Command("locks")))
+	}
 	return outcome, seen
 }
 

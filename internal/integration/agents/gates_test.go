@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -69,6 +70,44 @@ func TestAWorkRunIsGatedAndCommitsThroughItsTool(t *testing.T) {
 		w.nextGoodRun()
 		if got := w.in(dir, "git", "log", "--format=", "--name-only"); got != "taken\napp.yml\nfree\n" {
 			t.Errorf("the commits are:\n%s", got)
+		}
+	})
+}
+
+func TestAWorkRunWhoseGateDoesNotStartIsStopped(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, codex)
+	dir := w.Path("checkout")
+	w.in(w.Dir, "git", "init", "-q", dir)
+	w.share(dir)
+	// The real Codex, to which our hashes are as wrong as they would be to a release that works them out otherwise.
+	w.Write("bin/codex", "#!/bin/bash\nexec "+installed("codex")+` "${@//sha256:/sha256:0}"`+"\n")
+	if err := os.Chmod(w.Path("bin/codex"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	path := w.Env[slices.IndexFunc(w.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })]
+	w.unset("PATH")
+	w.Env = append(w.Env, strings.Replace(path, "=", "="+w.Path("bin")+":", 1))
+	w.model.play(w.call("inbox", object{"timeout_seconds": 0}), w.shell("sleep 60"))
+	w.listen("--profile", "work", "--workdir", dir)
+	wantText(t, "the run", w.nextRun().Ending(), "failed", "Codex did not start the edit gate")
+}
+
+func TestAnUncheckedEditIsInTheRunsRecord(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		dir := w.Path("checkout")
+		w.in(w.Dir, "git", "init", "-q", dir)
+		w.share(dir)
+		w.in(dir, "git", "config", "agentchat.project", "unknown")
+		w.model.play(w.write(dir+"/free", "mine"), step{})
+		w.listen("--profile", "work", "--workdir", dir, "--resume")
+		wantText(t, "the run", w.nextGoodRun().Ending(), "an edit was not checked")
+
+		// A resumed run starts the gate too, and has its own record.
+		w.model.play(w.answer(w.chat, "done")...)
+		w.send(w.peer, "And now?")
+		if detail := w.nextGoodRun().Detail; detail != "" {
+			t.Errorf("the next run says: %s", detail)
 		}
 	})
 }
