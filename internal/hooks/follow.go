@@ -35,7 +35,7 @@ func (s *session) follow(ctx context.Context) {
 	var hangUp func()
 	for ; ctx.Err() == nil; backoff.Sleep(ctx, settleEvery) {
 		var matters bool
-		s.change(func() { matters = s.serving || s.deaf || s.unreadable != nil || !s.owed.Empty() })
+		s.change(func() { matters = s.serving || s.deaf || s.unreadable != nil || s.excluded || !s.owed.Empty() })
 		if matters && hangUp == nil {
 			hangUp = s.overhear(ctx)
 		} else if !matters && hangUp != nil {
@@ -96,7 +96,7 @@ func (s *session) lookWhenStale(ctx context.Context) {
 		err := s.look(attempt)
 		cancel()
 		s.change(func() {
-			if s.unreadable, again = err, nil; !s.owed.Empty() {
+			if s.unreadable, again = err, nil; s.excluded || !s.owed.Empty() {
 				again = time.After(relookEvery)
 			}
 		})
@@ -127,12 +127,17 @@ func (s *session) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	listeners, err := Choices{}.over(settings)
+	if err != nil {
+		return err
+	}
 	tray, err := s.relay.TrayCounts(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot read the tray: %w", err)
 	}
 	s.change(func() {
 		s.limits, s.owed, s.current = limits, listener.OwedIn(tray, limits.from), changes == s.changes
+		s.excluded = s.owed.Empty() && !listener.OwedIn(tray, listeners.from).Empty()
 		s.items, s.justTook = s.items.within(s.owed), s.justTook && !s.current
 	})
 	return nil

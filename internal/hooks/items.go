@@ -48,9 +48,16 @@ func (m items) pick(owed listener.Owed, wanted func(told) bool) listener.Owed {
 	return owed
 }
 
-// mark notes that the session has been told of owed, with this many nudges.
-func (m items) mark(owed listener.Owed, nudges int) {
+// notice notes that owed has been named to the session.
+func (m items) notice(owed listener.Owed) {
 	for _, it := range itemsOf(owed) {
-		m[it] = told{noticed: true, nudges: m[it].nudges + nudges}
+		m[it] = told{noticed: true, nudges: m[it].nudges}
+	}
+}
+
+// nudge counts a turn for owed. A wake names nothing, so it is no notice.
+func (m items) nudge(owed listener.Owed) {
+	for _, it := range itemsOf(owed) {
+		m[it] = told{noticed: m[it].noticed, nudges: m[it].nudges + 1}
 	}
 }

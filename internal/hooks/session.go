@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,10 +56,12 @@ type session struct {
 	prolongs             int
 
 	serving    bool
-	justTook   bool  // it has not seen the tray since it took the turn
-	handedOver bool  // it lost the turn in the middle of some mail, and has not been told
-	deaf       bool  // the socket is down
-	unreadable error // why the last look failed
+	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
+	excluded   bool      // mail is owed, but all of it is outside the session's own --from
+	justTook   bool      // it has not seen the tray since it took the turn
+	handedOver bool      // it lost the turn in the middle of some mail, and has not been told
+	deaf       bool      // the socket is down
+	unreadable error     // why the last look failed
 	owed       listener.Owed
 	current    bool // nothing is known to have changed owed
 	changes    int
@@ -91,17 +94,21 @@ func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
 	}
 	defer s.settleLocked()
 	switch {
-	case e.Kind == Start:
+	case e.Kind == Start && e.Subagent:
 		return Answer{Context: s.briefLocked(e)}
 	case e.Subagent:
+	case e.Kind == Start:
+		return Answer{Context: s.withHandOverLocked(s.briefLocked(e))}
 	case e.Kind == Stop:
-		return Answer{Block: s.prolongLocked(e)}
+		if reason := s.prolongLocked(e); reason != "" {
+			return Answer{Block: s.withHandOverLocked(reason)}
+		}
 	case e.Kind == Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
 		// Only now has the host said which mode it is in, or the wake came too late.
 		s.busy = false
 		return Answer{Block: "AgentChat: mail is waiting, but this session is not woken for it. `agentchat hooks status` says why."}
 	case e.Kind == Prompt, e.Kind == AfterTool, e.Kind == AfterEdit:
-		return Answer{Context: s.noticeLocked()}
+		return Answer{Context: s.withHandOverLocked(s.noticeLocked())}
 	}
 	return Answer{}
 }
@@ -154,20 +161,26 @@ func (s *session) briefLocked(e Event) string {
 	case e.Subagent:
 		return "Owed, and for the main agent to answer: " + s.owed.String() + "."
 	}
-	s.items.mark(s.owed, 0)
+	s.items.notice(s.owed)
 	return "Waiting for you:\n" + describe(s.owed)
 }
 
+// withHandOverLocked puts word of a hand-over before text. Any later, it would forbid the mail that text names.
+func (s *session) withHandOverLocked(text string) string {
+	if !s.handedOver {
+		return text
+	}
+	s.handedOver = false
+	return strings.TrimSpace(handedOverNote + "\n" + text)
+}
+
 func (s *session) noticeLocked() string {
-	var notes Answer
-	if s.handedOver {
-		s.handedOver, notes.Context = false, handedOverNote
+	news := s.items.pick(s.owed, func(t told) bool { return !t.noticed })
+	if !s.serving || !s.current || news.Empty() {
+		return ""
 	}
-	if news := s.items.pick(s.owed, func(t told) bool { return !t.noticed }); s.serving && s.current && !news.Empty() {
-		s.items.mark(news, 0)
-		notes = notes.and(Answer{Context: "AgentChat: new mail. Deal with it before this turn ends, and at once if it is urgent.\n" + describe(news)})
-	}
-	return notes.Context
+	s.items.notice(news)
+	return "AgentChat: new mail. Deal with it before this turn ends, and at once if it is urgent.\n" + describe(news)
 }
 
 // prolongLocked returns the reason not to stop, or "" and lets the turn end.
@@ -180,6 +193,7 @@ func (s *session) prolongLocked(e Event) string {
 		return ""
 	}
 	s.prolongs++
+	s.items.notice(due)
 	return "AgentChat: mail is still owed.\n" + describe(due)
 }
 
@@ -189,7 +203,7 @@ func (s *session) chargeLocked(owed listener.Owed) bool {
 		s.refusedAt, s.refusal = time.Now(), err.Error()
 		return false
 	}
-	s.items.mark(owed, 1)
+	s.items.nudge(owed)
 	return true
 }
 
@@ -197,16 +211,25 @@ func (s *session) newsLocked() listener.Owed {
 	return s.items.pick(s.owed, func(t told) bool { return t.nudges == 0 })
 }
 
+// answeringLocked reports whether the session is in a turn, with mail that it has been told of.
+func (s *session) answeringLocked() bool {
+	return (s.busy || s.asking) && slices.ContainsFunc(slices.Collect(maps.Values(s.items)), func(t told) bool { return t.noticed })
+}
+
 // absenceLocked says why the session would not see to mail soon, or "" if it would.
 func (s *session) absenceLocked() string {
 	silence := time.Since(s.heardAt)
+	// A relay that restarts must not give the listener mail whose answer is being written.
+	ridesOut := s.serving && s.answeringLocked() && time.Since(s.cutOffAt) < patience
 	switch {
 	case !s.attended:
 		return "it is a script's run"
-	case s.deaf:
+	case s.deaf && !ridesOut:
 		return "the relay cannot be reached"
-	case s.unreadable != nil:
+	case s.unreadable != nil && !ridesOut:
 		return s.unreadable.Error()
+	case s.excluded:
+		return "all that is owed is outside its --from"
 	case !s.wokenAt.IsZero():
 		return why(time.Since(s.wokenAt) >= patience, "it did not respond to a wake")
 	case s.busy || s.asking:
@@ -230,6 +253,11 @@ func why(holds bool, reason string) string {
 
 // settleLocked takes or gives up the turn, and wakes the session if that is due. It follows every change, and every second.
 func (s *session) settleLocked() {
+	if !s.deaf && s.unreadable == nil {
+		s.cutOffAt = time.Time{}
+	} else if s.cutOffAt.IsZero() {
+		s.cutOffAt = time.Now()
+	}
 	switch {
 	case s.absenceLocked() != "":
 		s.yieldLocked()
@@ -251,7 +279,7 @@ func (s *session) yieldLocked() {
 	}
 	s.turn.Release()
 	s.serving = false
-	if (s.busy || s.asking) && slices.ContainsFunc(slices.Collect(maps.Values(s.items)), func(t told) bool { return t.noticed }) {
+	if s.answeringLocked() {
 		s.handedOver = true
 		for it, t := range s.items {
 			s.items[it] = told{nudges: t.nudges} // what is still owed on its return is noticed again

@@ -309,6 +309,7 @@ func TestASessionThatCannotHearOrBeWokenLetsGo(t *testing.T) {
 		w.change(func() { w.readErr, w.queueErr = nil, errors.New("no codex") })
 		w.pass(10 * time.Second)
 		w.want(1, false)
+		w.tells(Event{Kind: Prompt}, "@bob") // the wake that failed told it nothing
 	})
 }
 
@@ -331,4 +332,60 @@ func TestOnlyTheNewestWaiterWakes(t *testing.T) {
 		w.pass(waiterGrace + time.Second)
 		w.want(0, false)
 	})
+}
+
+func TestMailOutsideASessionsFromIsLeftToTheListener(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.choices.From = []string{"bob"}
+		w.hook(stop)
+		w.write("cyd", "")
+		w.want(0, false)
+		w.change(func() { w.cards = nil })
+		w.pass(relookEvery + time.Second)
+		w.want(0, true)
+
+		// With no listener to answer it, that mail does not keep the session from its own.
+		w.write("cyd", "")
+		w.pass(time.Hour)
+		w.write("bob", "")
+		w.want(1, true)
+		if notice := w.tells(woken, "@bob"); strings.Contains(notice, "@cyd") {
+			t.Errorf("told %s", notice)
+		}
+	})
+}
+
+func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "")
+		w.tells(afterTool, "@bob")
+		w.heard(false)
+		w.pass(patience / 2)
+		w.want(0, true)
+		w.heard(true)
+		w.tells(afterTool, "")
+
+		w.change(func() { w.readErr = api.ErrUnreachable })
+		w.write("cyd", "")
+		for range 2 {
+			w.want(0, true)
+			w.hook(afterTool)
+			w.pass(patience/2 + time.Second)
+		}
+		w.want(0, false)
+	})
+}
+
+func TestMailThatIsNamedAgainAfterAHandOverIsNotThenForbidden(t *testing.T) {
+	for _, back := range []Event{stop, {Kind: Start, Compacted: true}} {
+		inWorld(t, func(w *world) {
+			w.write("bob", "")
+			w.tells(afterTool, "@bob")
+			w.pass(patience + time.Second)
+			if told := w.tells(back, "@bob"); !strings.HasPrefix(told, handedOverNote) {
+				t.Errorf("%s told %q", back.Kind, told)
+			}
+			w.tells(afterTool, "")
+		})
+	}
 }
