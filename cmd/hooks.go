@@ -72,6 +72,9 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		if result.TheirServer {
 			a.say("%s has a server named agentchat already, which was left as it is", target.ServersFile)
 		}
+		if problem := target.Status().Problem; problem != "" {
+			a.say("warning: %s", problem)
+		}
 		if target.Scope == setup.Project {
 			a.say("these files name paths on this machine, so keep them out of commits")
 		}

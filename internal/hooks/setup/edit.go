@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,6 +35,8 @@ type edit struct {
 // serverFile is where a host lists its MCP servers.
 type serverFile interface {
 	hasServer() bool
+	// serverLooksOurs reports whether the server of our name is there as putServer writes it.
+	serverLooksOurs() bool
 	// putServer replaces ours, or with no command takes it out.
 	putServer(command []string, theirs map[string]bool)
 	// survey notes what a removal would take although it is not ours.
@@ -74,6 +77,12 @@ func (e *edit) commands(event string) (found []string) {
 }
 
 func (e *edit) hasServer() bool { return e.servers.hasServer() }
+
+// keepsServer reports whether the server of our name is somebody else's. The record alone cannot say:
+// it is lost when the project moves, and the server may have been replaced since.
+func (e *edit) keepsServer() bool {
+	return e.hasServer() && (e.theirs[theirServer] || !e.servers.serverLooksOurs())
+}
 
 func (e *edit) survey() map[string]bool {
 	theirs := map[string]bool{}
@@ -130,16 +139,18 @@ func (e *edit) putHooks(wanted map[string]group) {
 			e.settings.prune(e.theirs, "hooks", event)
 		}
 	}
-	if e.theirs[theirServer] {
-		return // it may have come with the repository, and is not ours to approve
+	// Their server may have come with the repository, and is not ours to approve.
+	approve := wanted != nil && !e.keepsServer()
+	if !e.recorded && e.keepsServer() {
+		return // nothing says that its permissions came from us
 	}
 	permissions := e.permissions()
 	for _, list := range slices.Sorted(maps.Keys(permissions)) {
 		path := strings.Split(list, "/")
 		for _, value := range permissions[list] {
-			if wanted != nil && !slices.ContainsFunc(elements(e.settings.find(path...)), isString(value)) {
+			if approve && !slices.ContainsFunc(elements(e.settings.find(path...)), isString(value)) {
 				e.settings.addElement(value, path...)
-			} else if wanted == nil && !e.theirs[list+"/"+value] {
+			} else if !approve && !e.theirs[list+"/"+value] {
 				dropElements(e.settings.find(path...), isString(value))
 			}
 		}
@@ -147,7 +158,11 @@ func (e *edit) putHooks(wanted map[string]group) {
 	}
 }
 
-func (e *edit) putServer(command []string) { e.servers.putServer(command, e.theirs) }
+func (e *edit) putServer(command []string) {
+	if !e.keepsServer() {
+		e.servers.putServer(command, e.theirs)
+	}
+}
 
 func (e *edit) files() ([]*file, error) {
 	settings, err := e.settings.render(e.theirs)
@@ -161,13 +176,27 @@ func (e *edit) check() error {
 }
 
 func (e *edit) save() (Result, error) {
-	result := Result{TheirServer: e.theirs[theirServer]}
 	files, err := e.files()
-	for _, f := range files {
-		if err == nil && f.changed() {
-			err = f.save()
-			result.Changed = append(result.Changed, f.path)
-		}
+	if err != nil {
+		return Result{}, err
 	}
-	return result, err
+	files = slices.DeleteFunc(files, func(f *file) bool { return !f.changed() })
+	result := Result{TheirServer: e.keepsServer()}
+	for i, f := range files {
+		if err := f.save(); err != nil {
+			for _, saved := range files[:i] {
+				err = errors.Join(err, saved.restore())
+			}
+			e.removeOurFolder()
+			return Result{}, err
+		}
+		result.Changed = append(result.Changed, f.path)
+	}
+	return result, nil
+}
+
+func (e *edit) removeOurFolder() {
+	if !e.theirs[theirFolder] {
+		_ = os.Remove(filepath.Dir(e.HooksFile)) // only if it is empty
+	}
 }

@@ -30,6 +30,9 @@ func readFile(path string) (*file, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Lstat(path); err == nil {
+			return nil, f.unreadable("is a link to nothing")
+		}
 		return f, nil
 	case err != nil:
 		return nil, err
@@ -69,6 +72,12 @@ func (f *file) save() error {
 		return fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
 	return os.Chmod(path, f.mode)
+}
+
+// restore undoes save.
+func (f *file) restore() error {
+	f.after, f.gone = f.before, !f.existed
+	return f.save()
 }
 
 func (f *file) unreadable(problem string) error {

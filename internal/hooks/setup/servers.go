@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -15,6 +16,11 @@ import (
 const claudeServers = "mcpServers"
 
 func (d *document) hasServer() bool { return d.find(claudeServers, serverName) != nil }
+
+func (d *document) serverLooksOurs() bool {
+	args := elements(d.find(claudeServers, serverName, "args"))
+	return len(args) > 0 && isString("mcp")(args[len(args)-1]) && d.find(claudeServers, serverName, "alwaysLoad") != nil
+}
 
 func (d *document) survey(theirs map[string]bool) { d.noteExisting(theirs, claudeServers) }
 
@@ -64,6 +70,14 @@ func readCodexConfig(path string) (*codexConfig, error) {
 func (c *codexConfig) hasServer() bool {
 	servers, _ := c.parsed["mcp_servers"].(map[string]any)
 	return servers[serverName] != nil
+}
+
+// serverLooksOurs does not go by the remark, which a program that rewrites the file may drop.
+func (c *codexConfig) serverLooksOurs() bool {
+	servers, _ := c.parsed["mcp_servers"].(map[string]any)
+	server, _ := servers[serverName].(map[string]any)
+	passed, _ := server["env_vars"].([]any)
+	return slices.Contains(passed, "AGENTCHAT_RUN_ID")
 }
 
 func (c *codexConfig) survey(theirs map[string]bool) {

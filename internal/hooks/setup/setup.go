@@ -103,13 +103,11 @@ func (t Target) Add(home paths.Home, choices hooks.Choices) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !e.installed() {
+	if ourServerRemains := e.recorded && e.hasServer() && !e.keepsServer(); !e.installed() && !ourServerRemains {
 		e.theirs = e.survey()
 	}
 	e.putHooks(t.hooks(command, flags))
-	if !e.theirs[theirServer] {
-		e.putServer(append(command, "mcp"))
-	}
+	e.putServer(append(command, "mcp"))
 	if err := e.check(); err != nil {
 		return Result{}, err
 	}
@@ -126,9 +124,7 @@ func (t Target) Remove() (Result, error) {
 		return Result{}, err
 	}
 	e.putHooks(nil)
-	if !e.theirs[theirServer] {
-		e.putServer(nil)
-	}
+	e.putServer(nil)
 	if err := e.check(); err != nil {
 		return Result{}, err
 	}
@@ -136,9 +132,7 @@ func (t Target) Remove() (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	if !e.theirs[theirFolder] {
-		_ = os.Remove(filepath.Dir(t.HooksFile)) // only if it is empty
-	}
+	e.removeOurFolder()
 	return result, safefile.Remove(e.recordPath)
 }
 
@@ -150,8 +144,24 @@ type Status struct {
 	Problem   string `json:"problem,omitempty"`
 }
 
-// Status reads the target.
+// Status reads the target, and checks it against the other scope, since a host runs the hooks of both.
 func (t Target) Status() Status {
+	status, otherScope := t.ownStatus(), User
+	if t.Scope == User {
+		otherScope = Project
+	}
+	other, err := Find(t.Host, otherScope)
+	if err != nil || !status.Installed || status.Problem != "" {
+		return status
+	}
+	if command := other.ownStatus().Command; command != "" && command != status.Command {
+		status.Problem = fmt.Sprintf("%s has our hooks too, with another home, program or flags, and a session here runs both; add them alike, or run `%s`",
+			other.HooksFile, paths.Command("hooks", "remove", string(t.Host), "--scope", string(otherScope)))
+	}
+	return status
+}
+
+func (t Target) ownStatus() Status {
 	e, err := t.open()
 	if err != nil {
 		return Status{Target: t, Problem: err.Error()}

@@ -18,6 +18,8 @@ type tree map[string]string
 // inProject makes a project of these files the current folder, and returns its target for a host.
 func inProject(t *testing.T, host hooks.Host, files tree) Target {
 	t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir())
+	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
+	t.Setenv("CODEX_HOME", t.TempDir())
 	t.Chdir(t.TempDir())
 	for name, text := range files {
 		_ = os.MkdirAll(filepath.Dir(name), 0o700)
@@ -134,4 +136,98 @@ func TestLaterChangesOutlastRemove(t *testing.T) {
 	if string(config) != "model = 'x'\n"+later || strings.Join(strings.Fields(string(left)), "") != `{"hooks":{"Interrupt":[{"hooks":[{"command":"mine"}]}]}}` {
 		t.Errorf("left %s and %s", config, left)
 	}
+}
+
+func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
+	theirs := tree{".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
+	for _, host := range hooks.Hosts() {
+		for _, files := range []tree{theirs, {}} {
+			target := inProject(t, host, files)
+			before, _ := os.ReadFile(target.ServersFile)
+			mustAdd(t, target)
+			t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir()) // the record goes by the path
+			if _, err := target.Remove(); err != nil {
+				t.Fatal(err)
+			}
+			if after, _ := os.ReadFile(target.ServersFile); string(after) != string(before) {
+				t.Errorf("%s: %q became %q", host, before, after)
+			}
+		}
+	}
+}
+
+func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
+	const theirs = `{"mcpServers":{"agentchat":{"url":"u"}}}`
+	target := inProject(t, hooks.ClaudeCode, nil)
+	mustAdd(t, target)
+	_ = os.WriteFile(target.ServersFile, []byte(theirs), 0o600)
+	mustAdd(t, target)
+	servers, _ := os.ReadFile(target.ServersFile)
+	if settings, _ := os.ReadFile(target.HooksFile); string(servers) != theirs || strings.Contains(string(settings), "mcp__") {
+		t.Errorf("left %s and %s", servers, settings)
+	}
+}
+
+func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
+	for _, host := range hooks.Hosts() {
+		target := inProject(t, host, nil)
+		before := snapshot()
+		mustAdd(t, target)
+		_ = os.Remove(target.HooksFile)
+		if mustAdd(t, target).TheirServer {
+			t.Errorf("%s: took our server for theirs", host)
+		}
+		if _, err := target.Remove(); err != nil || !cmp.Equal(before, snapshot()) {
+			t.Errorf("%s: %v, and left %v", host, err, snapshot())
+		}
+	}
+}
+
+func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
+	for _, files := range []tree{{}, {claudeSettings: "{ }"}} {
+		target := inProject(t, hooks.ClaudeCode, files)
+		// Not even root can write this: the temporary file's name is too long.
+		target.ServersFile = filepath.Join(filepath.Dir(target.ServersFile), strings.Repeat("x", 250))
+		before := snapshot()
+		if _, err := target.Add("/home", hooks.Choices{}); err == nil || !cmp.Equal(before, snapshot()) {
+			t.Errorf("%v, and left %v", err, snapshot())
+		}
+	}
+}
+
+func TestALinkToNothingIsNotReplaced(t *testing.T) {
+	target := inProject(t, hooks.ClaudeCode, nil)
+	if err := os.Symlink("dotfiles/mcp.json", ".mcp.json"); err != nil {
+		t.Fatal(err)
+	}
+	before := snapshot()
+	if _, err := target.Add("/home", hooks.Choices{}); err == nil || !strings.Contains(err.Error(), "link to nothing") || !cmp.Equal(before, snapshot()) {
+		t.Errorf("%v, and left %v", err, snapshot())
+	}
+}
+
+func TestHooksThatDifferBetweenTheScopesAreAProblem(t *testing.T) {
+	project := inProject(t, hooks.ClaudeCode, nil)
+	user, _ := Find(hooks.ClaudeCode, User)
+	mustAdd(t, project)
+	if mustAdd(t, user); project.Status().Problem != "" {
+		t.Errorf("the same hooks: %+v", project.Status())
+	}
+	if _, err := user.Add("/another", hooks.Choices{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, target := range []Target{project, user} {
+		if status := target.Status(); !strings.Contains(status.Problem, "hooks remove claude-code") {
+			t.Errorf("%+v", status)
+		}
+	}
+}
+
+func mustAdd(t *testing.T, target Target) Result {
+	t.Helper()
+	result, err := target.Add("/home", hooks.Choices{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
 }
