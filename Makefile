@@ -26,7 +26,7 @@ test:
 
 # Needs the programs that the scripts in .ci/tools install. A missing one is a failure.
 integration:
-	go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
+	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
 
 # The long form of a test that integration runs briefly. Another SEED gives other faults.
 SEED ?= 1
