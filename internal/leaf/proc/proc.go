@@ -5,7 +5,6 @@
 package proc
 
 import (
-	"context"
 	"io"
 	"time"
 )
@@ -41,10 +40,4 @@ type Result struct {
 	Duration time.Duration
 	// Survivors counts processes that could not be killed, such as another user's.
 	Survivors int
-}
-
-// Run runs command and returns once its whole tree is gone. An error means that it did not start.
-// Ending ctx stops it as the end of its budget would.
-func Run(ctx context.Context, command Command) (Result, error) {
-	return (*Spare)(nil).Run(ctx, command)
 }

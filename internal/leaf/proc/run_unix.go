@@ -35,7 +35,8 @@ func (s *Spare) Close() {
 	}
 }
 
-// Run is the package's Run, on the waiting supervisor if there is one.
+// Run runs command, on the waiting supervisor if there is one, and returns once its whole tree is gone.
+// An error means that it did not start. Ending ctx stops it as the end of its budget would.
 func (s *Spare) Run(ctx context.Context, command Command) (Result, error) {
 	if s != nil && s.waiting != nil {
 		supervisor := s.waiting

@@ -26,7 +26,8 @@ func (*Spare) Prepare() {}
 // Close does nothing.
 func (*Spare) Close() {}
 
-// Run is the package's Run. Windows has no polite stop for a hidden process.
+// Run runs command and returns once its whole tree is gone. An error means that it did not start.
+// Ending ctx stops it as the end of its budget would: Windows has no polite stop for a hidden process.
 func (*Spare) Run(ctx context.Context, command Command) (Result, error) {
 	job, err := newJob()
 	if err != nil {
