@@ -46,8 +46,10 @@ func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (s
 	if notes, err = register(ctx, d, settings.Path(home), func() error { return settings.Save(home, chosen) }); err != nil {
 		return nil, notes, err
 	}
-	// Its presence tells the Node CLI that its own service is installed.
-	_ = safefile.Remove(home.File("always-on.wanted"))
+	// What is left of the Node CLI's service. The first would tell that program that it is still installed.
+	for _, name := range []string{"always-on.wanted", "always-on.installed-version", "bin/agentchat-listener.mjs"} {
+		_ = safefile.Remove(home.File(name))
+	}
 
 	err = awaitStart(ctx, d, home.Command("logs"), func() bool {
 		status, _ = listener.Inspect(home)

@@ -83,6 +83,32 @@ func want(t *testing.T, text, pattern string) {
 	}
 }
 
+// A shell script stands in for Node: it takes the home's lock and stays.
+const nodeHome = `set -e; cd .agentchat; mkdir bin; touch bin/agentchat-listener.mjs always-on.wanted always-on.installed-version
+echo '{"version": 2, "mode": "run", "command": "echo $AGENTCHAT_WAKE_KIND >> runs", "with_key": false, "workdir": "'$HOME'"}' > listener.json
+cd; printf '#!/bin/sh\necho $$ > "$3/daemon.lock"; exec sleep 1000\n' > node; chmod +x node
+mkdir -p .config/systemd/user
+printf '[Service]\nExecStart="%s" "%s" --home "%s"\n' ~/node ~/.agentchat/bin/agentchat-listener.mjs ~/.agentchat > .config/systemd/user/agentchatd-listener.service
+systemctl --user daemon-reload; systemctl --user start agentchatd-listener`
+
+func TestMovingOverFromTheNodeCLI(t *testing.T) {
+	session := desktop.Systemd(t)
+	u := user{session, t, session.Copy(t, testkit.Binary(t))}
+	u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+freePort(t))
+	u.run("relay", "add-agent", "ada", "--login", ".agentchat")
+	u.run("relay", "add-agent", "bob", "--login", "bob")
+	u.sh(nodeHome)
+	testkit.Eventually(t, "status to name the Node CLI", func() bool { return strings.Contains(u.run("status"), "the Node CLI (pid") })
+
+	want(t, u.run("listen", "--install"), `connected as @ada`)
+	u.run("--home", "bob", "send", "@ada", "one")
+	u.awaitRuns("runs", 1)
+	want(t, u.read(u.Home, "runs"), `^conversation\n$`)
+	if left := u.sh(`find .agentchat -name 'always-on.*' -o -name '*.mjs'`); left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
 func TestTheServiceOnSystemd(t *testing.T) {
 	session := desktop.Systemd(t)
 	u := user{session, t, session.Copy(t, testkit.Binary(t))}
