@@ -205,12 +205,8 @@ func (h *Host) add(ctx context.Context, home paths.Home, handle api.Handle) (lis
 	return h.store(home, handle, key)
 }
 
-func (h *Host) store(home paths.Home, handle api.Handle, key string) (_ listener.Agent, err error) {
-	identity := credentials.Identity{Key: key, Handle: string(handle)}
-	if identity.APIBase, identity.CA, err = relay.RecordedAccess(h.DataDir); err == nil {
-		err = credentials.Save(home, identity)
-	}
-	if err != nil {
+func (h *Host) store(home paths.Home, handle api.Handle, key string) (listener.Agent, error) {
+	if _, err := SignIn(home, h.DataDir, handle, key); err != nil {
 		return listener.Agent{}, err
 	}
 	return listener.LoadAgent(home)
