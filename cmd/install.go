@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/install"
@@ -25,30 +22,6 @@ import (
 func serviceFlags(command *cobra.Command) (installing, uninstalling *bool) {
 	return command.Flags().Bool("install", false, "run it as a startup service; other flags change only what they name of the saved settings"),
 		command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
-}
-
-// onlyFlags refuses any flag of the command's own but the ones named. The first is the one that rules the others out.
-func onlyFlags(command *cobra.Command, allowed ...string) (err error) {
-	command.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "home" && !slices.Contains(allowed, flag.Name) {
-			err = usageError(command, fmt.Sprintf("--%s does not apply with --%s", flag.Name, allowed[0]))
-		}
-	})
-	return err
-}
-
-func (a *app) sayAll(prefix string, lines []string) {
-	for _, line := range lines {
-		a.say("%s%s", prefix, line)
-	}
-}
-
-func preflight(ctx context.Context, home paths.Home, chosen settings.Settings) (listener.Advice, error) {
-	config, err := listenerConfig(home, chosen, io.Discard, io.Discard)
-	if err != nil {
-		return listener.Advice{}, err
-	}
-	return config.Runner.Preflight(ctx)
 }
 
 func (a *app) installListener(command *cobra.Command, home paths.Home, bind binder) error {

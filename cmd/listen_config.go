@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -55,4 +56,12 @@ func listenerConfig(home paths.Home, s settings.Settings, stdout, stderr io.Writ
 		return config, fmt.Errorf("%.40q is not a mode", s.Mode)
 	}
 	return config, nil
+}
+
+func preflight(ctx context.Context, home paths.Home, chosen settings.Settings) (listener.Advice, error) {
+	config, err := listenerConfig(home, chosen, io.Discard, io.Discard)
+	if err != nil {
+		return listener.Advice{}, err
+	}
+	return config.Runner.Preflight(ctx)
 }

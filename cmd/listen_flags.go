@@ -1,15 +1,12 @@
 package cmd
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
 )
 
@@ -127,22 +124,3 @@ func copyFlag(to, from pflag.Value) error {
 	}
 	return to.Set(from.String())
 }
-
-// pathValue is a flag that holds an absolute path, or nothing.
-type pathValue string
-
-func (p *pathValue) Set(text string) error {
-	if strings.TrimSpace(text) == "" {
-		*p = ""
-		return nil
-	}
-	path, err := paths.Abs(text)
-	if err != nil {
-		return errors.New("cannot make it an absolute path")
-	}
-	*p = pathValue(path)
-	return nil
-}
-
-func (p *pathValue) String() string { return string(*p) }
-func (p *pathValue) Type() string   { return "path" }

@@ -2,14 +2,12 @@ package cmd
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/ask"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/internal/signin"
 )
 
@@ -86,12 +84,4 @@ func (a *app) logoutCommand() *cobra.Command {
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
 	return command
-}
-
-func (a *app) readStdin() (string, error) {
-	text, err := safefile.Text(a.stdin)
-	if err != nil {
-		return "", fmt.Errorf("cannot read standard input: %w", err)
-	}
-	return string(text), nil
 }

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
@@ -33,13 +32,6 @@ func (a *app) asTool(command *cobra.Command, prepare func(home paths.Home, args 
 		return a.callTool(command.Context(), home, request.Tool(), request, view)
 	})
 	return command
-}
-
-func checkRange(flag string, value, least, most int) error {
-	if value < least || value > most {
-		return fmt.Errorf("--%s is %d; give %d to %d", flag, value, least, most)
-	}
-	return nil
 }
 
 func (a *app) sendCommand() *cobra.Command {

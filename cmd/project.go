@@ -178,10 +178,7 @@ func (a *app) projectLogCommand() *cobra.Command {
 }
 
 func (c *projectCall) showEvent(event api.Event) error {
-	if c.asJSON {
-		return c.printJSONLine(event)
-	}
-	return c.print(project.ViewEvent(event))
+	return c.printLine(c.asJSON, event, project.ViewEvent(event))
 }
 
 // given returns a flag's value, or nil if it was not given.

@@ -5,19 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/leaf/ask"
-	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/internal/local"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
@@ -49,7 +45,7 @@ func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, con
 		}
 		var home paths.Home
 		if *login != "" {
-			if home, err = homeFor(*login, handle, data); err != nil {
+			if home, err = local.HomeFor(*login, handle, data); err != nil {
 				return err
 			}
 		}
@@ -60,34 +56,14 @@ func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, con
 		if home == "" {
 			return a.print(key)
 		}
-		identity := credentials.Identity{Key: key, Handle: string(handle)}
-		if identity.APIBase, identity.CA, err = relay.RecordedAccess(data); err == nil {
-			keyfolders.Add(string(home))
-			err = credentials.Save(home, identity)
-		}
+		base, err := local.SignIn(home, data, handle, key)
 		if err != nil {
 			return errors.Join(fmt.Errorf("cannot sign %s in: %w; keep the key printed above", home, err), a.print(key))
 		}
-		a.say("signed %s in to %s as %s", home, identity.APIBase, handle.At())
+		a.say("signed %s in to %s as %s", home, base, handle.At())
 		return nil
 	})
 	return command
-}
-
-// homeFor prepares a home to take handle's key, before that key exists. It may hold that agent's old key, and no other.
-func homeFor(flag string, handle api.Handle, data string) (paths.Home, error) {
-	home, err := paths.ResolveHome(flag)
-	if err != nil {
-		return "", err
-	}
-	present, err := credentials.Load(home)
-	if errors.Is(err, credentials.ErrSignedOut) {
-		return home, os.MkdirAll(string(home), 0o700)
-	}
-	if url, _ := relay.RecordedURL(data); err == nil && (present.Handle != string(handle) || present.APIBase != url) {
-		err = fmt.Errorf("%s is already signed in as @%s; choose another folder, or run `%s` first", home, present.Handle, home.Command("logout"))
-	}
-	return home, err
 }
 
 func (a *app) removeAgentCommand() *cobra.Command {
@@ -110,7 +86,7 @@ func (a *app) removeAgentCommand() *cobra.Command {
 }
 
 func (a *app) agentsCommand() *cobra.Command {
-	return listing(a, &cobra.Command{Use: "agents", Short: "List the agents, with who is listening and what each owes"},
+	return listing(a, &cobra.Command{Use: "agents", SuggestFor: []string{"status", "list"}, Short: "List the agents, with who is listening and what each owes"},
 		(*relay.Operator).Agents, "no agents yet; add one with `agentchat relay add-agent HANDLE`",
 		[]string{"AGENT", "STATE", "LISTENERS", "OWED", "LAST SEEN", "TAGS"}, func(agent rules.AgentSummary) []string {
 			state, seen := agent.State, "never"
@@ -147,7 +123,7 @@ Nothing has checked the email, and the code of a recover gives away an existing 
 
 // listing makes command print what fetch returns, as a table or with --json.
 func listing[Row any](a *app, command *cobra.Command, fetch func(*relay.Operator, context.Context) ([]Row, error), empty string, header []string, cells func(Row) []string) *cobra.Command {
-	asJSON := command.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(command)
 	command.Args = takes()
 	command.RunE = a.inData(func(command *cobra.Command, data string, _ []string) error {
 		rows, err := fetch(relay.NewOperator(data), command.Context())
@@ -160,16 +136,11 @@ func listing[Row any](a *app, command *cobra.Command, fetch func(*relay.Operator
 			a.say("%s", empty)
 			return nil
 		}
-		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, strings.Join(header, "\t"))
+		table := [][]string{header}
 		for _, row := range rows {
-			line := cells(row)
-			for i, cell := range line {
-				line[i] = termtext.Line(cell)
-			}
-			fmt.Fprintln(table, strings.TrimRight(strings.Join(line, "\t"), "\t"))
+			table = append(table, cells(row))
 		}
-		return table.Flush()
+		return a.printTable(table)
 	})
 	return command
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/relay"
 )
 
@@ -40,15 +41,11 @@ func (a *app) copyingOut(command *cobra.Command, download func(*relay.Operator, 
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("%s already exists; choose a new name", path)
 		}
-		partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
-		if err != nil {
+		// A mistyped folder, or a disk that is not mounted, must not pass for a backup.
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write in %s: %w; choose another folder", filepath.Dir(path), errors.Unwrap(err))
 		}
-		defer os.Remove(partial.Name())
-		if err := errors.Join(download(relay.NewOperator(data), ctx, partial), partial.Sync(), partial.Close()); err != nil {
-			return err
-		}
-		if err := os.Rename(partial.Name(), path); err != nil {
+		if err := safefile.WriteFrom(path, func(file io.Writer) error { return download(relay.NewOperator(data), ctx, file) }); err != nil {
 			return err
 		}
 		a.say("wrote %s; it holds every message, so keep it private", path)

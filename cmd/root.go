@@ -16,6 +16,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
 	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
 	"github.com/agentchat-go/agentchat/internal/leaf/version"
 )
@@ -86,10 +87,15 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())
-	root.AddCommand(a.installPointerCommand())
+	root.AddCommand(a.installPointerCommand(), a.versionCommand())
 	group("Work together", a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand())
 	group("Relay", a.relayCommand())
 	return root
+}
+
+// versionCommand is --version as many people first type it.
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Hidden: true, Args: takes(), RunE: func(*cobra.Command, []string) error { return a.print(version.String()) }}
 }
 
 // parent returns a command that only holds others. Given a word that names none, it fails rather than showing help.
@@ -153,4 +159,12 @@ func untilStopped(ctx context.Context) context.Context {
 		os.Exit(128 + int(second))
 	}()
 	return ctx
+}
+
+func (a *app) readStdin() (string, error) {
+	text, err := safefile.Text(a.stdin)
+	if err != nil {
+		return "", fmt.Errorf("cannot read standard input: %w", err)
+	}
+	return string(text), nil
 }

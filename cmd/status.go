@@ -15,21 +15,6 @@ import (
 	"github.com/agentchat-go/agentchat/listener"
 )
 
-// report prints value as JSON or text, and exits 1 unless ok.
-func (a *app) report(asJSON bool, value any, text string, ok bool) (err error) {
-	if asJSON {
-		err = a.printJSON(value)
-	} else {
-		err = a.print(text)
-	}
-	if err == nil && !ok {
-		return exitError{code: 1}
-	}
-	return err
-}
-
-func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
-
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
@@ -38,12 +36,12 @@ func (a *app) toolsListCommand() *cobra.Command {
 				if asJSON {
 					return a.printJSON(tools)
 				}
-				table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+				var table [][]string
 				for _, tool := range tools {
 					summary, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
-					fmt.Fprintf(table, "%s\t%s\n", termtext.Line(tool.Name), ansi.Truncate(termtext.Line(summary), 100, "…"))
+					table = append(table, []string{tool.Name, ansi.Truncate(termtext.Line(summary), 100, "…")})
 				}
-				return table.Flush()
+				return a.printTable(table)
 			})
 		}),
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,17 +15,22 @@ import (
 
 // Write replaces path with data, durably and readable only by its owner. It creates the folder.
 func Write(path string, data []byte) error {
-	return publish(path, data, os.Rename, true)
+	return publish(path, writing(data), os.Rename, true)
 }
 
 // WriteUnsynced is Write for a file that means nothing after a power cut.
 func WriteUnsynced(path string, data []byte) error {
-	return publish(path, data, os.Rename, false)
+	return publish(path, writing(data), os.Rename, false)
 }
 
 // Create is Write for a file that must not be replaced: it fails with fs.ErrExist if path exists.
 func Create(path string, data []byte) error {
-	return publish(path, data, os.Link, true)
+	return publish(path, writing(data), os.Link, true)
+}
+
+// WriteFrom is Write for content too large to hold, which fill writes. If fill fails, path is untouched.
+func WriteFrom(path string, fill func(io.Writer) error) error {
+	return publish(path, fill, os.Rename, true)
 }
 
 // WriteJSON is Write for a value, indented for people to read.
@@ -47,7 +53,14 @@ func Remove(path string) error {
 	return nil
 }
 
-func publish(path string, data []byte, move func(from, to string) error, durable bool) error {
+func writing(data []byte) func(io.Writer) error {
+	return func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	}
+}
+
+func publish(path string, fill func(io.Writer) error, move func(from, to string) error, durable bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -57,7 +70,7 @@ func publish(path string, data []byte, move func(from, to string) error, durable
 		return err
 	}
 	defer os.Remove(temp.Name())
-	if _, err = temp.Write(data); err == nil && durable {
+	if err = fill(temp); err == nil && durable {
 		err = temp.Sync()
 	}
 	if err := cmp.Or(err, temp.Close()); err != nil {

@@ -1,0 +1,51 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+)
+
+func jsonFlag(command *cobra.Command) *bool { return command.Flags().Bool("json", false, "print JSON") }
+
+func checkRange(flag string, value, least, most int) error {
+	if value < least || value > most {
+		return fmt.Errorf("--%s is %d; give %d to %d", flag, value, least, most)
+	}
+	return nil
+}
+
+// onlyFlags refuses any flag of the command's own but the ones named. The first is the one that rules the others out.
+func onlyFlags(command *cobra.Command, allowed ...string) (err error) {
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Name != "home" && !slices.Contains(allowed, flag.Name) {
+			err = usageError(command, fmt.Sprintf("--%s does not apply with --%s", flag.Name, allowed[0]))
+		}
+	})
+	return err
+}
+
+// pathValue is a flag that holds an absolute path, or nothing.
+type pathValue string
+
+func (p *pathValue) Set(text string) error {
+	if strings.TrimSpace(text) == "" {
+		*p = ""
+		return nil
+	}
+	path, err := paths.Abs(text)
+	if err != nil {
+		return errors.New("cannot make it an absolute path")
+	}
+	*p = pathValue(path)
+	return nil
+}
+
+func (p *pathValue) String() string { return string(*p) }
+func (p *pathValue) Type() string   { return "path" }

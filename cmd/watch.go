@@ -1,0 +1,71 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
+	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	command := &cobra.Command{Use: "logs", Short: "Show the listener's log", Args: takes()}
+	follow := command.Flags().BoolP("follow", "f", false, "keep showing new lines")
+	lines := command.Flags().IntP("lines", "n", 50, "start this many lines from the end")
+	asJSON := jsonFlag(command)
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		if err := checkRange("lines", *lines, 0, math.MaxInt32); err != nil {
+			return err
+		}
+		err := eventlog.Tail(untilStopped(command.Context()), home.Log(), *lines, *follow, func(line string) error {
+			return a.printLine(*asJSON, eventlog.Parse(line), line)
+		})
+		if errors.Is(err, fs.ErrNotExist) {
+			a.say("no listener has logged anything in %s; `%s` checks why", home, home.Command("doctor"))
+			return nil
+		}
+		return err
+	})
+	return command
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "watch",
+		Short: "Show the agent's frames and the runs they would start, without content",
+		Long:  "Show the agent's frames and the runs they would start. It shows no content, runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
+		Args:  takes(),
+	}
+	var limit settings.Milliseconds
+	command.Flags().Var(&limit, "for", "stop after this long")
+	asJSON := jsonFlag(command)
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		agent, err := listener.OpenAgent(home)
+		if err != nil {
+			return err
+		}
+		ctx, stop := context.WithCancel(untilStopped(command.Context()))
+		defer stop()
+		if command.Flags().Changed("for") {
+			time.AfterFunc(limit.Duration(), stop)
+		}
+		var from []api.Handle
+		if status, _ := listener.Inspect(home); status != nil {
+			from = status.From
+		}
+		return listener.Watch(ctx, agent, from, func(seen listener.Sighting) {
+			if a.printLine(*asJSON, seen, seen.At.Format("15:04:05.000  ")+seen.String()) != nil {
+				stop()
+			}
+		})
+	})
+	return command
+}
