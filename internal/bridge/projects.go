@@ -49,9 +49,13 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta 
 	switch {
 	case tool == approvalTool && (action == "request" || action == "use") && place.Project != "":
 		if b.Scope != (Scope{}) && args.text("digest") == "" && place.Checkout != nil {
+			reach := typed
+			if len(typed) == 0 {
+				reach = []string{place.Checkout.Root} // what is staged may be anywhere
+			}
 			// It would learn the names of files that it may not read.
-			if _, err := (checkout.Checkout{Root: workFolder()}).Paths(".", typed); err != nil {
-				return errors.New("this run can describe only changes in its work folder")
+			if _, err := (checkout.Checkout{Root: workFolder()}).Paths(".", reach); err != nil {
+				return errors.New("this run can describe only changes in its work folder; give paths there")
 			}
 		}
 		change, err := place.Describe(ctx, string(b.Home), typed, args.text("digest"))

@@ -59,6 +59,7 @@ func TestTheBridgeNamesAChangeAsTheCommandLineDoes(t *testing.T) {
 	m.Run("--home", bob, "approval", "use")
 	m.Dir = m.Path("config")
 	connect(t, m, bob, "--confined").want("approval", `{"action":"request","paths":[".."],"note":"x"}`, "only changes in its work folder")
+	connect(t, m, bob, "--confined").want("approval", `{"action":"request","note":"all that is staged"}`, "only changes in its work folder")
 }
 
 func TestARunPaysForProjectToolsOnlyIfItHasAProject(t *testing.T) {
