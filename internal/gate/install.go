@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+
+	"github.com/google/shlex"
 
 	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
 	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
@@ -92,7 +96,7 @@ func (h Hook) Add(ctx context.Context, agent listener.Agent) (chained bool, err 
 	if err != nil {
 		return false, agent.Explain(err)
 	}
-	self, err := os.Executable()
+	self, err := paths.Program()
 	if err != nil {
 		return false, err
 	}
@@ -166,8 +170,28 @@ func (h Hook) Status(ctx context.Context, home paths.Home) Status {
 		status.Problem = err.Error()
 	} else if status.Installed && h.Project == "" {
 		status.Problem = fmt.Sprintf("the checkout is bound to no project, so every commit passes; run `%s`", home.Command("project", "use", "NAME"))
+	} else if fault := h.fault(); fault != "" {
+		status.Problem = fmt.Sprintf("%s; run `%s` again", fault, home.Command("hooks", "add", "git"))
 	}
 	return status
+}
+
+// fault says why an installed guard cannot judge a commit, if it cannot.
+func (h Hook) fault() string {
+	if !h.Installed() {
+		return ""
+	}
+	if info, err := os.Stat(h.Path); err == nil && info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
+		return "it is not executable, so git skips it"
+	}
+	text, _ := safefile.Read(h.Path)
+	_, command, _ := strings.Cut(string(text), "\nexec ")
+	if words, _ := shlex.Split(command); len(words) > 0 {
+		if _, err := exec.LookPath(words[0]); err != nil {
+			return "the program that it runs is gone, so every commit fails"
+		}
+	}
+	return ""
 }
 
 func (s Status) String() string {

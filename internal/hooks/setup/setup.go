@@ -190,13 +190,9 @@ func (t Target) ownStatus() Status {
 // commandFor returns the start of a command line that acts on home. It names the program by its whole path, since a host
 // may have another PATH. It names a default home not at all, so that each session can choose with AGENTCHAT_HOME.
 func commandFor(home paths.Home) ([]string, error) {
-	self, err := os.Executable()
+	self, err := paths.Program()
 	if err != nil {
 		return nil, err
-	}
-	// A link on PATH outlasts an upgrade that moves the file behind it.
-	if link, err := exec.LookPath("agentchat"); err == nil && realPath(link) == realPath(self) {
-		self = link
 	}
 	if home.IsDefault() {
 		return []string{self}, nil

@@ -38,6 +38,15 @@ func program() string {
 	return self
 }
 
+// Program returns the whole path by which a hook should start this program. A link on PATH outlasts an upgrade that moves the file behind it.
+func Program() (string, error) {
+	self, err := os.Executable()
+	if link, missing := exec.LookPath("agentchat"); missing == nil && sameFile(link, self) {
+		return link, nil
+	}
+	return self, err
+}
+
 func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
