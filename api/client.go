@@ -130,6 +130,10 @@ func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error)
 	if err != nil {
 		return nil, nil, c.unreachable(err)
 	}
+	// A TLS server answers plain HTTP in plain words.
+	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && !json.Valid(answer) && bytes.Contains(answer, []byte("HTTPS")) {
+		return nil, nil, c.wrongTLS("it serves only TLS; sign in to its https:// address")
+	}
 	if response.StatusCode/100 != 2 {
 		return nil, nil, newError(response, answer)
 	}
@@ -159,9 +163,21 @@ func (c *Client) unreachable(err error) error {
 		return fmt.Errorf("%w at %s: no answer in time", ErrUnreachable, c.base)
 	}
 	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
-		return fmt.Errorf("%w at %s: its certificate is not from a known authority; if it has a private CA, give that to login with --ca FILE", ErrUnreachable, c.base)
+		return c.wrongTLS("its certificate is not from a known authority; if it has a private CA, give that to login with --ca FILE")
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return c.wrongTLS("it does not serve TLS; start it with --tls-cert and --tls-key, or sign in to its http:// address")
 	}
 	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.base, err)
+}
+
+// TLSError means that the relay runs, but is unreachable because the two ends disagree about TLS. It names the fix.
+type TLSError struct{ error }
+
+func (e TLSError) Unwrap() error { return e.error }
+
+func (c *Client) wrongTLS(advice string) error {
+	return TLSError{fmt.Errorf("%w at %s: %s", ErrUnreachable, c.base, advice)}
 }
 
 func (c *Client) notARelay(path string) error {

@@ -68,7 +68,8 @@ func (a Agent) Explain(err error) error {
 	if errors.Is(err, api.ErrKeyRefused) {
 		return fmt.Errorf("%w of %s; sign in with a working key: `%s`", api.ErrKeyRefused, a.Handle.At(), a.Home.Command("login"))
 	}
-	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && api.IsLoopback(base) {
+	_, running := errors.AsType[api.TLSError](err)
+	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && !running && api.IsLoopback(base) {
 		return fmt.Errorf("%w; start it and keep it running with `%s`, adding its --data if it has a folder of its own", err, paths.Command("relay", "serve", "--install"))
 	}
 	return err
