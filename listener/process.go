@@ -148,8 +148,11 @@ func (p Process) environment(run Run, base []string) []string {
 	return env
 }
 
-// exitNotFound is a POSIX shell's exit status for a command that it cannot find.
-const exitNotFound = 127
+// A POSIX shell's exit statuses for a command that it cannot start.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
 
 func judge(result proc.Result, run Run) Outcome {
 	outcome := Outcome{State: Failed, Duration: result.Duration}
@@ -162,6 +165,8 @@ func judge(result proc.Result, run Run) Outcome {
 		outcome.Detail = "signal: " + result.Signal
 	case result.ExitCode == 0:
 		outcome.State = OK
+	case result.ExitCode == exitNotExecutable:
+		outcome.Detail = "exit 126, command not executable"
 	case result.ExitCode == exitNotFound:
 		outcome.Detail = "exit 127, command not found"
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -38,9 +39,29 @@ func (s Shell) Preflight(context.Context) (Advice, error) {
 	}
 	path, err := s.withSelfOnPath().LookPath(program)
 	if err != nil {
-		return Advice{Warnings: []string{fmt.Sprintf("%v; runs will fail until it is installed or --run gives its full path", err)}}, nil
+		return Advice{Warnings: []string{fmt.Sprintf("%v; runs will fail until %s", err, s.remedy(program))}}, nil
 	}
 	return Advice{Notes: []string{"found the command at " + path}}, nil
+}
+
+// remedy says what would make a program that was not found run. A script that is there often lacks only "./" or its mode.
+func (s Shell) remedy(program string) string {
+	file := program
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(s.Workdir, file)
+	}
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() || runtime.GOOS == "windows" {
+		return "it is installed or --run gives its full path"
+	}
+	var steps []string
+	if _, err := exec.LookPath(file); err != nil {
+		steps = append(steps, "you run `chmod +x "+paths.Quote(file)+"`")
+	}
+	if filepath.Base(program) == program {
+		steps = append(steps, "--run names it as "+paths.Quote("./"+program))
+	}
+	return strings.Join(steps, " and ")
 }
 
 // Run implements Runner.
