@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/leaf/receipt"
 )
 
 // recheckAfter is the wait after a failed run. The relay's own re-wakes end after three hours.
@@ -89,6 +90,9 @@ func (l *loop) execute(ctx context.Context, j job, request string) {
 	record.Outcome = l.Runner.Run(ctx, run)
 	record.EndedAt, record.DurationMS = wallNow(), cmp.Or(record.Duration, time.Since(started)).Milliseconds()
 	releaseLocks()
+	if receipt.EditUnchecked.Left(l.Home, run.ID) {
+		record.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
+	}
 	if !record.Bad() {
 		record.Stderr = ""
 	}

@@ -2,6 +2,7 @@ package listener
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -114,6 +115,9 @@ type Usage struct {
 	// CostUSD is nil if unknown. Under a cost cap, such a run is charged its whole allowance.
 	CostUSD *float64 `json:"cost_usd,omitempty"`
 }
+
+// AddDetail adds to what Detail says.
+func (o *Outcome) AddDetail(text string) { o.Detail = strings.TrimPrefix(o.Detail+"; "+text, "; ") }
 
 // Bad reports whether the run went wrong by itself.
 func (o Outcome) Bad() bool { return o.State != OK && o.State != Interrupted }

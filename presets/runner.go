@@ -76,17 +76,13 @@ func (r *Runner) Run(ctx context.Context, run listener.Run) listener.Outcome {
 		run.Budget -= outcome.Duration
 		past.Session, past.Usage = "", listener.Usage{}
 		if outcome, seen = r.attempt(ctx, run, ""); outcome.State == listener.OK {
-			addDetail(&outcome, "started afresh: the earlier context could not be resumed")
+			outcome.AddDetail("started afresh: the earlier context could not be resumed")
 		}
 	}
 	if err := r.remember(past, seen, outcome.Usage); err != nil {
-		addDetail(&outcome, "its context was not kept: "+err.Error())
+		outcome.AddDetail("its context was not kept: " + err.Error())
 	}
 	return outcome
-}
-
-func addDetail(outcome *listener.Outcome, text string) {
-	outcome.Detail = strings.TrimPrefix(outcome.Detail+"; "+text, "; ")
 }
 
 func notStarted(err error) listener.Outcome {
@@ -120,9 +116,6 @@ func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) 
 	})
 	seen.toolsLoaded, seen.toolsFault = receipt.Read(r.home, run.ID)
 	seen.judge(&outcome, run)
-	if receipt.EditUnchecked.Left(r.home, run.ID) {
-		addDetail(&outcome, fmt.Sprintf("an edit was not checked against the project's locks; see `%s`", r.home.Command("locks")))
-	}
 	return outcome, seen
 }
 

@@ -13,7 +13,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
@@ -28,7 +27,7 @@ const reachLimit = 5 * time.Second
 func Run(ctx context.Context, home paths.Home, e Event, choices Choices) Answer {
 	if runHome, run := listenerRun(); run != "" {
 		// The listener has the turn and renews the locks, and its agent may not be the one that the hooks name.
-		return Guard(ctx, runHome, api.RunSession+run, e)
+		return GuardRun(ctx, runHome, run, e)
 	}
 	if e.Kind == Ignored {
 		return Answer{}

@@ -14,7 +14,7 @@ const (
 	EditUnchecked Mark = "edit-unchecked" // an edit passed because the relay could not say whose the file is
 )
 
-func (m Mark) path(home paths.Home) string { return home.File("presets", "run", string(m)) }
+func (m Mark) path(home paths.Home) string { return home.File("marks", string(m)) }
 
 // Leave marks a run.
 func (m Mark) Leave(home paths.Home, run string) error {

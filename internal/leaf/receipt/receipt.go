@@ -1,5 +1,5 @@
-// Package receipt lets the MCP bridge tell the listener whether a run got its tools. A coding agent
-// may carry on without them and still exit 0.
+// Package receipt lets the MCP bridge and the edit gate tell the listener whether a run had them. A coding agent
+// may carry on without either and still exit 0.
 package receipt
 
 import (
