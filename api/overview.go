@@ -169,7 +169,10 @@ type LockView struct {
 type Board struct {
 	Project string   `json:"project"`
 	Columns []Column `json:"columns"`
-	Next    string   `json:"next,omitempty"`
+	// Linked is the unfinished tickets of other pages that dependencies tie to this one's, nearest first. LinkedCut means that there are more.
+	Linked    []Ticket `json:"linked"`
+	LinkedCut bool     `json:"linked_cut,omitempty"`
+	Next      string   `json:"next,omitempty"`
 }
 
 // Column is the tickets in one state.
@@ -199,7 +202,7 @@ type Happening struct {
 
 // Happening returns the run as a line of the feed.
 func (v RunView) Happening() Happening {
-	verb := map[ID]string{RunOK: "ran ", RunRunning: "is ", RunHeld: "was ", RunInterrupted: "was ", RunNotStarted: "was ", RunLost: "had a run "}[v.State]
+	verb := map[ID]string{RunOK: "ran ", RunRunning: "is ", RunHeld: "was ", RunInterrupted: "was ", RunNotStarted: "was ", RunLost: "had a run ", RunNotNeeded: "found "}[v.State]
 	return Happening{
 		ID: v.Agent + "/" + string(v.ID), At: v.StartedAt, Kind: "run." + string(v.State), Actor: v.Agent,
 		Text: verb + v.Outcome + " (woken by " + v.WokenBy + ")", Tone: v.Tone,

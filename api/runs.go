@@ -21,6 +21,8 @@ const (
 	RunInterrupted ID = "interrupted"
 	// RunHeld is a wake that earned a run and had to wait, as at a cap. Its duration is that of the wait.
 	RunHeld ID = "held"
+	// RunNotNeeded is a wake that found nothing owed, as when a run or a session had seen to it already.
+	RunNotNeeded ID = "nothing_owed"
 	// RunLost is never reported. Views show it for a run whose listener went away without saying how it ended.
 	RunLost ID = "lost"
 )

@@ -239,8 +239,10 @@ func (l *loop) rest(owed Owed, woken Wake) {
 		l.announce(nil)
 	}
 	if woken.Reason != "" && owed.Empty() {
+		l.reports.foundNothing(woken)
 		l.Logf("woken by %s: nothing owed", woken)
 	} else if owed.ignores(woken.item) {
+		l.reports.foundNothing(woken)
 		l.Logf("woken by %s: nothing owed for that", woken)
 	}
 }

@@ -15,8 +15,12 @@ import (
 	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
 )
 
-// reportDelay lets a run have the processor and the relay first, and makes one report of a short run's start and end.
-const reportDelay = 300 * time.Millisecond
+const (
+	// reportDelay lets a run have the processor and the relay first, and makes one report of a short run's start and end.
+	reportDelay = 300 * time.Millisecond
+	// emptyWakeEvery keeps a stream of mail that needs no run from costing the relay a write for each message.
+	emptyWakeEvery = time.Minute
+)
 
 // Report is the record as a relay may know it: without the run's output or our description of it.
 func (r Record) Report(runtime string) api.Run {
@@ -40,7 +44,8 @@ type runReports struct {
 	wanted  bool // the relay is ours; no other is told
 	pending []api.Run
 	holding *api.Run
-	lastWhy Wake // of the latest run
+	lastWhy Wake      // of the latest run
+	emptyAt time.Time // when a wake that found nothing was last noted
 }
 
 func newRunReports(runtime string) *runReports {
@@ -73,6 +78,23 @@ func (r *runReports) ran(record Record) {
 	r.addLocked(record.Report(r.runtime))
 }
 
+// foundNothing notes a wake that earned no run. The listener's own looks, as on connecting, are no news.
+func (r *runReports) foundNothing(why Wake) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if why.FromRelay() && time.Since(r.emptyAt) >= emptyWakeEvery {
+		r.emptyAt = time.Now()
+		r.addLocked(r.withoutRun(api.RunNotNeeded, why))
+	}
+}
+
+// withoutRun is the report of a wake that has started nothing.
+func (r *runReports) withoutRun(state api.ID, why Wake) api.Run {
+	return api.Run{
+		ID: api.ID(uuid.NewString()), State: state, Reason: api.ID(why.Reason), From: why.From, Runtime: api.ID(r.runtime), StartedAt: api.Time{Time: wallNow()},
+	}
+}
+
 // held notes that runs wait, or with nil that they no longer do.
 func (r *runReports) held(hold *Hold, why Wake) {
 	r.mu.Lock()
@@ -86,11 +108,8 @@ func (r *runReports) held(hold *Hold, why Wake) {
 		return
 	}
 	if r.holding == nil {
-		why = cmp.Or(why, r.lastWhy) // a pause follows its run with no new wake
-		r.holding = &api.Run{
-			ID: api.ID(uuid.NewString()), State: api.RunHeld, Reason: api.ID(why.Reason), From: why.From,
-			Runtime: api.ID(r.runtime), Problem: api.ID(hold.Kind), StartedAt: api.Time{Time: wallNow()},
-		}
+		r.holding = new(r.withoutRun(api.RunHeld, cmp.Or(why, r.lastWhy))) // a pause follows its run with no new wake
+		r.holding.Problem = api.ID(hold.Kind)
 	}
 	if length := max(0, hold.Until.Sub(r.holding.StartedAt.Time).Milliseconds()); length != r.holding.DurationMS {
 		r.holding.DurationMS = length

@@ -110,3 +110,18 @@ func TestAHoldIsReportedOnceAndEndsWithTheListener(t *testing.T) {
 		d.after(t, 0, "held 2m0s")
 	})
 }
+
+func TestWakesThatFindNothingAreReportedSparingly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newReportDesk(t)
+		d.sawTray(api.TrayCounts{Projects: true})
+		d.foundNothing(Wake{Reason: ByConnect})
+		d.after(t, time.Second)
+		for range 2 {
+			d.foundNothing(Wake{Reason: ByMessage})
+			d.after(t, time.Second, "nothing_owed 0s")
+			d.foundNothing(Wake{Reason: ByMessage})
+			d.after(t, emptyWakeEvery)
+		}
+	})
+}

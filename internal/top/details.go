@@ -70,14 +70,14 @@ func ticketDetail(s scene, i int) []line {
 		title string
 		edges func(api.Ticket) []int64
 	}{{"Depends on", func(t api.Ticket) []int64 { return t.DependsOn }}, {"Needed by", func(t api.Ticket) []int64 { return t.NeededBy }}} {
-		if branches := tree(tickets, ticket, way.edges, "  ", map[int64]bool{}); len(branches) > 0 {
+		if branches := tree(slices.Concat(tickets, s.Tickets.Linked), ticket, way.edges, "  ", map[int64]bool{}); len(branches) > 0 {
 			lines = slices.Concat(lines, []line{nil, toned(faint, way.title)}, branches)
 		}
 	}
 	return lines
 }
 
-// tree draws what edges lead to from a ticket, as far as the page has them. Each is followed only once.
+// tree draws what edges lead to from a ticket, as far as tickets has them. Each is followed only once.
 func tree(tickets []api.Ticket, from api.Ticket, edges func(api.Ticket) []int64, indent string, followed map[int64]bool) (lines []line) {
 	for i, number := range edges(from) {
 		branch, below := "├─ ", "│  "

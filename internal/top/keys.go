@@ -30,7 +30,7 @@ func helpLines() []line {
 		lines = append(lines, append(toned(bold, key[0]).fit(13), span{key[1], ""}))
 	}
 	legend := toned(bold, "timeline").fit(13)
-	for i, meaning := range []string{"stopped", "ok", "running", "held, as at a cap", "failed"} {
+	for i, meaning := range []string{"nothing owed", "stopped", "ok", "running", "held", "failed"} {
 		legend = append(legend, marks()[i+1], span{" " + meaning + "  ", ""})
 	}
 	return append(lines, nil, legend)
@@ -93,8 +93,8 @@ func (m *model) pressedInView(key string) tea.Cmd {
 	case key == "w":
 		m.startWriting()
 	case m.loading:
-	case key == "m" && m.overview.Thread != nil:
-		return m.markRead(*m.overview.Thread)
+	case key == "m" && hasUnread(m.overview.Thread):
+		return m.markRead(m.overview.Thread)
 	case (key == "a" || key == "r") && part == api.PartApprovals && m.chosen != "":
 		m.startRuling(m.overview.Approvals.Items[m.cursor], key == "a")
 	}

@@ -52,6 +52,8 @@ type model struct {
 	help   bool
 	prompt *prompt
 	notice line
+	// wrapped is the open thread's lines. A page of long messages takes too long to wrap for every key.
+	wrapped []line
 
 	overview   api.Overview
 	receivedAt time.Time
@@ -86,7 +88,7 @@ func nextTick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg {
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = message.Width, message.Height
+		m.width, m.height, m.wrapped = message.Width, message.Height, nil
 	case tick:
 		return m, nextTick()
 	case answer:
@@ -143,7 +145,7 @@ func (m *model) answered(a answer) tea.Cmd {
 }
 
 func (m *model) accept(overview api.Overview) {
-	m.overview, m.receivedAt, m.loading = overview, time.Now(), false
+	m.overview, m.receivedAt, m.loading, m.wrapped = overview, time.Now(), false, nil
 	rows := m.table().rows
 	if at := slices.IndexFunc(rows, func(r row) bool { return r.key == m.chosen }); at >= 0 {
 		m.cursor = at

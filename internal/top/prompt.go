@@ -64,40 +64,47 @@ func (m *model) startWriting() {
 	}
 	switch {
 	case m.view.part == api.PartAgents && m.chosen != "" && m.chosen != m.overview.You:
-		m.write("@"+m.chosen, api.SendRequest{To: m.chosen})
+		m.write("@"+m.chosen, api.SendRequest{To: m.chosen}, nil)
 	case thread != nil && len(thread.WriteTo) == 1 && thread.Between == nil:
-		m.write("the group", api.SendRequest{ConversationID: thread.ID})
+		m.write("the group", api.SendRequest{ConversationID: thread.ID}, thread)
 	case thread != nil && len(thread.WriteTo) == 1:
-		m.write("@"+thread.WriteTo[0], api.SendRequest{To: thread.WriteTo[0]})
+		m.write("@"+thread.WriteTo[0], api.SendRequest{To: thread.WriteTo[0]}, thread)
 	default:
 		m.prompt = &prompt{label: "Write to which agent", submit: func(text string) tea.Cmd {
 			if handle, err := api.ParseHandle(text); err != nil {
 				m.notice = toned(api.ToneBad, err.Error())
 			} else {
-				m.write(handle.At(), api.SendRequest{To: string(handle)})
+				m.write(handle.At(), api.SendRequest{To: string(handle)}, nil)
 			}
 			return nil
 		}}
 	}
 }
 
-func (m *model) write(whom string, request api.SendRequest) {
+// write asks for a message. A reply marks its thread as read, as far as it went when the writing began.
+func (m *model) write(whom string, request api.SendRequest, replyTo *api.Thread) {
 	m.askThen("@"+m.overview.You+" to "+whom, "Sent to "+whom+".", func(text string) error {
 		// The same text keeps its id, so that sending it again after a lost answer stores it once.
 		if request.ClientMsgID == "" || text != request.Content.Text {
 			request.ClientMsgID, request.Content.Text = uuid.NewString(), text
 		}
-		return m.source.Send(m.ctx, request)
+		if err := m.source.Send(m.ctx, request); err != nil || !hasUnread(replyTo) {
+			return err
+		}
+		return m.readThrough(replyTo)
 	})
 }
 
-func (m *model) markRead(thread api.Thread) tea.Cmd {
-	if thread.Unread == 0 || len(thread.Messages) == 0 {
-		return nil
-	}
-	return func() tea.Msg {
-		return outcome{done: "Marked as read.", err: m.source.MarkRead(m.ctx, thread.ID, thread.Messages[len(thread.Messages)-1].ID)}
-	}
+func hasUnread(thread *api.Thread) bool {
+	return thread != nil && thread.Unread > 0 && len(thread.Messages) > 0
+}
+
+func (m *model) readThrough(thread *api.Thread) error {
+	return m.source.MarkRead(m.ctx, thread.ID, thread.Messages[len(thread.Messages)-1].ID)
+}
+
+func (m *model) markRead(thread *api.Thread) tea.Cmd {
+	return func() tea.Msg { return outcome{done: "Marked as read.", err: m.readThrough(thread)} }
 }
 
 func (m *model) startRuling(approval api.ApprovalView, approve bool) {

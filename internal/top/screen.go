@@ -89,7 +89,13 @@ func (m *model) detail() []line {
 	if m.loading || m.query.Conversation == "" && m.cursor >= len(m.table().rows) {
 		return nil
 	}
-	return m.view.detail(m.scene(), m.cursor)
+	if m.query.Conversation == "" {
+		return m.view.detail(m.scene(), m.cursor)
+	}
+	if m.wrapped == nil {
+		m.wrapped = m.view.detail(m.scene(), m.cursor)
+	}
+	return m.wrapped
 }
 
 func (m *model) body() []line {
@@ -112,7 +118,7 @@ func (m *model) body() []line {
 	default:
 		return m.withLatest(m.list(t, m.cursor))
 	}
-	lines = lines[:min(len(lines), m.bodyHeight())]
+	lines = slices.Clone(lines[:min(len(lines), m.bodyHeight())])
 	for i := range lines {
 		lines[i] = append(plain("  "), lines[i]...)
 	}

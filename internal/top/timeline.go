@@ -9,7 +9,7 @@ import (
 
 // marks are what a timeline is drawn with. Where runs share a cell, the later mark wins.
 func marks() []span {
-	return []span{{"·", faint}, {"o", ""}, {"▪", api.ToneGood}, {">", api.ToneBusy}, {"=", api.ToneWarning}, {"X", api.ToneBad}}
+	return []span{{"·", faint}, {"-", faint}, {"o", ""}, {"▪", api.ToneGood}, {">", api.ToneBusy}, {"=", api.ToneWarning}, {"X", api.ToneBad}}
 }
 
 // timeline draws an agent's runs over the window that ends now, with a blank where there were too many to fetch.
@@ -27,6 +27,9 @@ func timeline(agent api.AgentView, now time.Time, window time.Duration, width in
 			end = now
 		}
 		rank := slices.IndexFunc(all, func(mark span) bool { return mark.tone == run.Tone })
+		if run.State == api.RunNotNeeded {
+			rank = 1
+		}
 		for i := cellOf(run.StartedAt.Time); i <= cellOf(end); i++ {
 			ranks[i] = max(ranks[i], rank)
 		}

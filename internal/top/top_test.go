@@ -35,9 +35,10 @@ func TestTheWorstRunInACellIsTheOneDrawn(t *testing.T) {
 		return api.Run{State: state, StartedAt: api.Time{Time: now.Add(-time.Duration(minutesAgo) * time.Minute)}, DurationMS: minutes * 60_000}.View("ada")
 	}
 	agent := api.AgentView{Timeline: []api.RunView{
-		run(api.RunRunning, 7, 0), run(api.RunHeld, 23, 9), run(api.RunOK, 37, 0), run(api.RunFailed, 38, 0), run(api.RunOK, 39, 0), run(api.RunOK, 70, 17),
+		run(api.RunRunning, 7, 0), run(api.RunHeld, 23, 9), run(api.RunOK, 37, 0), run(api.RunFailed, 38, 0), run(api.RunOK, 39, 0),
+		run(api.RunNotNeeded, 45, 0), run(api.RunNotNeeded, 58, 0), run(api.RunOK, 70, 17),
 	}}
-	if got := ansi.Strip(timeline(agent, now, time.Hour, 10).render(10, false)); got != "▪▪·X··==>>" {
+	if got := ansi.Strip(timeline(agent, now, time.Hour, 10).render(10, false)); got != "▪▪-X··==>>" {
 		t.Errorf("drew %s", got)
 	}
 }
@@ -72,5 +73,23 @@ func TestAVerdictGoesToTheRequestThatWasSelected(t *testing.T) {
 	m.typed(tea.KeyPressMsg{Code: tea.KeyEnter})()
 	if want := (api.Verdict{Project: "shop", Number: 2, Approve: true}); len(source.got) != 1 || source.got[0] != want {
 		t.Errorf("sent %+v", source.got)
+	}
+}
+
+func TestALongThreadIsWrappedOnceAndDrawnTheSameEachTime(t *testing.T) {
+	perFrame := func(lines int) float64 {
+		m := newModel(t.Context(), nil, false)
+		m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+		m.pressed("3")
+		m.query.Conversation, m.opened = "conv_1", true
+		m.accept(api.Overview{Thread: &api.Thread{Messages: []api.MessageView{{Text: strings.Repeat("word\n", lines)}}}})
+		m.paused = true
+		if first, second := m.View().Content, m.View().Content; first != second || !strings.Contains(first, "\n    word ") {
+			t.Errorf("drew\n%s\nand then\n%s", first, second)
+		}
+		return testing.AllocsPerRun(3, func() { m.View() })
+	}
+	if short, long := perFrame(30), perFrame(10_000); long > 2*short {
+		t.Errorf("a frame allocates %.0f times for a short thread and %.0f for a long one", short, long)
 	}
 }

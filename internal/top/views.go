@@ -97,6 +97,8 @@ func lasted(run api.RunView, now time.Time) string {
 	switch {
 	case run.State == api.RunRunning:
 		return brief(now.Sub(run.StartedAt.Time))
+	case run.State == api.RunHeld && run.StartedAt.Add(length).After(now):
+		return brief(run.StartedAt.Add(length).Sub(now)) + " left"
 	case length == 0:
 		return ""
 	case length < time.Second:
@@ -106,7 +108,7 @@ func lasted(run api.RunView, now time.Time) string {
 }
 
 func runsTable(s scene) table {
-	columns := []column{{"STARTED", 9}, {"AGENT", 12}, {"OUTCOME", 21}, {"TOOK", 6}, {"COST", 7}, {"WOKEN BY", 0}}
+	columns := []column{{"STARTED", 9}, {"AGENT", 12}, {"OUTCOME", 21}, {"TOOK", 10}, {"COST", 7}, {"WOKEN BY", 0}}
 	return tableOf(s.Runs, columns, func(r api.RunView) row {
 		cost := ""
 		if r.CostUSD != nil {

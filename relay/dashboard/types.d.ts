@@ -47,7 +47,9 @@ interface PathLock {
   created_at: string; expires_at: string | null; waiters: string[]; behind: string[];
 }
 
-interface Board { project: string; columns: { state: string; total: number; tickets: Ticket[] }[]; next?: string }
+interface Board {
+  project: string; columns: { state: string; total: number; tickets: Ticket[] }[]; linked: Ticket[]; linked_cut?: boolean; next?: string;
+}
 
 interface Ticket {
   number: number; title: string; body?: string; owner?: string; state: string;

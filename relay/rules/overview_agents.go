@@ -38,7 +38,7 @@ func (v *viewer) agent(agent store.Agent) api.AgentView {
 		view.Listeners = countListeners(v.tx.Sockets(agent.Handle))
 	}
 	if v.sees(agent.Handle) {
-		for _, last := range v.tx.Timeline(agent.Handle, 0, 1) {
+		if last, found := v.tx.LastRun(agent.Handle); found {
 			view.LastRun = new(v.run(last))
 		}
 	}
@@ -69,6 +69,8 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 		return "runs keep failing", api.ToneBad
 	case last.Bad():
 		return "last run " + last.Outcome, api.ToneBad
+	case last.State == api.RunLost:
+		return "listener lost in a run", api.ToneWarning
 	case agent.Activity == api.ActivityWaiting:
 		return agent.Activity.Words(), api.ToneWarning
 	case agent.Listeners > 1:

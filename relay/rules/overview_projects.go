@@ -14,6 +14,7 @@ const (
 	shownPaths    = 5
 	approvalsPage = 10 // each has all of its paths, since they are what is approved
 	columnPage    = 20
+	linkedTickets = 100
 )
 
 // acrossProjects makes one page of the projects' rows, taken in the order of the projects.
@@ -67,7 +68,7 @@ func (v *viewer) approvals(offset int) *api.Part[api.ApprovalView] {
 }
 
 func (v *viewer) board(offset int) *api.Board {
-	board := &api.Board{Columns: []api.Column{}}
+	board := &api.Board{Columns: []api.Column{}, Linked: []api.Ticket{}}
 	i := slices.IndexFunc(v.projects, func(p viewedProject) bool {
 		return v.Project == "" || strings.EqualFold(p.Name, strings.TrimSpace(v.Project))
 	})
@@ -78,15 +79,44 @@ func (v *viewer) board(offset int) *api.Board {
 	board.Project = p.Name
 	for _, state := range api.TicketStates() {
 		column := api.Column{State: state, Total: v.tx.CountTickets(p.ID, state)}
-		column.Tickets = each(v.tx.TicketsIn(p.ID, state, columnPage, offset), func(ticket store.Ticket) api.Ticket {
-			if start, cut := Preview(ticket.Body, ""); cut {
-				ticket.Body = start + "…"
-			}
-			return p.wireTicket(ticket)
-		})
+		column.Tickets = each(v.tx.TicketsIn(p.ID, state, columnPage, offset), p.card)
 		if board.Columns = append(board.Columns, column); column.Total > int64(offset+columnPage) {
 			board.Next = strconv.Itoa(offset + columnPage)
 		}
 	}
+	p.link(board)
 	return board
+}
+
+func (p viewedProject) card(ticket store.Ticket) api.Ticket {
+	if start, cut := Preview(ticket.Body, ""); cut {
+		ticket.Body = start + "…"
+	}
+	return p.wireTicket(ticket)
+}
+
+// link follows dependencies off a page, both ways, so that a chain of waiting tickets is seen whole.
+func (p viewedProject) link(board *api.Board) {
+	var queue []api.Ticket
+	seen := map[int64]bool{}
+	for _, column := range board.Columns {
+		for _, ticket := range column.Tickets {
+			if seen[ticket.Number] = true; ticket.State != api.TicketDone {
+				queue = append(queue, ticket)
+			}
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, number := range slices.Concat(queue[0].WaitingOn, p.tx.UnfinishedDependents(p.ID, queue[0].Number)) {
+			if seen[number] {
+				continue
+			}
+			if board.LinkedCut = len(board.Linked) == linkedTickets; board.LinkedCut {
+				return
+			}
+			row, _ := p.tx.Ticket(p.ID, number)
+			ticket := brief(p.wireTicket(row))
+			seen[number], queue, board.Linked = true, append(queue, ticket), append(board.Linked, ticket)
+		}
+	}
 }

@@ -111,9 +111,24 @@ func TestTroubleComesFirstAndPasses(t *testing.T) {
 	feed.Close(t.Context())
 	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunOK})
 	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunRunning}) // a report that was overtaken
-	tm.equal(tm.troubles(), []string{"ada offline ()", "bob offline ()", "cyd offline ()"})
+	tm.equal(tm.troubles(), []string{"ada offline (listener lost in a run)", "bob offline ()", "cyd offline ()"})
 	runs := tm.sees(Operator(), api.OverviewQuery{}).Runs.Items
 	tm.equal(each(runs, func(r api.RunView) api.ID { return r.State }), []api.ID{api.RunOK, api.RunTimedOut, api.RunHeld, api.RunLost})
+}
+
+func TestAWakeThatFindsNothingIsShownButIsNoRun(t *testing.T) {
+	tm := newTeam(t)
+	tm.ran(tm.ada, api.Run{ID: "real", State: api.RunTimedOut})
+	tm.pass(time.Second)
+	wakes := make([]api.Run, api.MaxRunReports)
+	for i := range wakes {
+		wakes[i] = api.Run{ID: api.ID(fmt.Sprint("w", i)), State: api.RunNotNeeded, Reason: "messages", From: "bob"}
+	}
+	tm.ran(tm.ada, wakes...)
+	seen := tm.sees(Operator(), api.OverviewQuery{})
+	ada := seen.Agents.Items[0]
+	tm.equal([]any{seen.Totals.Runs, ada.Trouble, len(ada.Timeline)}, []any{int64(1), "last run timed out", keptEmptyWakes + 1})
+	tm.equal(seen.Activity.Items[0].Text, "found nothing owed (woken by a message from @bob)")
 }
 
 func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
@@ -181,6 +196,26 @@ func TestLocksSayWhoWaitsOnWhom(t *testing.T) {
 	cyd.queues("docs/b")
 	s.equal(each(s.sees(s.cyd, api.OverviewQuery{}).Locks.Items, func(l api.LockView) string { return fmt.Sprint(l.Agent, l.Waiters, l.Behind) }),
 		[]string{"ada[bob] []", "bob[cyd] [ada]", "cyd[] [bob]"})
+}
+
+func TestABoardFollowsDependenciesOffItsPage(t *testing.T) {
+	s := newShop(t)
+	for range columnPage + 1 {
+		s.newTicket("")
+	}
+	s.move(s.newTicket("", 1), api.TicketDone)
+	last := s.newTicket("", 1, columnPage+1)
+	linked := func(page string) ([]int64, bool) {
+		board := s.sees(s.bob, api.OverviewQuery{Parts: []string{api.PartTickets}, Page: page}).Tickets
+		return each(board.Linked, func(t api.Ticket) int64 { return t.Number }), board.LinkedCut
+	}
+	s.equal(fmt.Sprint(linked("")), "[23 21] false")
+	s.equal(fmt.Sprint(linked("20")), "[1] false")
+	for range linkedTickets {
+		last = s.newTicket("", last)
+	}
+	numbers, cut := linked("")
+	s.equal([]any{len(numbers), cut}, []any{linkedTickets, true})
 }
 
 func TestTheOperatorActsAsOwnerWithNoSetUp(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 const (
 	runLife  = 7 * 24 * time.Hour
 	keptRuns = 1000 // for each agent
+	// keptEmptyWakes keeps the wakes that found nothing owed from crowding out an agent's runs.
+	keptEmptyWakes = 50
 	// maxRunCostUSD is far above any run's, and keeps sums from overflowing.
 	maxRunCostUSD = 1e6
 	microdollars  = 1e6
@@ -35,6 +37,7 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 				tx.SaveRun(row)
 			}
 		}
+		tx.KeepEmptyWakes(me.Handle, keptEmptyWakes)
 		tx.KeepRuns(me.Handle, keptRuns)
 		return nil
 	})
@@ -50,7 +53,7 @@ func checkRun(run api.Run) error {
 	case cost < 0 || cost > maxRunCostUSD:
 		return Invalid("cost_usd must be 0 to %.0f", maxRunCostUSD)
 	}
-	return checkChoice("state", string(run.State), "running", "ok", "failed", "timed_out", "not_started", "interrupted", "held")
+	return checkChoice("state", string(run.State), "running", "ok", "failed", "timed_out", "not_started", "interrupted", "held", "nothing_owed")
 }
 
 func runRow(agent string, run api.Run, now store.Millis) store.Run {

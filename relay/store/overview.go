@@ -61,6 +61,12 @@ func (tx *Tx) TicketsIn(project, state string, limit, offset int) []Ticket {
 	return all[Ticket](tx, selectTicket+`AND t.state = $2 ORDER BY `+order+` LIMIT $3 OFFSET $4`, project, state, limit, offset)
 }
 
+// UnfinishedDependents is NeededBy without the tickets that are done.
+func (tx *Tx) UnfinishedDependents(project string, number int64) []int64 {
+	return column[int64](tx, `SELECT e.number FROM ticket_edges e WHERE e.project = $1 AND e.dependency = $2
+		AND (SELECT t.state FROM tickets t WHERE t.project = e.project AND t.number = e.number) <> 'done' ORDER BY e.number`, project, number)
+}
+
 // EventsBefore lists the events that come before a time and a number, newest first. It leaves out
 // the taking and release of the lock around each edit, which would be two lines in three.
 func (tx *Tx) EventsBefore(project string, before Millis, seq int64, limit int) []Event {

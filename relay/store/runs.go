@@ -41,6 +41,17 @@ func (tx *Tx) KeepRuns(agent string, keep int) {
 		(SELECT started_at, id FROM runs WHERE agent = $1 ORDER BY started_at DESC, id DESC LIMIT 1 OFFSET $2)`, agent, keep)
 }
 
+// KeepEmptyWakes deletes all but the latest of an agent's wakes that found nothing owed.
+func (tx *Tx) KeepEmptyWakes(agent string, keep int) {
+	const empty = ` FROM runs WHERE agent = $1 AND state = 'nothing_owed' `
+	tx.exec(`DELETE`+empty+`AND (started_at, id) <= (SELECT started_at, id`+empty+`ORDER BY started_at DESC, id DESC LIMIT 1 OFFSET $2)`, agent, keep)
+}
+
+// LastRun finds an agent's latest run or hold.
+func (tx *Tx) LastRun(agent string) (Run, bool) {
+	return one[Run](tx, `SELECT `+runColumns+` FROM runs WHERE agent = $1 AND state <> 'nothing_owed' ORDER BY started_at DESC, id DESC LIMIT 1`, agent)
+}
+
 // PruneRuns deletes the runs that started before a time.
 func (tx *Tx) PruneRuns(before Millis) { tx.exec(`DELETE FROM runs WHERE started_at < $1`, before) }
 
@@ -84,6 +95,6 @@ func (t *RunTotals) fields() []any { return []any{&t.Runs, &t.Failed, &t.Cost} }
 func (tx *Tx) RunTotals(agent string, since Millis) RunTotals {
 	totals, _ := one[RunTotals](tx, `SELECT count(*), count(*) FILTER (WHERE state IN (`+badStates+`)),
 		CAST(coalesce(sum(cost) FILTER (WHERE cost > 0), 0) AS BIGINT)
-		FROM runs WHERE`+ofAgent(agent)+`AND started_at > $2 AND state <> 'held'`, agent, since)
+		FROM runs WHERE`+ofAgent(agent)+`AND started_at > $2 AND state NOT IN ('held', 'nothing_owed')`, agent, since)
 	return totals
 }

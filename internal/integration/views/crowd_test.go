@@ -47,3 +47,20 @@ func TestACrowdIsShownAPageAtATime(t *testing.T) {
 	term.visit("crowd-later", "]", `page 2`, `@agent-`)
 	term.visit("crowd-found", "/ agent-499 Enter", `> @agent-499`)
 }
+
+func TestDependenciesAreDrawnAcrossPages(t *testing.T) {
+	tm, b := emptyTeam(t), newBrowser(t)
+	must(tm.add("ada").CreateProject(t.Context(), "shop"))
+	for number := int64(1); number <= 22; number++ {
+		after := map[int64][]int64{21: {1}, 22: {21}}[number]
+		must(tm.in("ada").CreateTicket(t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: fmt.Sprint("Step ", number)}, DependsOn: after}))
+	}
+	b.signIn(tm)
+	b.visit("tickets")
+	b.until(`document.querySelectorAll(".ticket").length === 20 && document.querySelectorAll(".graph path").length === 2`)
+	b.shows("Step 22")
+
+	term := newTerminal(t, tm.Machine, "agentchat top --all")
+	term.visit("long-board", "5", `> 1 +ready +Step 1$`)
+	term.visit("long-chain", "Enter", `└─ #22 todo  Step 22`)
+}

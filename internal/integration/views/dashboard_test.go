@@ -101,9 +101,14 @@ func TestTheOwnerRunsABusyTeamFromTheDashboard(t *testing.T) {
 			t.Fatal("Tab never reaches Approve")
 		}
 	}
+	// The request that moves up must not take a click that was meant for the one before.
+	evaluate[bool](b, `!new MutationObserver(() => {
+		const [button, other] = document.querySelectorAll("[data-action=approve]");
+		if (button && !other) window.onMoving ??= getComputedStyle(button).pointerEvents;
+	}).observe(document.body, { childList: true, subtree: true })`)
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.shows("Approved shop #1")
-	b.until(`document.querySelectorAll(".approval").length === 1`)
+	b.until(`window.onMoving === "none" && document.querySelectorAll(".approval:not(.moved)").length === 1`)
 	b.click("[data-action=reject]")
 	b.shows("A rejection needs a reason")
 	b.write(".verdict input", "keep it a week")

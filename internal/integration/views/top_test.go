@@ -71,7 +71,7 @@ func TestTopShowsABusyTeam(t *testing.T) {
 	if !term.hasColour() {
 		t.Error("there is no colour")
 	}
-	term.visit("runs", "2", `@release +failed: exit 3`, `ok .*\$0\.`)
+	term.visit("runs", "2", `@release +failed: exit 3`, `held: .* \d+m left`, `ok .*\$0\.`)
 	term.visit("mail", "3", `@backend and @tester .*And the refund tests`)
 	term.visit("thread", "Enter", `^    Can you run the order tests`)
 	term.visit("locks", "4", `src/orders .*@backend +held +1\dm +@frontend waiting`, `behind @backend`)
@@ -90,6 +90,14 @@ func TestTopShowsABusyTeam(t *testing.T) {
 
 	term.press("3", "w", "docs", "Enter", "q is only a letter here", "Enter")
 	term.shows(`@docs .*@owner q is only a letter here`)
+
+	tm.say("docs", "owner", "So it is")
+	term.shows(`Mail!`, `@docs .*So it is`)
+	term.visit("reply", "Home Enter", `^    So it is`)
+	term.press("w", "Good", "Enter")
+	term.shows(`^    Good`, `3 Mail  `)
+	term.press("3")
+	term.shows(`@owner Good`)
 
 	// A second top shows that the news has gone out, and that the paused one has not taken it.
 	term.visit("paused", "p", `PAUSED`)

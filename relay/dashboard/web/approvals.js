@@ -5,6 +5,23 @@ import { count, span } from "./format.js";
 import { badge, empty, pager, panel } from "./widgets.js";
 
 const shownPaths = 8;
+const settleTime = 1000;
+
+let [drawn, movedAt] = ["", 0];
+
+/** @param {Approval} approval */
+const keyOf = (approval) => `${approval.project} ${approval.number}`;
+
+/**
+ * Whether requests have just changed places, so that a click aimed at one could decide another.
+ * @param {Approval[]} pending
+ */
+function justMoved(pending) {
+  const keys = pending.map((approval) => `${keyOf(approval)},`).join("");
+  if (!keys.startsWith(drawn)) movedAt = Date.now();
+  drawn = keys;
+  return Date.now() - movedAt < settleTime;
+}
 
 /**
  * The paths that need the approval come first.
@@ -23,8 +40,9 @@ function paths(approval) {
 /**
  * @param {Approval} approval
  * @param {number} now
+ * @param {boolean} moved
  */
-const request = (approval, now) => h("article.approval", { "data-key": `${approval.project} ${approval.number}` },
+const request = (approval, now, moved) => h(moved ? "article.approval.moved" : "article.approval", { "data-key": keyOf(approval) },
   h("p.meta", {}, h("span.handle", {}, `@${approval.requester}`), h("span.muted", {}, `${approval.project} #${approval.number}`),
     h("span.left", {}, `rejected in ${span(Date.parse(approval.expires_at) - now)} if unanswered`)),
   h("h3.words", {}, approval.summary),
@@ -43,8 +61,9 @@ export const approvals = {
   count: (totals) => totals.approvals,
   draw({ route, overview, now }) {
     const pending = overview.approvals?.items ?? [];
+    const moved = justMoved(pending);
     return panel("Pending approvals", null,
-      pending.length > 0 ? pending.map((approval) => request(approval, now))
+      pending.length > 0 ? pending.map((approval) => request(approval, now, moved))
         : empty("Nothing to decide", "A change to a project's protected paths waits here for your decision."),
       pager(route, overview.approvals?.next));
   },

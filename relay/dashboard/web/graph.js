@@ -1,4 +1,4 @@
-// The dependencies among a page of tickets, drawn from left to right.
+// The dependencies among a page of tickets and those linked to it, drawn from left to right.
 
 import { h, svg } from "./dom.js";
 
@@ -7,7 +7,7 @@ const [width, height, gapX, gapY] = [248, 50, 52, 14];
 /** @typedef {{number: number, ticket?: Ticket, after: Box[], column: number, row: number}} Box */
 
 /**
- * An unfinished dependency that is not on the page gets a box with only its number.
+ * An unfinished dependency that is not among them gets a box with only its number.
  * @param {Ticket[]} tickets
  */
 function connect(tickets) {

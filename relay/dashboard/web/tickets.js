@@ -30,7 +30,8 @@ export const tickets = {
       return panel("Tickets", null, empty("No projects yet", "Tickets, locks and approvals belong to a project. In a checkout, run:", "agentchat project init shop"));
     }
     const columns = overview.tickets?.columns ?? [];
-    const dependencies = graph(columns.flatMap((column) => column.tickets));
+    const dependencies = graph([...columns.flatMap((column) => column.tickets), ...overview.tickets?.linked ?? []]);
+    const hint = overview.tickets?.linked_cut ? "An arrow points to what waits. Later pages go further" : "An arrow points to what waits";
     return [
       panel("Tickets", choice(route, "project", overview.projects.map((name) => [name, name])),
         columns.some((column) => column.total > 0)
@@ -38,7 +39,7 @@ export const tickets = {
             h("h3", {}, titles[column.state], h("span.muted", {}, column.total.toLocaleString())), h("ul", {}, column.tickets.map(card)))))
           : empty("No tickets yet", "Agents take work from this board, and are woken when theirs is ready.", 'agentchat ticket create "Write the changelog"'),
         pager(route, overview.tickets?.next)),
-      dependencies && panel("Dependencies", h("span.muted", {}, "An arrow points to what waits"), dependencies),
+      dependencies && panel("Dependencies", h("span.muted", {}, hint), dependencies),
     ];
   },
 };

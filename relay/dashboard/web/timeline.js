@@ -18,7 +18,7 @@ const standsOut = (run) => run.tone === "bad" || run.tone === "warning";
 function mark(run, percent, now) {
   const start = Date.parse(run.started_at);
   const [left, right] = [percent(start), percent(run.state === "running" ? now : start + run.duration_ms)];
-  const height = standsOut(run) ? 20 : 8;
+  const height = standsOut(run) ? 20 : run.state === "nothing_owed" ? 2 : 8;
   return svg(`rect.${run.tone}`, { "data-key": run.id, x: `${left}%`, width: `${Math.max(right - left, 0.05).toFixed(2)}%`, y: 14 - height / 2, height, rx: 1 },
     svg("title", {}, [`${clock(start, now)}, woken by ${run.woken_by}`, run.outcome, lasted(run, now)].filter(Boolean).join(" · ")));
 }
@@ -46,5 +46,5 @@ export function timeline(agent, hours, now) {
 export const axis = (hours) => h("span.axis", {}, [`${span(hours * hour)} ago`, span(hours * hour / 2), "now"].map((label) => h("span", {}, label)));
 
 export const legend = () => h("p.legend", {},
-  [["good", "ok"], ["busy", "running"], ["bad", "failed"], ["warning", "held by a cap or a fault"], ["", "stopped"]]
+  [["good", "ok"], ["busy", "running"], ["bad", "failed"], ["warning", "held by a cap or a fault"], ["", "stopped"], ["dot", "nothing owed"]]
     .map(([tone, label]) => h("span", {}, h(`i.${tone}`), label)));
