@@ -34,6 +34,7 @@ const partingLimit = 2 * time.Second
 type orders struct {
 	Entry    hostsession.Entry `json:"entry"`
 	Attended bool              `json:"attended"`
+	Terminal bool              `json:"terminal"` // it is shown by Codex's terminal program
 	Choices  Choices           `json:"choices"`
 }
 
@@ -46,7 +47,7 @@ func startCompanion(home paths.Home, e Event, choices Choices) error {
 	}
 	given, _ := json.Marshal(orders{
 		Entry:    hostsession.Entry{Host: string(e.Host), ID: e.Session, Holder: e.Holder(), Dir: e.Dir, Process: host},
-		Attended: attended(e), Choices: choices,
+		Attended: attended(e), Terminal: inCodexTerminal(e), Choices: choices,
 	})
 	cmd := exec.Command(self, "--home", string(home), "hooks", "companion")
 	cmd.Dir, cmd.Stdin, cmd.SysProcAttr = string(home), bytes.NewReader(given), proc.Detached()
@@ -92,6 +93,9 @@ func Accompany(ctx context.Context, home paths.Home, stdin io.Reader, ready func
 	}
 	s := newSession(home, given.Attended, overhearing{agent}, wake)
 	s.choices = given.Choices
+	if given.Terminal {
+		s.findTerminals = func() terminals { return codexTerminals(entry.Dir) }
+	}
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer end()

@@ -47,14 +47,24 @@ func attended(e Event) bool {
 		return os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk-")
 	}
 	// Only the start of Codex's transcript tells, and only an unattended session can do without one.
+	return e.transcript != "" && !transcriptOpensWith(e, `"source":"exec"`)
+}
+
+// inCodexTerminal tells a session of Codex's terminal program from one in an editor or an app.
+func inCodexTerminal(e Event) bool {
+	return e.Host == Codex && transcriptOpensWith(e, `"originator":"codex-tui"`)
+}
+
+// transcriptOpensWith reports whether the first line of a session's transcript has a field.
+func transcriptOpensWith(e Event, field string) bool {
 	transcript, err := os.Open(e.transcript)
 	if err != nil {
-		return e.transcript != ""
+		return false
 	}
 	defer transcript.Close()
 	head, _ := io.ReadAll(io.LimitReader(transcript, 8<<10))
 	head, _, _ = bytes.Cut(head, []byte("\n"))
-	return !bytes.Contains(head, []byte(`"source":"exec"`))
+	return bytes.Contains(head, []byte(field))
 }
 
 // idleSince returns when a Claude Code session fell idle, or zero if it is busy or does not say. No hook follows

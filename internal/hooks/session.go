@@ -41,6 +41,8 @@ type session struct {
 	queue    func() error                      // wakes the host; nil if a waiting hook does that
 	stale    chan struct{}                     // asks for a look
 	looking  chan struct{}                     // held during one, so that an older tray never replaces a newer
+	// findTerminals is nil unless the session can outlive its terminal.
+	findTerminals func() terminals
 
 	mu      sync.Mutex
 	choices Choices
@@ -54,6 +56,7 @@ type session struct {
 	refusal              string
 	waiter               chan<- bool
 	prolongs             int
+	terminals            terminals
 
 	serving    bool
 	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
@@ -125,6 +128,9 @@ func (s *session) noteLocked(e Event) {
 	if e.Bypass != nil {
 		s.bypass = *e.Bypass
 	}
+	if byPerson := e.Kind == Start && !e.Compacted || e.Kind == Prompt && !e.Woken; byPerson && s.findTerminals != nil {
+		s.terminals = s.findTerminals()
+	}
 	switch e.Kind {
 	case Start:
 		// Codex starts a session only with its first prompt.
@@ -148,7 +154,9 @@ func (s *session) fellIdle(at time.Time) {
 }
 
 // mayActLocked reports whether a peer's mail may start or prolong a turn.
-func (s *session) mayActLocked() bool { return !s.bypass || s.choices.WakeBypass }
+func (s *session) mayActLocked() bool {
+	return (!s.bypass || s.choices.WakeBypass) && !s.terminals.closed()
+}
 
 func (s *session) briefLocked(e Event) string {
 	switch {
@@ -234,6 +242,8 @@ func (s *session) absenceLocked() string {
 		return why(time.Since(s.wokenAt) >= patience, "it did not respond to a wake")
 	case s.busy || s.asking:
 		return why(silence >= patience, "it has been silent for "+listener.Span(patience))
+	case s.terminals.closed():
+		return "its terminal has closed"
 	case !s.mayActLocked():
 		return "it is idle with permissions bypassed; `hooks add --wake-bypass` lets mail wake it"
 	case time.Since(s.refusedAt) < refusalPause:

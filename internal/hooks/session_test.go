@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/leaf/proc"
 	"github.com/agentchat-go/agentchat/internal/leaf/settings"
 	"github.com/agentchat-go/agentchat/listener"
 )
@@ -388,4 +390,22 @@ func TestMailThatIsNamedAgainAfterAHandOverIsNotThenForbidden(t *testing.T) {
 			w.tells(afterTool, "")
 		})
 	}
+}
+
+func TestASessionWhoseTerminalHasClosedIsNeitherProlongedNorWoken(t *testing.T) {
+	inWorld(t, func(w *world) {
+		self, _ := proc.Find(os.Getpid())
+		open := terminals{{PID: self.PID, Started: self.Started - 1}} // an earlier process of that id
+		w.session.findTerminals = func() terminals { return open }
+		w.hook(Event{Kind: Prompt})
+		w.write("bob", "")
+		w.want(0, true) // its turn goes on in the daemon
+		w.tells(stop, "")
+		w.want(0, false)
+		w.tells(woken, "not woken")
+
+		open = append(open, self) // resumed
+		w.tells(Event{Kind: Prompt}, "@bob")
+		w.tells(stop, "still owed")
+	})
 }

@@ -131,6 +131,26 @@ func TestASessionInBypassModeIsNotWoken(t *testing.T) {
 	})
 }
 
+// Codex's daemon keeps such a session for a while, and would run a turn in it.
+func TestASessionThatWasQuitIsNotWoken(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.dismiss()
+		term := w.open(w.addHooks(), "")
+		term.enter("hello")
+		w.awaitHeard("hello")
+		w.session(api.ActivityIdle, true, 0)
+		term.enter("/quit")
+		term.await("Pane is dead")
+		asked := len(w.model.heard())
+		w.Start("--home", w.home, "listen", "--run", "echo ran >"+w.Path("ran")).Await("connected")
+		w.send(w.peer, "Anyone there?")
+		testkit.Eventually(t, "the listener's run", func() bool { return w.Read("ran") != "" })
+		if len(w.model.heard()) > asked {
+			t.Error("the session was woken")
+		}
+	})
+}
+
 func TestAScriptsRunIsLeftToItsJob(t *testing.T) {
 	eachPreset(t, func(t *testing.T, w *world) {
 		argv := []string{"claude", "-p", "hello"}

@@ -10,3 +10,6 @@ func Find(pid int) (Info, bool) {
 	}
 	return Info{PID: pid, Parent: int(row.Eproc.Ppid), Name: unix.ByteSliceToString(row.Proc.P_comm[:]), Started: row.Proc.P_starttime.Nano()}, true
 }
+
+// Dir returns "", since macOS tells a process's current folder only through cgo.
+func Dir(int) string { return "" }

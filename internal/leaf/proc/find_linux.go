@@ -20,3 +20,9 @@ func Find(pid int) (Info, bool) {
 	p.Started, _ = strconv.ParseInt(fields[19], 10, 64)
 	return p, true
 }
+
+// Dir returns a process's current folder, or "" if that is not known.
+func Dir(pid int) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return dir
+}

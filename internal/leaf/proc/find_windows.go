@@ -26,3 +26,9 @@ func Find(pid int) (Info, bool) {
 	_ = windows.QueryFullProcessImageName(handle, 0, &name[0], &size)
 	return Info{PID: pid, Parent: int(basic.InheritedFromUniqueProcessId), Name: filepath.Base(windows.UTF16ToString(name)), Started: created.Nanoseconds()}, true
 }
+
+// AtTerminals lists nothing, since Windows has no controlling terminals.
+func AtTerminals(string) []Info { return nil }
+
+// Dir returns "", since Windows does not tell a process's current folder.
+func Dir(int) string { return "" }

@@ -199,8 +199,8 @@ func TestExitCodesAndStartFailures(t *testing.T) {
 // This is all that macOS has to go on.
 func TestTheTreeRemembersOrphansButNotReusedIDs(t *testing.T) {
 	tree := tree{leader: 11}
-	tree.among([]process{{11, 10, 11, 1}, {12, 11, 12, 2}, {13, 11, 13, 3}, {99, 1, 99, 0}}, 10)
-	got := tree.among([]process{{12, 1, 12, 2}, {14, 12, 12, 4}, {13, 1, 13, 50}, {15, 1, 11, 5}, {99, 1, 99, 0}}, 10)
+	tree.among([]process{{11, 10, 11, 1, false}, {12, 11, 12, 2, false}, {13, 11, 13, 3, false}, {99, 1, 99, 0, false}}, 10)
+	got := tree.among([]process{{12, 1, 12, 2, false}, {14, 12, 12, 4, false}, {13, 1, 13, 50, false}, {15, 1, 11, 5, false}, {99, 1, 99, 0, false}}, 10)
 	if slices.Sort(got); !slices.Equal(got, []int{12, 14, 15}) {
 		t.Errorf("members are %v", got)
 	}

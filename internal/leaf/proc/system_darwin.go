@@ -13,6 +13,9 @@ const orphansAreAdopted = false
 // zombie is SZOMB in <sys/proc.h>.
 const zombie = 5
 
+// noDevice is NODEV in <sys/param.h>.
+const noDevice = -1
+
 func adoptOrphans() error { return nil }
 
 func selfPath() (string, error) { return os.Executable() }
@@ -24,6 +27,7 @@ func processTable() []process {
 		if row.Proc.P_stat != zombie {
 			table = append(table, process{
 				pid: int(row.Proc.P_pid), parent: int(row.Eproc.Ppid), group: int(row.Eproc.Pgid), started: row.Proc.P_starttime.Nano(),
+				hasTerminal: row.Eproc.Tdev != noDevice,
 			})
 		}
 	}

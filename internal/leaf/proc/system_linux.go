@@ -28,12 +28,12 @@ func processTable() []process {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The name in parentheses may hold anything. After it: state, parent, group, ..., start time. See proc_pid_stat(5).
+		// The name in parentheses may hold anything. After it: state, parent, group, session, terminal, ..., start time. See proc_pid_stat(5).
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 		if len(fields) < 20 {
 			continue
 		}
-		p := process{pid: pid}
+		p := process{pid: pid, hasTerminal: fields[4] != "0"}
 		p.parent, _ = strconv.Atoi(fields[1])
 		p.group, _ = strconv.Atoi(fields[2])
 		p.started, _ = strconv.ParseInt(fields[19], 10, 64)

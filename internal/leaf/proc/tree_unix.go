@@ -15,6 +15,7 @@ const censusEvery = 250 * time.Millisecond
 type process struct {
 	pid, parent, group int
 	started            int64 // tells a process from a later one with the same id
+	hasTerminal        bool
 }
 
 // tree is the processes that descend from this one.
