@@ -62,7 +62,7 @@ func (a *app) printIndented(value any, indent string) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return a.print(text.String())
+	return a.print(termtext.JSON(text.String()))
 }
 
 // say writes one line that is not a result.

@@ -2,6 +2,7 @@
 package termtext
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,19 @@ func Clean(text string) string {
 // Line is Clean for text that must stay on one line.
 func Line(text string) string {
 	return strings.NewReplacer("\n", " ", "\t", " ").Replace(strings.TrimSpace(Clean(text)))
+}
+
+// JSON makes encoded JSON as safe without changing its value: what Clean would remove is escaped.
+func JSON(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if r != '\n' && dropControl(r) < 0 {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
 }
 
 func dropControl(r rune) rune {

@@ -25,3 +25,10 @@ func TestLineCannotForgeAnother(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestJSONKeepsItsValue(t *testing.T) {
+	got := JSON("[\n  \"\u202Bשלום\u202C \u009d\x7f ü\"\n]\n")
+	if want := "[\n  " + `"\u202bשלום\u202c \u009d\u007f ü"` + "\n]\n"; got != want || Clean(got) != got {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
