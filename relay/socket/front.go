@@ -7,6 +7,7 @@ package socket
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/http"
 	"sync"
 	"time"
@@ -25,6 +26,7 @@ const (
 	// MaxStrangersPerSource keeps one address from using them all.
 	MaxStrangers          = 1024
 	MaxStrangersPerSource = 128
+	comeBackWithin        = 12 * time.Second
 )
 
 // Timing holds the front's intervals, so that tests can shorten them.
@@ -86,7 +88,8 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	source := rest.Source(request)
 	if !f.admitStranger(source) {
 		refusal := rules.Refuse(http.StatusTooManyRequests, api.CodeRateLimited, "too many sockets have not yet sent a key; try again shortly")
-		refusal.RetryAfter = f.timing.Hello
+		// After a restart every listener comes at once. One wait for all would bring them back at once too.
+		refusal.RetryAfter = time.Second + rand.N(comeBackWithin-time.Second)
 		rest.WriteRefusal(w, refusal)
 		return
 	}
