@@ -108,6 +108,9 @@ func (a *app) callTool(ctx context.Context, home paths.Home, name string, argume
 				return a.print(shown)
 			}
 		}
+		if json.Valid([]byte(texts[0])) {
+			return a.print(termtext.JSON(texts[0]))
+		}
 		return a.print(texts[0])
 	})
 }

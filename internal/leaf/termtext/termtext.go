@@ -29,7 +29,7 @@ func Line(text string) string {
 func JSON(encoded string) string {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if r != '\n' && dropControl(r) < 0 {
+		if r > ' ' && dropControl(r) < 0 { // JSON has the lower ones only as white space
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
