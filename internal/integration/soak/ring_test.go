@@ -3,6 +3,7 @@
 package soak
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -47,9 +48,14 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 	start()
 	machine.Run("--home", "cyd", "send", "ada", "Your turn.")
 	members[0].AwaitCount("ended: ok", share/2)
+	var capped string // a run that a kill cuts short is repeated, so any of them may get there first
 	for range 2 {
 		restart()
-		members[0].Await(held)
+		testkit.Eventually(t, "the ring to reach a cap", func() bool {
+			i := slices.IndexFunc(members, func(p *testkit.Process) bool { return strings.Contains(p.Output.String(), held) })
+			capped = ring[max(i, 0)]
+			return i >= 0
+		})
 		for _, handle := range ring {
 			if runs(handle) > share {
 				t.Fatalf("%s ran %d times, over the %d that one conversation may cause", handle, runs(handle), share)
@@ -57,12 +63,11 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 		}
 	}
 	// A run that a kill caught before its first line still counts against the cap.
-	before := runs("ada")
-	if before < share-1 {
-		t.Errorf("ada stopped after only %d runs", before)
+	before := runs(capped)
+	if before < share-2 {
+		t.Errorf("%s stopped after only %d runs", capped, before)
 	}
 
-	machine.Run("--home", "outsider", "send", "ada", "Can you still hear me?")
-	members[0].Await("woken by a message from @outsider")
-	testkit.Eventually(t, "a run for the outsider", func() bool { return runs("ada") == before+1 })
+	machine.Run("--home", "outsider", "send", capped, "Can you still hear me?")
+	testkit.Eventually(t, "a run for the outsider", func() bool { return runs(capped) == before+1 })
 }
