@@ -140,7 +140,7 @@ func TestASessionThatWasQuitIsNotWoken(t *testing.T) {
 		w.awaitHeard("hello")
 		w.session(api.ActivityIdle, true, 0)
 		term.enter("/quit")
-		term.await("Pane is dead")
+		term.awaitExit()
 		asked := len(w.model.heard())
 		w.Start("--home", w.home, "listen", "--run", "echo ran >"+w.Path("ran")).Await("connected")
 		w.send(w.peer, "Anyone there?")

@@ -96,6 +96,12 @@ func (t terminal) await(pattern string) {
 	testkit.Eventually(t.t, "the screen to show "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(t.screen()) })
 }
 
+// awaitExit asks tmux itself. Its notice on the screen needs the exit status, which it does not always collect.
+func (t terminal) awaitExit() {
+	t.t.Helper()
+	testkit.Eventually(t.t, "the terminal's program to exit", func() bool { return t.tmux("display-message", "-p", "#{pane_dead}") == "1\n" })
+}
+
 // enter types a line. An Enter that follows too closely is taken for part of a paste.
 func (t terminal) enter(line string) {
 	t.t.Helper()
