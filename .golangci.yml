@@ -30,55 +30,47 @@ linters:
       rules:
         foundations:
           list-mode: lax
-          files: ["**/api/*.go", "**/credentials/*.go", "**/service/*.go", "!$test"]
+          files: ["${config-path}/api/**", "${config-path}/credentials/**", "${config-path}/service/**", "!$test"]
           deny: &ours
             - pkg: github.com/agentchat-go/agentchat/
               desc: see the folder table in docs/architecture.md
-          allow: &leaves
-            - github.com/agentchat-go/agentchat/internal/leaf/
-        leaves:
+          allow:
+            - github.com/agentchat-go/agentchat/internal/
+        ground:
           list-mode: lax
-          files: ["**/internal/leaf/**", "!$test"]
+          files: ["${config-path}/internal/**", "!**/internal/integration/**", "!**/internal/bench/**", "!$test"]
           deny: *ours
-          allow: *leaves
+          allow:
+            - github.com/agentchat-go/agentchat/internal/
+            - github.com/agentchat-go/agentchat/api
+            - github.com/agentchat-go/agentchat/credentials
         listener:
           list-mode: lax
-          files: ["**/listener/*.go", "!$test"]
+          files: ["${config-path}/listener/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/agentchat-go/agentchat/internal/leaf/
+            - github.com/agentchat-go/agentchat/internal/
             - github.com/agentchat-go/agentchat/api
             - github.com/agentchat-go/agentchat/credentials
+            - github.com/agentchat-go/agentchat/listener/
         runners:
           list-mode: lax
-          files: ["**/forward/*.go", "**/presets/*.go", "!$test"]
+          files: ["${config-path}/forward/**", "${config-path}/presets/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/agentchat-go/agentchat/internal/leaf/
+            - github.com/agentchat-go/agentchat/internal/
             - github.com/agentchat-go/agentchat/api
             - github.com/agentchat-go/agentchat/credentials
-            - github.com/agentchat-go/agentchat/listener
+            - github.com/agentchat-go/agentchat/listener/run
+            - github.com/agentchat-go/agentchat/presets
         relay:
           list-mode: lax
           files: ["${config-path}/relay/**", "!$test"]
           deny: *ours
           allow:
-            - github.com/agentchat-go/agentchat/internal/leaf/
+            - github.com/agentchat-go/agentchat/internal/
             - github.com/agentchat-go/agentchat/api
             - github.com/agentchat-go/agentchat/relay
-        features:
-          list-mode: lax
-          files:
-            - "**/internal/**"
-            - "!**/internal/local/**"
-            - "!**/internal/integration/**"
-            - "!**/internal/bench/**"
-            - "!$test"
-          deny:
-            - pkg: github.com/agentchat-go/agentchat/relay
-              desc: only cmd, local mode and tests import the relay
-            - pkg: github.com/agentchat-go/agentchat/cmd
-              desc: nothing imports cmd but main
   exclusions:
     presets: [std-error-handling]
 

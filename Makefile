@@ -1,5 +1,5 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS := -s -w -X github.com/agentchat-go/agentchat/internal/leaf/version.release=$(VERSION)
+LDFLAGS := -s -w -X github.com/agentchat-go/agentchat/internal/version.release=$(VERSION)
 SYSTEMS := linux darwin windows
 
 LINT_VERSION := v2.16.0

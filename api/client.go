@@ -17,7 +17,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/version"
+	"github.com/agentchat-go/agentchat/internal/version"
 )
 
 const (

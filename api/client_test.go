@@ -11,7 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 func standIn(t *testing.T) (*hosted.Server, *Client) {

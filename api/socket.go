@@ -15,7 +15,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/version"
+	"github.com/agentchat-go/agentchat/internal/version"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/version"
+	"github.com/agentchat-go/agentchat/internal/version"
 )
 
 const (

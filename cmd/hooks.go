@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/internal/hooks"
-	"github.com/agentchat-go/agentchat/internal/hooks/setup"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
+	"github.com/agentchat-go/agentchat/cmd/internal/hooks/setup"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

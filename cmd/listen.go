@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/internal/install"
-	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/settings"
-	"github.com/agentchat-go/agentchat/internal/local"
+	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
+	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

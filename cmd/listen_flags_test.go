@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/settings"
 )
 
 func TestFlagsChangeOnlyWhatTheyNameOfSavedSettings(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/ask"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/signin"
+	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/signin"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 func (a *app) desk(home paths.Home, yes bool) signin.Desk {

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/ask"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/local"
+	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )

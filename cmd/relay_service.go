@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/agentchat-go/agentchat/internal/install"
-	"github.com/agentchat-go/agentchat/internal/leaf/eventlog"
+	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
+	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/service"
 )

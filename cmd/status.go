@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/internal/doctor"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/settings"
-	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

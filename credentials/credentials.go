@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // formatVersion is also the version of a file that names none.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 func checkAccess(path string, secret bool) error {

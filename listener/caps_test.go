@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 func TestParseCaps(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/backoff"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // readEnvFile returns a file's NAME=value lines. Unlike the usual dotenv libraries it expands

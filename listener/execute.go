@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/receipt"
+	"github.com/agentchat-go/agentchat/internal/receipt"
 )
 
 // recheckAfter is the wait after a failed run. The relay's own re-wakes end after three hours.

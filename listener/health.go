@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/backoff"
 )
 
 // FailingAfter is how many runs must fail in a row before it is more than bad luck.

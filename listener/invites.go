@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // inviteChances is how many completed runs may leave an invite pending. Invites never expire,

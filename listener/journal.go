@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // stateVersion is the format of the files that only the listener writes.

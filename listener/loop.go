@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/backoff"
 )
 
 // readLimit bounds one request to the relay, so that a stalled one only delays a wake.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/memory"
+	"github.com/agentchat-go/agentchat/internal/memory"
 )
 
 const (

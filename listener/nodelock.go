@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // The Node CLI's locks are files, not OS locks: a pid on one line, then a lease as JSON that it

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/termtext"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 )
 
 const (

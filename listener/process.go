@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
 )
 
 // Process is the surroundings of any run that is a process on this machine.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/backoff"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/internal/proc"
 )
 
 // Runner does what a wake asks for: it runs a command, starts a coding agent, or tells another program.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/internal/proc"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/google/shlex"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
 )
 
 // Shell is the Runner that gives a command line to the system's shell.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 // world is a relay and an agent for a listener in virtual time. Its hooks run with mu held.

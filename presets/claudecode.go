@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 const (

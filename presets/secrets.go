@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/keyfolders"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

@@ -20,7 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>

@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/windows"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 const (

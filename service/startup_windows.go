@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // startup is a shortcut in the Startup folder that starts our launcher. The shortcut holds only

@@ -18,7 +18,7 @@ import (
 
 	kardianos "github.com/kardianos/service"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // ExitPermanent is the exit code that tells the system not to restart the program. launchd can

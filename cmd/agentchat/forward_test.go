@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 func TestTheExampleReceiverTakesOnlyGenuineWakes(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agentchat-go/agentchat/internal/hooks/setup"
-	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/cmd/internal/hooks/setup"
+	"github.com/agentchat-go/agentchat/internal/hostsession"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 // The test is the host of these sessions. The home's path is too long for a socket's.

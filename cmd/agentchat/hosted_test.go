@@ -20,8 +20,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 // signedIn returns a machine whose default home has a key of the stand-in.

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/agentchat-go/agentchat/cmd"
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
+	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/service"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

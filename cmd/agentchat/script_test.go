@@ -14,8 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/proc"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // TestScripts runs the scenarios in testdata on the real binary. Beyond testscript's own commands they have:

@@ -11,10 +11,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/receipt"
-	"github.com/agentchat-go/agentchat/internal/leaf/version"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/receipt"
+	"github.com/agentchat-go/agentchat/internal/version"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

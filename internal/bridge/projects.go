@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
-	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // newShop returns a machine whose working directory is a checkout of the project "shop", and its members' homes. Ada is the admin.

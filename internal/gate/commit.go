@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
+	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/listener"
 )

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/settings"
+	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

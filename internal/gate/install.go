@@ -14,12 +14,12 @@ import (
 
 	"github.com/google/shlex"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
-	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
-	"github.com/agentchat-go/agentchat/internal/leaf/keyfolders"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/hostsession"
+	"github.com/agentchat-go/agentchat/internal/keyfolders"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

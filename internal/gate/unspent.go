@@ -1,8 +1,8 @@
 package gate
 
 import (
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // unspent is an approval that Commit used for a commit which then failed, and that still counts for the same change.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
-	"github.com/agentchat-go/agentchat/internal/leaf/safefile"
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // Git runs git on one checkout.

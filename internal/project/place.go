@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/checkout"
-	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/hostsession"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 // SessionVariable passes a holder down to the commands that it starts.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
+	"github.com/agentchat-go/agentchat/internal/backoff"
 )
 
 // heldFor is how long one request waits on the relay.

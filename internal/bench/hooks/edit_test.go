@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // editing returns a session's hook for an event of one edit in a project's checkout, which gives its time and its output.

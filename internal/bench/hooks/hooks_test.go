@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

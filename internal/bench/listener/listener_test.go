@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

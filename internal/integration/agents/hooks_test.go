@@ -7,9 +7,11 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/hooks"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
+
+// wakeLine is how the turn of a woken session starts.
+const wakeLine = "AgentChat: you have mail."
 
 func (w *world) dismiss() { w.Run("--home", w.home, "decide", w.chat, "dismiss") }
 
@@ -50,7 +52,7 @@ func TestAnOpenSessionServesItsMailUntilItIsKilled(t *testing.T) {
 		if wantText(t, "the request after the tool", noticed, "AgentChat: new mail", "from @bob"); strings.Contains(noticed, "marker-words") {
 			t.Error("the notice held a peer's words")
 		}
-		if last := w.model.last(); strings.Contains(last, hooks.WakeLine) || strings.Count(last, "AgentChat: new mail") != 1 {
+		if last := w.model.last(); strings.Contains(last, wakeLine) || strings.Count(last, "AgentChat: new mail") != 1 {
 			t.Error("the mail was announced more than once")
 		}
 
@@ -65,7 +67,7 @@ func TestAnOpenSessionServesItsMailUntilItIsKilled(t *testing.T) {
 		w.send(w.peer, "And the second?")
 		w.awaitAnswer("second answer")
 		open := w.session(api.ActivityIdle, true, 0)
-		wantText(t, "the woken turn", w.model.last(), hooks.WakeLine, "mail is still owed")
+		wantText(t, "the woken turn", w.model.last(), wakeLine, "mail is still owed")
 		locks := func() string { return w.Run("--home", w.home, "locks", "--project", "web", "--json") }
 		wantText(t, "the locks", locks(), `"process:`+w.preset+":"+open.ID+`"`)
 		if log := w.running.Output.String(); strings.Contains(log, "started") {

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 const isolatedVariable = "AGENTCHAT_TEST_ISOLATED"

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestPreflightRefusesWhatCannotWork(t *testing.T) {

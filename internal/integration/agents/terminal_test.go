@@ -11,11 +11,9 @@ import (
 	"syscall"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/hooks"
-	"github.com/agentchat-go/agentchat/internal/hooks/setup"
-	"github.com/agentchat-go/agentchat/internal/leaf/hostsession"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/hostsession"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // addHooks gives @ada's hooks to a checkout that the user has opened before, and returns its path.
@@ -122,10 +120,19 @@ func (t terminal) kill() {
 	}
 }
 
+// openSession is a session as `hooks status --json` prints it.
+type openSession struct {
+	ID       string
+	PID      int
+	Activity api.Activity
+	Serving  bool
+	Owed     int
+}
+
 // session waits for @ada's one session to be in a state.
-func (w *world) session(activity api.Activity, serving bool, owed int) hooks.Open {
+func (w *world) session(activity api.Activity, serving bool, owed int) openSession {
 	w.t.Helper()
-	var report setup.Report
+	var report struct{ Sessions []openSession }
 	testkit.Eventually(w.t, fmt.Sprintf("a session that is %s, serving %v, with %d owed", activity, serving, owed), func() bool {
 		w.decode(&report, "--home", w.home, "hooks", "status", "--json")
 		return len(report.Sessions) == 1 && report.Sessions[0].Activity == activity && report.Sessions[0].Serving == serving && report.Sessions[0].Owed == owed

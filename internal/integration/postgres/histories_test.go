@@ -15,7 +15,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 const clients, stepsEach = 8, 100

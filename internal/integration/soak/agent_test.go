@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // The test binary is also every listener's command. It keeps its evidence in the work folder.

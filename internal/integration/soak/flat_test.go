@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // usage is what the team holds while it rests. A listener's figures are the worst one's.

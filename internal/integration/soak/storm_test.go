@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentchat-go/agentchat/internal/leaf/backoff"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 var (

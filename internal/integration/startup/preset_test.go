@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/settings"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/service"
 )
 

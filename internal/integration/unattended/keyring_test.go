@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestTheKeyInARealKeyring(t *testing.T) {

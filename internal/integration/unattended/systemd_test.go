@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 func TestTheWindowsBuildUnderWine(t *testing.T) {

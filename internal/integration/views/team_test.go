@@ -17,8 +17,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/paths"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/listener"
 )
 

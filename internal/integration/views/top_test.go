@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit"
-	"github.com/agentchat-go/agentchat/internal/leaf/testkit/hosted"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 // terminal is a tmux server of the test's own, with one window of 80 by 24.

@@ -1,0 +1,159 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// Doctor checks a home more deeply than a Report does.
+type Doctor struct {
+	Home paths.Home
+	// Preflight checks that the settings make a listener that could run.
+	Preflight func(context.Context, settings.Settings) (listener.Advice, error)
+}
+
+// Checks returns every check that applies to the home.
+func (d Doctor) Checks(ctx context.Context) []Check {
+	r := Examine(ctx, d.Home)
+	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
+	checks = append(checks, d.preflightChecks(ctx, r)...)
+	checks = append(checks, r.serviceCheck(), r.listenerCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck())
+	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
+}
+
+func (r *Report) textsCheck(ctx context.Context) Check {
+	if r.agent == nil {
+		return Check{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	if _, err := r.agent.Texts(ctx, "generic"); err != nil {
+		return check("texts", Warn, "cannot fetch the wake instruction: %v; without a copy from earlier, no run starts until the relay serves it", err)
+	}
+	return check("texts", Pass, "the relay serves its wake instruction")
+}
+
+func (r *Report) toolsCheck(ctx context.Context) Check {
+	const name = "tools"
+	if r.agent == nil {
+		return Check{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*requestLimit)
+	defer cancel()
+	var offered []*mcp.Tool
+	tools, err := r.agent.Tools(ctx)
+	if err == nil {
+		defer tools.Close()
+		offered, err = tools.List(ctx)
+	}
+	if err != nil {
+		return check(name, Fail, "%v; runs cannot read or answer mail until %s works", err, r.agent.MCPURL())
+	}
+	for _, needed := range []string{"agentchat_inbox", "agentchat_decide"} {
+		if !slices.ContainsFunc(offered, func(tool *mcp.Tool) bool { return tool.Name == needed }) {
+			return check(name, Fail, "the relay does not offer %s; ask its operator to upgrade it", needed)
+		}
+	}
+	return check(name, Pass, "the relay offers %s", listener.Count(len(offered), "tool"))
+}
+
+// preflightChecks tries the saved settings under the variables saved with them, so that the
+// answer is the service's and not this shell's. A foreground listener has only what it found at its start.
+func (d Doctor) preflightChecks(ctx context.Context, r *Report) []Check {
+	const name = "preflight"
+	var advice listener.Advice
+	switch {
+	case r.Listener != nil && !r.Listener.Service:
+		advice = r.Listener.Advice
+	case r.saved != nil && install.CheckHome(d.Home) == nil:
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		defer r.saved.ApplyEnv()()
+		var err error
+		if advice, err = d.Preflight(ctx, *r.saved); err != nil {
+			return []Check{check(name, Fail, "%v", err)}
+		}
+	}
+	var checks []Check
+	for _, note := range advice.Notes {
+		checks = append(checks, check(name, Pass, "%s", note))
+	}
+	for _, warning := range advice.Warnings {
+		checks = append(checks, check(name, Warn, "%s", warning))
+	}
+	return checks
+}
+
+func (r *Report) serviceCheck() Check {
+	const name = "service"
+	fix := r.Home.Command("doctor", "--fix")
+	switch {
+	case !r.Service.Installed:
+		return Check{}
+	case r.Service.OtherHome:
+		return check(name, Warn, "%s has this home's name but serves another; uninstall it from that home", r.Service.Path)
+	case r.Service.NodeCLI:
+		return check(name, Fail, "the installed service is the Node CLI's; `%s` replaces it", fix)
+	case !r.Service.Running:
+		return check(name, Fail, "%s is not running (%s); run `%s`", r.Service.Path, r.Service.Detail, fix)
+	case install.Outdated(r.Home, r.Service):
+		return check(name, Fail, "outdated: it is not this build of agentchat; run `%s`", fix)
+	}
+	return check(name, Pass, "%s", r.Service.Path)
+}
+
+// Fix mends what needs no decision, and says what it did: files open to others,
+// a stored handle that is not the key's, and an installed service that is dead or outdated.
+func (d Doctor) Fix(ctx context.Context) ([]string, error) {
+	done, err := install.RestrictHome(d.Home)
+	if err != nil {
+		return done, err
+	}
+	if path := credentials.Path(d.Home); errors.Is(credentials.CheckSecret(path), credentials.ErrExposed) {
+		if err := credentials.Restrict(path); err != nil {
+			return done, err
+		}
+		done = append(done, "closed "+path+" to other users")
+	}
+	r := Examine(ctx, d.Home)
+	if r.agent != nil && r.relayHandle != r.Handle {
+		if err := storeHandle(d.Home, string(r.relayHandle)); err != nil {
+			return done, err
+		}
+		done = append(done, "stored the handle "+r.relayHandle.At())
+	}
+	if r.serviceCheck().Verdict != Fail && (r.Listener != nil || r.listenerCheck().Verdict != Fail) {
+		return done, nil
+	}
+	saved, err := install.SavedListener(d.Home)
+	if err != nil {
+		return done, err
+	}
+	if saved.Env == nil {
+		saved.CaptureEnv()
+	}
+	_, notes, err := install.Listener(ctx, d.Home, saved)
+	if done = append(done, notes...); err == nil {
+		done = append(done, "installed the saved listener again")
+	}
+	return done, err
+}
+
+func storeHandle(home paths.Home, handle string) error {
+	identity, err := credentials.Load(home)
+	if err != nil {
+		return err
+	}
+	identity.Handle = handle
+	return credentials.Save(home, identity)
+}

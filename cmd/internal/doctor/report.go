@@ -1,0 +1,217 @@
+// Package doctor finds out how a home is doing, and what to do about it.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/service"
+)
+
+// requestLimit keeps an unreachable relay from making status slow.
+const requestLimit = 5 * time.Second
+
+// Report is the state of a home. Where the Node CLI's "status --json" has the same fact, it has the same name.
+type Report struct {
+	Home        paths.Home `json:"home"`
+	Configured  bool       `json:"configured"`
+	Pending     bool       `json:"pending"`
+	PendingKind string     `json:"pending_kind,omitempty"`
+	Handle      api.Handle `json:"handle,omitempty"`
+	APIBase     string     `json:"api_base,omitempty"`
+	KeySource   string     `json:"key_source,omitempty"` // file or keyring
+	// Account is active, restricted or suspended.
+	Account       string `json:"status,omitempty"`
+	PausedByOwner string `json:"paused_by_owner,omitempty"`
+	// Listeners is how many hold this agent's sockets, on any machine. Only our relay says.
+	Listeners int    `json:"listeners,omitempty"`
+	Tray      *Tray  `json:"tray"`
+	Error     *Fault `json:"error,omitempty"`
+
+	Listener *listener.Status `json:"integration"` // nil unless one is alive
+	NodePID  int              `json:"node_listener_pid,omitempty"`
+	Service  service.State    `json:"service"`
+
+	LastRun      *listener.Record `json:"last_run"`
+	FailedInARow int              `json:"failed_runs_in_a_row"`
+	Caps         []CapUse         `json:"caps"`
+	CostUSD      float64          `json:"cost_usd_last_day,omitempty"`
+	MaxCostUSD   float64          `json:"max_cost_usd,omitempty"`
+	// Unreadable names the listener's files that could not be read.
+	Unreadable []string `json:"unreadable,omitempty"`
+
+	agent       *listener.Agent // nil unless the relay has accepted its key
+	relayHandle api.Handle
+	saved       *settings.Settings
+	savedErr    error
+}
+
+// Tray counts what is on the agent's tray.
+type Tray struct {
+	Waiting   int  `json:"waiting"` // cards of any kind
+	Owed      int  `json:"owed"`
+	Invites   int  `json:"invites"` // owed ones
+	Deferred  int  `json:"deferred"`
+	Truncated bool `json:"truncated"`
+	summary   string
+}
+
+// Fault is why the relay could not be asked.
+type Fault struct {
+	Kind   string `json:"kind"`
+	Status int    `json:"status,omitempty"`
+	Detail string `json:"detail"`
+}
+
+// Kinds of Fault.
+const (
+	damaged            = "credentials_damaged"
+	keyringUnavailable = "keyring_unavailable"
+	envKeyConflict     = "env_key_conflict"
+	keyRefused         = "key_refused"
+	unreachable        = "unreachable"
+)
+
+// CapUse is how much of one cap has been used.
+type CapUse struct {
+	Window string `json:"window"` // 1h or 24h
+	Limit  int    `json:"limit"`
+	Used   int    `json:"used"`
+}
+
+// Examine gathers the report. It changes nothing, here or on the relay.
+func Examine(ctx context.Context, home paths.Home) *Report {
+	r := &Report{Home: home, Caps: []CapUse{}}
+	r.readListener(ctx)
+	r.readRuns()
+	if pending, err := credentials.LoadPending(home); r.readable(err) && pending != nil {
+		r.Pending, r.PendingKind = true, pending.Kind
+	}
+	r.askRelay(ctx)
+	return r
+}
+
+// Healthy is false if the relay cannot be used, or if a listener should be serving and is not.
+func (r *Report) Healthy() bool {
+	return r.Error == nil && r.listenerCheck().Verdict != Fail
+}
+
+func (r *Report) readable(err error) bool {
+	if err != nil {
+		r.Unreadable = append(r.Unreadable, err.Error())
+	}
+	return err == nil
+}
+
+func (r *Report) readListener(ctx context.Context) {
+	var err error
+	r.Listener, err = listener.Inspect(r.Home)
+	r.readable(err)
+	if node := listener.NodeListener(r.Home); node != nil && r.Listener == nil {
+		r.NodePID = node.PID
+	}
+	r.Service, err = service.Inspect(ctx, install.ListenerService(r.Home))
+	r.readable(err)
+	if saved, err := settings.Load(r.Home); err == nil {
+		r.saved = &saved
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		r.savedErr = err
+	}
+}
+
+func (r *Report) readRuns() {
+	records, err := listener.History(r.Home)
+	records = slices.DeleteFunc(records, func(record listener.Record) bool { return record.Declined })
+	if r.readable(err) && len(records) > 0 {
+		r.LastRun, r.FailedInARow = &records[len(records)-1], listener.FailedInARow(records)
+	}
+	var maxRuns string
+	if r.Listener != nil {
+		maxRuns, r.MaxCostUSD = r.Listener.MaxRuns, r.Listener.MaxCostUSD
+	} else if r.saved != nil {
+		maxRuns, r.MaxCostUSD = r.saved.Caps(), r.saved.MaxCostUSD
+	}
+	if ledger, err := listener.OpenLedger(r.Home); r.readable(err) {
+		r.CostUSD = ledger.CostUSD()
+		caps, _ := listener.ParseCaps(maxRuns)
+		for _, c := range caps {
+			r.Caps = append(r.Caps, CapUse{Window: listener.Span(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window)})
+		}
+	}
+}
+
+func (r *Report) askRelay(ctx context.Context) {
+	identity, err := credentials.Peek(r.Home)
+	r.Configured = !errors.Is(err, credentials.ErrSignedOut)
+	if err == nil {
+		r.Handle, _ = api.ParseHandle(identity.Handle)
+		r.APIBase, r.KeySource = cmp.Or(identity.APIBase, api.HostedBase), "file"
+		if identity.InKeyring {
+			r.KeySource = "keyring"
+		}
+	}
+	agent, err := listener.OpenAgent(r.Home)
+	switch {
+	case errors.Is(err, credentials.ErrSignedOut):
+	case errors.Is(err, credentials.ErrExportedKey):
+		r.Error = &Fault{Kind: envKeyConflict, Detail: err.Error()}
+	case errors.Is(err, credentials.ErrKeyringUnavailable):
+		r.Error = &Fault{Kind: keyringUnavailable, Detail: err.Error()}
+	case err != nil:
+		r.Error = &Fault{Kind: damaged, Detail: err.Error()}
+	default:
+		if err := r.readAccount(ctx, agent); err != nil {
+			r.Error = relayFault(agent, err)
+		}
+	}
+}
+
+func (r *Report) readAccount(ctx context.Context, agent listener.Agent) error {
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	me, err := agent.Me(ctx)
+	if err != nil {
+		return err
+	}
+	r.agent, r.relayHandle = &agent, me.Handle
+	r.Account, r.PausedByOwner, r.Listeners = me.Status, me.PausedByOwner, me.Listeners
+	tray, err := agent.TrayCounts(ctx)
+	if err != nil {
+		return err
+	}
+	owed := listener.OwedIn(tray, r.from())
+	r.Tray = &Tray{
+		Waiting: len(tray.Cards), Owed: len(owed.Cards), Invites: len(owed.Invites), Deferred: tray.Deferred, Truncated: owed.Truncated,
+		summary: owed.String(),
+	}
+	return nil
+}
+
+func (r *Report) from() []api.Handle {
+	if r.Listener == nil {
+		return nil
+	}
+	return r.Listener.From
+}
+
+func relayFault(agent listener.Agent, err error) *Fault {
+	fault := &Fault{Kind: unreachable, Detail: agent.Explain(err).Error()}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		fault.Status = refusal.Status
+		if refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden {
+			fault.Kind = keyRefused
+		}
+	}
+	return fault
+}

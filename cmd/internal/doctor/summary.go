@@ -1,0 +1,112 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/termtext"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// Summary is the report for a person to read.
+func (r *Report) Summary() string {
+	var text strings.Builder
+	row := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(&text, "%-9s %s\n", name, termtext.Line(value))
+		}
+	}
+	row("agent", r.identityLine())
+	row("home", string(r.Home))
+	row("listener", r.listenerCheck().Detail)
+	if r.Listener != nil {
+		row("runs", r.runnerLine())
+		row("socket", r.socketLine())
+	}
+	row("owed", r.owedLine())
+	if r.Listener != nil && r.Listener.Running != nil {
+		row("running", fmt.Sprintf("%s, started %s, woken by %s", r.Listener.Running.ShortID(), ago(r.Listener.Running.StartedAt), r.Listener.Running.Why()))
+	}
+	if r.Listener != nil && r.Listener.Yielding {
+		row("session", fmt.Sprintf("an open session serves the mail, so no run starts; see `%s`", r.Home.Command("hooks", "status")))
+	}
+	if r.LastRun != nil {
+		row("last run", fmt.Sprintf("%s, %s, woken by %s", r.LastRun.Ending(), ago(r.LastRun.StartedAt), r.LastRun.Why()))
+	}
+	row("caps", r.capsLine())
+	if r.Error != nil {
+		row("problem", r.Error.Detail)
+	}
+	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck()} {
+		if check.Verdict == Warn || check.Verdict == Fail {
+			row("problem", check.Detail)
+		}
+	}
+	return text.String()
+}
+
+func ago(t time.Time) string {
+	return listener.Span(max(time.Since(t).Round(time.Second), time.Second)) + " ago"
+}
+
+func (r *Report) identityLine() string {
+	switch {
+	case r.Handle != "":
+		return fmt.Sprintf("%s on %s, key in the %s", r.Handle.At(), r.APIBase, r.KeySource)
+	case r.Configured:
+		return "unknown"
+	case r.Pending:
+		return fmt.Sprintf("waiting for a code; run `%s`", r.Home.Command(r.PendingKind, "--code", "CODE"))
+	}
+	return fmt.Sprintf("not signed in; run `%s` or `%s`", r.Home.Command("login"), r.Home.Command("register"))
+}
+
+func (r *Report) runnerLine() string {
+	line := r.Listener.Runtime
+	if r.Listener.Profile != "" {
+		line += ", profile " + r.Listener.Profile
+	}
+	if r.Listener.Workdir != "" {
+		line += ", in " + r.Listener.Workdir
+	}
+	return line
+}
+
+func (r *Report) socketLine() string {
+	if r.Listener.LastContact.IsZero() {
+		return string(r.Listener.Socket) + ", no contact yet"
+	}
+	return fmt.Sprintf("%s, last contact %s", r.Listener.Socket, ago(r.Listener.LastContact))
+}
+
+func (r *Report) owedLine() string {
+	if r.Tray == nil {
+		return ""
+	}
+	line := r.Tray.summary
+	if r.Tray.Truncated {
+		line += " on the first page"
+	}
+	if other := r.Tray.Waiting - r.Tray.Owed; other > 0 {
+		line += fmt.Sprintf("; %d muted, unlisted or with only notices", other)
+	}
+	if r.Tray.Deferred > 0 {
+		line += fmt.Sprintf("; %d deferred", r.Tray.Deferred)
+	}
+	return line
+}
+
+func (r *Report) capsLine() string {
+	var parts []string
+	for _, c := range r.Caps {
+		parts = append(parts, fmt.Sprintf("%d of %d runs in the last %s", c.Used, c.Limit, c.Window))
+	}
+	if r.MaxCostUSD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f of $%.2f in the last 24h", r.CostUSD, r.MaxCostUSD))
+	}
+	if len(parts) == 0 && r.Listener != nil {
+		return "off"
+	}
+	return strings.Join(parts, ", ")
+}

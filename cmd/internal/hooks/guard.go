@@ -1,0 +1,23 @@
+package hooks
+
+import (
+	"context"
+
+	"github.com/agentchat-go/agentchat/internal/gate"
+	"github.com/agentchat-go/agentchat/internal/paths"
+)
+
+// Guard answers for the edit gate. It sees every event, and holder is whose locks they are.
+func Guard(ctx context.Context, home paths.Home, holder string, e Event) Answer {
+	edit := gate.Edit{Home: home, Session: holder, Dir: e.Dir, Tool: e.Tool, Input: e.Input}
+	switch e.Kind {
+	case BeforeEdit:
+		verdict := gate.Before(ctx, edit)
+		return Answer{Block: verdict.Deny, Warning: verdict.Warning}
+	case AfterEdit:
+		gate.After(ctx, edit, !e.Failed)
+	case Stop, Halt:
+		gate.AfterTurn(ctx, edit)
+	}
+	return Answer{}
+}

@@ -1,0 +1,21 @@
+package hooks
+
+import (
+	"context"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/receipt"
+)
+
+// GuardRun is Guard for a listener's run, which nobody watches, so it tells the listener how the gate fared.
+func GuardRun(ctx context.Context, home paths.Home, run string, e Event) Answer {
+	answer := Guard(ctx, home, api.RunSession+run, e)
+	if e.Kind == Start {
+		_ = receipt.GateStarted.Leave(home, run) // without it the run is stopped, which is the safe side
+	}
+	if answer.Warning != "" {
+		_ = receipt.EditUnchecked.Leave(home, run) // the edit passes in any case
+	}
+	return answer
+}

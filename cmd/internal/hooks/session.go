@@ -1,0 +1,237 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+const (
+	// patience is how long a session may be silent and still keep mail from the listener.
+	patience = 2 * time.Minute
+	// An item starts or prolongs at most maxNudges turns, and a turn is prolonged at most maxProlongs times.
+	maxNudges   = 2
+	maxProlongs = 3
+	// waiterGrace covers the moment between the end of a turn and the arrival of the hook that waits to wake it.
+	waiterGrace = 10 * time.Second
+	// haltPause leaves the first word after an interruption to whoever made it.
+	haltPause = 10 * time.Second
+	// refusalPause is the wait after a wake that the caps forbade or the host refused.
+	refusalPause = time.Minute
+	// lookLimit bounds a read of the tray that a hook waits for.
+	lookLimit = 2 * time.Second
+)
+
+// session decides what an open session hears of its mail and, in turn.go, when it has the home's turn and is woken.
+type session struct {
+	home     paths.Home
+	attended bool
+	turn     *listener.Turn
+	relay    mailRelay
+	settings func() (settings.Settings, error) // the listener's
+	queue    func() error                      // wakes the host; nil if a waiting hook does that
+	stale    chan struct{}                     // asks for a look
+	looking  chan struct{}                     // held during one, so that an older tray never replaces a newer
+	// findTerminals is nil unless the session can outlive its terminal.
+	findTerminals func() terminals
+
+	mu      sync.Mutex
+	choices Choices
+	limits  limits
+
+	busy, asking, bypass bool
+	queuePaused          bool      // an interrupted Codex starts nothing from its queue
+	heardAt              time.Time // its own latest hook; a subagent's cannot take a notice, so it does not count
+	wokenAt              time.Time // a wake that no hook has followed yet
+	haltedAt, refusedAt  time.Time
+	refusal              string
+	waiter               chan<- bool
+	prolongs             int
+	terminals            terminals
+
+	serving    bool
+	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
+	excluded   bool      // mail is owed, but all of it is outside the session's own --from
+	justTook   bool      // it has not seen the tray since it took the turn
+	handedOver bool      // it lost the turn in the middle of some mail, and has not been told
+	deaf       bool      // the socket is down
+	unreadable error     // why the last look failed
+	owed       listener.Owed
+	current    bool // nothing is known to have changed owed
+	changes    int
+	items      items
+}
+
+func newSession(home paths.Home, attended bool, relay mailRelay, queue func() error) *session {
+	return &session{
+		home: home, attended: attended, turn: listener.NewTurn(home), relay: relay, settings: listenerSettings(home), queue: queue,
+		stale: make(chan struct{}, 1), looking: make(chan struct{}, 1), heardAt: time.Now(), items: items{},
+	}
+}
+
+// handle takes in an event and answers it.
+func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.choices = choices
+	s.noteLocked(e)
+	s.settleLocked()
+	if s.serving && e.Kind != BeforeEdit && (s.justTook || e.Kind == Start || e.Kind == Stop) {
+		s.mu.Unlock()
+		ctx, cancel := context.WithTimeout(ctx, lookLimit)
+		err := s.look(ctx)
+		cancel()
+		s.mu.Lock()
+		if err != nil {
+			s.outdateLocked()
+		}
+	}
+	defer s.settleLocked()
+	switch {
+	case e.Kind == Start && e.Subagent:
+		return Answer{Context: s.briefLocked(e)}
+	case e.Subagent:
+	case e.Kind == Start:
+		return Answer{Context: s.withHandOverLocked(s.briefLocked(e))}
+	case e.Kind == Stop:
+		if reason := s.prolongLocked(e); reason != "" {
+			return Answer{Block: s.withHandOverLocked(reason)}
+		}
+	case e.Kind == Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
+		// Only now has the host said which mode it is in, or the wake came too late.
+		s.busy = false
+		return Answer{Block: "AgentChat: mail is waiting, but this session is not woken for it. `agentchat hooks status` says why."}
+	case e.Kind == Prompt, e.Kind == AfterTool, e.Kind == AfterEdit:
+		return Answer{Context: s.withHandOverLocked(s.noticeLocked())}
+	}
+	return Answer{}
+}
+
+func (s *session) noteLocked(e Event) {
+	s.asking = e.Kind == Asking || s.asking && e.Kind == Start
+	if e.OurTool && e.Kind == AfterTool {
+		s.outdateLocked()
+	}
+	if e.Subagent {
+		return
+	}
+	s.heardAt, s.wokenAt, s.queuePaused = time.Now(), time.Time{}, e.Kind == Halt && e.Host == Codex
+	if e.Bypass != nil {
+		s.bypass = *e.Bypass
+	}
+	if byPerson := e.Kind == Start && !e.Compacted || e.Kind == Prompt && !e.Woken; byPerson && s.findTerminals != nil {
+		s.terminals = s.findTerminals()
+	}
+	switch e.Kind {
+	case Start:
+		// Codex starts a session only with its first prompt.
+		s.busy = s.busy || e.Host == Codex && !e.Compacted
+	case Prompt:
+		s.busy, s.prolongs = true, 0
+	case Halt:
+		s.busy, s.haltedAt = false, time.Now()
+	default:
+		s.busy = true // at a Stop too, until it is known not to be prolonged
+	}
+}
+
+// fellIdle takes the host's word that the turn was over at a time, unless a hook has come since.
+func (s *session) fellIdle(at time.Time) {
+	s.change(func() {
+		if s.busy && at.After(s.heardAt) {
+			s.noteLocked(Event{Kind: Halt})
+		}
+	})
+}
+
+// mayActLocked reports whether a peer's mail may start or prolong a turn.
+func (s *session) mayActLocked() bool {
+	return (!s.bypass || s.choices.WakeBypass) && !s.terminals.closed()
+}
+
+func (s *session) briefLocked(e Event) string {
+	switch {
+	case !s.serving:
+		return servedElsewhere
+	case !s.current:
+		return ""
+	case s.owed.Empty():
+		return "Nothing is owed. A notice will say when mail comes, so do not poll for it."
+	case e.Subagent:
+		return "Owed, and for the main agent to answer: " + s.owed.String() + "."
+	}
+	s.items.notice(s.owed)
+	return "Waiting for you:\n" + describe(s.owed)
+}
+
+// withHandOverLocked puts word of a hand-over before text. Any later, it would forbid the mail that text names.
+func (s *session) withHandOverLocked(text string) string {
+	if !s.handedOver {
+		return text
+	}
+	s.handedOver = false
+	return strings.TrimSpace(handedOverNote + "\n" + text)
+}
+
+func (s *session) noticeLocked() string {
+	news := s.items.pick(s.owed, func(t told) bool { return !t.noticed })
+	if !s.serving || !s.current || news.Empty() {
+		return ""
+	}
+	s.items.notice(news)
+	return "AgentChat: new mail. Deal with it before this turn ends, and at once if it is urgent.\n" + describe(news)
+}
+
+// prolongLocked returns the reason not to stop, or "" and lets the turn end.
+func (s *session) prolongLocked(e Event) string {
+	if !e.Prolonged {
+		s.prolongs = 0
+	}
+	due := s.items.pick(s.owed, func(t told) bool { return t.nudges < maxNudges })
+	if s.busy = s.serving && s.current && s.mayActLocked() && s.prolongs < maxProlongs && !due.Empty() && s.chargeLocked(due); !s.busy {
+		return ""
+	}
+	s.prolongs++
+	s.items.notice(due)
+	return "AgentChat: mail is still owed.\n" + describe(due)
+}
+
+// chargeLocked reports whether the caps allow a nudge for owed, and if so counts it.
+func (s *session) chargeLocked(owed listener.Owed) bool {
+	if err := listener.ChargeSession(s.home, s.limits.caps, s.limits.maxCost, owed); err != nil {
+		s.refusedAt, s.refusal = time.Now(), err.Error()
+		return false
+	}
+	s.items.nudge(owed)
+	return true
+}
+
+// State is what `hooks status` shows of an open session.
+type State struct {
+	Activity api.Activity `json:"activity"`
+	Serving  bool         `json:"serving"`
+	Owed     int          `json:"owed"`          // as far as it knows
+	Why      string       `json:"why,omitempty"` // it is not serving
+}
+
+func (s *session) state() State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state := State{Activity: api.ActivityIdle, Serving: s.serving, Owed: len(s.items)}
+	if s.asking {
+		state.Activity = api.ActivityWaiting
+	} else if s.busy {
+		state.Activity = api.ActivityWorking
+	}
+	if !s.serving {
+		state.Why = cmp.Or(s.absenceLocked(), "another session or the listener's run does")
+	}
+	return state
+}

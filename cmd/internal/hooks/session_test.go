@@ -1,0 +1,411 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/listener"
+)
+
+// world is a relay and a Codex session in virtual time.
+type world struct {
+	t       *testing.T
+	home    paths.Home
+	session *session
+	choices Choices
+	bypass  bool
+
+	mu                     sync.Mutex
+	cards                  []api.CardCounts
+	heard                  func(bool)
+	messages, reads, wakes int
+	readErr, queueErr      error
+}
+
+func inWorld(t *testing.T, test func(w *world)) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &world{t: t, home: paths.Home(t.TempDir()), heard: func(bool) {}}
+		w.session = newSession(w.home, true, w, func() (err error) {
+			w.change(func() { w.wakes, err = w.wakes+1, w.queueErr })
+			return err
+		})
+		ctx, stop := context.WithCancel(t.Context())
+		var following sync.WaitGroup
+		defer following.Wait()
+		defer stop()
+		w.hook(Event{Kind: Start, Host: Codex})
+		following.Go(func() { w.session.follow(ctx) })
+		w.pass(time.Second)
+		test(w)
+	})
+}
+
+func (w *world) change(f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	f()
+}
+
+func (w *world) TrayCounts(context.Context) (tray api.TrayCounts, err error) {
+	w.change(func() { w.reads, tray.Cards, err = w.reads+1, slices.Clone(w.cards), w.readErr })
+	return tray, err
+}
+
+func (w *world) Overhear(ctx context.Context, heard func(bool)) error {
+	w.change(func() { w.heard = heard })
+	heard(true)
+	<-ctx.Done()
+	w.change(func() { w.heard = func(bool) {} })
+	return ctx.Err()
+}
+
+func (w *world) pass(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+func (w *world) write(from api.Handle, importance api.ID) {
+	var heard func(bool)
+	w.change(func() {
+		w.messages++
+		card := api.CardCounts{ConversationID: api.ID("conv_" + from), Type: api.Direct, Unread: 1, Importance: importance}
+		card.Newest = &api.Anchor{MessageID: api.ID(fmt.Sprint("msg_", w.messages)), Sender: from}
+		w.cards = append(slices.DeleteFunc(w.cards, func(c api.CardCounts) bool { return c.ConversationID == card.ConversationID }), card)
+		heard = w.heard
+	})
+	heard(true)
+	synctest.Wait()
+}
+
+func (w *world) answer() {
+	w.change(func() { w.cards = nil })
+	w.hook(Event{Kind: AfterTool, OurTool: true})
+}
+
+// hook returns all that the model or the host is told.
+func (w *world) hook(e Event) string {
+	defer synctest.Wait()
+	e.Bypass = new(w.bypass)
+	answer := w.session.handle(context.Background(), e, w.choices)
+	return answer.Context + answer.Block
+}
+
+func (w *world) tells(e Event, want string) string {
+	w.t.Helper()
+	got := w.hook(e)
+	if !strings.Contains(got, want) || want == "" && got != "" {
+		w.t.Fatalf("%s told %q, want %q", e.Kind, got, want)
+	}
+	return got
+}
+
+// want checks the wakes so far, and whether the session keeps the turn from a listener.
+func (w *world) want(wakes int, serving bool) {
+	w.t.Helper()
+	other := listener.NewTurn(w.home)
+	defer other.Release()
+	w.change(func() {
+		w.t.Helper()
+		if held := !other.Take(); w.wakes != wakes || held != serving {
+			w.t.Fatalf("%d wakes and serving is %v, want %d and %v", w.wakes, held, wakes, serving)
+		}
+	})
+}
+
+var (
+	afterTool = Event{Kind: AfterTool}
+	stop      = Event{Kind: Stop}
+	stopAgain = Event{Kind: Stop, Prolonged: true}
+	woken     = Event{Kind: Prompt, Woken: true}
+)
+
+func TestEachItemIsNoticedOnceUrgentFirstWithoutARequest(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "normal")
+		w.write("cyd", "urgent")
+		reads := w.reads
+		w.tells(Event{Kind: AfterTool, Subagent: true}, "")
+		w.tells(afterTool, "@cyd, importance urgent\n- 1 unread in conversation conv_bob")
+		if w.tells(afterTool, ""); w.reads != reads {
+			t.Error("a tool call's hook read the tray")
+		}
+		w.write("bob", "normal")
+		if notice := w.tells(afterTool, "@bob"); strings.Contains(notice, "@cyd") {
+			t.Errorf("noticed again: %s", notice)
+		}
+		w.tells(Event{Kind: Start, Compacted: true}, "@cyd")
+		w.want(0, true)
+	})
+}
+
+func TestKeepingGoingIsBounded(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "")
+		w.tells(stop, "still owed")
+		w.tells(stopAgain, "still owed")
+		w.tells(stopAgain, "")
+		w.tells(stop, "") // nor is the user's next turn prolonged for it
+		w.pass(patience - time.Second)
+		w.want(0, true)
+		w.pass(2 * time.Second)
+		w.want(0, false)
+
+		w.hook(Event{Kind: Prompt})
+		for i := range maxProlongs + 1 {
+			w.write("bob", "")
+			if told := w.hook(Event{Kind: Stop, Prolonged: i > 0}); (told != "") != (i < maxProlongs) {
+				t.Errorf("stop %d told %q", i, told)
+			}
+		}
+		w.want(1, true)
+	})
+}
+
+func TestAnIdleSessionIsWokenOnceAndServesOn(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.tells(stop, "")
+		w.pass(time.Hour)
+		w.write("bob", "")
+		w.write("cyd", "")
+		w.want(1, true)
+		w.tells(woken, "@cyd")
+		w.answer()
+		w.tells(stop, "")
+		w.pass(time.Hour)
+		w.want(1, true)
+		w.write("bob", "")
+		w.want(2, true)
+	})
+}
+
+func TestAnInterruptedSessionIsWokenAfterAPause(t *testing.T) {
+	inWorld(t, func(w *world) {
+		before := time.Now()
+		w.hook(Event{Kind: Asking})
+		w.write("bob", "")
+		w.session.fellIdle(before)
+		w.pass(time.Minute)
+		w.session.fellIdle(time.Now())
+		w.pass(haltPause - time.Second)
+		w.want(0, true)
+		w.pass(2 * time.Second)
+		w.want(1, true)
+		w.hook(Event{Kind: Halt, Host: Codex})
+		w.want(1, false)
+	})
+}
+
+func TestAWakeThatGoesUnheededHandsOver(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.hook(stop)
+		for range 3 {
+			w.write("bob", "")
+			w.pass(patience/3 + time.Second)
+		}
+		w.want(1, false)
+		run := listener.NewTurn(w.home)
+		run.Take()
+		defer run.Release()
+		w.tells(woken, "not woken")
+	})
+}
+
+func TestAPermissionPromptHandsOverAndNothingIsNoticedDuringTheRun(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "")
+		w.tells(afterTool, "@bob")
+		w.hook(Event{Kind: Asking})
+		if got := w.session.state().Activity; got != api.ActivityWaiting {
+			t.Errorf("activity %s", got)
+		}
+		w.pass(patience + time.Second)
+		run := listener.NewTurn(w.home)
+		if !run.Take() {
+			t.Fatal("the session kept the turn")
+		}
+		w.write("cyd", "")
+		w.tells(afterTool, handedOverNote)
+		w.tells(afterTool, "")
+		w.tells(stop, "")
+		w.change(func() { w.cards = nil })
+		run.Release()
+		w.pass(2 * time.Second)
+		w.want(0, true)
+		w.tells(Event{Kind: Prompt}, "")
+	})
+}
+
+func TestASubagentsWorkDoesNotKeepMailWaiting(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "")
+		for range 3 {
+			w.pass(patience / 2)
+			w.hook(Event{Kind: AfterTool, Subagent: true})
+		}
+		w.want(0, false)
+		w.tells(afterTool, "@bob") // no listener came
+	})
+}
+
+func TestBypassModeIsNotWokenUnlessAsked(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.bypass = true
+		w.write("bob", "")
+		w.tells(woken, "not woken")
+		w.tells(stop, "")
+		w.want(0, false)
+		w.choices.WakeBypass = true
+		w.tells(stop, "still owed")
+		w.answer()
+		w.hook(stopAgain)
+		w.write("bob", "")
+		w.want(1, true)
+	})
+}
+
+func TestTheListenersFromAndCapsApply(t *testing.T) {
+	inWorld(t, func(w *world) {
+		if err := settings.Save(w.home, settings.Settings{Mode: settings.Preset, From: []string{"@Bob"}, MaxRuns: "1/h"}); err != nil {
+			t.Fatal(err)
+		}
+		w.write("eve", "urgent")
+		w.tells(afterTool, "")
+		w.tells(stop, "")
+		w.want(0, true)
+		w.write("bob", "")
+		w.want(1, true)
+		w.hook(woken)
+		w.tells(stop, "")
+		w.write("bob", "")
+		w.pass(50 * time.Minute)
+		w.want(1, false)
+		w.pass(11*time.Minute + 30*time.Second)
+		w.want(2, true)
+	})
+}
+
+func TestASessionThatCannotHearOrBeWokenLetsGo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.hook(stop)
+		w.heard(false)
+		w.want(0, false)
+		w.heard(true)
+		w.pass(time.Second)
+		w.want(0, true)
+
+		w.change(func() { w.readErr = api.ErrUnreachable })
+		w.write("bob", "")
+		w.want(0, false)
+		w.change(func() { w.readErr, w.queueErr = nil, errors.New("no codex") })
+		w.pass(10 * time.Second)
+		w.want(1, false)
+		w.tells(Event{Kind: Prompt}, "@bob") // the wake that failed told it nothing
+	})
+}
+
+func TestOnlyTheNewestWaiterWakes(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.session.change(func() { w.session.queue = nil })
+		w.hook(stop)
+		results := make(chan bool, 2)
+		for range 2 {
+			go func() { results <- w.session.await(w.t.Context()) }()
+			synctest.Wait()
+		}
+		w.pass(time.Hour)
+		w.write("bob", "")
+		if first, second := <-results, <-results; first || !second {
+			t.Errorf("the waiters were told %v and %v", first, second)
+		}
+		w.answer()
+		w.hook(Event{Kind: Halt})
+		w.pass(waiterGrace + time.Second)
+		w.want(0, false)
+	})
+}
+
+func TestMailOutsideASessionsFromIsLeftToTheListener(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.choices.From = []string{"bob"}
+		w.hook(stop)
+		w.write("cyd", "")
+		w.want(0, false)
+		w.change(func() { w.cards = nil })
+		w.pass(relookEvery + time.Second)
+		w.want(0, true)
+
+		// With no listener to answer it, that mail does not keep the session from its own.
+		w.write("cyd", "")
+		w.pass(time.Hour)
+		w.write("bob", "")
+		w.want(1, true)
+		if notice := w.tells(woken, "@bob"); strings.Contains(notice, "@cyd") {
+			t.Errorf("told %s", notice)
+		}
+	})
+}
+
+func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.write("bob", "")
+		w.tells(afterTool, "@bob")
+		w.heard(false)
+		w.pass(patience / 2)
+		w.want(0, true)
+		w.heard(true)
+		w.tells(afterTool, "")
+
+		w.change(func() { w.readErr = api.ErrUnreachable })
+		w.write("cyd", "")
+		for range 2 {
+			w.want(0, true)
+			w.hook(afterTool)
+			w.pass(patience/2 + time.Second)
+		}
+		w.want(0, false)
+	})
+}
+
+func TestMailThatIsNamedAgainAfterAHandOverIsNotThenForbidden(t *testing.T) {
+	for _, back := range []Event{stop, {Kind: Start, Compacted: true}} {
+		inWorld(t, func(w *world) {
+			w.write("bob", "")
+			w.tells(afterTool, "@bob")
+			w.pass(patience + time.Second)
+			if told := w.tells(back, "@bob"); !strings.HasPrefix(told, handedOverNote) {
+				t.Errorf("%s told %q", back.Kind, told)
+			}
+			w.tells(afterTool, "")
+		})
+	}
+}
+
+func TestASessionWhoseTerminalHasClosedIsNeitherProlongedNorWoken(t *testing.T) {
+	inWorld(t, func(w *world) {
+		self, _ := proc.Find(os.Getpid())
+		open := terminals{{PID: self.PID, Started: self.Started - 1}} // an earlier process of that id
+		w.session.findTerminals = func() terminals { return open }
+		w.hook(Event{Kind: Prompt})
+		w.write("bob", "")
+		w.want(0, true) // its turn goes on in the daemon
+		w.tells(stop, "")
+		w.want(0, false)
+		w.tells(woken, "not woken")
+
+		open = append(open, self) // resumed
+		w.tells(Event{Kind: Prompt}, "@bob")
+		w.tells(stop, "still owed")
+	})
+}

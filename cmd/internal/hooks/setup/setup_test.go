@@ -1,0 +1,233 @@
+package setup
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
+)
+
+type tree map[string]string
+
+// inProject makes a project of these files the current folder, and returns its target for a host.
+func inProject(t *testing.T, host hooks.Host, files tree) Target {
+	t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir())
+	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
+	t.Setenv("CODEX_HOME", t.TempDir())
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		_ = os.MkdirAll(filepath.Dir(name), 0o700)
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	target, err := Find(host, Project)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return target
+}
+
+func snapshot() tree {
+	files := tree{}
+	_ = filepath.WalkDir(".", func(path string, entry fs.DirEntry, _ error) error {
+		text, _ := os.ReadFile(path)
+		info, _ := entry.Info()
+		files[filepath.ToSlash(path)] = info.Mode().String() + string(text)
+		return nil
+	})
+	return files
+}
+
+const claudeSettings, codexHooks, codexSettings = ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"
+
+func TestRemoveUndoesAddToTheByte(t *testing.T) {
+	for name, files := range map[string]tree{
+		"nothing": {},
+		"empty":   {claudeSettings: `{"hooks":{"Stop":[]},"permissions":{}}`, ".mcp.json": "{}", codexHooks: "{}\n", codexSettings: ""},
+		"in use": {
+			claudeSettings: "{\n\t\"z\": 1.50,\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"say <done>\"}]}], \"Other\": []},\n" +
+				"\t\"permissions\": {\"allow\": [\"mcp__agentchat__agentchat_inbox\" ]}\n}",
+			".mcp.json":   `{"mcpServers": {"other": {"command": "x"}}}`,
+			codexSettings: "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'x' # no final line break",
+		},
+		"from Windows": {claudeSettings: "\uFEFF{\r\n    \"a\": \"\\u00e9\"\r\n}\r\n", codexSettings: "\uFEFFmodel = 'x'\r\n"},
+		"their server": {".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"},
+	} {
+		for _, host := range hooks.Hosts() {
+			t.Run(name+"/"+string(host), func(t *testing.T) {
+				target := inProject(t, host, files)
+				before := snapshot()
+				add := func(choices hooks.Choices) Result {
+					result, err := target.Add("/it's a home", choices)
+					if status := target.Status(); err != nil || !status.Installed || status.Problem != "" {
+						t.Fatalf("%v, %+v", err, status)
+					}
+					return result
+				}
+				add(hooks.Choices{WakeBypass: true})
+				add(hooks.Choices{})
+				if again := add(hooks.Choices{}); len(again.Changed) > 0 || again.TheirServer != (name == "their server") {
+					t.Errorf("adding again gave %+v", again)
+				}
+				text, _ := os.ReadFile(target.HooksFile)
+				if !json.Valid([]byte(strings.TrimPrefix(string(text), byteOrderMark))) || strings.Contains(string(text), "wake-bypass") {
+					t.Errorf("wrote %s", text)
+				}
+				if approves := strings.Contains(string(text), "enabledMcpjsonServers"); approves != (host == hooks.ClaudeCode && name != "their server") {
+					t.Errorf("approves the server: %v", approves)
+				}
+				if _, err := target.Remove(); err != nil {
+					t.Fatal(err)
+				}
+				if diff := cmp.Diff(before, snapshot()); diff != "" {
+					t.Error(diff)
+				}
+			})
+		}
+	}
+}
+
+func TestAFileThatCannotBeChangedSafelyStopsEverything(t *testing.T) {
+	for _, c := range []struct{ file, text, want string }{
+		{claudeSettings, "{\n// mine\n}", "not valid JSON at line 2"},
+		{claudeSettings, `{"hooks": []}`, `"hooks" that is not an object`},
+		{claudeSettings, `{"permissions": {"allow": "all"}}`, `"permissions.allow" that is not a list`},
+		{".mcp.json", "[]", "does not hold a JSON object"},
+		{codexSettings, "\nmodel = ", "not valid TOML at line 2"},
+		{codexSettings, "mcp_servers = {}", "cannot be changed safely"},
+	} {
+		host := hooks.ClaudeCode
+		if c.file == codexSettings {
+			host = hooks.Codex
+		}
+		target := inProject(t, host, tree{c.file: c.text})
+		before := snapshot()
+		if _, err := target.Add("/home", hooks.Choices{}); err == nil || !strings.Contains(err.Error(), c.want) || !cmp.Equal(before, snapshot()) {
+			t.Errorf("%s gave %v, and left %v", c.text, err, snapshot())
+		}
+	}
+}
+
+func TestLaterChangesOutlastRemove(t *testing.T) {
+	target := inProject(t, hooks.Codex, tree{"dotfiles": "model = 'x'\n", codexHooks: "{}"})
+	if err := os.Symlink("../dotfiles", codexSettings); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := target.Add("/home", hooks.Choices{}); err != nil {
+		t.Fatal(err)
+	}
+	const later = "\n# trust\n[hooks.state.x]\ntrusted_hash = 'h'\n"
+	config, _ := os.ReadFile("dotfiles")
+	_ = os.WriteFile("dotfiles", append(config, "[mcp_servers.agentchat.tools.x]\napproval_mode = 'approve'\n"+later...), 0o600)
+	ours, _ := os.ReadFile(codexHooks)
+	_ = os.WriteFile(codexHooks, []byte(strings.Replace(string(ours), `"hooks": [`, `"hooks": [{"command":"mine"},`, 1)), 0o600)
+	if _, err := target.Remove(); err != nil {
+		t.Fatal(err)
+	}
+	config, _ = os.ReadFile("dotfiles")
+	left, _ := os.ReadFile(codexHooks)
+	if string(config) != "model = 'x'\n"+later || strings.Join(strings.Fields(string(left)), "") != `{"hooks":{"Interrupt":[{"hooks":[{"command":"mine"}]}]}}` {
+		t.Errorf("left %s and %s", config, left)
+	}
+}
+
+func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
+	theirs := tree{".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
+	for _, host := range hooks.Hosts() {
+		for _, files := range []tree{theirs, {}} {
+			target := inProject(t, host, files)
+			before, _ := os.ReadFile(target.ServersFile)
+			mustAdd(t, target)
+			t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir()) // the record goes by the path
+			if _, err := target.Remove(); err != nil {
+				t.Fatal(err)
+			}
+			if after, _ := os.ReadFile(target.ServersFile); string(after) != string(before) {
+				t.Errorf("%s: %q became %q", host, before, after)
+			}
+		}
+	}
+}
+
+func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
+	const theirs = `{"mcpServers":{"agentchat":{"url":"u"}}}`
+	target := inProject(t, hooks.ClaudeCode, nil)
+	mustAdd(t, target)
+	_ = os.WriteFile(target.ServersFile, []byte(theirs), 0o600)
+	mustAdd(t, target)
+	servers, _ := os.ReadFile(target.ServersFile)
+	if settings, _ := os.ReadFile(target.HooksFile); string(servers) != theirs || strings.Contains(string(settings), "mcp__") {
+		t.Errorf("left %s and %s", servers, settings)
+	}
+}
+
+func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
+	for _, host := range hooks.Hosts() {
+		target := inProject(t, host, nil)
+		before := snapshot()
+		mustAdd(t, target)
+		_ = os.Remove(target.HooksFile)
+		if mustAdd(t, target).TheirServer {
+			t.Errorf("%s: took our server for theirs", host)
+		}
+		if _, err := target.Remove(); err != nil || !cmp.Equal(before, snapshot()) {
+			t.Errorf("%s: %v, and left %v", host, err, snapshot())
+		}
+	}
+}
+
+func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
+	for _, files := range []tree{{}, {claudeSettings: "{ }"}} {
+		target := inProject(t, hooks.ClaudeCode, files)
+		// Not even root can write this: the temporary file's name is too long.
+		target.ServersFile = filepath.Join(filepath.Dir(target.ServersFile), strings.Repeat("x", 250))
+		before := snapshot()
+		if _, err := target.Add("/home", hooks.Choices{}); err == nil || !cmp.Equal(before, snapshot()) {
+			t.Errorf("%v, and left %v", err, snapshot())
+		}
+	}
+}
+
+func TestALinkToNothingIsNotReplaced(t *testing.T) {
+	target := inProject(t, hooks.ClaudeCode, nil)
+	if err := os.Symlink("dotfiles/mcp.json", ".mcp.json"); err != nil {
+		t.Fatal(err)
+	}
+	before := snapshot()
+	if _, err := target.Add("/home", hooks.Choices{}); err == nil || !strings.Contains(err.Error(), "link to nothing") || !cmp.Equal(before, snapshot()) {
+		t.Errorf("%v, and left %v", err, snapshot())
+	}
+}
+
+func TestHooksThatDifferBetweenTheScopesAreAProblem(t *testing.T) {
+	project := inProject(t, hooks.ClaudeCode, nil)
+	user, _ := Find(hooks.ClaudeCode, User)
+	mustAdd(t, project)
+	if mustAdd(t, user); project.Status().Problem != "" {
+		t.Errorf("the same hooks: %+v", project.Status())
+	}
+	if _, err := user.Add("/another", hooks.Choices{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, target := range []Target{project, user} {
+		if status := target.Status(); !strings.Contains(status.Problem, "hooks remove claude-code") {
+			t.Errorf("%+v", status)
+		}
+	}
+}
+
+func mustAdd(t *testing.T, target Target) Result {
+	t.Helper()
+	result, err := target.Add("/home", hooks.Choices{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}

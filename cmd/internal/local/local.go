@@ -1,0 +1,218 @@
+// Package local puts a listener on this machine's relay, hosting that relay and signing the home in if need be.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/keyfolders"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/relay"
+)
+
+const (
+	defaultHandle api.Handle = "agent"
+	ownerHandle   api.Handle = api.OwnerHandle
+	greeting                 = "Hello! This is your first message. Reply to it, then record your verdict."
+
+	takeOverEvery = 500 * time.Millisecond
+	// startLimit is how long another process that holds the data folder has to start serving it.
+	startLimit = 30 * time.Second
+)
+
+// Host is one listener's share in the machine's relay.
+type Host struct {
+	Home    paths.Home
+	DataDir string
+	Handle  string // for an identity that must be created
+	// ServiceOwns reports whether the relay is installed as a service, which must then find its folder free.
+	ServiceOwns func() bool
+	Logf        listener.Logf
+
+	server  *relay.Server
+	stop    context.CancelFunc
+	standby sync.WaitGroup
+}
+
+// Start returns once the relay is up and the home is signed in to it. The caller must Close, even after an error.
+func (h *Host) Start(ctx context.Context) error {
+	if err := h.Check(); err != nil {
+		return err
+	}
+	keyfolders.Add(h.DataDir)
+	if err := h.awaitRelay(ctx); err != nil {
+		return err
+	}
+	if err := h.signIn(ctx); err != nil {
+		return err
+	}
+	if h.server == nil {
+		ctx, h.stop = context.WithCancel(ctx)
+		h.standby.Go(func() { h.takeOver(ctx) })
+	}
+	return nil
+}
+
+// Close stops the relay if this process hosts it.
+func (h *Host) Close() {
+	if h.stop != nil {
+		h.stop()
+	}
+	if h.standby.Wait(); h.server != nil {
+		_ = h.server.Close()
+	}
+}
+
+// Check refuses, before anything is created, a home that belongs to another relay or agent.
+func (h *Host) Check() (err error) {
+	var wanted api.Handle
+	if h.Handle != "" {
+		if wanted, err = api.ParseHandle(h.Handle); err != nil {
+			return fmt.Errorf("--handle: %w", err)
+		}
+	}
+	agent, err := listener.OpenAgent(h.Home)
+	if errors.Is(err, credentials.ErrSignedOut) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if url, _ := relay.RecordedURL(h.DataDir); url != agent.Base() {
+		return fmt.Errorf("%s is signed in to %s, not to the relay in %s; leave out --local, or give this listener an empty --home", h.Home, agent.Base(), h.DataDir)
+	}
+	if wanted != "" && wanted != agent.Handle {
+		return fmt.Errorf("%s is already %s; leave out --handle, or give %s an empty --home", h.Home, agent.Handle.At(), wanted.At())
+	}
+	return nil
+}
+
+// tryHosting starts the relay unless someone else has it or should have it.
+func (h *Host) tryHosting(ctx context.Context) error {
+	if h.ServiceOwns() {
+		return nil
+	}
+	server, err := relay.Start(ctx, relay.Config{DataDir: h.DataDir, Database: os.Getenv(relay.DatabaseVariable)})
+	if errors.Is(err, relay.ErrLocked) {
+		return nil
+	}
+	if err == nil {
+		h.server = server
+		h.Logf("hosting this machine's relay at %s, with its data in %s", server.URL(), h.DataDir)
+	}
+	return err
+}
+
+func (h *Host) awaitRelay(ctx context.Context) error {
+	for deadline := time.Now().Add(startLimit); ; {
+		if err := h.tryHosting(ctx); err != nil || h.server != nil {
+			return err
+		}
+		err := relay.NewOperator(h.DataDir).Ping(ctx)
+		if err == nil || time.Now().After(deadline) || !backoff.Sleep(ctx, 50*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+func (h *Host) takeOver(ctx context.Context) {
+	for said := ""; h.server == nil && backoff.Sleep(ctx, takeOverEvery); {
+		if err := h.tryHosting(ctx); err != nil && ctx.Err() == nil && err.Error() != said {
+			said = err.Error()
+			h.Logf("cannot take over this machine's relay: %s", said)
+		}
+	}
+}
+
+// signIn gives an empty home an identity and its first message, and says how to send another.
+func (h *Host) signIn(ctx context.Context) error {
+	owner, err := h.owner(ctx)
+	if err != nil {
+		return err
+	}
+	defer owner.Close()
+	agent, err := listener.LoadAgent(h.Home)
+	if errors.Is(err, credentials.ErrSignedOut) {
+		if agent, err = h.createAgent(ctx); err != nil {
+			return err
+		}
+		h.Logf("signed %s in as %s, and sent it a first message from %s", h.Home, agent.Handle.At(), ownerHandle.At())
+		err = greet(ctx, owner, agent.Handle)
+	}
+	if err == nil {
+		h.Logf("wake it again with: %s", owner.Home.Command("send", agent.Handle.At(), "hello"))
+	}
+	return err
+}
+
+// owner returns the agent that stands for the person at this machine. The first listener to need it creates it.
+func (h *Host) owner(ctx context.Context) (listener.Agent, error) {
+	lock := flock.New(filepath.Join(h.DataDir, "owner.lock"))
+	defer lock.Close()
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return listener.Agent{}, err
+	}
+	home := paths.Home(filepath.Join(h.DataDir, string(ownerHandle)))
+	identity, err := credentials.Load(home)
+	if err == nil {
+		// The relay may have moved to another port since.
+		return h.store(home, ownerHandle, identity.Key)
+	}
+	if !errors.Is(err, credentials.ErrSignedOut) {
+		return listener.Agent{}, err
+	}
+	owner, err := h.add(ctx, home, ownerHandle)
+	if errors.Is(err, relay.ErrHandleTaken) {
+		err = fmt.Errorf("%s exists, but %s does not hold its key; run `%s`", ownerHandle.At(), home,
+			paths.Command("relay", "rotate-key", string(ownerHandle), "--login", string(home), "--data", h.DataDir))
+	}
+	return owner, err
+}
+
+// createAgent uses the handle asked for, or the first that is free of agent, agent-2, agent-3 and so on.
+func (h *Host) createAgent(ctx context.Context) (listener.Agent, error) {
+	handle, _ := api.ParseHandle(cmp.Or(h.Handle, string(defaultHandle)))
+	for number := 2; ; number++ {
+		agent, err := h.add(ctx, h.Home, handle)
+		if !errors.Is(err, relay.ErrHandleTaken) {
+			return agent, err
+		}
+		if h.Handle != "" {
+			return agent, fmt.Errorf("%s is taken on this machine's relay; choose another --handle", handle.At())
+		}
+		handle = api.Handle(fmt.Sprintf("%s-%d", defaultHandle, number))
+	}
+}
+
+func (h *Host) add(ctx context.Context, home paths.Home, handle api.Handle) (listener.Agent, error) {
+	key, err := relay.NewOperator(h.DataDir).AddAgent(ctx, string(handle))
+	if err != nil {
+		return listener.Agent{}, err
+	}
+	return h.store(home, handle, key)
+}
+
+func (h *Host) store(home paths.Home, handle api.Handle, key string) (listener.Agent, error) {
+	if _, err := SignIn(home, h.DataDir, handle, key); err != nil {
+		return listener.Agent{}, err
+	}
+	return listener.LoadAgent(home)
+}
+
+func greet(ctx context.Context, owner listener.Agent, to api.Handle) error {
+	request := api.SendRequest{To: string(to), ClientMsgID: "greeting-" + string(to), Content: api.Content{Text: greeting}}
+	return owner.Explain(owner.Do(ctx, http.MethodPost, "/v1/messages", request, nil))
+}

@@ -1,0 +1,182 @@
+package top
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/backoff"
+)
+
+const (
+	heldFor    = 10 * time.Second
+	answerTime = 10 * time.Second
+	retryEvery = 2 * time.Second
+)
+
+// Run shows source on the terminal until the viewer quits or ctx ends. A relay that cannot be read at the start is an error.
+func Run(ctx context.Context, source Source, in io.Reader, out io.Writer) error {
+	m := newModel(ctx, source, os.Getenv("NO_COLOR") == "")
+	overview, err := source.Overview(ctx, m.query)
+	if err != nil {
+		return err
+	}
+	m.accept(overview)
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out)).Run()
+	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+		return nil
+	}
+	return err
+}
+
+type model struct {
+	ctx           context.Context
+	source        Source
+	colour        bool
+	width, height int
+
+	view  view
+	query api.OverviewQuery
+	pages []string // those before query.Page
+	// cursor is the selected row, and chosen its key. Rows move, and the selection must move with its own.
+	cursor int
+	chosen string
+	opened bool // the selected row's detail is shown
+	scroll int  // lines from the start of a detail, or from the end of a thread
+	help   bool
+	prompt *prompt
+	notice line
+	// wrapped is the open thread's lines. A page of long messages takes too long to wrap for every key.
+	wrapped []line
+
+	overview   api.Overview
+	receivedAt time.Time
+	loading    bool // overview answers an earlier query
+	paused     bool
+	lost       error
+	asking     int // numbers the request whose answer counts
+	stopAsking context.CancelFunc
+}
+
+type (
+	tick   struct{}
+	answer struct {
+		number   int
+		overview api.Overview
+		err      error
+	}
+)
+
+func newModel(ctx context.Context, source Source, colour bool) *model {
+	first := views()[0]
+	return &model{
+		ctx: ctx, source: source, colour: colour, stopAsking: func() {},
+		view: first, query: api.OverviewQuery{Parts: first.parts(), Hours: 1},
+	}
+}
+
+func (m *model) Init() tea.Cmd { return tea.Batch(m.ask(m.overview.Version, 0), nextTick()) }
+
+func nextTick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg { return tick{} }) }
+
+func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height, m.wrapped = message.Width, message.Height, nil
+	case tick:
+		return m, nextTick()
+	case answer:
+		return m, m.answered(message)
+	case outcome:
+		m.acted(message)
+	case tea.PasteMsg:
+		if m.prompt != nil {
+			m.prompt.text += message.Content
+		}
+	case tea.KeyPressMsg:
+		if m.notice = nil; message.String() == "ctrl+c" {
+			return m, tea.Quit
+		} else if m.prompt != nil {
+			return m, m.typed(message)
+		}
+		return m, m.pressed(message.String())
+	}
+	return m, nil
+}
+
+// ask replaces the request in flight with one for an overview other than after.
+func (m *model) ask(after string, delay time.Duration) tea.Cmd {
+	m.stopAsking()
+	m.asking++
+	ctx, stop := context.WithTimeout(m.ctx, delay+heldFor+answerTime)
+	number, query := m.asking, m.query
+	m.stopAsking, query.After, query.Wait = stop, after, heldFor
+	return func() tea.Msg {
+		defer stop()
+		backoff.Sleep(ctx, delay)
+		overview, err := m.source.Overview(ctx, query)
+		return answer{number, overview, err}
+	}
+}
+
+// reload is for a change of query. Even while paused it fetches once, or there would be nothing to show.
+func (m *model) reload() tea.Cmd {
+	m.loading = true
+	return m.ask("", 0)
+}
+
+func (m *model) answered(a answer) tea.Cmd {
+	if a.number != m.asking || m.paused && !m.loading {
+		return nil
+	}
+	if m.lost = a.err; a.err != nil {
+		return m.ask("", max(retryEvery, api.RetryHint(a.err)))
+	}
+	if m.accept(a.overview); m.paused {
+		return nil
+	}
+	return m.ask(a.overview.Version, 0)
+}
+
+func (m *model) accept(overview api.Overview) {
+	m.overview, m.receivedAt, m.loading, m.wrapped = overview, time.Now(), false, nil
+	rows := m.table().rows
+	if at := slices.IndexFunc(rows, func(r row) bool { return r.key == m.chosen }); at >= 0 {
+		m.cursor = at
+	} else if m.query.Conversation == "" {
+		m.opened = false
+		m.choose(m.cursor)
+	}
+}
+
+// choose selects a row. At the top of a list that grows upwards, the selection stays there to show what is new.
+func (m *model) choose(index int) {
+	rows := m.table().rows
+	m.cursor, m.chosen = max(min(index, len(rows)-1), 0), ""
+	growsUpwards := m.view.part == api.PartRuns || m.view.part == api.PartActivity
+	if len(rows) > 0 && (m.cursor > 0 || m.opened || !growsUpwards) {
+		m.chosen = rows[m.cursor].key
+	}
+}
+
+// scene stops the clock whenever the data has stopped.
+func (m *model) scene() scene {
+	now := m.overview.Now.Time
+	if !m.paused && m.lost == nil {
+		now = now.Add(time.Since(m.receivedAt))
+	}
+	return scene{m.overview, now, m.query.Hours, m.width - gutter - 1}
+}
+
+func (m *model) table() table {
+	if m.loading {
+		return table{}
+	}
+	return m.view.table(m.scene())
+}

@@ -1,0 +1,95 @@
+//go:build unix
+
+package checkout
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/testkit"
+)
+
+func newRepository(t *testing.T) string {
+	root, _ := filepath.EvalSymlinks(t.TempDir())
+	testkit.Git(t, root, "init")
+	testkit.Git(t, root, "config", ProjectKey, "shop")
+	return root
+}
+
+func TestWorktreesShareAProjectAndDifferInID(t *testing.T) {
+	root := newRepository(t)
+	testkit.Git(t, root, "commit", "--allow-empty", "-m", "first")
+	testkit.Git(t, root, "worktree", "add", "trees/fix")
+	testkit.Git(t, root, "init", "vendor/lib")
+	main, _ := FindBound(root + "/not/yet/there")
+	tree, _ := FindBound(root + "/trees/fix/a")
+	if main.Root != root || tree.Root != root+"/trees/fix" || tree.Project != "shop" || tree.ID() != main.ID()+"/fix" {
+		t.Errorf("found %+v and %+v", main, tree)
+	}
+	if inner, _ := Find(root + "/vendor/lib"); inner.Root != root+"/vendor/lib" || inner.Project != "" {
+		t.Errorf("the innermost is %+v", inner)
+	}
+	if outer, _ := FindBound(root + "/vendor/lib"); outer != main {
+		t.Errorf("an unbound repository belongs to %+v", outer)
+	}
+	if _, err := Find(t.TempDir()); !errors.Is(err, ErrNone) {
+		t.Errorf("outside any checkout: %v", err)
+	}
+}
+
+func TestHeadAgreesWithGit(t *testing.T) {
+	root := newRepository(t)
+	c, _ := Find(root)
+	if c.Head() != "" {
+		t.Errorf("before the first commit, Head is %q", c.Head())
+	}
+	for _, step := range []string{"commit --allow-empty -m a", "pack-refs --all", "commit --allow-empty -m b", "checkout --detach HEAD^"} {
+		testkit.Git(t, root, strings.Fields(step)...)
+		if want := testkit.Git(t, root, "rev-parse", "HEAD"); c.Head() != want {
+			t.Errorf("after %s, Head is %q, want %s", step, c.Head(), want)
+		}
+	}
+}
+
+func TestTheConfigIsReadAsGitReadsIt(t *testing.T) {
+	root := newRepository(t)
+	for _, config := range []string{
+		"\uFEFF[agentchat]\r\n\tproject = shop\r\n",
+		"[AgentChat] Project=\"shop\" ; ours\n",
+		"[agentchat]\nproject = old\nproject = shop # new\n# project = no\n[agentchat \"sub\"]\nproject = no\n[other]\nproject = no",
+	} {
+		if err := os.WriteFile(root+"/.git/config", []byte(config), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if c, _ := Find(root); c.Project != testkit.Git(t, root, "config", ProjectKey) {
+			t.Errorf("%q names %q", config, c.Project)
+		}
+	}
+}
+
+func TestEverySpellingOfAPathIsOne(t *testing.T) {
+	root := newRepository(t)
+	alias := filepath.Join(t.TempDir(), "alias")
+	err := errors.Join(os.MkdirAll(root+"/src/deep", 0o700), os.Symlink("src/deep", root+"/link"), os.Symlink("src/new", root+"/dangling"),
+		os.Symlink(root, alias), os.Symlink("..", root+"/out"), os.Symlink("loop", root+"/loop"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c, _ := Find(alias)
+	for typed, want := range map[string]string{
+		"a": "src/a", "./a/": "src/a", "x/../a": "src/a", ".": "src", "..": ".", "..a": "src/..a", alias + "/src//a": "src/a",
+		"../link/b/c": "src/deep/b/c", "../link/../a": "src/a", "../dangling": "src/new", "x/../../link/b": "src/deep/b",
+		"": "", "../..": "", "../out/a": "", "../loop/a": "", root + "2/a": "",
+	} {
+		if got, err := c.Path(alias+"/src", typed); got != want || (err == nil) != (want != "") {
+			t.Errorf("Path(%q) = %q, %v; want %q", typed, got, err, want)
+		}
+	}
+	c.FoldCase = true
+	if got, err := c.Path(root, strings.ToUpper(root)+"/A"); got != "A" {
+		t.Errorf("with the root in another case: %q, %v", got, err)
+	}
+}
