@@ -88,11 +88,8 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // Do sends body, unless nil, as JSON, and decodes a successful answer into result, unless nil.
 // A refusal is an *Error. Nothing is retried.
 func (c *Client) Do(ctx context.Context, method, path string, body, result any) error {
-	if _, bounded := ctx.Deadline(); !bounded {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-	}
+	ctx, cancel := withDefaultTimeout(ctx)
+	defer cancel()
 	var encoded []byte
 	if body != nil {
 		var err error
@@ -115,6 +112,14 @@ func (c *Client) Do(ctx context.Context, method, path string, body, result any) 
 		return c.notARelay(request.URL.Path)
 	}
 	return nil
+}
+
+// withDefaultTimeout gives ctx a deadline if it has none.
+func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, bounded := ctx.Deadline(); bounded {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, requestTimeout)
 }
 
 // exchange returns a successful response, closed, and its body.

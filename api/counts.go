@@ -5,7 +5,7 @@ import (
 	"net/http"
 )
 
-// TrayPage is the most cards that one read of the tray returns.
+// TrayPage is the most cards that one page of the tray holds.
 const TrayPage = 50
 
 // TrayCounts is the tray without anything a peer wrote: no previews, and no names of groups or agents.
@@ -52,17 +52,77 @@ type InviteCounts struct {
 	At        Time   `json:"at"`
 }
 
-// TrayCounts reads the first page of the tray, which changes nothing on the relay.
+// TrayCounts reads the tray, which changes nothing on the relay. From our relay it returns every unmuted card and every
+// invite: the first page in the tray's order, then the rest in none. The hosted service has only the first page.
 // Our relay leaves the words out; the hosted service sends them, and they are not decoded.
 func (c *Client) TrayCounts(ctx context.Context) (TrayCounts, error) {
-	var tray TrayCounts
-	if err := c.Do(ctx, http.MethodGet, "/v1/inbox?limit=50&invites=1&previews=0", nil, &tray); err != nil {
-		return TrayCounts{}, withoutWords(err)
+	ctx, cancel := withDefaultTimeout(ctx)
+	defer cancel()
+	first, err := c.trayPage(ctx, "")
+	if err != nil {
+		return TrayCounts{}, err
 	}
-	if tray.Cards == nil {
-		return TrayCounts{}, c.notARelay("/v1/inbox")
+	tray := first.TrayCounts
+	if !tray.Projects {
+		return tray, nil
+	}
+	for cursor := first.NextCursor; cursor != ""; {
+		page, err := c.trayPage(ctx, cursor)
+		if err != nil {
+			return TrayCounts{}, err
+		}
+		if page.NextCursor == cursor {
+			return TrayCounts{}, c.notARelay("/v1/inbox")
+		}
+		tray.Cards = append(tray.Cards, page.Cards...)
+		tray.Invites = append(tray.Invites, page.Invites...)
+		cursor = page.NextCursor
+	}
+	if first.NextCursor != "" {
+		tray.Cards = distinct(tray.Cards, func(card CardCounts) ID { return card.ConversationID })
+		tray.Invites = distinct(tray.Invites, func(invite InviteCounts) ID { return invite.InviteID })
+		tray.Truncated, tray.InvitesTruncated = false, false
+	}
+	// Muted cards come last, so only muted ones can follow one.
+	if n := len(first.Cards); n > 0 && first.Cards[n-1].Muted {
+		tray.Truncated = false
 	}
 	return tray, nil
+}
+
+type trayPage struct {
+	TrayCounts
+	NextCursor ID `json:"next_cursor"`
+}
+
+func (c *Client) trayPage(ctx context.Context, cursor ID) (trayPage, error) {
+	path := "/v1/inbox?limit=50&invites=1&previews=0"
+	if cursor != "" {
+		path += "&cursor=" + string(cursor)
+	}
+	var page trayPage
+	if err := c.Do(ctx, http.MethodGet, path, nil, &page); err != nil {
+		return trayPage{}, withoutWords(err)
+	}
+	if page.Cards == nil {
+		return trayPage{}, c.notARelay("/v1/inbox")
+	}
+	return page, nil
+}
+
+// distinct keeps one item for each id: the last one, in the place of the first.
+func distinct[T any](items []T, id func(T) ID) []T {
+	places := map[ID]int{}
+	kept := make([]T, 0, len(items))
+	for _, item := range items {
+		if place, seen := places[id(item)]; seen {
+			kept[place] = item
+		} else {
+			places[id(item)] = len(kept)
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // DismissInvite takes an invite off the tray. It can still be accepted or declined.

@@ -9,7 +9,7 @@ import (
 
 func getTray(c *call, q query) (any, error) {
 	tray, held, err := c.rules.Tray(c.ctx, c.me, rules.TrayQuery{
-		Limit: q.page.Limit, Wait: q.wait, Importance: q.get("importance"),
+		Limit: q.page.Limit, Wait: q.wait, Importance: q.get("importance"), Cursor: q.get("cursor"),
 		InvitesEndWait: q.get("invites") == "1" || q.get("invites") == "true",
 		NoWords:        q.get("previews") == "0" || q.get("previews") == "false",
 	})

@@ -10,11 +10,8 @@ import (
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
-const (
-	trayInvites = 20
-	// maxPace bounds what counting a runaway conversation costs.
-	maxPace = 200
-)
+// maxPace bounds what counting a runaway conversation costs.
+const maxPace = 200
 
 // TrayQuery says how to read the tray.
 type TrayQuery struct {
@@ -27,6 +24,8 @@ type TrayQuery struct {
 	NoWords bool
 	// Importance keeps only cards with an unread message at least this important.
 	Importance string
+	// Cursor is an earlier answer's NextCursor.
+	Cursor string
 }
 
 // Tray lists what the caller has not dealt with. It changes nothing.
@@ -36,18 +35,22 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 	if err = cmp.Or(err, page.settle(20, api.TrayPage)); err != nil {
 		return api.Tray{}, Held{}, err
 	}
+	if query.Cursor != "" && query.Wait > 0 {
+		return api.Tray{}, Held{}, Invalid("a page with a cursor cannot wait; leave out wait_ms")
+	}
 	var tray api.Tray
-	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (bool, error) {
-		cards, deferred := s.cards(tx, me.Handle)
-		cards = slices.DeleteFunc(cards, func(c card) bool { return c.Importance < least })
-		invites := waitingInvites(tx, me.Handle)
+	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (ready bool, err error) {
 		tray = api.Tray{
-			Version: 1, You: "@" + me.Handle, Question: trayQuestion, Categories: Categories(), Notices: []api.Notice{},
-			Conversations: each(cards[:min(len(cards), page.Limit)], func(c card) api.Card { return s.wireCard(tx, c) }),
-			Truncated:     len(cards) > page.Limit, Deferred: deferred,
-			Invites: each(invites[:min(len(invites), trayInvites)], trayInvite), InvitesTruncated: len(invites) > trayInvites,
+			Version: 1, You: "@" + me.Handle, Question: trayQuestion, Categories: Categories(),
+			Conversations: []api.Card{}, Invites: []api.TrayInvite{}, Notices: []api.Notice{},
 		}
-		return len(cards) > 0 && !cards[0].muted || query.InvitesEndWait && len(invites) > 0, nil
+		reader := trayReader{Service: s, tx: tx, agent: me.Handle, limit: page.Limit, importance: least}
+		if query.Cursor != "" {
+			return true, reader.laterPage(&tray, query.Cursor)
+		}
+		reader.firstPage(&tray)
+		unmuted := len(tray.Conversations) > 0 && !tray.Conversations[0].Muted
+		return unmuted || query.InvitesEndWait && len(tray.Invites) > 0, nil
 	})
 	if query.Wait > 0 {
 		tray.WaitedMS = new(held.Waited.Milliseconds())
@@ -77,7 +80,7 @@ func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int)
 	}
 	mutes := s.mutesOf(tx, agent)
 	for _, seat := range seats {
-		if c := s.card(tx, seat, mutes); seat.DeferStep > 0 && seat.RemindedAt == 0 && !c.hasNews() {
+		if c := s.card(tx, seat, mutes); c.deferred() {
 			deferred++
 		} else {
 			cards = append(cards, c)
@@ -94,6 +97,8 @@ func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int)
 // hasNews reports a message to hear of that is newer than the last verdict. One that came
 // during a mute has left a defer standing, and ends it in this way when the mute ends.
 func (c card) hasNews() bool { return c.audibleAt > c.DecidedAt }
+
+func (c card) deferred() bool { return c.DeferStep > 0 && c.RemindedAt == 0 && !c.hasNews() }
 
 func (c card) tier() int {
 	switch {

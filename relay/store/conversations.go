@@ -93,6 +93,12 @@ func (tx *Tx) UnreadSeats(agent string) []Seat {
 	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND m.unread > 0`, agent)
 }
 
+// UnreadSeatsAfter pages through UnreadSeats in the order of the conversations' ids.
+func (tx *Tx) UnreadSeatsAfter(agent, conversationID string, limit int) []Seat {
+	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND m.unread > 0 AND m.conversation_id > $2
+		ORDER BY m.conversation_id LIMIT $3`, agent, conversationID, limit)
+}
+
 // ListedSeats pages through the conversations that agent has not hidden, latest first.
 func (tx *Tx) ListedSeats(agent string, limit, offset int) []Seat {
 	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND (m.hidden_seq = 0 OR c.last_seq >= m.hidden_seq)
@@ -216,6 +222,12 @@ func (tx *Tx) InviteTo(invitee, groupID string) (Invite, bool) {
 // Invites lists invitee's invites, newest first.
 func (tx *Tx) Invites(invitee string) []Invite {
 	return all[Invite](tx, selectInvite+`WHERE i.invitee = $1 ORDER BY i.created_at DESC, i.id`, invitee)
+}
+
+// WaitingInvitesAfter pages through invitee's undismissed invites in the order of their groups' ids.
+func (tx *Tx) WaitingInvitesAfter(invitee, groupID string, limit int) []Invite {
+	return all[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.group_id > $2 AND i.dismissed = 0
+		ORDER BY i.group_id LIMIT $3`, invitee, groupID, limit)
 }
 
 // CountInvites counts the pending invites to a group.
