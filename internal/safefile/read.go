@@ -27,7 +27,11 @@ func Text(r io.Reader) ([]byte, error) {
 
 // Read is Text for a file. A missing one gives fs.ErrNotExist.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	var file *os.File
+	err := whenFree(func() (err error) {
+		file, err = os.Open(path)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

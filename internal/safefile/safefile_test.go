@@ -1,12 +1,14 @@
 package safefile
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -66,5 +68,26 @@ func TestWriteReplacesAndCreateDoesNot(t *testing.T) {
 	}
 	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("mode is %v", info.Mode())
+	}
+}
+
+func TestAFileIsReplacedAndRemovedWhileItIsRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	reading, stop := context.WithCancel(t.Context())
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	defer stop()
+	reader.Go(func() {
+		for reading.Err() == nil {
+			if got, err := Read(path); string(got) != "whole" && !errors.Is(err, fs.ErrNotExist) {
+				t.Errorf("read %q, %v", got, err)
+			}
+		}
+	})
+	for range 100 {
+		err := errors.Join(WriteUnsynced(path, []byte("whole")), WriteUnsynced(path, []byte("whole")), Remove(path))
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,12 +16,12 @@ import (
 
 // Write replaces path with data, durably and readable only by its owner. It creates the folder.
 func Write(path string, data []byte) error {
-	return publish(path, writing(data), os.Rename, true)
+	return publish(path, writing(data), rename, true)
 }
 
 // WriteUnsynced is Write for a file that means nothing after a power cut.
 func WriteUnsynced(path string, data []byte) error {
-	return publish(path, writing(data), os.Rename, false)
+	return publish(path, writing(data), rename, false)
 }
 
 // Create is Write for a file that must not be replaced: it fails with fs.ErrExist if path exists.
@@ -30,7 +31,17 @@ func Create(path string, data []byte) error {
 
 // WriteFrom is Write for content too large to hold, which fill writes. If fill fails, path is untouched.
 func WriteFrom(path string, fill func(io.Writer) error) error {
-	return publish(path, fill, os.Rename, true)
+	return publish(path, fill, rename, true)
+}
+
+// WriteMode is Write for a file with other permissions, which it has from the moment that it appears.
+func WriteMode(path string, data []byte, mode fs.FileMode) error {
+	return publish(path, writing(data), func(from, to string) error {
+		if err := os.Chmod(from, mode); err != nil {
+			return err
+		}
+		return rename(from, to)
+	}, true)
 }
 
 // WriteJSON is Write for a value, indented for people to read.
@@ -47,10 +58,14 @@ func WriteJSON(path string, value any) error {
 
 // Remove deletes path if it exists.
 func Remove(path string) error {
-	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+	if err := whenFree(func() error { return os.Remove(path) }); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+func rename(from, to string) error {
+	return whenFree(func() error { return os.Rename(from, to) })
 }
 
 func writing(data []byte) func(io.Writer) error {
