@@ -94,17 +94,13 @@ func (a *app) runServiceCommand() *cobra.Command {
 			if err == nil {
 				err = runListenerService(command.Context(), home)
 			}
-			return permanent(err)
+			return serviceExit(err)
 		}),
 	}
 }
 
-func permanent(err error) error {
-	if err == nil {
-		return nil
-	}
-	return exitError{code: service.ExitPermanent(), cause: err}
-}
+// serviceExit ends a service's program with the code that tells the system whether to restart it.
+func serviceExit(fault error) error { return exitError{code: service.ExitCode(fault), cause: fault} }
 
 func runListenerService(ctx context.Context, home paths.Home) (err error) {
 	file := eventlog.File(home.Log())
@@ -128,7 +124,7 @@ func runListenerService(ctx context.Context, home paths.Home) (err error) {
 		return fmt.Errorf("%s: %w", settings.Path(home), err)
 	}
 	config.Logf, config.Unattended = log.Printf, true
-	return service.Run(ctx, install.ListenerService(home).Label, func(ctx context.Context) error {
+	return service.Run(ctx, func(ctx context.Context) error {
 		return install.Persist(ctx, log.Printf, func(ctx context.Context) error { return serve(ctx, config, saved) })
 	})
 }

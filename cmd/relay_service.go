@@ -32,7 +32,7 @@ func (a *app) asRelay(command *cobra.Command, configure relayConfig) *cobra.Comm
 		case *installing:
 			return a.installRelay(command.Context(), data, saveable, configure)
 		case *asService:
-			return permanent(a.runRelayService(command.Context(), data, saveable, configure))
+			return serviceExit(a.runRelayService(command.Context(), data, saveable, configure))
 		}
 		config, err := configure(data)
 		if err != nil {
@@ -110,7 +110,7 @@ func (a *app) runRelayService(ctx context.Context, data string, flags *pflag.Fla
 		return err
 	}
 	logf := func(format string, args ...any) { config.Logger.Error(fmt.Sprintf(format, args...)) }
-	return service.Run(ctx, install.RelayService(data).Label, func(ctx context.Context) error {
+	return service.Run(ctx, func(ctx context.Context) error {
 		return install.Persist(ctx, logf, func(ctx context.Context) error { return a.serveRelay(ctx, config) })
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
+// Without a ProcessType, launchd throttles the CPU and I/O of the job and of all that it starts.
 const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <!-- Written by agentchat. Installing again replaces this file. -->
@@ -32,6 +33,8 @@ const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 		<key>SuccessfulExit</key>
 		<false/>
 	</dict>
+	<key>ProcessType</key>
+	<string>Interactive</string>
 	<key>ExitTimeOut</key>
 	<integer>%.0f</integer>
 	<key>StandardOutPath</key>
@@ -44,14 +47,15 @@ const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 
 const (
 	launchdPoll = 250 * time.Millisecond
-	// bootstrapTries covers the moment after an unload in which launchd still answers error 5.
-	bootstrapTries = 8
+	// loadTries covers the moment after an unload in which launchd still answers error 5.
+	loadTries = 8
 )
 
 type launchd struct {
 	userHome string
 	uid      int
 	run      tool
+	open     func(name string, text []byte) (control, error)
 }
 
 func jobLabel(d Definition) string { return "me.agentchat." + d.Label }
@@ -107,7 +111,15 @@ func (l launchd) inspect(ctx context.Context, d Definition) (State, error) {
 }
 
 func (l launchd) install(ctx context.Context, d Definition) ([]string, error) {
-	if err := safefile.Write(l.path(d), renderPlist(d)); err != nil {
+	agent, err := l.open(jobLabel(d), renderPlist(d))
+	if err != nil {
+		return nil, err
+	}
+	// The library does not replace a plist.
+	if err := safefile.Remove(l.path(d)); err != nil {
+		return nil, err
+	}
+	if err := agent.Install(); err != nil {
 		return nil, err
 	}
 	if err := l.unload(ctx, d); err != nil {
@@ -118,11 +130,11 @@ func (l launchd) install(ctx context.Context, d Definition) ([]string, error) {
 		return nil, err
 	}
 	for try := 1; ; try++ {
-		_, err := l.run(ctx, "launchctl", "bootstrap", l.domain(), l.path(d))
+		err := agent.Start()
 		if err == nil {
 			return nil, nil
 		}
-		if try == bootstrapTries {
+		if try == loadTries {
 			return nil, fmt.Errorf("%w; allow agentchat under Login Items in System Settings, then install again", err)
 		}
 		time.Sleep(launchdPoll)
@@ -130,13 +142,14 @@ func (l launchd) install(ctx context.Context, d Definition) ([]string, error) {
 }
 
 func (l launchd) uninstall(ctx context.Context, d Definition) error {
-	if err := l.unload(ctx, d); err != nil {
+	// Not the library's Uninstall, which stops the job first.
+	if err := safefile.Remove(l.path(d)); err != nil {
 		return err
 	}
-	return safefile.Remove(l.path(d))
+	return l.unload(ctx, d)
 }
 
-// unload stops the job and waits until launchd has forgotten it.
+// unload stops the job and waits until launchd has forgotten it. Unlike the library's Stop, it needs no plist.
 func (l launchd) unload(ctx context.Context, d Definition) error {
 	if l.job(ctx, d) == nil {
 		return ctx.Err()

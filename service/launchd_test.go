@@ -24,8 +24,24 @@ type scriptedLaunchd struct {
 	loaded    string // path of the loaded plist
 	pid       int
 	stopping  int // prints for which a booted-out job still shows
-	busy      int // bootstraps that still fail after that
+	busy      int // loads that still fail after that
 	changes   []string
+	atBootout func()
+}
+
+// scriptedAgent does what kardianos/service does on macOS, where alone that code is built.
+type scriptedAgent struct {
+	control
+	launchd *scriptedLaunchd
+	path    string
+	text    []byte
+}
+
+func (a scriptedAgent) Install() error { return safefile.Create(a.path, a.text) }
+
+func (a scriptedAgent) Start() error {
+	_, err := a.launchd.run(context.Background(), "launchctl", "load", a.path)
+	return err
 }
 
 func (s *scriptedLaunchd) run(_ context.Context, _ string, args ...string) (string, error) {
@@ -51,23 +67,27 @@ func (s *scriptedLaunchd) run(_ context.Context, _ string, args ...string) (stri
 	s.changes = append(s.changes, verb)
 	switch verb {
 	case "bootout":
+		s.atBootout()
 		s.stopping, s.busy = 3, 1
 		return "", errors.New("Boot-out failed: 36: Operation now in progress")
 	case "enable":
 		s.disabled = false
-	case "bootstrap":
+	case "load":
 		if s.busy--; s.busy >= 0 || s.disabled || s.loaded != "" {
-			return "", errors.New("Bootstrap failed: 5: Input/output error")
+			return "", errors.New("Load failed: 5: Input/output error")
 		}
-		s.loaded, s.pid = args[2], s.pid+100
+		s.loaded, s.pid = target, s.pid+100
 	}
 	return "", nil
 }
 
 func withLaunchd(t *testing.T, test func(*testing.T, *scriptedLaunchd, launchd, Definition)) {
 	synctest.Test(t, func(t *testing.T) {
-		script := &scriptedLaunchd{}
-		test(t, script, launchd{userHome: t.TempDir(), uid: 501, run: script.run}, definitionFor(awkwardHome))
+		script, home := &scriptedLaunchd{atBootout: func() {}}, t.TempDir()
+		open := func(name string, text []byte) (control, error) {
+			return scriptedAgent{launchd: script, path: home + "/Library/LaunchAgents/" + name + ".plist", text: text}, nil
+		}
+		test(t, script, launchd{userHome: home, uid: 501, run: script.run, open: open}, definitionFor(awkwardHome))
 	})
 }
 
@@ -93,7 +113,7 @@ func TestLaunchdReplacesTheNodeCLIThenUninstalls(t *testing.T) {
 		if notes, err := install(t.Context(), l, d); err != nil || len(notes) != 1 {
 			t.Fatalf("install = %q, %v", notes, err)
 		}
-		if diff := cmp.Diff([]string{"bootout", "enable", "bootstrap", "bootstrap"}, script.changes); diff != "" {
+		if diff := cmp.Diff([]string{"bootout", "enable", "load", "load"}, script.changes); diff != "" {
 			t.Errorf("launchctl calls (-want +got):\n%s", diff)
 		}
 		wantState(t, l, d, State{Installed: true, Current: true, Running: true, PID: 107})
@@ -101,6 +121,11 @@ func TestLaunchdReplacesTheNodeCLIThenUninstalls(t *testing.T) {
 		script.pid = 0
 		wantState(t, l, d, State{Installed: true, Current: true, Detail: "not running, last exit code 0"})
 
+		script.atBootout = func() {
+			if _, err := os.Stat(l.path(d)); err == nil {
+				t.Error("the plist is still there at the stop, which a run that uninstalls does not outlive")
+			}
+		}
 		for _, want := range []bool{true, false} {
 			if removed, err := uninstall(t.Context(), l, d); removed != want || err != nil || script.loaded != "" {
 				t.Fatalf("uninstall = %v, %v with %q loaded; want %v", removed, err, script.loaded, want)

@@ -28,9 +28,6 @@ const (
 	lifelineVariable = "AGENTCHAT_STOP_AT_EOF"
 )
 
-// ExitPermanent is the exit code that tells the system not to restart the program.
-func ExitPermanent() int { return exitConfig }
-
 // Launch acts as the launcher if args, without the program's name, ask for it. An executable
 // that installs itself must call it first thing in main, and exit if it launched.
 func Launch(args []string) (exitCode int, launched bool) {
@@ -46,11 +43,10 @@ func Launch(args []string) (exitCode int, launched bool) {
 
 // Run calls serve, and cancels its context when the system stops the service. It returns what
 // serve returns.
-func Run(ctx context.Context, _ string, serve func(context.Context) error) error {
+func Run(ctx context.Context, serve func(context.Context) error) error {
 	ctx, cancel := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer cancel()
 	if os.Getenv(lifelineVariable) != "" {
-		_ = os.Unsetenv(lifelineVariable)
 		go func() {
 			_, _ = io.Copy(io.Discard, os.Stdin)
 			cancel()
@@ -121,13 +117,8 @@ func (s startup) supervise(label string, r record) error {
 	defer lock.Close()
 
 	report := func(program int, lastExit string) {
-		// Windows refuses to replace a file while someone reads it.
-		for range 20 {
-			if safefile.WriteJSON(s.statusPath(label), launcherStatus{os.Getpid(), program, lastExit}) == nil {
-				return
-			}
-			time.Sleep(20 * time.Millisecond)
-		}
+		// There is nobody to tell of a failure. Install notices that no report came.
+		_ = safefile.WriteJSON(s.statusPath(label), launcherStatus{os.Getpid(), program, lastExit})
 	}
 	for {
 		err := runOnce(r, func(pid int) { report(pid, "") })

@@ -2,10 +2,10 @@
 // systemd user unit, a launchd agent, or a Startup shortcut on Windows.
 //
 // The installer uses [CopyExecutable], [Install], [Inspect] and [Uninstall]. The installed program
-// wraps its work in [Run] and exits with [ExitPermanent] when a restart would not help.
+// wraps its work in [Run] and ends with [ExitCode].
 //
-// Definitions are rendered here rather than by kardianos/service, whose user unit never starts at
-// login and whose Windows service needs an administrator.
+// kardianos/service installs and controls the unit and the agent. Their text is ours, because its own
+// user unit never starts at login. Windows is all ours, because its service there needs an administrator.
 package service
 
 import (
@@ -29,7 +29,10 @@ const (
 	// nodeEntry is the script that the Node CLI's service runs.
 	nodeEntry = "agentchat-listener.mjs"
 	// exitConfig is EX_CONFIG of sysexits.h.
+	// It tells systemd and our launcher not to restart the program.
 	exitConfig = 78
+	// exitTempFail is EX_TEMPFAIL of sysexits.h.
+	exitTempFail = 75
 )
 
 // A Definition describes one service. Inspect and Uninstall need only Label and Home, although
@@ -53,6 +56,16 @@ type State struct {
 	Running   bool   `json:"running"`
 	PID       int    `json:"pid,omitempty"`
 	Detail    string `json:"detail,omitempty"` // why an installed service is not running, if known
+	// NodeLauncher is a script by which the Node CLI starts at login on Windows or WSL. Installing leaves it alone.
+	NodeLauncher string `json:"node_launcher,omitempty"`
+}
+
+// NodeLauncherHint tells the user how to be rid of NodeLauncher. It is empty if there is none.
+func (s State) NodeLauncherHint() string {
+	if s.NodeLauncher == "" {
+		return ""
+	}
+	return "the Node CLI also starts at login; delete " + s.NodeLauncher + " and restart Windows"
 }
 
 // A manager is one system's way of running services.
@@ -61,7 +74,23 @@ type manager interface {
 	check(ctx context.Context) error
 	inspect(ctx context.Context, d Definition) (State, error)
 	install(ctx context.Context, d Definition) (notes []string, err error)
+	// uninstall stops the program last, since that ends the caller too if the program started it.
 	uninstall(ctx context.Context, d Definition) error
+}
+
+// ExitCode returns the code with which the installed program must exit. After a fault the system leaves it
+// down, since a restart would not help. Otherwise it was told to stop, and is restarted unless the system told it.
+func ExitCode(fault error) int { return exitCode(runtime.GOOS, fault) }
+
+func exitCode(system string, fault error) int {
+	// launchd tells only success from failure, and restarts only a failure.
+	switch launchd := system == "darwin"; {
+	case launchd && fault == nil:
+		return exitTempFail
+	case !launchd && fault != nil:
+		return exitConfig
+	}
+	return 0
 }
 
 // Label names the service of an absolute home: base for the default home, and base plus a hash
@@ -95,7 +124,7 @@ func Install(ctx context.Context, d Definition) (notes []string, err error) {
 	return install(ctx, m, d)
 }
 
-// Uninstall stops the program and removes its definition, if there is one.
+// Uninstall removes the definition, if there is one, and then stops the program.
 func Uninstall(ctx context.Context, d Definition) (removed bool, err error) {
 	m, err := systemManager()
 	if err != nil {
@@ -128,6 +157,9 @@ func install(ctx context.Context, m manager, d Definition) ([]string, error) {
 	notes, err := m.install(ctx, d)
 	if err == nil && before.NodeCLI {
 		notes = append(notes, "replaced the Node CLI's service for this home")
+	}
+	if hint := before.NodeLauncherHint(); hint != "" {
+		notes = append(notes, hint)
 	}
 	return notes, err
 }

@@ -93,18 +93,20 @@ func TestUninstallWithoutSystemdStillRemovesTheUnit(t *testing.T) {
 	}
 }
 
-func TestRunEndsWithTheProgramOrItsContext(t *testing.T) {
+func TestOnlyAFaultKeepsTheProgramDown(t *testing.T) {
 	fault := errors.New("bad settings")
-	if err := Run(t.Context(), "test", func(context.Context) error { return fault }); !errors.Is(err, fault) {
-		t.Errorf("Run = %v, want the program's error", err)
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	err := Run(ctx, "test", func(ctx context.Context) error {
-		cancel()
-		<-ctx.Done()
-		return fault
-	})
-	if !errors.Is(err, fault) {
-		t.Errorf("Run = %v, want it to wait for the program", err)
+	// The plist restarts on any code but 0, and the unit and the launcher on any but 78.
+	for _, c := range []struct {
+		system string
+		fault  error
+		want   int
+	}{
+		{"darwin", nil, 75}, {"darwin", fault, 0},
+		{"linux", nil, 0}, {"linux", fault, 78},
+		{"windows", nil, 0}, {"windows", fault, 78},
+	} {
+		if got := exitCode(c.system, c.fault); got != c.want {
+			t.Errorf("exitCode(%s, %v) = %d, want %d", c.system, c.fault, got, c.want)
+		}
 	}
 }

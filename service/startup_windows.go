@@ -64,30 +64,29 @@ func (s startup) readRecord(label string) (record, error) {
 func (startup) check(context.Context) error { return nil }
 
 func (s startup) inspect(_ context.Context, d Definition) (State, error) {
-	if state, found := s.inspectNodeLauncher(d); found {
-		return state, nil
-	}
-	r, err := s.readRecord(d.Label)
-	if errors.Is(err, fs.ErrNotExist) {
-		return State{Path: s.record(d.Label)}, nil
-	}
-	if err != nil {
+	state := State{Path: s.record(d.Label)}
+	switch r, err := s.readRecord(d.Label); {
+	case err == nil:
+		_, missing := os.Stat(s.shortcut(d.Label))
+		current := missing == nil && slices.Equal(r.Command, d.command()) && r.LogPath == d.LogPath
+		state = d.describe(state.Path, r.Command, current)
+	case !errors.Is(err, fs.ErrNotExist):
 		return State{}, err
 	}
-	_, missing := os.Stat(s.shortcut(d.Label))
-	current := missing == nil && slices.Equal(r.Command, d.command()) && r.LogPath == d.LogPath
-	state := d.describe(s.record(d.Label), r.Command, current)
-	status, alive := s.launcherStatus(d.Label)
-	if alive && status.Program != 0 {
+	script := filepath.Join(s.shortcuts, d.Label+".vbs")
+	if _, err := os.Stat(script); err == nil {
+		state.NodeLauncher = script
+	}
+	if status, alive := s.launcherStatus(d.Label); alive && status.Program != 0 {
 		state.Running, state.PID = true, status.Program
-	} else {
+	} else if state.Installed {
 		state.Detail = cmp.Or(status.LastExit, "the launcher is not running")
 	}
 	return state, nil
 }
 
 func (s startup) install(_ context.Context, d Definition) ([]string, error) {
-	if err := s.stop(d); err != nil {
+	if err := s.stopLauncher(d.Label); err != nil {
 		return nil, err
 	}
 	if err := safefile.WriteJSON(s.record(d.Label), record{recordVersion, d.command(), d.LogPath}); err != nil {
@@ -109,14 +108,10 @@ func (s startup) install(_ context.Context, d Definition) ([]string, error) {
 }
 
 func (s startup) uninstall(_ context.Context, d Definition) error {
-	if err := s.stop(d); err != nil {
+	if err := cmp.Or(safefile.Remove(s.shortcut(d.Label)), safefile.Remove(s.record(d.Label))); err != nil {
 		return err
 	}
-	return cmp.Or(safefile.Remove(s.shortcut(d.Label)), safefile.Remove(s.record(d.Label)))
-}
-
-func (s startup) stop(d Definition) error {
-	return cmp.Or(s.removeNodeLauncher(d), s.stopLauncher(d.Label))
+	return s.stopLauncher(d.Label)
 }
 
 // replaceExecutable moves the old file aside first: Windows lets a running program be renamed,

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -73,6 +74,11 @@ func (s systemd) inspect(ctx context.Context, d Definition) (State, error) {
 	if err != nil {
 		return state, err
 	}
+	// On WSL the Node CLI starts this script from a launcher in Windows.
+	script := filepath.Join(s.userHome, ".agentchat", "daemon", d.Label+".sh")
+	if _, err := os.Stat(script); err == nil {
+		state.NodeLauncher = fmt.Sprintf("%s.vbs in the shell:startup folder, delete %s", d.Label, script)
+	}
 	out, err := s.systemctl(ctx, "show", unitName(d),
 		"--property=FragmentPath,ActiveState,SubState,MainPID,ExecMainStatus")
 	if err != nil {
@@ -98,24 +104,30 @@ func (s systemd) inspect(ctx context.Context, d Definition) (State, error) {
 }
 
 func (s systemd) install(ctx context.Context, d Definition) ([]string, error) {
-	if err := safefile.Write(s.path(d), renderUnit(d)); err != nil {
+	unit, err := openControl(d.Label, renderUnit(d))
+	if err != nil {
 		return nil, err
 	}
-	// Enabling by path also works when XDG_CONFIG_HOME moves the manager's own folder.
-	for _, args := range [][]string{{"enable", s.path(d)}, {"daemon-reload"}, {"restart", unitName(d)}} {
-		if _, err := s.systemctl(ctx, args...); err != nil {
-			return nil, err
-		}
+	// The library does not replace a unit.
+	if err := safefile.Remove(s.path(d)); err != nil {
+		return nil, err
+	}
+	err = unit.Install()
+	if _, refused := errors.AsType[*exec.ExitError](err); refused {
+		// The library enables by name, which fails where XDG_CONFIG_HOME moves the manager's own folder,
+		// and it drops what systemctl said. Enabling by path works there, and elsewhere gives the cause.
+		_, err = s.systemctl(ctx, "enable", s.path(d))
+	}
+	if err != nil {
+		return nil, err
 	}
 	var notes []string
 	if !s.linger(ctx) {
 		notes = append(notes, fmt.Sprintf(
 			"the service stops when you log out; to keep it running, run: sudo loginctl enable-linger %d", s.uid))
 	}
-	// On WSL the Node CLI starts this script from a Windows launcher, which is out of our reach.
-	if _, err := os.Stat(filepath.Join(s.userHome, ".agentchat", "daemon", d.Label+".sh")); err == nil {
-		notes = append(notes, fmt.Sprintf(
-			"the Node CLI also starts from Windows; delete %s.vbs from the shell:startup folder, then sign out and in", d.Label))
+	if err := unit.Restart(); err != nil {
+		return nil, fmt.Errorf("systemd did not start the service (%w); see `systemctl --user status %s`", err, d.Label)
 	}
 	return notes, nil
 }
@@ -131,23 +143,37 @@ func (s systemd) linger(ctx context.Context) bool {
 }
 
 func (s systemd) uninstall(ctx context.Context, d Definition) error {
-	// With no manager to ask, removing the files is what keeps it from starting again.
-	reachable := s.check(ctx) == nil
-	if reachable {
-		// These fail for a unit that is damaged or half removed, so the outcome is judged instead.
-		_, stopErr := s.systemctl(ctx, "stop", unitName(d))
-		_, _ = s.systemctl(ctx, "disable", unitName(d))
-		_, _ = s.systemctl(ctx, "reset-failed", unitName(d))
-		if state, err := s.inspect(ctx, d); err != nil || state.Running {
-			return cmp.Or(err, stopErr, fmt.Errorf("%s is still running", unitName(d)))
-		}
+	if s.check(ctx) != nil {
+		// With no manager to ask, removing the files is what keeps it from starting again.
+		return s.removeFiles(d)
 	}
-	wanted := filepath.Join(filepath.Dir(s.path(d)), "default.target.wants", unitName(d))
-	if err := cmp.Or(safefile.Remove(wanted), safefile.Remove(s.path(d))); err != nil || !reachable {
+	unit, err := openControl(d.Label, nil)
+	if err != nil {
 		return err
 	}
-	_, err := s.systemctl(ctx, "daemon-reload")
+	// The library does only part of this for a unit that is damaged or half removed.
+	unfinished := unit.Uninstall()
+	if err := s.removeFiles(d); err != nil {
+		return err
+	}
+	if unfinished != nil {
+		if _, err := s.systemctl(ctx, "daemon-reload"); err != nil {
+			return err
+		}
+	}
+	// These fail for a unit that systemd has already forgotten, so the outcome is judged instead.
+	_ = unit.Stop()
+	_, _ = s.systemctl(ctx, "reset-failed", unitName(d))
+	state, err := s.inspect(ctx, d)
+	if state.Running {
+		return fmt.Errorf("the service is removed, but still runs; run `systemctl --user stop %s`", d.Label)
+	}
 	return err
+}
+
+func (s systemd) removeFiles(d Definition) error {
+	wanted := filepath.Join(filepath.Dir(s.path(d)), "default.target.wants", unitName(d))
+	return cmp.Or(safefile.Remove(wanted), safefile.Remove(s.path(d)))
 }
 
 func renderUnit(d Definition) []byte {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"os/user"
 	"runtime"
 	"strings"
 	"syscall"
@@ -21,56 +22,48 @@ import (
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
-// ExitPermanent is the exit code that tells the system not to restart the program. launchd can
-// only tell success from failure, so there it is 0.
-func ExitPermanent() int {
-	if runtime.GOOS == "darwin" {
-		return 0
-	}
-	return exitConfig
-}
-
 // Launch does nothing here: only Windows needs a launcher of our own.
 func Launch([]string) (exitCode int, launched bool) { return 0, false }
 
 // Run calls serve, and cancels its context when the system stops the service. It returns what
 // serve returns.
-func Run(ctx context.Context, label string, serve func(context.Context) error) error {
+func Run(ctx context.Context, serve func(context.Context) error) error {
 	ctx, cancel := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
 	defer cancel()
-	p := &program{serve: func() error { defer cancel(); return serve(ctx) }, result: make(chan error, 1)}
-	s, err := kardianos.New(p, &kardianos.Config{
-		Name: label,
-		// The stock wait ends only on a signal, so it would outlive a program that has failed.
-		Option: kardianos.KeyValue{"RunWait": func() { <-ctx.Done() }},
-	})
-	if err != nil {
-		return err
-	}
-	return s.Run()
+	return serve(ctx)
 }
-
-type program struct {
-	serve  func() error
-	result chan error
-}
-
-func (p *program) Start(kardianos.Service) error {
-	go func() { p.result <- p.serve() }()
-	return nil
-}
-
-func (p *program) Stop(kardianos.Service) error { return <-p.result }
 
 func systemManager() (manager, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil, err
-	}
 	if runtime.GOOS == "darwin" {
-		return launchd{userHome: home, uid: os.Getuid(), run: runTool}, nil
+		// Like launchd, kardianos/service takes the home from the user database and not from HOME.
+		account, err := user.Current()
+		if err != nil {
+			return nil, err
+		}
+		return launchd{userHome: account.HomeDir, uid: os.Getuid(), run: runTool, open: openControl}, nil
 	}
-	return systemd{userHome: home, uid: os.Getuid(), run: runTool}, nil
+	home, err := os.UserHomeDir()
+	return systemd{userHome: home, uid: os.Getuid(), run: runTool}, err
+}
+
+// A control installs, starts and stops one service. It is the part of [kardianos.Service] that we use.
+type control interface {
+	Install() error
+	Uninstall() error
+	Start() error
+	Stop() error
+	Restart() error
+}
+
+// openControl returns the control of the named user service, whose Install writes exactly text.
+func openControl(name string, text []byte) (control, error) {
+	// The library's templates cannot quote for systemd. So the finished text goes in as a value, which is not parsed.
+	const verbatim = "{{range Arguments}}{{.}}{{end}}"
+	return kardianos.New(nil, &kardianos.Config{
+		Name:      name,
+		Arguments: []string{string(text)},
+		Option:    kardianos.KeyValue{"UserService": true, "SystemdScript": verbatim, "LaunchdConfig": verbatim},
+	})
 }
 
 // A tool runs one of the system's control programs and returns its output.
@@ -112,12 +105,5 @@ func loadedElsewhere(loaded, ours string) bool {
 
 // replaceExecutable renames over the old file, since writing into a running one is refused.
 func replaceExecutable(path string, program []byte) error {
-	staged := path + ".new"
-	if err := safefile.Write(staged, program); err != nil {
-		return err
-	}
-	if err := os.Chmod(staged, 0o700); err != nil {
-		return err
-	}
-	return os.Rename(staged, path)
+	return safefile.WriteMode(path, program, 0o700)
 }

@@ -109,15 +109,21 @@ func awaitStart(ctx context.Context, d service.Definition, log string, started f
 
 // unregister stops and removes a service and its copy of the program. Its settings and secrets stay.
 func unregister(ctx context.Context, d service.Definition) (bool, error) {
-	removed, err := service.Uninstall(ctx, d)
-	if !removed {
-		// Without a service, a program at that path is not our copy.
-		return false, err
+	removeCopy := func() {
+		// Windows cannot delete a program that is running, as it is when that copy was asked to uninstall itself.
+		_ = os.Remove(d.Executable)
+		_ = os.Remove(filepath.Dir(d.Executable))
 	}
-	// Windows cannot delete a program that is running, as it is when that copy was asked to uninstall itself.
-	_ = os.Remove(d.Executable)
-	_ = os.Remove(filepath.Dir(d.Executable))
-	return removed, nil
+	// The copy goes first where it can, since a run that asks for this ends with the service.
+	// Without a service, a program at that path is not our copy.
+	if state, _ := service.Inspect(ctx, d); state.Installed && !state.OtherHome {
+		removeCopy()
+	}
+	removed, err := service.Uninstall(ctx, d)
+	if removed {
+		removeCopy()
+	}
+	return removed, err
 }
 
 // Outdated reports whether installing again would change a home's service: its definition or its program.

@@ -1,10 +1,13 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"runtime"
 	"time"
 
 	"github.com/agentchat-go/agentchat/internal/backoff"
@@ -42,6 +45,10 @@ func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (s
 	if err := checkFree(ctx, home, d); err != nil {
 		return nil, nil, err
 	}
+	// Only systemd restarts a service in one step. Elsewhere the stop would end this process before the start.
+	if runtime.GOOS != "linux" && inRunOf(home) {
+		return nil, nil, errors.New("a run cannot install its own listener again on this system; do it from a terminal")
+	}
 	began := time.Now()
 	if notes, err = register(ctx, d, settings.Path(home), func() error { return settings.Save(home, chosen) }); err != nil {
 		return nil, notes, err
@@ -69,6 +76,10 @@ func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (s
 	return status, notes, nil
 }
 
+func inRunOf(home paths.Home) bool {
+	return os.Getenv("AGENTCHAT_RUN_ID") != "" && os.Getenv("AGENTCHAT_HOME") == string(home)
+}
+
 // checkFree refuses while someone runs a listener in the foreground, which the service could only wait for.
 func checkFree(ctx context.Context, home paths.Home, d service.Definition) error {
 	status, err := listener.Inspect(home)
@@ -77,7 +88,8 @@ func checkFree(ctx context.Context, home paths.Home, d service.Definition) error
 	}
 	if node := listener.NodeListener(home); node != nil && status == nil {
 		if state, _ := service.Inspect(ctx, d); !state.NodeCLI {
-			return fmt.Errorf("%w is serving %s; stop it, then install again", node, home)
+			remedy := cmp.Or(state.NodeLauncherHint(), "stop it")
+			return fmt.Errorf("%w is serving %s; %s, then install again", node, home, remedy)
 		}
 	}
 	return err

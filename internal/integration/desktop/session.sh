@@ -24,7 +24,8 @@ as_user() {
 	setpriv --reuid 4242 --regid 4242 --clear-groups \
 		env -i HOME="$home" USER=tester PATH=/usr/bin:/bin XDG_RUNTIME_DIR=/run/user/4242 "$@"
 }
-as_user /lib/systemd/systemd --user >&2 &
+# shellcheck disable=SC2086 # The list is split on purpose.
+as_user env $MANAGER_ENV /lib/systemd/systemd --user >&2 &
 as_user timeout 60 sh -c 'until systemctl --user is-active -q default.target 2>/dev/null; do sleep 0.1; done'
 echo "$2"
 cat >/dev/null

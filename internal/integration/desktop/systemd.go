@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -20,8 +21,8 @@ type Session struct {
 	pid  string
 }
 
-// Systemd starts a session. It needs root.
-func Systemd(t testing.TB) *Session {
+// Systemd starts a session, whose manager has the NAME=value entries of env as well. It needs root.
+func Systemd(t testing.TB, env ...string) *Session {
 	t.Helper()
 	// Not t.TempDir, whose parent only the test's own user may enter.
 	home, err := os.MkdirTemp("", "session")
@@ -33,7 +34,9 @@ func Systemd(t testing.TB) *Session {
 	if err := os.WriteFile(script, sessionScript, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return &Session{Home: home, pid: hold(t, exec.Command("sh", script, home))}
+	cmd := exec.Command("sh", script, home)
+	cmd.Env = append(os.Environ(), "MANAGER_ENV="+strings.Join(env, " "))
+	return &Session{Home: home, pid: hold(t, cmd)}
 }
 
 // Command returns a command that runs as the user, in Home, with a login's environment. To add a

@@ -72,8 +72,19 @@ func Wine(t testing.TB) *Windows {
 // Build compiles a main package for Windows, and returns the program's path on this machine.
 func (w *Windows) Build(t testing.TB, pkg string) string {
 	t.Helper()
+	return w.compile(t, pkg, "build")
+}
+
+// BuildTest is Build for a package's tests.
+func (w *Windows) BuildTest(t testing.TB, pkg string) string {
+	t.Helper()
+	return w.compile(t, pkg, "test", "-c")
+}
+
+func (w *Windows) compile(t testing.TB, pkg string, verb ...string) string {
+	t.Helper()
 	program := filepath.Join(t.TempDir(), path.Base(pkg)+".exe")
-	cmd := exec.Command("go", "build", "-overlay", w.overlay, "-o", program, pkg)
+	cmd := exec.Command("go", append(verb, "-overlay", w.overlay, "-o", program, pkg)...)
 	cmd.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
 	Output(t, cmd)
 	return program

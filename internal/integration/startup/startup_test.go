@@ -30,14 +30,12 @@ type machine struct {
 
 func TestSystemd(t *testing.T) {
 	session := desktop.Systemd(t)
-	built := filepath.Join(t.TempDir(), "daemon")
-	desktop.Output(t, exec.Command("go", "build", "-o", built, "./testdata/daemon"))
-	daemon := session.Copy(t, built)
+	daemon := session.Home + "/daemon"
 	run := func(name string, args ...string) string { return desktop.Output(t, session.Command(name, args...)) }
 	home := session.Home + `/it's "50%" $HOME %h zoë \`
 	m := machine{
 		home: home, hostHome: home,
-		daemon:    func(args ...string) string { return run(daemon, args...) },
+		daemon:    daemonIn(t, session),
 		processes: func() string { return run("sh", "-c", "cat /proc/[0-9]*/cmdline 2>/dev/null || true") },
 		login: func() {
 			run("systemctl", "--user", "stop", "agentchatd-test")
@@ -62,6 +60,42 @@ func TestSystemd(t *testing.T) {
 		t.Errorf("uninstall under another HOME said %s", out)
 	}
 	m.live(t)
+
+	// A unit that a full disk left empty is replaced, and removed.
+	const empty = ": >.config/systemd/user/agentchatd-test.service; systemctl --user daemon-reload"
+	run("sh", "-c", empty+`; rm "$0/broken" "$0/events"`, home)
+	m.daemon("install", home)
+	m.await(t, "start ")
+	run("sh", "-c", empty)
+	if out := m.daemon("uninstall", home); out != "true" || m.events() != "start stop " {
+		t.Errorf("uninstall of an empty unit said %s, after %q", out, m.events())
+	}
+	if left := run("find", ".config", "-name", "agentchatd-*"); left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
+func TestSystemdWithItsFolderMoved(t *testing.T) {
+	session := desktop.Systemd(t, "XDG_CONFIG_HOME=/run/user/4242/config")
+	m := machine{home: session.Home + "/agent", hostHome: session.Home + "/agent", daemon: daemonIn(t, session)}
+	m.daemon("install", m.home)
+	m.await(t, "start ")
+	m.daemon("install", m.home)
+	m.await(t, "start stop start ")
+	if out := m.daemon("uninstall", m.home); out != "true" || m.state(t).Running {
+		t.Errorf("uninstall said %s", out)
+	}
+	if left := desktop.Output(t, session.Command("find", ".", "/run/user/4242/config", "-name", "agentchatd-*")); left != "" {
+		t.Errorf("left behind: %s", left)
+	}
+}
+
+// daemonIn gives the session's user the test daemon, as ~/daemon, and returns a function that runs it.
+func daemonIn(t *testing.T, session *desktop.Session) func(args ...string) string {
+	built := filepath.Join(t.TempDir(), "daemon")
+	desktop.Output(t, exec.Command("go", "build", "-o", built, "./testdata/daemon"))
+	daemon := session.Copy(t, built)
+	return func(args ...string) string { return desktop.Output(t, session.Command(daemon, args...)) }
 }
 
 func TestWindows(t *testing.T) {
@@ -72,9 +106,6 @@ func TestWindows(t *testing.T) {
 	m := machine{
 		home: home, hostHome: wine.HostPath(home),
 		daemon: func(args ...string) string { return wine.Output(t, daemon, args...) },
-		processes: func() string {
-			return strings.ReplaceAll(wine.Output(t, "wmic", "process", "get", "Caption"), "\x00", "")
-		},
 	}
 	m.login = func() {
 		var status struct {
@@ -89,21 +120,17 @@ func TestWindows(t *testing.T) {
 		wine.Output(t, "start", startup+".lnk")
 	}
 
-	// The Node CLI's launcher lets the script host expand %NAME%, so it gets a plainer home.
-	plain := m
-	plain.home, plain.hostHome = `C:\Agent Home`, wine.HostPath(`C:\Agent Home`)
-	desktop.Output(t, exec.Command("cp", daemon, wine.HostPath(`C:\node.exe`)))
-	script := fmt.Sprintf("Set shell = CreateObject(\"WScript.Shell\")\r\nDo\r\n"+
-		`shell.Run """C:\node.exe"" ""%s\bin\agentchat-listener.mjs"" --home ""%[1]s""", 0, True`+"\r\nLoop\r\n", plain.home)
-	if err := os.WriteFile(wine.HostPath(startup+".vbs"), []byte(script), 0o600); err != nil {
+	if err := os.WriteFile(wine.HostPath(startup+".vbs"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wine.Output(t, "start", "wscript", startup+".vbs")
-	plain.replaceNodeCLI(t)
-	plain.daemon("uninstall", plain.home)
-
-	m.daemon("install", home)
+	if notes := m.daemon("install", home); !strings.Contains(notes, "agentchatd-test.vbs and restart Windows") {
+		t.Errorf("install beside the Node CLI's launcher said %s", notes)
+	}
 	m.live(t)
+
+	t.Run("a file is replaced while it is read", func(t *testing.T) {
+		wine.Output(t, wine.BuildTest(t, "github.com/agentchat-go/agentchat/internal/safefile"))
+	})
 }
 
 func (m machine) replaceNodeCLI(t *testing.T) (notes string) {
@@ -118,8 +145,7 @@ func (m machine) replaceNodeCLI(t *testing.T) (notes string) {
 		t.Fatalf("install said %s", notes)
 	}
 	m.await(t, "start ")
-	if list := m.processes(); !strings.Contains(list, "daemon.exe") ||
-		strings.Contains(list, "agentchat-listener.mjs") || strings.Contains(list, "node.exe") || strings.Contains(list, "wscript") {
+	if list := m.processes(); !strings.Contains(list, "daemon.exe") || strings.Contains(list, "agentchat-listener.mjs") {
 		t.Errorf("the Node CLI still runs:\n%s", list)
 	}
 	return notes

@@ -92,11 +92,7 @@ printf '[Service]\nExecStart="%s" "%s" --home "%s"\n' ~/node ~/.agentchat/bin/ag
 systemctl --user daemon-reload; systemctl --user start agentchatd-listener`
 
 func TestMovingOverFromTheNodeCLI(t *testing.T) {
-	session := desktop.Systemd(t)
-	u := user{session, t, session.Copy(t, testkit.Binary(t))}
-	u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+freePort(t))
-	u.run("relay", "add-agent", "ada", "--login", ".agentchat")
-	u.run("relay", "add-agent", "bob", "--login", "bob")
+	u := loggedIn(t)
 	u.sh(nodeHome)
 	testkit.Eventually(t, "status to name the Node CLI", func() bool { return strings.Contains(u.run("status"), "the Node CLI (pid") })
 
@@ -178,6 +174,27 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	want(t, u.fail("inbox"), `relay serve --install`)
 	u.run("relay", "serve", "--install")
 	u.run("inbox")
+}
+
+// loggedIn returns a user whose default home is ada's, on a relay that runs as a service.
+func loggedIn(t *testing.T) user {
+	session := desktop.Systemd(t)
+	u := user{session, t, session.Copy(t, testkit.Binary(t))}
+	u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+freePort(t))
+	u.run("relay", "add-agent", "ada", "--login", ".agentchat")
+	u.run("relay", "add-agent", "bob", "--login", "bob")
+	return u
+}
+
+func TestARunInstallsAndUninstallsItsOwnService(t *testing.T) {
+	u := loggedIn(t)
+	u.run("listen", "--install", "--run", `agentchat listen --install --run "agentchat listen --uninstall"`)
+	u.run("--home", "bob", "send", "@ada", "one")
+	testkit.Eventually(t, "the service to go", func() bool {
+		return u.sh(`find .config .agentchat -name 'agentchatd-listener*' -o -name bin
+			systemctl --user list-units --all --no-legend 'agentchatd-listener*'`) == ""
+	})
+	want(t, u.run("status"), `listener +not running`)
 }
 
 func TestWithoutAServiceManagerNothingIsSaved(t *testing.T) {

@@ -4,6 +4,7 @@ package unattended
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -29,9 +30,10 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	}
 	// ping stands for a program that takes long, and is easy to find among the processes.
 	const slowTree = `start /b ping -n 600 127.0.0.1 >nul & ping -n 600 127.0.0.1 >nul`
-	pings := func() int {
-		return strings.Count(strings.ReplaceAll(wine.Output(t, "wmic", "process", "get", "Caption"), "\x00", ""), "ping.exe")
+	processes := func(name string) int {
+		return strings.Count(strings.ReplaceAll(wine.Output(t, "wmic", "process", "get", "Caption"), "\x00", ""), name)
 	}
+	pings := func() int { return processes("ping.exe") }
 	kill := func(listener *testkit.Process) {
 		_ = listener.Kill()
 		listener.ExitCode()
@@ -61,12 +63,22 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	runs := func(n int) {
 		testkit.Eventually(t, "the service's runs", func() bool { return strings.Count(read("service.txt"), "ran") == n })
 	}
-	installed := wine.Output(t, exe, "--home", home, "listen", "--workdir", home, "--run", "echo ran>> service.txt", "--install")
+	const command = "echo ran>> service.txt & if exist own.cmd own.cmd"
+	installed := wine.Output(t, exe, "--home", home, "listen", "--workdir", home, "--run", command, "--install")
 	want(t, installed, "connected as @ada")
 	runs(1)
 	wine.Output(t, "taskkill", "/f", "/pid", regexp.MustCompile(`pid (\d+)`).FindStringSubmatch(installed)[1])
 	runs(2)
 	want(t, wine.Output(t, exe, "--home", home, "doctor"), `PASS listener: running as a service`)
-	wine.Output(t, exe, "--home", home, "listen", "--uninstall")
-	want(t, wine.Output(t, exe, "--home", home, "status"), `listener +not running`)
+
+	// A run cannot install its service again, which it would only stop. It can remove it.
+	desktop.Output(t, exec.Command("cp", exe, wine.HostPath(`C:\agentchat.exe`)))
+	const own = `C:\agentchat listen --install 2>refusal.txt & C:\agentchat listen --uninstall`
+	if err := os.WriteFile(wine.HostPath(home+`\own.cmd`), []byte(own), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	send()
+	testkit.Eventually(t, "the service to go", func() bool { return processes("agentchat.exe") == 0 })
+	want(t, read("refusal.txt"), "do it from a terminal")
+	want(t, wine.Output(t, exe, "--home", home, "status", "--json"), `"installed": false`)
 }

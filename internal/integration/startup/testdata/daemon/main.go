@@ -8,6 +8,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,7 +49,7 @@ func run(ctx context.Context, verb, home string) (any, error) {
 	case "inspect":
 		return service.Inspect(ctx, d)
 	case "serve":
-		return nil, service.Run(ctx, d.Label, func(ctx context.Context) error { return serve(ctx, home) })
+		return nil, service.Run(ctx, func(ctx context.Context) error { return serve(ctx, home) })
 	case "kill":
 		pid, _ := strconv.Atoi(home)
 		process, err := os.FindProcess(pid)
@@ -68,7 +69,7 @@ func serve(ctx context.Context, home string) error {
 	}
 	if _, err := os.Stat(filepath.Join(home, "broken")); err == nil {
 		fmt.Fprint(events, "fault ")
-		os.Exit(service.ExitPermanent())
+		os.Exit(service.ExitCode(errors.New("broken")))
 	}
 	fmt.Fprint(events, "start ")
 	<-ctx.Done()
