@@ -2,11 +2,14 @@ package cmd
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/cmd/internal/githook"
 	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
@@ -14,11 +17,9 @@ import (
 )
 
 // orGit gives a hooks command the child "git", which is a host in name only: it shares no flag or file with the others.
-func (a *app) orGit(command *cobra.Command, short string, action func(*cobra.Command, paths.Home) error) *cobra.Command {
-	child := &cobra.Command{Use: "git", Short: short, Args: takes(), RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		return action(command, home)
-	})}
-	command.AddCommand(child)
+func (a *app) orGit(parent *cobra.Command, short string, action func(*cobra.Command, paths.Home, []string) error) *cobra.Command {
+	child := &cobra.Command{Use: "git", Short: short, Args: takes(), RunE: a.inHome(action)}
+	parent.AddCommand(child)
 	return child
 }
 
@@ -26,29 +27,34 @@ func (a *app) addGitHooks(add, remove, status, run *cobra.Command) {
 	a.orGit(add, "Install the commit guard in this repository", a.addGuard)
 	a.orGit(remove, "Remove the commit guard", a.removeGuard)
 	var asJSON *bool
-	asJSON = jsonFlag(a.orGit(status, "Show whether the commit guard is in force", func(command *cobra.Command, home paths.Home) error {
-		hook, err := gate.FindHook()
+	show := func(command *cobra.Command, home paths.Home, _ []string) error {
+		repository, err := githook.Find()
 		if err != nil {
 			return err
 		}
-		report := hook.Status(command.Context(), home)
+		report, err := repository.Status(command.Context(), home)
+		if err != nil {
+			return err
+		}
 		if *asJSON {
 			return a.printJSON(report)
 		}
 		return a.print(report.String())
-	}))
+	}
+	asJSON = jsonFlag(a.orGit(status, "Show whether the commit guard is in force", show))
 
-	guard := a.orGit(run, "Judge what is staged; git's pre-commit hook runs this", a.runGuard)
+	guard := a.orGit(run, "Judge what is staged; git runs this before a commit", a.runGuard)
+	guard.Use, guard.Args = "git [MESSAGE-FILE]", cobra.MaximumNArgs(1)
 	fallback := guard.Flags().String("default-home", "", "the agent's `folder` for a commit that comes from no run or session")
 	guard.PreRun = func(*cobra.Command, []string) {
 		if a.homeFlag == "" && strings.TrimSpace(os.Getenv("AGENTCHAT_HOME")) == "" {
-			a.homeFlag = cmp.Or(string(gate.SessionHome()), *fallback)
+			a.homeFlag = cmp.Or(string(githook.SessionHome()), *fallback)
 		}
 	}
 }
 
-func (a *app) addGuard(command *cobra.Command, home paths.Home) error {
-	hook, err := gate.FindHook()
+func (a *app) addGuard(command *cobra.Command, home paths.Home, _ []string) error {
+	repository, err := githook.Find()
 	if err != nil {
 		return err
 	}
@@ -56,35 +62,45 @@ func (a *app) addGuard(command *cobra.Command, home paths.Home) error {
 	if err != nil {
 		return err
 	}
-	chained, err := hook.Add(command.Context(), agent)
+	if err := repository.Add(command.Context(), agent); err != nil {
+		return err
+	}
+	status, err := repository.Status(command.Context(), home)
 	if err != nil {
 		return err
 	}
-	if chained {
-		a.say("the hook that was there still runs, before the guard")
+	if !status.InForce {
+		return errors.New(status.String())
 	}
 	a.say("commits from a plain shell count as %s's", agent.Handle.At())
-	return a.printf("added the commit guard as %s, for every worktree", hook.Path)
+	return a.printf("added the commit guard to %s", status.Path)
 }
 
-func (a *app) removeGuard(*cobra.Command, paths.Home) error {
-	hook, err := gate.FindHook()
+func (a *app) removeGuard(command *cobra.Command, _ paths.Home, _ []string) error {
+	repository, err := githook.Find()
 	if err != nil {
 		return err
 	}
-	switch removed, err := hook.Remove(); {
+	switch removed, err := repository.Remove(command.Context()); {
 	case err != nil:
 		return err
 	case removed:
-		return a.printf("removed the commit guard from %s", hook.Path)
+		return a.print("removed the commit guard")
 	}
-	return a.printf("%s is not the commit guard", hook.Path)
+	return a.print("the commit guard was not added to this repository")
 }
 
-func (a *app) runGuard(command *cobra.Command, home paths.Home) error {
+func (a *app) runGuard(command *cobra.Command, home paths.Home, args []string) error {
+	if githook.IsAutomaticMerge(args) {
+		return nil
+	}
 	warning, err := gate.Guard(command.Context(), home, project.Session(home), os.Getenv(gate.OverrideVariable))
 	if err == nil && warning != "" {
 		a.say("agentchat: warning: %s", warning)
+	}
+	// Git sets GIT_EDITOR to ":" unless the message was typed in an editor, and so exists nowhere else.
+	if err != nil && len(args) > 0 && os.Getenv("GIT_EDITOR") != ":" {
+		return fmt.Errorf("%w; until the next commit, your message is in %s", err, args[0])
 	}
 	return err
 }

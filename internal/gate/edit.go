@@ -201,3 +201,8 @@ func end(ctx context.Context, agent listener.Agent, targets []target, session st
 		done()
 	}
 }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

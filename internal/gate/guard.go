@@ -138,7 +138,15 @@ func readMemo(c checkout.Checkout) (m memo, found bool) {
 	return m, true
 }
 
-// Guard judges what is staged, as git's pre-commit hook. It returns an error to stop the commit, or else any warning.
+// Remember notes a checkout's protected paths, so that Guard knows them even if the relay is away at its first commit.
+func Remember(c checkout.Checkout, protected []string) error {
+	return safefile.WriteJSON(memoPath(c), memo{Version: memoVersion, Project: c.Project, Protected: protected})
+}
+
+// Forget deletes what Guard remembers of a checkout.
+func Forget(c checkout.Checkout) error { return safefile.Remove(memoPath(c)) }
+
+// Guard judges what is staged, from a git hook. It returns an error to stop the commit, or else any warning.
 func Guard(ctx context.Context, home paths.Home, session, overrideReason string) (warning string, err error) {
 	c, _ := checkout.Find(".")
 	if c.Project == "" {
