@@ -70,7 +70,7 @@ func (s *Service) wrongCode(signUp store.SignUp) error {
 
 func (s *Service) issue(tx *store.Tx, signUp store.SignUp) (FlowState, error) {
 	again := FlowState{Flow: signUp.Flow, NextStep: signUp.Flow, Param: "handle"}
-	done := FlowState{Version: 1, Flow: signUp.Flow, NextStep: "done", Status: "approved", Message: "Save this key now. It is not shown again."}
+	done := FlowState{Version: 1, Flow: signUp.Flow, NextStep: "done", Status: "approved", Message: "Verified. The key is issued only this once."}
 	var issued IssuedKey
 	var err error
 	switch {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 )
-
-// patience is the longest wait that is sat out rather than handed back to the user.
-const patience = time.Minute
 
 // Begin has the relay send a code for a new agent or a lost key; kind says which. With someone at the
 // terminal it goes on to the end and returns the handle. Otherwise it returns none, and Finish takes the code.
@@ -138,23 +134,32 @@ func (f *flow) requestCode(ctx context.Context) error {
 		if err := f.fill(needsHandle); err != nil {
 			return err
 		}
-		step, err := f.call(ctx, func() (api.SignUpStep, error) {
-			return f.client.RequestCode(ctx, f.recovery(), api.SignUpForm{Email: f.Email, Handle: f.Handle, DisplayName: f.DisplayName, Description: f.Description})
+		form := api.SignUpForm{Email: f.Email, Handle: f.Handle, DisplayName: f.DisplayName, Description: f.Description}
+		step, refused := f.call(ctx, sendCode, func() (api.SignUpStep, error) {
+			return f.client.RequestCode(ctx, f.recovery(), form)
 		})
-		if err == nil {
+		switch {
+		case refused == nil:
 			f.ID = step.PendingID
-			f.Ask.Say("%s", cmp.Or(termtext.Line(step.Message), "A code is on its way."))
+			f.show(cmp.Or(step.Message, "A code is on its way."))
 			return credentials.SavePending(f.Home, f.Pending)
+		case refused.reaction() != askForInput:
+			if earlier, _ := credentials.LoadPending(f.Home); earlier != nil && earlier.Kind == f.Kind {
+				return fmt.Errorf("%w; no code was sent, but `%s` takes the one from before", refused, f.codeCommand())
+			}
+			return fmt.Errorf("%w; no code was sent", refused)
+		case !f.Ask.Interactive:
+			return fmt.Errorf("%w; no code was sent, so try again with another --%s", refused, refused.input)
 		}
-		wrong := wrongInput(step, err)
-		if wrong == "" {
-			return fmt.Errorf("%w; no code was sent", err)
-		}
-		if !f.Ask.Interactive {
-			return fmt.Errorf("%w; no code was sent, so try again with another --%s", err, wrong)
-		}
-		f.Ask.Say("%s", termtext.Line(err.Error()))
-		needsHandle = f.forget(wrong) || needsHandle
+		f.show(refused.Error())
+		needsHandle = f.forget(refused.input) || needsHandle
+	}
+}
+
+// show passes on what the relay said, line for line.
+func (f *flow) show(message string) {
+	if message = strings.TrimSpace(termtext.Clean(message)); message != "" {
+		f.Ask.Say("%s", message)
 	}
 }
 
@@ -169,19 +174,27 @@ func (f *flow) forget(input string) bool {
 }
 
 // call repeats a request when the relay only asks for a short wait before that same step.
-func (f *flow) call(ctx context.Context, request func() (api.SignUpStep, error)) (api.SignUpStep, error) {
-	for range 2 {
+func (f *flow) call(ctx context.Context, called stage, request func() (api.SignUpStep, error)) (api.SignUpStep, *refusal) {
+	const mostTries = 3
+	for try := 1; ; try++ {
 		step, err := request()
-		wait := api.RetryHint(err)
-		if statusOf(err) != http.StatusTooManyRequests || wait == 0 || wait > patience || codeIsSpent(step, err) {
-			return step, err
+		if err == nil {
+			return step, nil
 		}
-		f.Ask.Say("The relay asks for a pause of %s.", wait.Round(time.Second))
-		if !backoff.Sleep(ctx, wait) {
-			return step, err
+		refused := newRefusal(called, step, err)
+		if refused.reaction() != waitAndRepeat || try == mostTries || !f.pause(ctx, refused.wait) {
+			return step, refused
 		}
 	}
-	return request()
+}
+
+// pause reports false if it was cut short.
+func (f *flow) pause(ctx context.Context, wait time.Duration) bool {
+	if wait <= 0 {
+		return true
+	}
+	f.Ask.Say("The relay asks for a pause of %s.", wait.Round(time.Second))
+	return backoff.Sleep(ctx, wait)
 }
 
 func (f *flow) verify(ctx context.Context, code string) (api.Handle, error) {
@@ -196,11 +209,16 @@ func (f *flow) verify(ctx context.Context, code string) (api.Handle, error) {
 			}
 		}
 		code = strings.NewReplacer(" ", "", "-", "").Replace(strings.TrimSpace(code))
-		step, err := f.call(ctx, func() (api.SignUpStep, error) { return f.client.VerifyCode(ctx, f.recovery(), f.ID, code) })
-		if err == nil {
-			return f.keep(step)
+		step, refused := f.call(ctx, checkCode, func() (api.SignUpStep, error) {
+			return f.client.VerifyCode(ctx, f.recovery(), f.ID, code)
+		})
+		if refused == nil {
+			handle, err := f.keep(step)
+			// The message holds the link with which a person claims the agent, so it is shown even if keep failed.
+			f.show(step.Message)
+			return handle, err
 		}
-		if err := f.retry(ctx, step, err); err != nil {
+		if err := f.retry(ctx, refused); err != nil {
 			return "", err
 		}
 	}
@@ -216,38 +234,53 @@ func (f *flow) confirm() error {
 }
 
 // retry prepares for another code after a refused one, or returns what to tell the user.
-func (f *flow) retry(ctx context.Context, step api.SignUpStep, refusal error) error {
-	status, wrong := statusOf(refusal), wrongInput(step, refusal)
+func (f *flow) retry(ctx context.Context, refused *refusal) error {
 	switch {
-	case status == 0 || status >= http.StatusInternalServerError:
-		return fmt.Errorf("%w; try the code again, and if it has been used up, get the agent's key with `%s`", refusal, f.startCommand(credentials.Recover))
-	case wrong == "" && !codeIsSpent(step, refusal):
-		if !f.Ask.Interactive || status == http.StatusTooManyRequests {
-			return fmt.Errorf("%w; try again with `%s`", refusal, f.codeCommand())
-		}
-		f.Ask.Say("%s", termtext.Line(refusal.Error()))
+	case refused.status == 0:
+		return fmt.Errorf("%w; try the code again, and if it has been used up, get the agent's key with `%s`",
+			refused, f.startCommand(credentials.Recover))
+	case refused.undecided():
+		return fmt.Errorf("%w; the code may have worked all the same, so get the agent's key with `%s`",
+			refused, f.startCommand(credentials.Recover))
+	case refused.reaction() == askForCode && f.Ask.Interactive:
+		f.show(refused.Error())
 		return nil
+	case refused.next == checkCode:
+		return fmt.Errorf("%w; try again with `%s`", refused, f.codeCommand())
+	case refused.next == sendCode:
+		return f.startOver(ctx, refused)
 	}
+	return refused
+}
 
+// startOver drops a code that the relay is done with. It has another sent only if a person agrees.
+func (f *flow) startOver(ctx context.Context, refused *refusal) error {
 	if err := credentials.RemovePending(f.Home); err != nil {
 		return err
 	}
-	if len(step.Handles) > 0 {
-		refusal = fmt.Errorf("%w: %s", refusal, strings.Trim(fmt.Sprint(step.Handles), "[]"))
+	cause := refused.Error()
+	if handles := refused.step.Handles; len(handles) > 0 {
+		cause += ": " + strings.Trim(fmt.Sprint(handles), "[]")
 	}
-	if !f.Ask.Interactive || api.RetryHint(refusal) > patience {
-		if wrong == "handle" {
+	if !f.Ask.Interactive || refused.reaction() == stop {
+		switch refused.input {
+		case "handle":
 			f.Handle = "HANDLE"
+		case "email":
+			f.Email = "EMAIL"
 		}
-		return fmt.Errorf("%w; start again with `%s`", refusal, f.startCommand(f.Kind))
+		return fmt.Errorf("%s; start again with `%s`", cause, f.startCommand(f.Kind))
 	}
-	f.Ask.Say("%s", termtext.Line(refusal.Error()))
-	if wrong != "" {
-		if err := f.fill(f.forget(wrong)); err != nil {
+	f.show(cause)
+	if refused.reaction() == askForInput {
+		if err := f.fill(f.forget(refused.input)); err != nil {
 			return err
 		}
 	} else if err := f.Ask.Confirm("a new code would be sent to " + f.Email); err != nil {
 		return fmt.Errorf("no new code was sent; start again with `%s`", f.startCommand(f.Kind))
+	}
+	if !f.pause(ctx, min(max(refused.wait, refused.step.ResendAfter()), patience)) {
+		return ctx.Err()
 	}
 	return f.requestCode(ctx)
 }
