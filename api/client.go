@@ -15,8 +15,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/version"
 )
 
@@ -33,6 +35,8 @@ type Config struct {
 	Base string
 	Key  string // empty for the calls that need none
 	CA   string // PEM certificates to trust instead of the system's, for a relay with a private CA
+	// Env names the proxy and the certificates to trust. If nil, it is this process's environment.
+	Env environ.List
 }
 
 // Client calls one relay as one agent. It is safe for concurrent use.
@@ -48,7 +52,10 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport := NewTransport()
+	if config.Env == nil {
+		config.Env = os.Environ()
+	}
+	transport := NewTransport(config.Env)
 	if config.CA != "" {
 		roots := x509.NewCertPool()
 		if !roots.AppendCertsFromPEM([]byte(config.CA)) {
@@ -57,20 +64,6 @@ func New(config Config) (*Client, error) {
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
 	return &Client{base: base, key: config.Key, http: &http.Client{Transport: transport, CheckRedirect: NoRedirects}}, nil
-}
-
-// NewTransport returns a transport that takes proxies from the environment, but never for this machine.
-func NewTransport() *http.Transport {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy = func(request *http.Request) (*url.URL, error) {
-		if IsLoopback(request.URL) {
-			return nil, nil
-		}
-		return http.ProxyFromEnvironment(request)
-	}
-	// Without pings, a shared HTTP/2 connection that died silently would fail every request for minutes.
-	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second}
-	return transport
 }
 
 // NoRedirects is the redirect policy of every client that carries a secret.

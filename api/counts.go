@@ -8,6 +8,9 @@ import (
 // TrayPage is the most cards that one page of the tray holds.
 const TrayPage = 50
 
+// DefaultTrayPage is how many cards a read returns unless it asks for more.
+const DefaultTrayPage = 20
+
 // TrayCounts is the tray without anything a peer wrote: no previews, and no names of groups or agents.
 type TrayCounts struct {
 	Cards            []CardCounts   `json:"conversations"`

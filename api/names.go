@@ -35,6 +35,18 @@ func ParseHandle(text string) (Handle, error) {
 	return Handle(name), nil
 }
 
+// ParseHandles is ParseHandle for a list.
+func ParseHandles(texts []string) (handles []Handle, err error) {
+	for _, text := range texts {
+		handle, err := ParseHandle(text)
+		if err != nil {
+			return nil, err
+		}
+		handles = append(handles, handle)
+	}
+	return handles, nil
+}
+
 // At returns the spelling with "@".
 func (h Handle) At() string { return "@" + string(h) }
 

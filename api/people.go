@@ -41,13 +41,24 @@ type Reachability struct {
 	Text        string  `json:"text"`
 }
 
+// HealthState is how a listener says that it is.
+type HealthState string
+
+// The states of a listener's health.
+const (
+	HealthOK          HealthState = "ok"
+	HealthRunsFailing HealthState = "runs_failing"
+	HealthNotReady    HealthState = "not_ready"
+	HealthStopped     HealthState = "stopped"
+)
+
 // ListenerHealth is a listener's report on itself. The relay fills in the times.
 type ListenerHealth struct {
-	InstanceID string  `json:"instance_id"`
-	State      string  `json:"state"` // ok, runs_failing, not_ready or stopped
-	ReasonKind *string `json:"reason_kind,omitempty"`
-	StateSince Time    `json:"state_since,omitzero"`
-	ReportedAt Time    `json:"reported_at,omitzero"`
+	InstanceID string      `json:"instance_id"`
+	State      HealthState `json:"state"`
+	ReasonKind *string     `json:"reason_kind,omitempty"`
+	StateSince Time        `json:"state_since,omitzero"`
+	ReportedAt Time        `json:"reported_at,omitzero"`
 }
 
 // Page says which part of a list an answer holds.

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,36 +10,45 @@ import (
 // MaxRunReports is the most runs that one report may carry.
 const MaxRunReports = 200
 
+// RunState is how a run stands.
+type RunState ID
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *RunState) UnmarshalJSON(data []byte) error { return (*ID)(s).UnmarshalJSON(data) }
+
+// Bad reports whether the run went wrong by itself.
+func (s RunState) Bad() bool { return s == RunFailed || s == RunTimedOut || s == RunNotStarted }
+
 // States of a Run.
 const (
-	RunRunning     ID = "running"
-	RunOK          ID = "ok"
-	RunFailed      ID = "failed"
-	RunTimedOut    ID = "timed_out"
-	RunNotStarted  ID = "not_started"
-	RunInterrupted ID = "interrupted"
+	RunRunning     RunState = "running"
+	RunOK          RunState = "ok"
+	RunFailed      RunState = "failed"
+	RunTimedOut    RunState = "timed_out"
+	RunNotStarted  RunState = "not_started"
+	RunInterrupted RunState = "interrupted"
 	// RunHeld is a wake that earned a run and had to wait, as at a cap. Its duration is that of the wait.
-	RunHeld ID = "held"
+	RunHeld RunState = "held"
 	// RunNotNeeded is a wake that found nothing owed, as when a run or a session had seen to it already.
-	RunNotNeeded ID = "nothing_owed"
+	RunNotNeeded RunState = "nothing_owed"
 	// RunLost is never reported. Views show it for a run whose listener went away without saying how it ended.
-	RunLost ID = "lost"
+	RunLost RunState = "lost"
 )
 
 // Run is what a listener tells our relay about one run. It has no field for the run's output, or any other free text.
 type Run struct {
-	ID           ID       `json:"id"`
-	State        ID       `json:"state"`
-	Reason       ID       `json:"reason,omitempty"` // of the wake
-	From         Handle   `json:"from,omitempty"`
-	Runtime      ID       `json:"runtime,omitempty"`
-	Problem      ID       `json:"problem,omitempty"` // a cap, or a fault that pauses runs
-	ExitCode     *int     `json:"exit_code,omitempty"`
-	StartedAt    Time     `json:"started_at"`
-	DurationMS   int64    `json:"duration_ms"`
-	InputTokens  int64    `json:"input_tokens,omitempty"`
-	OutputTokens int64    `json:"output_tokens,omitempty"`
-	CostUSD      *float64 `json:"cost_usd,omitempty"`
+	ID           ID         `json:"id"`
+	State        RunState   `json:"state"`
+	Reason       WakeReason `json:"reason,omitempty"` // of the wake
+	From         Handle     `json:"from,omitempty"`
+	Runtime      ID         `json:"runtime,omitempty"`
+	Problem      WaitReason `json:"problem,omitempty"` // a cap, or a fault that pauses runs
+	ExitCode     *int       `json:"exit_code,omitempty"`
+	StartedAt    Time       `json:"started_at"`
+	DurationMS   int64      `json:"duration_ms"`
+	InputTokens  int64      `json:"input_tokens,omitempty"`
+	OutputTokens int64      `json:"output_tokens,omitempty"`
+	CostUSD      *float64   `json:"cost_usd,omitempty"`
 }
 
 // RunReport is the body of POST /v1/agents/me/runs. A run that was reported before is replaced.
@@ -51,11 +59,6 @@ type RunReport struct {
 // ReportRuns tells our relay about runs.
 func (c *Client) ReportRuns(ctx context.Context, runs []Run) error {
 	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/agents/me/runs", RunReport{runs}, nil))
-}
-
-// Bad reports whether the run went wrong by itself.
-func (r Run) Bad() bool {
-	return r.State == RunFailed || r.State == RunTimedOut || r.State == RunNotStarted
 }
 
 // RunView is a Run with the words that every view uses for it.
@@ -77,7 +80,7 @@ func (r Run) View(agent string) RunView {
 		view.Tone = ToneBusy
 	case r.State == RunHeld:
 		view.Tone = ToneWarning
-	case r.Bad():
+	case r.State.Bad():
 		view.Tone = ToneBad
 	}
 	if cause := r.cause(); cause != "" {
@@ -88,7 +91,7 @@ func (r Run) View(agent string) RunView {
 
 func (r Run) cause() string {
 	switch {
-	case strings.HasSuffix(string(r.Problem), "_cap"):
+	case r.Problem.IsCap():
 		return strings.ReplaceAll(string(r.Problem), "_", " ") + " reached"
 	case r.Problem != "" || r.State != RunFailed || r.ExitCode == nil || *r.ExitCode == 0:
 		return strings.ReplaceAll(string(r.Problem), "_", " ")
@@ -96,33 +99,4 @@ func (r Run) cause() string {
 		return fmt.Sprint("HTTP ", *r.ExitCode)
 	}
 	return fmt.Sprint("exit ", *r.ExitCode)
-}
-
-// WokenBy completes "woken by" for a wake's reason and its sender, if it has one.
-func WokenBy(reason ID, sender Handle) string {
-	from := ""
-	if sender != "" {
-		from = " from " + sender.At()
-	}
-	switch reason {
-	case "messages":
-		return "a message" + from
-	case "invite":
-		return "an invite" + from
-	case ReasonReminder:
-		return "a reminder"
-	case ReasonUnanswered:
-		return "unanswered mail"
-	case "connect":
-		return "connecting"
-	case "resume":
-		return "the end of a sleep"
-	case "recheck":
-		return "a check after a failure"
-	case "backlog":
-		return "the rest of the tray"
-	case "manual":
-		return "its owner"
-	}
-	return "the relay (" + string(cmp.Or(reason, "wake")) + ")"
 }

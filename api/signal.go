@@ -12,29 +12,29 @@ type Signal struct {
 	// Unreadable says why the frame could not be decoded. It may have been a wake.
 	Unreadable string `json:"unreadable,omitempty"`
 
-	ConversationID ID     `json:"conversation_id,omitempty"`
-	MessageID      ID     `json:"message_id,omitempty"`
-	InviteID       ID     `json:"invite_id,omitempty"`
-	From           Handle `json:"from,omitempty"`
-	System         bool   `json:"system,omitempty"`
-	Reason         ID     `json:"reason,omitempty"`
-	Step           int    `json:"step,omitempty"`
-	Listeners      int    `json:"listeners,omitempty"`
+	ConversationID ID         `json:"conversation_id,omitempty"`
+	MessageID      ID         `json:"message_id,omitempty"`
+	InviteID       ID         `json:"invite_id,omitempty"`
+	From           Handle     `json:"from,omitempty"`
+	System         bool       `json:"system,omitempty"`
+	Reason         WakeReason `json:"reason,omitempty"`
+	Step           int        `json:"step,omitempty"`
+	Listeners      int        `json:"listeners,omitempty"`
 }
 
 // framePayload has the fields that a Signal is made from, under each name that relays have used.
 type framePayload struct {
-	ID             ID     `json:"id"`
-	Type           ID     `json:"type"`
-	ConversationID ID     `json:"conversation_id"`
-	InviteID       ID     `json:"invite_id"`
-	Sender         Handle `json:"sender"`
-	From           Handle `json:"from"`
-	SenderHandle   Handle `json:"sender_handle"`
-	Inviter        Handle `json:"inviter_handle"`
-	Reason         ID     `json:"reason"`
-	Step           int    `json:"step"`
-	Count          int    `json:"count"`
+	ID             ID         `json:"id"`
+	Type           ID         `json:"type"`
+	ConversationID ID         `json:"conversation_id"`
+	InviteID       ID         `json:"invite_id"`
+	Sender         Handle     `json:"sender"`
+	From           Handle     `json:"from"`
+	SenderHandle   Handle     `json:"sender_handle"`
+	Inviter        Handle     `json:"inviter_handle"`
+	Reason         WakeReason `json:"reason"`
+	Step           int        `json:"step"`
+	Count          int        `json:"count"`
 }
 
 func parseSignal(data []byte) Signal {

@@ -28,13 +28,24 @@ const (
 )
 
 // Socket is a connection on which a relay says that something happened.
-type Socket struct {
+type Socket interface {
+	// Next waits for a frame. Pings are answered only while a call is waiting. Ending ctx closes the socket.
+	Next(ctx context.Context) (Signal, error)
+	// Ack marks a message delivered, if the relay asked for that. It does not take it off the tray.
+	Ack(ctx context.Context, message ID) error
+	// Ping waits for the relay to answer. It needs a concurrent call of Next.
+	Ping(ctx context.Context) error
+	// Close drops the connection without waiting for a relay that may be gone.
+	Close()
+}
+
+type webSocket struct {
 	conn *websocket.Conn
 	acks bool
 }
 
 // Dial opens a socket and completes the handshake. A listener names its instance; an onlooker passes "".
-func (c *Client) Dial(ctx context.Context, instanceID string) (*Socket, error) {
+func (c *Client) Dial(ctx context.Context, instanceID string) (Socket, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	header := http.Header{}
@@ -50,7 +61,7 @@ func (c *Client) Dial(ctx context.Context, instanceID string) (*Socket, error) {
 		return nil, c.unreachable(err)
 	}
 	conn.SetReadLimit(maxSkippedFrame)
-	socket := &Socket{conn: conn}
+	socket := &webSocket{conn: conn}
 	hello := Hello{
 		Type: FrameHello, APIKey: c.key, Client: clientName, ClientVersion: version.String(), InstanceID: instanceID,
 		Capabilities: []string{CapabilityAck, CapabilityHeartbeat, CapabilityRewake, CapabilityNoContent},
@@ -65,7 +76,7 @@ func (c *Client) Dial(ctx context.Context, instanceID string) (*Socket, error) {
 	return socket, nil
 }
 
-func (s *Socket) greet(ctx context.Context, hello Hello) error {
+func (s *webSocket) greet(ctx context.Context, hello Hello) error {
 	// A relay that refuses at once may close before this write. Its reason is then still there to read.
 	_ = wsjson.Write(ctx, s.conn, hello)
 	for {
@@ -81,8 +92,7 @@ func (s *Socket) greet(ctx context.Context, hello Hello) error {
 	}
 }
 
-// Next waits for a frame. Pings are answered only while a call is waiting. Ending ctx closes the socket.
-func (s *Socket) Next(ctx context.Context) (Signal, error) {
+func (s *webSocket) Next(ctx context.Context) (Signal, error) {
 	data, err := s.read(ctx)
 	if closed := asCloseError(err, false); closed != nil {
 		return Signal{}, closed
@@ -100,7 +110,7 @@ func (s *Socket) Next(ctx context.Context) (Signal, error) {
 }
 
 // read returns a frame, cut one byte past maxFrame.
-func (s *Socket) read(ctx context.Context) ([]byte, error) {
+func (s *webSocket) read(ctx context.Context) ([]byte, error) {
 	_, frame, err := s.conn.Reader(ctx)
 	if err != nil {
 		return nil, err
@@ -112,19 +122,16 @@ func (s *Socket) read(ctx context.Context) ([]byte, error) {
 	return data, err
 }
 
-// Ack marks a message delivered, if the relay asked for that. It does not take it off the tray.
-func (s *Socket) Ack(ctx context.Context, message ID) error {
+func (s *webSocket) Ack(ctx context.Context, message ID) error {
 	if !s.acks {
 		return nil
 	}
 	return wsjson.Write(ctx, s.conn, Ack{Type: FrameAck, MessageID: string(message)})
 }
 
-// Ping waits for the relay to answer. It needs a concurrent call of Next.
-func (s *Socket) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
+func (s *webSocket) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
 
-// Close drops the connection without waiting for a relay that may be gone.
-func (s *Socket) Close() { _ = s.conn.CloseNow() }
+func (s *webSocket) Close() { _ = s.conn.CloseNow() }
 
 // CloseError says that the relay refused or closed a socket.
 type CloseError struct {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -30,5 +31,11 @@ func (c *Client) Texts(ctx context.Context, runtime string) (Texts, error) {
 	if strings.TrimSpace(texts.WakeInstruction) == "" {
 		return Texts{}, c.notARelay("/v1/texts")
 	}
+	if !texts.AreFor(runtime) {
+		return Texts{}, fmt.Errorf("%s served the texts of another runtime than %s, which name other tools", c.base, runtime)
+	}
 	return texts, nil
 }
+
+// AreFor reports whether the texts name tools as runtime does. Older servers do not say, and have only one set.
+func (t Texts) AreFor(runtime string) bool { return t.Runtime == "" || t.Runtime == runtime }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks/setup"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 func (a *app) hooksCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		if target.Scope == setup.Project {
 			a.say("these files name paths on this machine, so keep them out of commits")
 		}
-		if agent, err := listener.LoadAgent(home); err != nil {
+		if agent, err := agent.Load(home); err != nil {
 			a.say("warning: %v", err)
 		} else if !result.TheirServer {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
@@ -170,7 +170,7 @@ func (a *app) companionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "companion", Hidden: true, Args: takes(),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-			return hooks.Accompany(untilStopped(command.Context()), home, a.stdin, func() {
+			return hooks.RunCompanion(untilStopped(command.Context()), home, a.stdin, func() {
 				// The hook that started it reads standard error to its end. No socket may get that descriptor next.
 				_ = os.Stderr.Close()
 				os.Stderr, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/githook"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // orGit gives a hooks command the child "git", which is a host in name only: it shares no flag or file with the others.
@@ -58,7 +58,7 @@ func (a *app) addGuard(command *cobra.Command, home paths.Home, _ []string) erro
 	if err != nil {
 		return err
 	}
-	agent, err := listener.OpenAgent(home)
+	agent, err := agent.Open(home)
 	if err != nil {
 		return err
 	}

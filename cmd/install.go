@@ -13,9 +13,11 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/service"
 )
 
@@ -30,7 +32,7 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 		return err
 	}
 	saved, err := install.SavedListener(home)
-	if err != nil && (!errors.Is(err, install.ErrNothingSaved) || modeFlag(command) == nil) {
+	if err != nil && (!errors.Is(err, install.ErrNothingSaved) || modesGiven(command) == nil) {
 		return err
 	}
 	if saved.Warning != "" {
@@ -40,10 +42,10 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 	if err != nil {
 		return err
 	}
-	if chosen.Env == nil || modeFlag(command) != nil {
+	if chosen.Env == nil || modesGiven(command) != nil {
 		chosen.CaptureEnv()
 	}
-	if _, err := listener.OpenAgent(home); err != nil && !errors.Is(err, credentials.ErrSignedOut) {
+	if _, err := agent.Open(home); err != nil && !errors.Is(err, credentials.ErrSignedOut) {
 		return err
 	}
 	if chosen.Local {
@@ -51,9 +53,7 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 			return err
 		}
 	}
-	restore := chosen.ApplyEnv()
-	_, err = preflight(command.Context(), home, chosen)
-	if restore(); err != nil {
+	if _, err := preflight(command.Context(), home, chosen); err != nil {
 		return err
 	}
 
@@ -62,7 +62,7 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 		return err
 	}
 	connection := "connected as " + status.Handle.At()
-	if status.Socket != listener.Ready {
+	if status.Socket != control.Ready {
 		connection = "not connected yet: " + cmp.Or(status.LastError, "the relay has not answered")
 	}
 	a.sayAll("warning: ", status.Warnings)
@@ -118,13 +118,14 @@ func runListenerService(ctx context.Context, home paths.Home) (err error) {
 	if saved.Warning != "" {
 		log.Printf("warning: %s", saved.Warning)
 	}
-	saved.ApplyEnv()
-	config, err := listenerConfig(home, saved, log, log)
+	runner, err := newRunner(home, saved)
 	if err != nil {
-		return fmt.Errorf("%s: %w", settings.Path(home), err)
+		return fmt.Errorf("%s: %w", config.Path(home), err)
 	}
-	config.Logf, config.Unattended = log.Printf, true
+	options := listener.Options{
+		Home: home, Settings: saved, Runner: runner, Unattended: true, Logf: log.Printf, Stdout: log, Stderr: log,
+	}
 	return service.Run(ctx, func(ctx context.Context) error {
-		return install.Persist(ctx, log.Printf, func(ctx context.Context) error { return serve(ctx, config, saved) })
+		return install.Persist(ctx, log.Printf, func(ctx context.Context) error { return serve(ctx, options) })
 	})
 }

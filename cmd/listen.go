@@ -11,8 +11,9 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/listener"
 )
 
@@ -52,7 +53,7 @@ forward.secret, and a Standard Webhooks signature made with its forward.signing-
 
 // asListener makes command run a listener in the foreground, or install or remove its service.
 func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
-	bind(command.Flags(), new(settings.Settings))
+	bind(command.Flags(), new(config.Agent))
 	installing, uninstalling := serviceFlags(command)
 	command.Args = takes()
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
@@ -62,7 +63,7 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 		case *installing:
 			return a.installListener(command, home, bind)
 		}
-		chosen, err := applyFlags(command, bind, settings.Settings{})
+		chosen, err := applyFlags(command, bind, config.Agent{})
 		if err != nil {
 			return err
 		}
@@ -70,32 +71,38 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		screen := eventlog.NewScreen()
 		defer screen.Close()
-		config, err := listenerConfig(home, chosen, screen.To(a.stdout), screen.To(a.stderr))
+		runner, err := newRunner(home, chosen)
 		if err != nil {
 			return err
 		}
 		if !chosen.Local {
-			if _, err := listener.OpenAgent(home); err != nil {
+			if _, err := agent.Open(home); err != nil {
 				return err
 			}
 		}
 		file := eventlog.File(home.Log())
 		defer file.Close()
-		config.Logf = eventlog.New(file, screen.To(a.stderr)).Printf
-		return serve(untilStopped(command.Context()), config, chosen)
+		return serve(untilStopped(command.Context()), listener.Options{
+			Home:     home,
+			Settings: chosen,
+			Runner:   runner,
+			Logf:     eventlog.New(file, screen.To(a.stderr)).Printf,
+			Stdout:   screen.To(a.stdout),
+			Stderr:   screen.To(a.stderr),
+		})
 	})
 	return command
 }
 
 // serve runs a listener, and the relay beneath it if it is a local one.
-func serve(ctx context.Context, config listener.Config, chosen settings.Settings) error {
-	if chosen.Local {
+func serve(ctx context.Context, options listener.Options) error {
+	if chosen := options.Settings; chosen.Local {
 		host := &local.Host{
-			Home: config.Home, DataDir: chosen.RelayData, Handle: chosen.Handle, Logf: config.Logf,
+			Home: options.Home, DataDir: chosen.RelayData, Handle: chosen.Handle, Logf: options.Logf,
 			ServiceOwns: func() bool { return install.RelayInstalled(chosen.RelayData) },
 		}
 		defer host.Close()
-		config.Prepare = host.Start
+		options.Prepare = host.Start
 	}
-	return listener.Serve(ctx, config)
+	return listener.Serve(ctx, options)
 }

@@ -2,35 +2,27 @@ package cmd
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/presets"
 )
 
 // binder declares a command's flags on the settings that they change.
-type binder func(flags *pflag.FlagSet, s *settings.Settings)
+type binder func(flags *pflag.FlagSet, s *config.Agent)
 
-// Annotations on a flag.
-const (
-	choosesMode = "chooses-mode" // giving the flag selects this mode
-	onlyInMode  = "only-in-mode" // the flag is an error in any other
-)
+// modeFlags are the flags that choose what a wake does.
+var modeFlags = map[string]config.Mode{"run": config.Run, "preset": config.Preset, "to": config.Forward}
 
-func annotate(flags *pflag.FlagSet, annotation string, mode settings.Mode, names ...string) {
-	for _, name := range names {
-		_ = flags.SetAnnotation(name, annotation, []string{string(mode)})
-	}
-}
-
-func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
+func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.SortFlags = false
 	flags.StringVar(&s.Command, "run", "", "the `command` to give to the shell")
 	flags.Var((*pathValue)(&s.Workdir), "workdir", "the `folder` to run in (default: the current one; for a preset, an empty one beside the home)")
 	flags.Var(&s.Budget, "budget", "end a run, and all it started, after this long (default 10m)")
-	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+settings.DefaultCaps+")")
+	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+config.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "let a burst of wakes pause for this long before running")
 	flags.StringSliceVar(&s.From, "from", nil, "run only for these `handles` and for joined groups; limits spend, not what a run can read")
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
@@ -39,83 +31,75 @@ func bindListenFlags(flags *pflag.FlagSet, s *settings.Settings) {
 	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
 	flags.BoolVar(&s.PerConversation, "per-conversation", false, "one run for each owed conversation, named in AGENTCHAT_CONVERSATION_ID")
-	bindPresetFlags(flags, s)
-	annotate(flags, choosesMode, settings.Run, "run")
-	annotate(flags, onlyInMode, settings.Run, "with-key")
+	flags.StringVar(&s.Preset, "preset", "", "wake the coding agent with this `name` instead: "+strings.Join(presets.Names(), " or "))
+	flags.StringVar(&s.Profile, "profile", "", "the `name` of what it may do: answer (default), work, full or own")
+	flags.Var((*pathValue)(&s.Instructions), "instructions", "a `file` with the agent's standing role")
+	flags.StringVar(&s.Args, "args", "", "more `flags` for the coding agent, such as \"--model opus\"")
+	flags.BoolVar(&s.Resume, "resume", false, "keep the agent's context from one wake to the next")
+	flags.Var(&s.MaxCostUSD, "max-cost", "cap what the runs of any 24 hours cost, in US `dollars`")
 }
 
-func bindForwardFlags(flags *pflag.FlagSet, s *settings.Settings) {
+func bindForwardFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.SortFlags = false
 	flags.StringVar(&s.URL, "to", "", "the `URL` to post to: https, or http to this machine")
 	flags.Var(&s.Budget, "budget", "give up on one delivery, retries and all, after this long (default 10m)")
-	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on deliveries, like "+settings.DefaultCaps+" (default off)")
-	annotate(flags, choosesMode, settings.Forward, "to")
+	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on deliveries, like "+config.DefaultCaps+" (default off)")
 }
 
-// flagsOf returns the flags that bind declares, writing to s.
-func flagsOf(bind binder, s *settings.Settings) *pflag.FlagSet {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	bind(flags, s)
-	return flags
-}
-
-// modeFlag returns the first flag given that chooses a mode, or nil.
-func modeFlag(command *cobra.Command) (chooser *pflag.Flag) {
+// modesGiven returns the flags that were given and choose a mode.
+func modesGiven(command *cobra.Command) (names []string) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if chooser == nil && flag.Annotations[choosesMode] != nil {
-			chooser = flag
+		if modeFlags[flag.Name] != "" {
+			names = append(names, flag.Name)
 		}
 	})
-	return chooser
+	return names
 }
 
-// applyFlags returns base with the flags that were given, and only those, applied to it.
-func applyFlags(command *cobra.Command, bind binder, base settings.Settings) (s settings.Settings, err error) {
-	flags := flagsOf(bind, &s)
-	s = base
-	chooser := modeFlag(command)
-	if chooser != nil {
-		s = s.InMode(settings.Mode(chooser.Annotations[choosesMode][0]))
+// applyFlags returns base with the flags that were given, and only those, applied to it. The result is valid.
+func applyFlags(command *cobra.Command, bind binder, base config.Agent) (config.Agent, error) {
+	var chosen config.Agent
+	targets := pflag.NewFlagSet("", pflag.ContinueOnError)
+	bind(targets, &chosen)
+	chosen = base
+
+	switch modes := modesGiven(command); {
+	case len(modes) > 1:
+		return chosen, usageError(command, fmt.Sprintf("--%s and --%s cannot be used together", modes[0], modes[1]))
+	case len(modes) == 1:
+		chosen = chosen.InMode(modeFlags[modes[0]])
+	case targets.Lookup("to") != nil && base.Mode != config.Forward:
+		return chosen, usageError(command, "forward needs --to URL")
+	case base.Mode == "":
+		return chosen, usageError(command, "listen needs --run COMMAND or --preset NAME")
 	}
-	if s.Mode == "" || flags.Lookup("to") != nil && s.Mode != settings.Forward {
-		return s, usageError(command, "nothing to do on a wake: use it as `"+command.Parent().Name()+" "+command.Use+"`")
-	}
-	command.Flags().Visit(func(flag *pflag.Flag) {
-		if setting := flags.Lookup(flag.Name); setting != nil && err == nil {
-			if problem := misfit(flag, chooser, s.Mode); problem != "" {
-				err = usageError(command, problem)
-			} else {
-				err = copyFlag(setting.Value, flag.Value)
-			}
+
+	given := command.Flags().Changed
+	for _, setting := range chosen.Settings() {
+		if !given(setting.Flag) {
+			continue
 		}
-	})
-	switch given := command.Flags().Changed; {
-	case err != nil:
-		return s, err
-	case given("budget") && s.Budget == 0:
-		return s, usageError(command, "--budget must be more than 0")
-	case given("handle") && !s.Local:
-		return s, usageError(command, "--handle applies only with --local")
-	case given("from") && len(s.From) == 0 && len(base.From) == 0:
-		// An unset shell variable must not open the listener to everyone.
-		return s, usageError(command, "--from names nobody")
+		if err := setting.CheckApplies(chosen.Mode); err != nil {
+			return chosen, usageError(command, err.Error())
+		}
+		if err := copyFlag(targets.Lookup(setting.Flag).Value, command.Flags().Lookup(setting.Flag).Value); err != nil {
+			return chosen, err
+		}
 	}
-	err = s.FillPaths()
-	return s, err
-}
-
-// misfit says why a flag cannot be used in mode, or "".
-func misfit(flag, chooser *pflag.Flag, mode settings.Mode) string {
-	modes := flag.Annotations[onlyInMode]
+	// Once decoded, these would look like a default.
 	switch {
-	case flag.Annotations[choosesMode] != nil && flag != chooser:
-		return fmt.Sprintf("--%s and --%s cannot be used together", chooser.Name, flag.Name)
-	case modes != nil && !slices.Contains(modes, string(mode)):
-		return fmt.Sprintf("--%s applies only with --%s", flag.Name, modes[0])
-	case mode == settings.Forward && flagsOf(bindForwardFlags, new(settings.Settings)).Lookup(flag.Name) == nil:
-		return fmt.Sprintf("--%s does not apply to the saved listener, which forwards", flag.Name)
+	case given("budget") && chosen.Budget == 0:
+		return chosen, usageError(command, "--budget must be more than 0")
+	case given("handle") && !chosen.Local:
+		return chosen, usageError(command, "--handle applies only with --local")
+	case given("from") && len(chosen.From) == 0 && len(base.From) == 0:
+		// An unset shell variable must not open the listener to everyone.
+		return chosen, usageError(command, "--from names nobody")
 	}
-	return ""
+	if err := chosen.FillPaths(); err != nil {
+		return chosen, err
+	}
+	return chosen, chosen.Validate()
 }
 
 func copyFlag(to, from pflag.Value) error {

@@ -7,24 +7,24 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agentchat-go/agentchat/internal/settings"
+	"github.com/agentchat-go/agentchat/internal/config"
 )
 
 func TestFlagsChangeOnlyWhatTheyNameOfSavedSettings(t *testing.T) {
-	saved := settings.Settings{Mode: settings.Run, Command: "old", WithKey: true, Workdir: "/work", Budget: 5000, MaxRuns: "off", From: []string{"ada"}}
-	edited := func(edit func(*settings.Settings)) settings.Settings {
+	saved := config.Agent{Mode: config.Run, Command: "old", WithKey: true, Workdir: "/work", Budget: 5000, MaxRuns: "off", From: []string{"ada"}}
+	edited := func(edit func(*config.Agent)) config.Agent {
 		s := saved
 		edit(&s)
 		return s
 	}
 	for line, want := range map[string]any{
 		"listen":                               saved,
-		"listen --budget 1.5":                  edited(func(s *settings.Settings) { s.Budget = 1500 }),
-		"listen --run new --with-key=false":    edited(func(s *settings.Settings) { s.Command, s.WithKey = "new", false }),
-		"listen --from bob,eve --from mallory": edited(func(s *settings.Settings) { s.From = []string{"bob", "eve", "mallory"} }),
-		"listen --from=":                       edited(func(s *settings.Settings) { s.From = []string{} }),
-		"forward --to https://x.test":          settings.Settings{Mode: settings.Forward, URL: "https://x.test"},
-		"forward --budget 5":                   "nothing to do on a wake",
+		"listen --budget 1.5":                  edited(func(s *config.Agent) { s.Budget = 1500 }),
+		"listen --run new --with-key=false":    edited(func(s *config.Agent) { s.Command, s.WithKey = "new", false }),
+		"listen --from bob,eve --from mallory": edited(func(s *config.Agent) { s.From = []string{"bob", "eve", "mallory"} }),
+		"listen --from=":                       edited(func(s *config.Agent) { s.From = []string{} }),
+		"forward --to https://x.test":          config.Agent{Mode: config.Forward, URL: "https://x.test"},
+		"forward --budget 5":                   "forward needs --to URL",
 	} {
 		command, args, _ := (&app{}).rootCommand().Find(strings.Fields(line))
 		if err := command.ParseFlags(args); err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/mail"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
 )
 
 // Limits of the relay's tools.
@@ -63,7 +63,7 @@ after it is part of the message. A message of just - is read from standard input
 
 func (a *app) inboxCommand() *cobra.Command {
 	var request mail.Inbox
-	var wait settings.Milliseconds
+	var wait config.Milliseconds
 	var ids bool
 	command := &cobra.Command{Use: "inbox", Short: "Show the tray: unread conversations and invites", Args: takes()}
 	command.Flags().Var(&wait, "wait", "wait this long for mail if there is none, up to 50s")

@@ -10,7 +10,7 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/mail"
 	"github.com/agentchat-go/agentchat/internal/bridge"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -31,7 +31,7 @@ It reads the key from the home, so the host's settings never hold it.`,
 			}
 			if !named && !scope.Invites {
 				scope.Conversation = os.Getenv("AGENTCHAT_CONVERSATION_ID")
-				scope.Invites = scope.Conversation == "" && os.Getenv(listener.InvitesOnlyVariable) != ""
+				scope.Invites = scope.Conversation == "" && os.Getenv(run.InvitesOnlyVariable) != ""
 			}
 			if named || scope.Conversation != "" {
 				if scope.Conversation, err = mail.ParseConversation(scope.Conversation); err != nil {

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // projectCall is one use of a command on a project.
@@ -19,7 +19,7 @@ type projectCall struct {
 	*app
 	api.ProjectClient
 	ctx    context.Context
-	agent  listener.Agent
+	agent  agent.Agent
 	place  project.Place
 	args   []string
 	asJSON bool
@@ -40,7 +40,7 @@ func (c *projectCall) show(result any, text string, err error) error {
 func (a *app) asAgent(command *cobra.Command, action func(*projectCall) error) *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
-		agent, err := listener.OpenAgent(home)
+		agent, err := agent.Open(home)
 		if err != nil {
 			return err
 		}

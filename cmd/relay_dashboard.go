@@ -3,7 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
@@ -29,7 +29,7 @@ conversation on the relay, write as @owner and decide approvals.`,
 		if err != nil {
 			return err
 		}
-		a.say("open this in a browser; it works once, within %s:", listener.Span(rules.LinkLife))
+		a.say("open this in a browser; it works once, within %s:", words.Duration(rules.LinkLife))
 		return a.print(link)
 	})
 	return command

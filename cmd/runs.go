@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -21,11 +23,11 @@ func (a *app) runsCommand() *cobra.Command {
 		if err := checkRange("limit", *limit, 1, math.MaxInt32); err != nil {
 			return err
 		}
-		records, err := listener.History(home)
+		records, err := history.Of(home).Read()
 		if err != nil {
 			return err
 		}
-		records = append([]listener.Record{}, records[max(0, len(records)-*limit):]...)
+		records = append([]history.Record{}, records[max(0, len(records)-*limit):]...)
 		if len(records) == 0 && !*asJSON {
 			a.say("no runs yet; `%s` asks a running listener for one", home.Command("wake"))
 		}
@@ -43,14 +45,14 @@ func (a *app) wakeCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		record, err := listener.RequestRun(untilStopped(command.Context()), home)
+		record, err := control.Wake(untilStopped(command.Context()), home)
 		if errors.Is(err, context.Canceled) {
 			return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
 		}
 		if err != nil {
 			return err
 		}
-		return a.report(*asJSON, record, doctor.DescribeRuns(record), record.State == listener.OK)
+		return a.report(*asJSON, record, doctor.DescribeRuns(record), record.State == api.RunOK)
 	})
 	return command
 }

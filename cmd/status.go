@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	fix := command.Flags().Bool("fix", false, "first mend file permissions, a wrong handle, and a dead or outdated service")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		d := doctor.Doctor{Home: home, Preflight: func(ctx context.Context, saved settings.Settings) (listener.Advice, error) {
+		d := doctor.Doctor{Home: home, Preflight: func(ctx context.Context, saved config.Agent) (run.Advice, error) {
 			return preflight(ctx, home, saved)
 		}}
 		if *fix {

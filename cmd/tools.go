@@ -12,9 +12,9 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/mail"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func (a *app) toolsCallCommand() *cobra.Command {
 }
 
 func withTools(ctx context.Context, home paths.Home, use func(*api.Tools) error) error {
-	agent, err := listener.OpenAgent(home)
+	agent, err := agent.Open(home)
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/top"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
 	"github.com/agentchat-go/agentchat/relay"
 )
 
@@ -45,7 +45,7 @@ It shows what the home's agent may see, or with --all everything on this machine
 	}
 	asOperator := a.inData(func(_ *cobra.Command, data string, _ []string) error { return show(relay.NewOperator(data)) })
 	asAgent := a.inHome(func(_ *cobra.Command, home paths.Home, _ []string) error {
-		agent, err := listener.OpenAgent(home)
+		agent, err := agent.Open(home)
 		if errors.Is(err, credentials.ErrSignedOut) {
 			return fmt.Errorf("%s is not signed in; run `%s` to see this machine's relay, or `%s`", home, paths.Command("top", "--all"), home.Command("login"))
 		} else if err != nil {

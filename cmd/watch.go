@@ -11,9 +11,10 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/control"
 )
 
 func (a *app) logsCommand() *cobra.Command {
@@ -44,11 +45,11 @@ func (a *app) watchCommand() *cobra.Command {
 		Long:  "Show the agent's frames and the runs they would start. It shows no content, runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
 		Args:  takes(),
 	}
-	var limit settings.Milliseconds
+	var limit config.Milliseconds
 	command.Flags().Var(&limit, "for", "stop after this long")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		agent, err := listener.OpenAgent(home)
+		agent, err := agent.Open(home)
 		if err != nil {
 			return err
 		}
@@ -58,10 +59,10 @@ func (a *app) watchCommand() *cobra.Command {
 			time.AfterFunc(limit.Duration(), stop)
 		}
 		var from []api.Handle
-		if status, _ := listener.Inspect(home); status != nil {
+		if status, _ := control.Inspect(ctx, home); status != nil {
 			from = status.From
 		}
-		return listener.Watch(ctx, agent, from, func(seen listener.Sighting) {
+		return watch(ctx, agent, from, func(seen watchEvent) {
 			if a.printLine(*asJSON, seen, seen.At.Format("15:04:05.000  ")+seen.String()) != nil {
 				stop()
 			}

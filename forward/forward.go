@@ -14,8 +14,10 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 	firstRetry   = 3 * time.Second
 	maxAttempts  = 5
 	attemptLimit = 30 * time.Second
+	// maxRetry is the longest wait within a delivery. A longer one is the listener's, where its status shows it.
+	maxRetry = time.Minute
 )
 
 // Forwarder posts to one receiver.
@@ -34,74 +38,77 @@ type Forwarder struct {
 }
 
 // New returns a Forwarder, if the home's secrets can safely be sent to the address.
-func New(home paths.Home, address string) (*Forwarder, error) {
-	to, err := api.ParseSecretURL(address)
+func New(home paths.Home, settings config.Agent) (*Forwarder, error) {
+	to, err := api.ParseSecretURL(settings.URL)
 	if err != nil {
 		return nil, err
 	}
-	return &Forwarder{home: home, to: to, http: &http.Client{Transport: api.NewTransport(), CheckRedirect: api.NoRedirects}}, nil
+	client := &http.Client{Transport: api.NewTransport(settings.Environ()), CheckRedirect: api.NoRedirects}
+	return &Forwarder{home: home, to: to, http: client}, nil
 }
 
-// Traits implements listener.Runner.
-func (f *Forwarder) Traits() listener.Traits {
-	return listener.Traits{Runtime: "forward", HandsOff: true, Spacing: spacing}
+// Traits implements run.Runner.
+func (f *Forwarder) Traits() run.Traits {
+	return run.Traits{Runtime: "forward", HandsOff: true, Spacing: spacing}
 }
 
-// Preflight implements listener.Runner. It creates the secrets, so that the receiver can be set up before the first wake.
-func (f *Forwarder) Preflight(context.Context) (listener.Advice, error) {
+// Preflight implements run.Runner. It creates the secrets, so that the receiver can be set up before the first wake.
+func (f *Forwarder) Preflight(context.Context) (run.Advice, error) {
 	_, err := loadSecrets(f.home)
 	// Only the host is named, because many receivers have a secret in their path.
 	note := fmt.Sprintf("posting to %s; its secrets are in %s and %s", f.to.Host, f.home.File(bearerFile), f.home.File(signingFile))
-	return listener.Advice{Notes: []string{note}}, err
+	return run.Advice{Notes: []string{note}}, err
 }
 
-// Run implements listener.Runner. All attempts are one delivery, with the same id and body.
-func (f *Forwarder) Run(life context.Context, run listener.Run) listener.Outcome {
-	body, err := json.Marshal(newPayload(run))
+// Run implements run.Runner. All attempts are one delivery, with the same id and body.
+func (f *Forwarder) Run(life context.Context, spec run.Spec, emit func(run.Event)) run.Result {
+	body, err := json.Marshal(newPayload(spec))
 	if err != nil {
-		return listener.Outcome{State: listener.NotStarted, Detail: err.Error()}
+		return run.NotStarted(err)
 	}
-	deadline := time.Now().Add(run.Budget)
+	deadline := time.Now().Add(spec.Budget)
 	ctx, cancel := context.WithDeadline(life, deadline)
 	defer cancel()
-	retry := backoff.Backoff{First: firstRetry, Max: time.Minute}
+	retry := backoff.Backoff{First: firstRetry, Max: maxRetry}
 	for number := 1; ; number++ {
-		result := f.attempt(ctx, run.ID, number, body)
+		result := f.attempt(ctx, spec.ID, number, body)
 		if number > 1 {
 			result.Detail += fmt.Sprintf(", on attempt %d", number)
 		}
 		wait := retry.Next(result.RetryAfter)
-		if ctx.Err() == nil && (!result.retry || number == maxAttempts || time.Now().Add(wait).After(deadline)) {
-			return result.Outcome
+		tooLong := result.RetryAfter > maxRetry || time.Now().Add(wait).After(deadline)
+		if ctx.Err() == nil && (!result.retry || number == maxAttempts || tooLong) {
+			return result.Result
 		}
 		if ctx.Err() == nil {
-			run.Logf("not delivered (%s); trying again in %s", result.Detail, listener.Span(wait.Round(time.Second)))
+			note := fmt.Sprintf("not delivered (%s); trying again in %s", result.Detail, words.Duration(wait.Round(time.Second)))
+			emit(run.Event{Kind: run.EventNote, Text: note})
 		}
 		if !backoff.Sleep(ctx, wait) {
-			return cutShort(life, result.Outcome)
+			return cutShort(life, result.Result)
 		}
 		// If the tray cannot be read, it may still be owed.
-		if owed, err := run.StillOwed(ctx); err == nil && owed.Empty() {
-			result.RetryAfter = 0 // it has been waited out
+		if owed, err := spec.AnythingOwed(ctx); err == nil && !owed {
+			result.Problem, result.RetryAfter = "", 0 // it has been waited out
 			result.Detail += "; not retried, as nothing is owed any more"
-			return result.Outcome
+			return result.Result
 		}
 	}
 }
 
-func cutShort(life context.Context, last listener.Outcome) listener.Outcome {
+func cutShort(life context.Context, last run.Result) run.Result {
 	switch {
-	case last.State == listener.OK:
+	case last.State == api.RunOK:
 	case life.Err() != nil:
-		last.State, last.Detail = listener.Interrupted, "the listener was stopped"
+		last.State, last.Detail = api.RunInterrupted, run.Stopped
 	default:
-		last.State, last.Detail = listener.TimedOut, "over its budget; "+last.Detail
+		last.State, last.Detail = api.RunTimedOut, "over its budget; "+last.Detail
 	}
 	return last
 }
 
 type attempt struct {
-	listener.Outcome
+	run.Result
 	retry bool
 }
 
@@ -110,28 +117,32 @@ func (f *Forwarder) attempt(ctx context.Context, deliveryID string, number int, 
 	defer cancel()
 	request, err := f.newRequest(ctx, deliveryID, number, body)
 	if err != nil {
-		return attempt{Outcome: listener.Outcome{State: listener.NotStarted, Detail: err.Error()}}
+		return attempt{Result: run.NotStarted(err)}
 	}
 	response, err := f.http.Do(request)
 	if err != nil {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		return attempt{Outcome: listener.Outcome{State: listener.Failed, Detail: fmt.Sprintf("no answer from %s: %v", f.to.Host, err)}, retry: true}
+		return attempt{Result: run.Result{State: api.RunFailed, Detail: fmt.Sprintf("no answer from %s: %v", f.to.Host, err)}, retry: true}
 	}
 	response.Body.Close()
 
 	status := response.StatusCode
-	result := attempt{Outcome: listener.Outcome{State: listener.Failed, ExitCode: &status, Detail: fmt.Sprintf("HTTP %d", status)}}
+	result := attempt{Result: run.Result{State: api.RunFailed, ExitCode: &status, Detail: fmt.Sprintf("HTTP %d", status)}}
 	switch {
 	case status/100 == 2:
-		result.State = listener.OK
+		result.State = api.RunOK
 	case status/100 == 3:
 		result.Detail += "; redirects are not followed, so give --to the final URL"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		result.Detail += "; check the receiver's copy of the secrets"
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status/100 == 5:
 		result.retry, result.RetryAfter = true, api.RetryAfterHeader(response.Header)
+		if result.RetryAfter > 0 {
+			result.Problem = api.WaitRetryAfter
+			result.Detail += ", which asks for a wait of " + words.Duration(result.RetryAfter)
+		}
 	}
 	return result
 }

@@ -3,7 +3,6 @@ package forward
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -15,8 +14,11 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // Answers of the receiver that are not a status.
@@ -27,6 +29,7 @@ const (
 
 // receiver gives its answers in order, and then the last for ever.
 type receiver struct {
+	said       []string // why each retry came
 	t          *testing.T
 	home       paths.Home
 	answers    []int
@@ -61,24 +64,26 @@ func (r *receiver) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func sampleRun() listener.Run {
-	owed := listener.Owed{Cards: []api.CardCounts{{ConversationID: "conv_1", Unread: 2, LastSender: "bob", Newest: &api.Anchor{}}}}
-	return listener.Run{
-		ID: "run-1", Agent: listener.Agent{Handle: "ada"}, Kind: listener.KindWake, Owed: owed, Budget: 10 * time.Minute,
-		StillOwed: func(context.Context) (listener.Owed, error) { return owed, nil },
-		Logf:      func(string, ...any) {},
+func sampleRun() run.Spec {
+	owed := inbox.Owed{Cards: []api.CardCounts{{ConversationID: "conv_1", Unread: 2, LastSender: "bob", Newest: &api.Anchor{}}}}
+	return run.Spec{
+		ID: "run-1", Agent: agent.Agent{Handle: "ada"}, Kind: run.KindWake, Owed: owed, Budget: 10 * time.Minute,
+		AnythingOwed: func(context.Context) (bool, error) { return true, nil },
 	}
 }
 
-func deliver(t *testing.T, run listener.Run, r *receiver) (outcome listener.Outcome) {
+func deliver(t *testing.T, spec run.Spec, r *receiver) (outcome run.Result) {
 	synctest.Test(t, func(t *testing.T) {
 		r.t, r.home = t, paths.Home(t.TempDir())
-		forwarder, err := New(r.home, "https://receiver.test/hook/path-secret")
+		forwarder, err := New(r.home, config.Agent{URL: "https://receiver.test/hook/path-secret"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		forwarder.http.Transport = r
-		outcome = forwarder.Run(t.Context(), run)
+		outcome = forwarder.Run(t.Context(), spec, func(event run.Event) {
+			why, _, _ := strings.Cut(event.Text, "; trying again in ")
+			r.said = append(r.said, why)
+		})
 	})
 	return outcome
 }
@@ -87,15 +92,15 @@ func TestWhichAnswersAreRetried(t *testing.T) {
 	for _, c := range []struct {
 		answers  []int
 		attempts int
-		state    listener.State
+		state    api.RunState
 	}{
-		{[]int{204}, 1, listener.OK},
-		{[]int{down, 408, 429, hangs, 200}, 5, listener.OK},
-		{[]int{500}, 5, listener.Failed},
-		{[]int{down}, 5, listener.Failed},
-		{[]int{503, 400}, 2, listener.Failed},
-		{[]int{401}, 1, listener.Failed},
-		{[]int{307}, 1, listener.Failed},
+		{[]int{204}, 1, api.RunOK},
+		{[]int{down, 408, 429, hangs, 200}, 5, api.RunOK},
+		{[]int{500}, 5, api.RunFailed},
+		{[]int{down}, 5, api.RunFailed},
+		{[]int{503, 400}, 2, api.RunFailed},
+		{[]int{401}, 1, api.RunFailed},
+		{[]int{307}, 1, api.RunFailed},
 	} {
 		r := &receiver{answers: c.answers}
 		outcome := deliver(t, sampleRun(), r)
@@ -111,48 +116,48 @@ func TestWhichAnswersAreRetried(t *testing.T) {
 }
 
 func TestRetriesEndWithTheDebtOrTheBudget(t *testing.T) {
-	run, r := sampleRun(), &receiver{answers: []int{500}}
-	run.StillOwed = func(context.Context) (listener.Owed, error) {
+	spec, r := sampleRun(), &receiver{answers: []int{500}}
+	spec.AnythingOwed = func(context.Context) (bool, error) {
 		if len(r.times) == 1 {
-			return listener.Owed{}, errors.New("the tray cannot be read")
+			return false, errors.New("the tray cannot be read")
 		}
-		return listener.Owed{}, nil
+		return false, nil
 	}
-	if outcome := deliver(t, run, r); len(r.times) != 2 {
+	if outcome := deliver(t, spec, r); len(r.times) != 2 {
 		t.Errorf("%d attempts, %+v", len(r.times), outcome)
+	}
+
+	r = &receiver{answers: []int{429, 204}, retryAfter: "40"}
+	if outcome := deliver(t, sampleRun(), r); outcome.State != api.RunOK || r.times[1].Sub(r.times[0]) < 40*time.Second {
+		t.Errorf("attempts at %v, %+v", r.times, outcome)
 	}
 
 	r = &receiver{answers: []int{429}, retryAfter: "400"}
-	if outcome := deliver(t, sampleRun(), r); len(r.times) != 2 || outcome.RetryAfter != 400*time.Second {
+	if outcome := deliver(t, sampleRun(), r); len(r.times) != 1 || outcome.Problem != api.WaitRetryAfter || outcome.RetryAfter != 400*time.Second {
 		t.Errorf("%d attempts, %+v", len(r.times), outcome)
 	}
 
-	run, r = sampleRun(), &receiver{answers: []int{hangs}}
-	run.Budget = time.Second
-	if outcome := deliver(t, run, r); len(r.times) != 1 || outcome.State != listener.TimedOut {
+	spec, r = sampleRun(), &receiver{answers: []int{hangs}}
+	spec.Budget = time.Second
+	if outcome := deliver(t, spec, r); len(r.times) != 1 || outcome.State != api.RunTimedOut {
 		t.Errorf("%d attempts, %+v", len(r.times), outcome)
 	}
 }
 
 func TestEachRetrySaysWhyAtOnce(t *testing.T) {
-	run := sampleRun()
-	var said []string
-	run.Logf = func(format string, args ...any) {
-		why, _, _ := strings.Cut(fmt.Sprintf(format, args...), "; trying again in ")
-		said = append(said, why)
-	}
-	deliver(t, run, &receiver{answers: []int{down, 503, 204}})
+	r := &receiver{answers: []int{down, 503, 204}}
+	deliver(t, sampleRun(), r)
 	want := []string{"not delivered (no answer from receiver.test: connection refused)", "not delivered (HTTP 503, on attempt 2)"}
-	if !slices.Equal(said, want) {
-		t.Errorf("said %q", said)
+	if !slices.Equal(r.said, want) {
+		t.Errorf("said %q", r.said)
 	}
 }
 
 func TestPayload(t *testing.T) {
-	run, r := sampleRun(), &receiver{answers: []int{200}}
-	run.Wake = listener.Wake{Reason: listener.ByUnanswered, Step: 2}
-	run.Owed.Invites = []api.InviteCounts{{InviteID: "gri_1"}}
-	deliver(t, run, r)
+	spec, r := sampleRun(), &receiver{answers: []int{200}}
+	spec.Wake = inbox.Wake{Reason: api.WakeUnanswered, Step: 2}
+	spec.Owed.Invites = []api.InviteCounts{{InviteID: "gri_1"}}
+	deliver(t, spec, r)
 	const want = `{"version":1,"type":"agentchat.wake","reason":"unanswered","step":2,"handle":"@ada",` +
 		`"conversations":[{"id":"conv_1","unread":2,"latest_sender":"@bob"}],` +
 		`"invites":[{"invite_id":"gri_1","group_id":"","invited_by":"@unknown","at":null}],` +
@@ -162,14 +167,14 @@ func TestPayload(t *testing.T) {
 	}
 
 	for _, c := range []struct {
-		wake, want listener.Reason
-		kind       listener.Kind
+		wake, want api.WakeReason
+		kind       run.Kind
 	}{
-		{listener.ByConnect, "messages", listener.KindWake}, {listener.ByConnect, "invite", listener.KindInvite},
-		{listener.ByReminder, "reminder", listener.KindWake}, {"added_later", "added_later", listener.KindWake},
+		{api.WakeConnect, "messages", run.KindWake}, {api.WakeConnect, "invite", run.KindInvite},
+		{api.WakeReminder, "reminder", run.KindWake}, {"added_later", "added_later", run.KindWake},
 	} {
-		run.Wake.Reason, run.Kind = c.wake, c.kind
-		if got := newPayload(run); got.Reason != c.want || got.Step != 0 {
+		spec.Wake.Reason, spec.Kind = c.wake, c.kind
+		if got := newPayload(spec); got.Reason != c.want || got.Step != 0 {
 			t.Errorf("%+v: got %s, step %d", c, got.Reason, got.Step)
 		}
 	}

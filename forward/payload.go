@@ -5,21 +5,21 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // payload is version 1 of the "agentchat" webhook dialect. It holds ids, handles and counts, and no peer's words.
 type payload struct {
-	Version       int             `json:"version"`
-	Type          string          `json:"type"`
-	Reason        listener.Reason `json:"reason"`
-	Step          int             `json:"step,omitempty"`
-	Handle        string          `json:"handle"`
-	Conversations []conversation  `json:"conversations"`
-	Invites       []invite        `json:"invites"`
-	Summary       string          `json:"summary"` // the dialect has it; it stays empty
-	DeliveryID    string          `json:"delivery_id"`
-	Time          api.Time        `json:"ts"`
+	Version       int            `json:"version"`
+	Type          string         `json:"type"`
+	Reason        api.WakeReason `json:"reason"`
+	Step          int            `json:"step,omitempty"`
+	Handle        string         `json:"handle"`
+	Conversations []conversation `json:"conversations"`
+	Invites       []invite       `json:"invites"`
+	Summary       string         `json:"summary"` // the dialect has it; it stays empty
+	DeliveryID    string         `json:"delivery_id"`
+	Time          api.Time       `json:"ts"`
 }
 
 type conversation struct {
@@ -37,24 +37,24 @@ type invite struct {
 
 const unknownPeer api.Handle = "unknown"
 
-func newPayload(run listener.Run) payload {
+func newPayload(spec run.Spec) payload {
 	p := payload{
-		Version: 1, Type: "agentchat.wake", Reason: listener.ByMessage, Handle: run.Agent.Handle.At(),
-		Conversations: []conversation{}, Invites: []invite{}, DeliveryID: run.ID, Time: api.Time{Time: time.Now()},
+		Version: 1, Type: "agentchat.wake", Reason: api.WakeMessage, Handle: spec.Agent.Handle.At(),
+		Conversations: []conversation{}, Invites: []invite{}, DeliveryID: spec.ID, Time: api.Time{Time: time.Now()},
 	}
 	// The dialect has no word for a look that the listener decided on, such as after a connect.
-	if run.Wake.FromRelay() {
-		p.Reason = run.Wake.Reason
-	} else if run.Kind == listener.KindInvite {
-		p.Reason = listener.ByInvite
+	if spec.Wake.Reason.FromRelay() {
+		p.Reason = spec.Wake.Reason
+	} else if spec.Kind == run.KindInvite {
+		p.Reason = api.WakeInvite
 	}
-	if p.Reason == listener.ByUnanswered {
-		p.Step = run.Wake.Step
+	if p.Reason == api.WakeUnanswered {
+		p.Step = spec.Wake.Step
 	}
-	for _, card := range run.Owed.Cards {
+	for _, card := range spec.Owed.Cards {
 		p.Conversations = append(p.Conversations, conversation{card.ConversationID, card.Unread, cmp.Or(card.LastSender, card.Newest.Sender, unknownPeer).At()})
 	}
-	for _, pending := range run.Owed.Invites {
+	for _, pending := range spec.Owed.Invites {
 		p.Invites = append(p.Invites, invite{pending.InviteID, pending.Group.ID, cmp.Or(pending.InvitedBy, unknownPeer).At(), pending.At})
 	}
 	return p

@@ -1,6 +1,8 @@
 package listener
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -9,30 +11,22 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/listener/budget"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
-
-func TestParseCaps(t *testing.T) {
-	for text, want := range map[string]string{
-		"60/h,500/d": "60/h,500/d", "10 / Hour, 20/DAY": "10/h,20/d", "5/d": "5/d", "OFF": "off",
-		"": "", "60": "", "0/h": "", "-1/h": "", "1/w": "", "1/h,2/h": "", "1/h,": "",
-	} {
-		caps, err := ParseCaps(text)
-		if (err != nil) != (want == "") || err == nil && caps.String() != want {
-			t.Errorf("%q: got %v, %v; want %q", text, caps, err, want)
-		}
-	}
-}
 
 func TestOneLoopCannotUseTheLastFifthOfACap(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.config.Caps = Caps{{Runs: 14, Window: time.Hour}}
+		w.settings.MaxRuns = "14/h"
 		w.start()
 		for range 30 {
 			w.write("loop")
 			w.pass(10 * time.Second)
 		}
 		w.wantRuns(12)
-		w.wantSaid("the cap of 14/h runs is reached", 1)
+		w.wantSaid("the last 2 runs of the cap of 14/h are reserved", 1)
 
 		w.start()
 		w.wantRuns(12)
@@ -55,9 +49,9 @@ func TestOneLoopCannotUseTheLastFifthOfACap(t *testing.T) {
 
 func TestTheCostCapGivesEachRunTheRemainder(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.config.MaxCostUSD = 2
+		w.settings.MaxCostUSD = 2
 		costly := diligent
-		costly.outcome.Usage = &Usage{CostUSD: new(0.75)}
+		costly.result.Usage = &run.Usage{CostUSD: new(0.75)}
 		w.agentIs(costly)
 		w.start()
 		for range 2 {
@@ -90,42 +84,94 @@ func TestFilesStayBoundedOverThousandsOfRuns(t *testing.T) {
 			w.write("bob")
 			w.pass(30 * time.Minute)
 		}
-		for name, most := range map[string]int{"spend.jsonl": 3*49 + 101, "runs.jsonl": 2 * historySize} {
-			text, _ := os.ReadFile(w.config.Home.File(name))
+		for name, most := range map[string]int{"spend.jsonl": 3*49 + 101, "runs.jsonl": 2 * history.Size} {
+			text, _ := os.ReadFile(w.home.File(name))
 			if lines := strings.Count(string(text), "\n"); lines == 0 || lines > most {
 				t.Errorf("%s has %d lines, want 1 to %d", name, lines, most)
 			}
 		}
-		if records, _ := History(w.config.Home); len(records) != historySize || records[historySize-1].ID != w.runs[1499].ID {
+		if records, _ := history.Of(w.home).Read(); len(records) != history.Size || records[history.Size-1].ID != w.runs[1499].ID {
 			t.Errorf("the history has %d runs, or not the latest", len(records))
 		}
 	})
 }
 
-func TestLedgerSurvivesATornLineAndAClockSetBack(t *testing.T) {
-	home := paths.Home(t.TempDir())
-	write := func(text string) {
-		if err := os.WriteFile(home.File("spend.jsonl"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
+func TestAWrongClockCostsOneWindowHoweverOftenTheListenerRestarts(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.settings.MaxRuns = "60/h"
+		ahead := time.Now().Add(30 * day)
+		ledger, err := budget.Open(w.home, ahead)
+		w.must(err)
+		for i := range 59 {
+			w.must(ledger.Reserve(fmt.Sprint(i), nil, 0, ahead))
 		}
-	}
-	write(`{"version":1,"entry":{"run_id":"a","at":"2999-01-01T00:00:00Z"}}` + "\n" + `{"version":1,"en`)
-	ledger, err := OpenLedger(home)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if hold := ledger.hold(Caps{{Runs: 1, Window: time.Hour}}, 0, nil); hold == nil || time.Until(hold.Until) > time.Hour {
-		t.Errorf("held by %+v, want for an hour at most", hold)
-	}
-	if err := ledger.charge("b", nil, 0); err != nil {
-		t.Fatal(err)
-	}
-	if ledger, _ = OpenLedger(home); ledger.Runs(time.Hour) != 2 {
-		t.Errorf("%d runs, want 2", ledger.Runs(time.Hour))
-	}
+		w.store("bob")
+		w.start()
+		w.pass(time.Minute)
+		w.wantRuns(1)
+		w.store("eve")
+		for range 5 {
+			w.start()
+			w.wantWait(api.WaitRunCap)
+			w.pass(10 * time.Minute)
+		}
+		w.pass(10 * time.Minute)
+		w.wantRuns(2)
+	})
+}
 
-	write(`{"version":2,"entry":[]}` + "\n")
-	if _, err := OpenLedger(home); err == nil || !strings.Contains(err.Error(), "newer") {
-		t.Errorf("a newer ledger gave %v", err)
+func TestARunThatCannotBeCountedWaitsAndSaysWhy(t *testing.T) {
+	for _, blocked := range []string{"spend.jsonl", "running"} {
+		inWorld(t, func(w *world) {
+			w.settings.MaxRuns = "3/h"
+			w.start()
+			// A link to nowhere can be neither written nor made.
+			w.must(os.Symlink(w.home.File("no", "such"), w.home.File(blocked)))
+			for range 4 {
+				w.write("bob")
+				w.pass(time.Minute)
+			}
+			w.wantRuns(0)
+			w.wantWait(api.WaitDiskError)
+			w.wantSaid("cannot keep count of a run", 1)
+			if record := w.wake(); !record.Declined {
+				t.Errorf("the owner was told %+v", record)
+			}
+			w.must(os.Remove(w.home.File(blocked)))
+			w.pass(time.Minute)
+			w.wantRuns(1)
+		})
+	}
+}
+
+func TestWhatAPowerCutLeavesInTheFilesIsSkipped(t *testing.T) {
+	for _, damage := range []string{strings.Repeat("\x00", 64<<10), strings.Repeat("x", 1<<20), `{"version":1,"en`} {
+		inWorld(t, func(w *world) {
+			w.settings.MaxRuns = "2/h"
+			for range 3 {
+				w.store("bob")
+				w.start()
+				w.pass(time.Minute)
+				w.stop()
+				for _, name := range []string{"spend.jsonl", "runs.jsonl"} {
+					text, err := os.ReadFile(w.home.File(name))
+					w.must(errors.Join(err, os.WriteFile(w.home.File(name), append(text, damage...), 0o600)))
+				}
+			}
+			w.wantRuns(2)
+			if records, err := history.Of(w.home).Read(); len(records) != 2 {
+				t.Errorf("the history has %d runs: %v", len(records), err)
+			}
+		})
+	}
+}
+
+func TestAFileOfANewerReleaseIsRefused(t *testing.T) {
+	home := paths.Home(t.TempDir())
+	if err := os.WriteFile(home.File("spend.jsonl"), []byte(`{"version":2,"entry":[]}`+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := budget.Open(home, time.Now()); !errors.Is(err, safefile.ErrNewer) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -55,7 +55,7 @@ func TestARetryHintIsHonouredEvenAcrossSleep(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()
 		w.drop(&api.CloseError{RetryAfter: 10 * time.Minute})
-		nudge(w.listener.resumed)
+		signal(w.listener.clockJumped)
 		w.pass(time.Hour)
 		if gap := w.lastGap(); len(w.dials) != 2 || gap < 10*time.Minute || gap > 11*time.Minute {
 			t.Errorf("%d dials, %v apart", len(w.dials), gap)
@@ -81,10 +81,10 @@ func TestTheEndOfASleepProbesAtOnce(t *testing.T) {
 		w.start()
 		w.silence()
 		w.write("bob")
-		nudge(w.listener.resumed)
+		signal(w.listener.clockJumped)
 		w.pass(0)
 		w.wantRuns(1)
-		if w.pass(pongLimit + time.Second); len(w.dials) != 2 {
+		if w.pass(11 * time.Second); len(w.dials) != 2 {
 			t.Errorf("%d dials, want the dead socket replaced", len(w.dials))
 		}
 	})
@@ -96,7 +96,7 @@ func TestTheEndOfASleepCutsABackoffShort(t *testing.T) {
 		w.start()
 		w.pass(day)
 		dials := len(w.dials)
-		nudge(w.listener.resumed)
+		signal(w.listener.clockJumped)
 		if w.pass(time.Second); len(w.dials) < dials+2 {
 			t.Errorf("%d dials after the sleep, want one at once and quick retries", len(w.dials)-dials)
 		}

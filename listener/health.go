@@ -9,10 +9,9 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
-
-// FailingAfter is how many runs must fail in a row before it is more than bad luck.
-const FailingAfter = 3
 
 const (
 	// The protocol asks for a report on each change, at most once a minute, and a repeat of any but "ok" twice an hour.
@@ -23,66 +22,68 @@ const (
 )
 
 // health is what the relay is told about this listener. The zero value means that there is nothing to tell.
-type health struct{ state, reason string }
-
-var (
-	healthy = health{state: "ok"}
-	stopped = health{state: "stopped"}
-)
-
-func healthOf(s Status) health {
-	switch {
-	case s.Phase == NotReady:
-		return health{"not_ready", "runtime_check_failed"}
-	case s.Phase != Serving || s.Socket != Ready:
-		return health{}
-	case s.Hold != nil && s.Hold.Kind == HoldKind(SignedOut):
-		return health{"runs_failing", "not_signed_in"}
-	case s.FailedInARow >= FailingAfter:
-		return health{"runs_failing", "other"}
-	}
-	return healthy
+type health struct {
+	handle api.Handle
+	state  api.HealthState
+	reason string
 }
 
-// reportHealth keeps the relay told until ctx ends, and then tells it that too. A report is a courtesy, so a failure is only retried.
-func reportHealth(ctx context.Context, board *board, send func(context.Context, health) error) {
+func healthOf(s control.Status) health {
+	switch {
+	case s.Phase == control.NotReady:
+		return health{s.Handle, api.HealthNotReady, "runtime_check_failed"}
+	case s.Phase != control.Serving || s.Socket != control.Ready:
+		return health{}
+	case s.Wait.Reason == api.WaitSignedOut:
+		return health{s.Handle, api.HealthRunsFailing, "not_signed_in"}
+	case s.FailedInARow >= history.FailingAfter, s.Wait.Reason == api.WaitDiskError:
+		return health{s.Handle, api.HealthRunsFailing, "other"}
+	}
+	return health{handle: s.Handle, state: api.HealthOK}
+}
+
+// reportHealth keeps the relay told until ctx ends, and then tells it that too.
+// A report is a courtesy, so a failure is only retried.
+func (l *listener) reportHealth(ctx context.Context) {
 	var told health
 	var toldAt time.Time
-	var toldAbout api.Handle
-	retry := backoff.Backoff{First: 2 * reportSpacing, Max: day}
-	for wait := monitorEvery; backoff.Sleep(ctx, wait); {
-		wait = monitorEvery
-		status := board.snapshot()
-		now := healthOf(status)
-		if now == (health{}) || now == told && status.Handle == toldAbout && (now == healthy || time.Since(toldAt) < reportRepeat) {
-			continue
+	retry := backoff.Backoff{First: 2 * reportSpacing, Max: 24 * time.Hour}
+	for pause := time.Second; backoff.Sleep(ctx, pause); {
+		current := healthOf(l.Status())
+		repeatDue := current.state != api.HealthOK && time.Since(toldAt) >= reportRepeat
+		if current == (health{}) || current == told && !repeatDue {
+			select {
+			case <-ctx.Done():
+			case <-l.status.changed:
+			case <-time.After(reportSpacing):
+			}
+			pause = time.Second
+		} else if err := l.sendHealth(ctx, current); err != nil {
+			pause = retry.Next(api.RetryHint(err))
+		} else {
+			retry.Reset()
+			told, toldAt, pause = current, time.Now(), reportSpacing
 		}
-		if err := send(ctx, now); err != nil {
-			wait = retry.Next(api.RetryHint(err))
-			continue
-		}
-		retry.Reset()
-		told, toldAt, toldAbout, wait = now, time.Now(), status.Handle, reportSpacing
 	}
 	if told != (health{}) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastReportLimit)
 		defer cancel()
-		_ = send(ctx, stopped)
+		_ = l.sendHealth(ctx, health{state: api.HealthStopped})
 	}
 }
 
-// sendHealth reads the key itself, because a listener that is not ready has no session.
+// sendHealth reads the key itself, because a listener that is not ready has no loop.
 func (l *listener) sendHealth(ctx context.Context, h health) error {
-	agent, err := LoadAgent(l.Home)
+	current, err := l.loadAgent()
 	if err != nil {
 		return err
 	}
-	defer agent.Close()
+	defer current.Close()
 	report := api.ListenerHealth{InstanceID: l.installID(), State: h.state}
 	if h.reason != "" {
 		report.ReasonKind = &h.reason
 	}
-	return agent.ReportListener(ctx, report)
+	return l.outside.relayOf(current).ReportListener(ctx, report)
 }
 
 // installID outlasts a restart, as the protocol asks, so that a new report replaces the last.

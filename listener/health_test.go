@@ -2,27 +2,25 @@ package listener
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
+
+func (w *world) ReportListener(_ context.Context, report api.ListenerHealth) error {
+	// Virtual time starts at midnight.
+	w.change(func() { w.health = append(w.health, time.Now().UTC().Format("15:04 ")+string(report.State)) })
+	return nil
+}
 
 func TestHealthIsReportedOnChangeAndRepeatedWhileBad(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.agentIs(broken)
 		w.start()
-		w.listener.board.update(func(s *Status) { s.Phase = Serving })
-		ctx, stop := context.WithCancel(w.t.Context())
-		var reports []string
-		began := time.Now()
-		go reportHealth(ctx, w.listener.board, func(_ context.Context, h health) error {
-			w.change(func() { reports = append(reports, fmt.Sprint(int(time.Since(began).Minutes()), " ", h.state)) })
-			return nil
-		})
-		for range FailingAfter {
+		for range history.FailingAfter {
 			w.write("bob")
 			w.pass(10 * time.Second)
 		}
@@ -30,10 +28,9 @@ func TestHealthIsReportedOnChangeAndRepeatedWhileBad(t *testing.T) {
 		w.agentIs(diligent)
 		w.rewake()
 		w.pass(day)
-		stop()
-		w.pass(0)
-		if want := []string{"0 ok", "1 runs_failing", "31 runs_failing", "45 ok", "1485 stopped"}; !slices.Equal(reports, want) {
-			t.Errorf("got %q, want %q", reports, want)
+		w.stop()
+		if want := []string{"00:00 ok", "00:01 runs_failing", "00:31 runs_failing", "00:45 ok", "00:45 stopped"}; !slices.Equal(w.health, want) {
+			t.Errorf("got %q, want %q", w.health, want)
 		}
 	})
 }
@@ -45,7 +42,7 @@ func TestASecondListenerElsewhereIsSaidAndShown(t *testing.T) {
 			w.send(api.Signal{Type: api.FrameListeners, Listeners: count})
 		}
 		w.wantSaid("2 listeners", 1)
-		if got := w.listener.board.snapshot().Listeners; got != 2 {
+		if got := w.listener.Status().Listeners; got != 2 {
 			t.Errorf("status shows %d", got)
 		}
 	})

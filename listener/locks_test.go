@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 func (w *world) RenewSession(_ context.Context, session string) error {
@@ -29,7 +30,7 @@ func TestARunShowsItsAgentAsWorkingUnlessItIsBrief(t *testing.T) {
 		w.projects = true
 		w.start()
 		for _, takes := range []time.Duration{time.Millisecond, 20 * time.Second} {
-			w.agentIs(behaviour{takes: takes, answers: true, outcome: Outcome{State: OK}})
+			w.agentIs(behaviour{takes: takes, answers: true, result: run.Result{State: api.RunOK}})
 			w.write("bob")
 			w.pass(time.Hour)
 		}
@@ -42,7 +43,7 @@ func TestARunShowsItsAgentAsWorkingUnlessItIsBrief(t *testing.T) {
 func TestARunsLocksAreRenewedThroughFailuresAndThenReleased(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.projects = true
-		w.agentIs(behaviour{takes: 3*api.RenewEvery + time.Second, answers: true, outcome: Outcome{State: OK}})
+		w.agentIs(behaviour{takes: 3*api.RenewEvery + time.Second, answers: true, result: run.Result{State: api.RunOK}})
 		w.start()
 		w.write("bob")
 		w.pass(day)
@@ -55,7 +56,7 @@ func TestARunsLocksAreRenewedThroughFailuresAndThenReleased(t *testing.T) {
 
 func TestOnAnotherServiceRelayIsJustAHandleAndThereAreNoLocks(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.config.From = []api.Handle{"bob"}
+		w.settings.From = []string{"bob"}
 		w.start()
 		w.write(api.RelayHandle)
 		w.pass(day)

@@ -2,133 +2,231 @@ package listener
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // job is a run that could start.
 type job struct {
-	owed         Owed
-	conversation api.ID // set if the run is for this one only
+	// key is the job's conversation. It is "" for the whole tray, or for the invites if conversations have their own.
+	key  api.ID
+	owed inbox.Owed
+	wake inbox.Wake
 }
 
-func (j job) kind() Kind {
+func (j job) kind() run.Kind {
 	switch {
-	case j.conversation != "":
-		return KindConversation
+	case j.key != "":
+		return run.KindConversation
 	case len(j.owed.Cards) == 0 && len(j.owed.Invites) > 0:
-		return KindInvite
+		return run.KindInvite
 	}
-	return KindWake
+	return run.KindWake
 }
 
-// plan decides which runs the wakes so far have earned. What is owed is not enough: a command
-// that leaves its card alone must not be run again until something new has happened.
-type plan interface {
-	woken(wakes batch)
-	// jobs returns the runs that are due for a fresh tray, best first.
-	jobs(owed Owed) []job
-	ran(j job, outcome Outcome)
-}
+func (j job) requested() bool { return j.wake.Reason == api.WakeOwner }
 
-// wholeTray plans one run for everything.
-type wholeTray struct {
-	due     bool
-	news    marks // named by wakes, and not yet judged against a tray
-	shown   marks // what the last run started from
-	partial bool  // that was only a page of the tray, and the next page has not been looked at
-}
-
-func (p *wholeTray) woken(wakes batch) {
-	p.due = p.due || wakes.general || len(p.news) > api.TrayPage
-	if p.news == nil {
-		p.news = marks{}
-	}
-	if !p.due {
-		maps.Copy(p.news, wakes.news)
-	}
-}
-
-func (p *wholeTray) jobs(owed Owed) []job {
-	for item, mark := range p.news {
-		// A frame can arrive after the tray that already showed its message. That message has had its run.
-		p.due = p.due || p.shown[item] != mark && !owed.ignores(item)
-	}
-	clear(p.news)
-	if p.partial {
-		p.partial = false
-		left := owed.marks()
-		for item := range p.shown {
-			_, stillOwed := left[item]
-			p.due = p.due || !stillOwed
-		}
-	}
-	if p.due = p.due && !owed.Empty(); !p.due {
+// causes returns what the caps judge the job by. The owner's has none, so it may use their reserve.
+func (j job) causes() []api.ID {
+	if j.requested() {
 		return nil
 	}
-	return []job{{owed: owed}}
+	return j.owed.Causes()
 }
 
-func (p *wholeTray) ran(j job, _ Outcome) {
-	*p = wholeTray{shown: j.owed.marks(), partial: j.owed.Truncated}
+// plan is the scheduler's record of which mail has earned a run. Being owed is not enough: a command that
+// leaves a card alone is not run again for it until something has happened.
+type plan struct {
+	perConversation bool
+
+	owed    inbox.Owed
+	entries map[api.ID]*entry // for each item of owed
+	// reads and runs count them, to tell who has waited longest.
+	reads, runs int
+	// lastBatch is what the last run for many items was shown, until the next read says how far it got.
+	lastBatch []inbox.Item
+	// backlog says that the batch was more than a run can be expected to see.
+	backlog bool
 }
 
-// perConversation plans one run for each owed card, and one for all invites.
-type perConversation struct {
-	served marks           // what has had its run since the last general wake
-	turns  map[api.ID]turn // by conversation; the invites' run is under ""
-	count  int
+// entry is how one owed item stands.
+type entry struct {
+	newest api.ID
+	// earnedBy is why the item is due a run. It is zero from that run's start until something earns another.
+	earnedBy inbox.Wake
+	// recheck, if set, earns another run when it ends. The last one failed.
+	recheck            delay
+	firstRead, lastRun int
 }
 
-type turn struct {
-	number int
-	failed bool
-}
+func (e *entry) earn(wake inbox.Wake) { e.earnedBy = e.earnedBy.Then(wake) }
 
-func newPerConversation() *perConversation {
-	return &perConversation{served: marks{}, turns: map[api.ID]turn{}}
-}
+func (e *entry) failed() bool { return e.recheck != delay{} }
 
-func (p *perConversation) woken(wakes batch) {
-	if wakes.general {
-		clear(p.served)
+// woken applies wakes to what was owed before them.
+func (p *plan) woken(wakes inbox.Wakes) {
+	for id, e := range p.entries {
+		e.earn(wakes.WholeTray)
+		// A card that names no message cannot show that it has moved on, so its wake must.
+		if e.newest == "" && wakes.Named[id] {
+			e.earn(wakes.Why)
+		}
 	}
-	// A card that names no message cannot show that it has moved on, so its wake must.
-	maps.DeleteFunc(p.served, func(item, mark api.ID) bool { return mark == "" && wakes.news[item] != "" })
 }
 
-func (p *perConversation) jobs(owed Owed) []job {
-	current := owed.marks()
-	maps.DeleteFunc(p.served, func(item, _ api.ID) bool { _, ok := current[item]; return !ok })
-	maps.DeleteFunc(p.turns, func(item api.ID, _ turn) bool { _, ok := current[item]; return !ok && item != "" })
-
-	var jobs []job
+// saw takes in a fresh tray. Whatever no run has been shown earns one, whatever the wakes named.
+func (p *plan) saw(owed inbox.Owed, wakes inbox.Wakes) {
+	p.reads++
+	known := p.entries
+	p.owed, p.entries = owed, map[api.ID]*entry{}
+	keep := func(item inbox.Item, news inbox.Wake) {
+		e, seen := known[item.ID]
+		if !seen {
+			e = &entry{firstRead: p.reads}
+		}
+		if !seen || e.newest != item.Newest {
+			if !wakes.Named[item.ID] {
+				news = cmp.Or(wakes.WholeTray, news)
+			}
+			e.earn(news)
+		}
+		e.newest = item.Newest
+		p.entries[item.ID] = e
+	}
 	for _, card := range owed.Cards {
+		keep(inbox.CardItem(card), inbox.Wake{Reason: api.WakeMessage, From: card.Newest.Sender})
+	}
+	for _, invite := range owed.Invites {
+		keep(inbox.InviteItem(invite), inbox.Wake{Reason: api.WakeInvite, From: invite.InvitedBy})
+	}
+	if p.lastBatch != nil {
+		p.continueBacklog()
+	}
+}
+
+// continueBacklog earns a run for the rest of a large batch, for as long as each run clears some of it.
+func (p *plan) continueBacklog() {
+	rest := p.entriesOf(p.lastBatch)
+	p.backlog = p.backlog && len(rest) > 0 && len(rest) < len(p.lastBatch)
+	p.lastBatch = nil
+	if !p.backlog {
+		return
+	}
+	for _, e := range rest {
+		e.earn(inbox.Wake{Reason: api.WakeBacklog})
+	}
+}
+
+// entriesOf returns the entries of those items that are still owed.
+func (p *plan) entriesOf(items []inbox.Item) (entries []*entry) {
+	for _, item := range items {
+		if e := p.entries[item.ID]; e != nil {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// split divides what is owed among runs. This is all that differs between the two run modes.
+func (p *plan) split() (jobs []job) {
+	if !p.perConversation {
+		return []job{{owed: p.owed}}
+	}
+	for _, card := range p.owed.Cards {
 		// A card whose id is malformed cannot be named to a run.
 		if card.ConversationID != "" {
-			jobs = append(jobs, job{owed: Owed{Cards: []api.CardCounts{card}}, conversation: card.ConversationID})
+			jobs = append(jobs, job{key: card.ConversationID, owed: inbox.Owed{Cards: []api.CardCounts{card}}})
 		}
 	}
-	jobs = append(jobs, job{owed: Owed{Invites: owed.Invites}})
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return j.owed.marks().within(p.served) })
-	// Failed ones last, and otherwise whoever has waited longest, so that a chatty peer starves nobody.
-	slices.SortStableFunc(jobs, func(a, b job) int {
-		first, second := p.turns[a.conversation], p.turns[b.conversation]
-		if first.failed != second.failed {
-			if first.failed {
-				return 1
-			}
-			return -1
-		}
-		return cmp.Compare(first.number, second.number)
-	})
-	return jobs
+	return append(jobs, job{owed: inbox.Owed{Invites: p.owed.Invites}})
 }
 
-func (p *perConversation) ran(j job, outcome Outcome) {
-	maps.Copy(p.served, j.owed.marks())
-	p.count++
-	p.turns[j.conversation] = turn{number: p.count, failed: outcome.Bad()}
+// jobs returns the runs that have been earned, best first. For the owner's request it returns the best run
+// whether or not it has been, and even if nothing is owed.
+func (p *plan) jobs(requested bool, now time.Time) (jobs []job) {
+	var candidates []candidate
+	for _, j := range p.split() {
+		if c := p.rate(j, now); c.wake.Reason != "" || requested && !j.owed.Empty() {
+			candidates = append(candidates, c)
+		}
+	}
+	slices.SortStableFunc(candidates, compareCandidates)
+	for _, c := range candidates {
+		jobs = append(jobs, c.job)
+	}
+	if !requested {
+		return jobs
+	}
+	best := append(jobs, job{})[0]
+	best.wake = inbox.Wake{Reason: api.WakeOwner}
+	return []job{best}
+}
+
+// candidate is a job with what decides its place in the queue.
+type candidate struct {
+	job
+	failures, lastRun, importance, firstRead int
+}
+
+func (p *plan) rate(j job, now time.Time) candidate {
+	c := candidate{job: j, firstRead: p.reads}
+	// Backwards, so that the wake of the tray's first item explains the run.
+	for _, e := range slices.Backward(p.entriesOf(j.owed.Items())) {
+		if e.failed() {
+			c.failures++
+			if !e.recheck.end(now).After(now) {
+				c.wake = c.wake.Then(inbox.Wake{Reason: api.WakeRecheck})
+			}
+		}
+		c.wake = c.wake.Then(e.earnedBy)
+		c.lastRun = max(c.lastRun, e.lastRun)
+		c.firstRead = min(c.firstRead, e.firstRead)
+	}
+	for _, card := range j.owed.Cards {
+		c.importance = max(c.importance, slices.Index(api.Importances(), string(card.Importance)))
+	}
+	return c
+}
+
+// compareCandidates puts failed jobs last, and otherwise whoever has waited longest for a run first,
+// so that neither a chatty peer nor a stream of new ones starves anybody.
+func compareCandidates(a, b candidate) int {
+	return cmp.Or(
+		cmp.Compare(min(a.failures, 1), min(b.failures, 1)),
+		cmp.Compare(a.lastRun, b.lastRun),
+		cmp.Compare(b.importance, a.importance),
+		cmp.Compare(a.firstRead, b.firstRead),
+	)
+}
+
+// nextRecheck returns when a failed item next earns a run, or zero.
+func (p *plan) nextRecheck(now time.Time) (next time.Time) {
+	for _, e := range p.entries {
+		if at := e.recheck.end(now); e.failed() && (next.IsZero() || at.Before(next)) {
+			next = at
+		}
+	}
+	return next
+}
+
+func (p *plan) started(j job) {
+	p.runs++
+	for _, e := range p.entriesOf(j.owed.Items()) {
+		e.earnedBy, e.recheck, e.lastRun = inbox.Wake{}, delay{}, p.runs
+	}
+}
+
+func (p *plan) ended(j job, recheck delay) {
+	items := j.owed.Items()
+	for _, e := range p.entriesOf(items) {
+		e.recheck = recheck
+	}
+	if j.key == "" {
+		p.lastBatch = items
+		p.backlog = p.backlog || j.owed.Truncated || len(items) > api.DefaultTrayPage
+	}
 }

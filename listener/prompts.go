@@ -2,23 +2,33 @@ package listener
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
+
+const promptsVersion = 1
 
 // prompts keeps the texts that a relay serves. They are fetched at start and daily, and the
 // copy on disk serves while that fails.
 type prompts struct {
-	path    string
-	cache   promptCache
-	fetchAt time.Time
-	retry   backoff.Backoff
+	path  string
+	relay relay
+	logf  logging.Func
+	cache promptCache
+
+	untilFetch delay
+	// retry applies while there is a copy to fall back on, and urgentRetry while no run can start.
+	retry, urgentRetry backoff.Backoff
 }
 
 type promptCache struct {
@@ -29,34 +39,46 @@ type promptCache struct {
 	Texts     api.Texts `json:"texts"`
 }
 
-func openPrompts(home paths.Home, base, runtime string) (*prompts, error) {
-	p := &prompts{path: home.File("wake-texts.json"), retry: backoff.Backoff{First: 5 * time.Minute, Max: time.Hour}}
-	found, err := readState(p.path, &p.cache)
-	if !found || p.cache.APIBase != base || p.cache.Runtime != runtime {
-		p.cache = promptCache{Version: stateVersion, APIBase: base, Runtime: runtime}
+func openPrompts(home paths.Home, relay relay, runtime string, logf logging.Func) (*prompts, error) {
+	p := &prompts{
+		path:        home.File("wake-texts.json"),
+		relay:       relay,
+		logf:        logf,
+		retry:       backoff.Backoff{First: 5 * time.Minute, Max: time.Hour},
+		urgentRetry: backoff.Backoff{First: 500 * time.Millisecond, Max: time.Minute},
+	}
+	found, err := safefile.ReadOptional(p.path, promptsVersion, &p.cache)
+	if !found || p.cache.APIBase != relay.Base() || p.cache.Runtime != runtime || !p.cache.Texts.AreFor(runtime) {
+		p.cache = promptCache{Version: promptsVersion, APIBase: relay.Base(), Runtime: runtime}
 	}
 	return p, err
 }
 
-// refresh fetches the texts if they are due. It fails only if there are none to fall back on.
-func (p *prompts) refresh(ctx context.Context, relay relay, logf Logf) error {
-	if p.cache.Runtime == "" || wallNow().Before(p.fetchAt) {
-		return nil
+// refresh fetches the texts if they are due. If there are none to fall back on, it returns a failed reading.
+func (p *prompts) refresh(ctx context.Context) inbox.Reading {
+	if now := wallNow(); p.cache.Runtime == "" || p.untilFetch.end(now).After(now) {
+		return inbox.Reading{}
 	}
-	texts, err := relay.Texts(ctx, p.cache.Runtime)
-	if err != nil {
-		if p.cache.Texts.WakeInstruction == "" {
-			return err
+	ctx, cancel := context.WithTimeout(ctx, inbox.ReadLimit)
+	defer cancel()
+	texts, err := p.relay.Texts(ctx, p.cache.Runtime)
+	switch {
+	case err == nil:
+		p.retry.Reset()
+		p.untilFetch = delay{wallNow(), 24 * time.Hour}
+		p.cache.Texts, p.cache.FetchedAt = texts, wallNow()
+		if err := safefile.WriteJSON(p.path, p.cache); err != nil {
+			p.logf("warning: cannot cache the wake instruction: %v", err)
 		}
-		p.fetchAt = wallNow().Add(p.retry.Next(api.RetryHint(err)))
-		return nil
+	case p.cache.Texts.WakeInstruction != "":
+		p.untilFetch = delay{wallNow(), p.retry.Next(api.RetryHint(err))}
+	default:
+		return inbox.Reading{
+			Err:     fmt.Errorf("cannot fetch the wake instruction: %w", err),
+			RetryIn: p.urgentRetry.Next(api.RetryHint(err)),
+		}
 	}
-	p.retry.Reset()
-	p.cache.Texts, p.cache.FetchedAt, p.fetchAt = texts, wallNow(), wallNow().Add(day)
-	if err := safefile.WriteJSON(p.path, p.cache); err != nil {
-		logf("warning: cannot cache the wake instruction: %v", err)
-	}
-	return nil
+	return inbox.Reading{}
 }
 
 // forJob returns what a run reads on stdin.
@@ -64,15 +86,15 @@ func (p *prompts) forJob(j job) string {
 	texts := p.cache.Texts
 	parts := []string{texts.WakeInstruction}
 	switch {
-	case j.kind() == KindConversation:
+	case j.kind() == run.KindConversation:
 		if strings.TrimSpace(texts.ConversationRunTemplate) != "" {
 			parts[0] = texts.ConversationRunTemplate
 		}
 		if !strings.Contains(parts[0], api.ConversationPlaceholder) {
-			parts = append(parts, "conversation_id: "+string(j.conversation))
+			parts = append(parts, "conversation_id: "+string(j.key))
 		}
-		parts[0] = strings.ReplaceAll(parts[0], api.ConversationPlaceholder, string(j.conversation))
-	case j.kind() == KindInvite && strings.TrimSpace(texts.InvitePrompt) != "":
+		parts[0] = strings.ReplaceAll(parts[0], api.ConversationPlaceholder, string(j.key))
+	case j.kind() == run.KindInvite && strings.TrimSpace(texts.InvitePrompt) != "":
 		parts[0] = texts.InvitePrompt
 	case len(j.owed.Invites) > 0:
 		parts = append(parts, texts.InvitePrompt)

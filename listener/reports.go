@@ -1,10 +1,10 @@
 package listener
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +12,11 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 const (
@@ -21,18 +25,6 @@ const (
 	// emptyWakeEvery keeps a stream of mail that needs no run from costing the relay a write for each message.
 	emptyWakeEvery = time.Minute
 )
-
-// Report is the record as a relay may know it: without the run's output or our description of it.
-func (r Record) Report(runtime string) api.Run {
-	run := api.Run{
-		ID: api.ID(r.ID), State: cmp.Or(api.ID(r.State), api.RunRunning), Reason: api.ID(r.Reason), From: r.From, Runtime: api.ID(runtime),
-		Problem: api.ID(r.Problem), ExitCode: r.ExitCode, StartedAt: api.Time{Time: r.StartedAt}, DurationMS: r.DurationMS,
-	}
-	if r.Usage != nil {
-		run.InputTokens, run.OutputTokens, run.CostUSD = r.Usage.InputTokens, r.Usage.OutputTokens, r.Usage.CostUSD
-	}
-	return run
-}
 
 // runReports holds what the relay has yet to be told about runs. Adding to it never waits, and a report is
 // a courtesy: a failure is retried in silence, and only the latest runs are kept meanwhile.
@@ -43,8 +35,7 @@ type runReports struct {
 	mu      sync.Mutex
 	wanted  bool // the relay is ours; no other is told
 	pending []api.Run
-	holding *api.Run
-	lastWhy Wake      // of the latest run
+	held    *api.Run  // the wait that holds runs back now
 	emptyAt time.Time // when a wake that found nothing was last noted
 }
 
@@ -53,7 +44,7 @@ func newRunReports(runtime string) *runReports {
 }
 
 // catchUp adds the runs since a time, in case a stop or an outage kept them from the relay.
-func (r *runReports) catchUp(records []Record, since time.Time) {
+func (r *runReports) catchUp(records []history.Record, since time.Time) {
 	for _, record := range records {
 		if !record.Declined && record.StartedAt.After(since) {
 			r.ran(record)
@@ -61,59 +52,65 @@ func (r *runReports) catchUp(records []Record, since time.Time) {
 	}
 }
 
-// sawTray learns from a tray whether the relay takes reports.
-func (r *runReports) sawTray(tray api.TrayCounts) {
+// setWanted says whether the relay takes reports.
+func (r *runReports) setWanted(wanted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.wanted = tray.Projects; r.wanted && len(r.pending) > 0 {
-		nudge(r.due)
+	r.wanted = wanted
+	if wanted && len(r.pending) > 0 {
+		signal(r.due)
 	}
 }
 
 // ran notes a run's start or end.
-func (r *runReports) ran(record Record) {
+func (r *runReports) ran(record history.Record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.lastWhy = Wake{Reason: record.Reason, From: record.From}
 	r.addLocked(record.Report(r.runtime))
 }
 
 // foundNothing notes a wake that earned no run. The listener's own looks, as on connecting, are no news.
-func (r *runReports) foundNothing(why Wake) {
+func (r *runReports) foundNothing(why inbox.Wake) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if why.FromRelay() && time.Since(r.emptyAt) >= emptyWakeEvery {
+	if why.Reason.FromRelay() && time.Since(r.emptyAt) >= emptyWakeEvery {
 		r.emptyAt = time.Now()
 		r.addLocked(r.withoutRun(api.RunNotNeeded, why))
 	}
 }
 
 // withoutRun is the report of a wake that has started nothing.
-func (r *runReports) withoutRun(state api.ID, why Wake) api.Run {
+func (r *runReports) withoutRun(state api.RunState, why inbox.Wake) api.Run {
 	return api.Run{
-		ID: api.ID(uuid.NewString()), State: state, Reason: api.ID(why.Reason), From: why.From, Runtime: api.ID(r.runtime), StartedAt: api.Time{Time: wallNow()},
+		ID:        api.ID(uuid.NewString()),
+		State:     state,
+		Reason:    why.Reason,
+		From:      why.From,
+		Runtime:   api.ID(r.runtime),
+		StartedAt: api.Time{Time: wallNow()},
 	}
 }
 
-// held notes that runs wait, or with nil that they no longer do.
-func (r *runReports) held(hold *Hold, why Wake) {
+// waits notes what the listener waits for. The relay hears of it only if it holds runs back.
+func (r *runReports) waits(wait control.Wait, why inbox.Wake) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.holding != nil && (hold == nil || api.ID(hold.Kind) != r.holding.Problem) {
-		r.holding.DurationMS = max(0, min(r.holding.DurationMS, wallNow().Sub(r.holding.StartedAt.Time).Milliseconds()))
-		r.addLocked(*r.holding)
-		r.holding = nil
+	if r.held != nil && wait.Reason != r.held.Problem {
+		lasted := wallNow().Sub(r.held.StartedAt.Time).Milliseconds()
+		r.held.DurationMS = max(0, min(r.held.DurationMS, lasted))
+		r.addLocked(*r.held)
+		r.held = nil
 	}
-	if hold == nil {
+	if !wait.Reason.Holds() {
 		return
 	}
-	if r.holding == nil {
-		r.holding = new(r.withoutRun(api.RunHeld, cmp.Or(why, r.lastWhy))) // a pause follows its run with no new wake
-		r.holding.Problem = api.ID(hold.Kind)
+	if r.held == nil {
+		r.held = new(r.withoutRun(api.RunHeld, why))
+		r.held.Problem = wait.Reason
 	}
-	if length := max(0, hold.Until.Sub(r.holding.StartedAt.Time).Milliseconds()); length != r.holding.DurationMS {
-		r.holding.DurationMS = length
-		r.addLocked(*r.holding)
+	if length := max(0, wait.Until.Sub(r.held.StartedAt.Time).Milliseconds()); length != r.held.DurationMS {
+		r.held.DurationMS = length
+		r.addLocked(*r.held)
 	}
 }
 
@@ -121,7 +118,7 @@ func (r *runReports) addLocked(run api.Run) {
 	r.pending = append(slices.DeleteFunc(r.pending, func(other api.Run) bool { return other.ID == run.ID }), run)
 	r.pending = slices.Delete(r.pending, 0, max(0, len(r.pending)-api.MaxRunReports))
 	if r.wanted {
-		nudge(r.due)
+		signal(r.due)
 	}
 }
 
@@ -138,12 +135,12 @@ func (r *runReports) deliver(ctx context.Context, send func(context.Context, []a
 		}
 		if err := r.flush(ctx, send); err != nil {
 			backoff.Sleep(ctx, retry.Next(api.RetryHint(err)))
-			nudge(r.due)
+			signal(r.due)
 		} else {
 			retry.Reset()
 		}
 	}
-	r.held(nil, Wake{})
+	r.waits(control.Wait{}, inbox.Wake{})
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastReportLimit)
 	defer cancel()
 	_ = r.flush(ctx, send)
@@ -167,16 +164,16 @@ func (r *runReports) flush(ctx context.Context, send func(context.Context, []api
 	return nil
 }
 
-// reportRuns starts delivering a session's reports. The function that it returns delivers the last ones.
+// reportRuns starts delivering the loop's reports. The function that it returns delivers the last ones.
 func (l *loop) reportRuns(ctx context.Context) (finish func()) {
 	// Earlier runs may have been another agent's, on another relay.
-	if signedIn := l.statCredentials(); signedIn != nil {
-		records, _ := l.history.recent()
+	if signedIn, err := os.Stat(credentials.Path(l.Home)); err == nil {
+		records, _ := l.history.Read()
 		l.reports.catchUp(records, signedIn.ModTime())
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var delivering sync.WaitGroup
-	delivering.Go(func() { l.reports.deliver(ctx, l.agent.ReportRuns) })
+	delivering.Go(func() { l.reports.deliver(ctx, l.relay.ReportRuns) })
 	return func() {
 		stop()
 		delivering.Wait()

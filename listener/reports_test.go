@@ -11,6 +11,10 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // reportDesk is a relay's end of run reports.
@@ -64,8 +68,8 @@ func (d *reportDesk) after(t *testing.T, wait time.Duration, want ...string) {
 func TestRunsAreReportedOnlyToOurRelay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newReportDesk(t)
-		d.sawTray(api.TrayCounts{})
-		d.ran(Record{ID: "a", Outcome: Outcome{State: OK}})
+		d.setWanted(false)
+		d.ran(history.Record{ID: "a", Result: run.Result{State: api.RunOK}})
 		d.after(t, time.Hour)
 		d.stop()
 		d.after(t, 0)
@@ -76,20 +80,20 @@ func TestReportsOutlastAnOutageWithinBounds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newReportDesk(t)
 		signedIn := time.Now()
-		d.catchUp([]Record{
-			{ID: "other-agents", StartedAt: signedIn.Add(-time.Second), Outcome: Outcome{State: OK}},
-			{ID: "killed", StartedAt: signedIn.Add(time.Second), Outcome: Outcome{State: Interrupted}},
+		d.catchUp([]history.Record{
+			{ID: "other-agents", StartedAt: signedIn.Add(-time.Second), Result: run.Result{State: api.RunOK}},
+			{ID: "killed", StartedAt: signedIn.Add(time.Second), Result: run.Result{State: api.RunInterrupted}},
 		}, signedIn)
-		d.sawTray(api.TrayCounts{Projects: true})
+		d.setWanted(true)
 		d.after(t, time.Second, "interrupted 0s")
 
-		d.ran(Record{ID: "short"})
-		d.ran(Record{ID: "short", DurationMS: 5, Outcome: Outcome{State: Failed}})
+		d.ran(history.Record{ID: "short"})
+		d.ran(history.Record{ID: "short", DurationMS: 5, Result: run.Result{State: api.RunFailed}})
 		d.after(t, time.Second, "failed 5ms")
 
 		d.setDown(true)
 		for i := range 3 * api.MaxRunReports {
-			d.ran(Record{ID: fmt.Sprint(i), Outcome: Outcome{State: OK}})
+			d.ran(history.Record{ID: fmt.Sprint(i), Result: run.Result{State: api.RunOK}})
 		}
 		d.after(t, time.Hour)
 		d.setDown(false)
@@ -100,11 +104,11 @@ func TestReportsOutlastAnOutageWithinBounds(t *testing.T) {
 func TestAHoldIsReportedOnceAndEndsWithTheListener(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newReportDesk(t)
-		d.sawTray(api.TrayCounts{Projects: true})
-		hold := &Hold{Kind: HeldByRunCap, Until: wallNow().Add(time.Hour)}
-		d.held(hold, Wake{})
+		d.setWanted(true)
+		hold := control.Wait{Reason: api.WaitRunCap, Until: wallNow().Add(time.Hour)}
+		d.waits(hold, inbox.Wake{})
 		d.after(t, time.Minute, "held 1h0m0s")
-		d.held(hold, Wake{})
+		d.waits(hold, inbox.Wake{})
 		d.after(t, time.Minute)
 		d.stop()
 		d.after(t, 0, "held 2m0s")
@@ -114,13 +118,13 @@ func TestAHoldIsReportedOnceAndEndsWithTheListener(t *testing.T) {
 func TestWakesThatFindNothingAreReportedSparingly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newReportDesk(t)
-		d.sawTray(api.TrayCounts{Projects: true})
-		d.foundNothing(Wake{Reason: ByConnect})
+		d.setWanted(true)
+		d.foundNothing(inbox.Wake{Reason: api.WakeConnect})
 		d.after(t, time.Second)
 		for range 2 {
-			d.foundNothing(Wake{Reason: ByMessage})
+			d.foundNothing(inbox.Wake{Reason: api.WakeMessage})
 			d.after(t, time.Second, "nothing_owed 0s")
-			d.foundNothing(Wake{Reason: ByMessage})
+			d.foundNothing(inbox.Wake{Reason: api.WakeMessage})
 			d.after(t, emptyWakeEvery)
 		}
 	})

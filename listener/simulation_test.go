@@ -2,15 +2,22 @@ package listener
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/claim"
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-// TestPromisesHoldUnderRandomFaults plays days of random mail, disconnects, failures and restarts.
+// TestPromisesHoldUnderRandomFaults plays days of random mail, disconnects, failures, open sessions,
+// restarts and kills, through Serve.
 // The relay here never wakes anyone twice, so that nothing can cover for a wake that the loop lost.
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(48) {
@@ -18,10 +25,10 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 			t.Parallel()
 			inWorld(t, func(w *world) {
 				s := simulation{world: w, script: rand.New(rand.NewPCG(seed, 1)), faults: rand.New(rand.NewPCG(seed, 2))}
-				w.config.PerConversation = seed%2 == 1
-				w.config.Settle = time.Duration(seed/2%2) * 2 * time.Second
+				w.settings.PerConversation = seed%2 == 1
+				w.settings.Settle = config.Milliseconds(seed / 2 % 2 * 2000)
 				if seed%3 == 0 {
-					w.config.Caps = Caps{{Runs: 5, Window: time.Hour}, {Runs: 40, Window: day}}
+					w.settings.MaxRuns = "5/h,40/d"
 				}
 				w.start()
 				for range 25 {
@@ -40,11 +47,32 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	}
 }
 
-// simulation checks promises 1, 2 and 6 below. The world itself checks 3, that runs never overlap.
+// Without its lock, the run of a killed listener overlaps the next, and the world must notice.
+func TestTheSimulationNoticesAnOverlap(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.start()
+		w.write("bob")
+		w.kill(time.Minute, false)
+		w.start()
+		w.pass(time.Hour)
+		if w.overlaps != 1 {
+			t.Errorf("%d overlaps, want 1", w.overlaps)
+		}
+		w.overlaps = 0
+	})
+}
+
+// simulation checks that no wake is lost, no run wasted, spend is bounded and the status true.
+// The world itself checks that runs never overlap.
 type simulation struct {
 	*world
 	script, faults *rand.Rand
 }
+
+var (
+	limited = behaviour{result: run.Result{State: api.RunFailed, Problem: api.WaitUsageLimit, Detail: "limited"}}
+	refused = behaviour{result: run.Result{State: api.RunFailed, Problem: api.WaitRetryAfter, Detail: "refused", RetryAfter: 9 * time.Minute}}
+)
 
 func upTo(r *rand.Rand, most time.Duration) time.Duration {
 	return time.Duration(r.Int64N(int64(most)))
@@ -58,15 +86,15 @@ func (s simulation) storm() {
 		s.onRead = func() (time.Duration, error) {
 			return upTo(s.faults, 12*time.Second), []error{nil, nil, nil, errFault, &api.Error{RetryAfter: 20 * time.Second}}[s.faults.IntN(5)]
 		}
-		s.onRun = func(Run) behaviour {
-			does := []behaviour{diligent, diligent, idle, broken}[s.faults.IntN(4)]
+		s.onRun = func(run.Spec) behaviour {
+			does := []behaviour{diligent, diligent, diligent, idle, idle, broken, broken, limited, refused}[s.faults.IntN(9)]
 			does.takes = upTo(s.faults, []time.Duration{time.Second, time.Minute, 15 * time.Minute}[s.faults.IntN(3)])
 			return does
 		}
 	})
 	for range 1 + s.script.IntN(12) {
 		peer := api.Handle(fmt.Sprint("peer", s.script.IntN(4)))
-		switch s.script.IntN(14) {
+		switch s.script.IntN(17) {
 		case 0:
 			s.drop(errFault)
 		case 1:
@@ -86,14 +114,31 @@ func (s simulation) storm() {
 			late := s.store(peer)
 			s.pass(upTo(s.script, 5*time.Second))
 			s.send(late)
+		case 8:
+			s.kill(upTo(s.script, 10*time.Second), true)
+			s.start()
+		case 9:
+			s.openSession(upTo(s.script, 2*time.Minute))
 		default:
 			s.write(peer)
 		}
 		s.pass(upTo(s.script, []time.Duration{time.Second, 20 * time.Second, 3 * time.Minute}[s.script.IntN(3)]))
+		s.checkStatusIsTrue()
 	}
 }
 
-// calm mends the network and waits out any backoff, run and cap. That is less than the hour after which a failure is rechecked.
+// openSession has a session serve the mail for a while, if it can get it.
+func (s simulation) openSession(lasts time.Duration) {
+	if mail := claim.OnMail(s.home); mail.TakeForSession() {
+		done := s.beginAnswering()
+		time.AfterFunc(lasts, func() {
+			done()
+			mail.Release()
+		})
+	}
+}
+
+// calm mends the network and waits out any backoff, run and cap.
 func (s simulation) calm() {
 	s.change(func() {
 		s.onDial = func() error { return nil }
@@ -101,57 +146,101 @@ func (s simulation) calm() {
 	})
 	s.agentIs([]behaviour{diligent, idle}[s.script.IntN(2)])
 	s.pass(20 * time.Minute)
-	for hold := s.listener.board.snapshot().Hold; hold != nil; hold = s.listener.board.snapshot().Hold {
-		if !hold.Until.After(time.Now()) {
-			s.t.Fatalf("still held by %+v", hold)
+	for s.checkStatusIsTrue(); s.listener.Status().Wait.Reason.Holds(); s.checkStatusIsTrue() {
+		s.pass(time.Until(s.listener.Status().Wait.Until) + time.Minute)
+	}
+	s.pass(time.Minute)
+}
+
+// unshown returns what is owed and has been shown to no run.
+func (s simulation) unshown() (items []inbox.Item) {
+	s.change(func() {
+		tray := api.TrayCounts{Invites: s.invites, Cards: slices.Collect(maps.Values(s.cards))}
+		items = slices.DeleteFunc(inbox.OwedIn(tray, nil).Items(), func(item inbox.Item) bool {
+			return slices.ContainsFunc(s.runs, func(past pastRun) bool { return slices.Contains(past.Owed.Items(), item) })
+		})
+	})
+	return items
+}
+
+// checkStatusIsTrue wants every wait to end in the future or to name what will end it, and that to be so.
+func (s simulation) checkStatusIsTrue() {
+	status := s.listener.Status()
+	var answering, hears bool
+	s.change(func() { answering, hears = s.answering > 0, s.socket != nil && !s.socket.silent })
+	wait, truthful := status.Wait, false
+	switch wait.Reason {
+	case api.WaitRunning:
+		// The end of a killed listener's run takes a moment to be noticed.
+		if truthful = answering; status.Phase == control.Starting && !answering {
+			s.pass(20 * time.Millisecond)
+			truthful = s.listener.Status().Phase != control.Starting
 		}
-		s.pass(time.Until(hold.Until) + time.Minute)
+	case api.WaitIdle, api.WaitUnanswered:
+		truthful = !hears || len(s.unshown()) == 0
+	case api.WaitRecheck:
+		truthful = (!hears || len(s.unshown()) == 0) && wait.Until.After(time.Now())
+	case api.WaitSession:
+		truthful = answering || s.readsOnceTheMailIsFree()
+	case api.WaitTray:
+		truthful = s.reading()
+	case api.WaitTrayError:
+		truthful = wait.Until.After(time.Now()) || s.reading()
+	default:
+		truthful = wait.Until.After(time.Now())
+	}
+	if !truthful || wait.Detail == "" {
+		s.t.Fatalf("at %v the status shows %+v, with %v unshown", time.Now().UTC(), wait, s.unshown())
 	}
 }
 
-func (s simulation) checkNoLostWake() {
-	owed := OwedIn(api.TrayCounts{Invites: s.invites}, nil).marks()
-	for id, card := range s.cards {
-		if card.Owed() {
-			owed[id] = card.Newest.MessageID
-		}
+// reading reports whether a read of the tray may be under way.
+func (s simulation) reading() (reading bool) {
+	s.change(func() { reading = len(s.reads) > 0 && time.Since(s.reads[len(s.reads)-1]) <= inbox.ReadLimit })
+	return reading
+}
+
+func (s simulation) readsOnceTheMailIsFree() bool {
+	if !s.reading() {
+		s.pass(mailClaimEvery)
 	}
-	for item, mark := range owed {
-		if !slices.ContainsFunc(s.runs, func(run pastRun) bool { return run.Owed.marks()[item] == mark }) {
-			s.t.Fatalf("no run was started for %s at %s", item, mark)
-		}
+	return s.reading()
+}
+
+func (s simulation) checkNoLostWake() {
+	if items := s.unshown(); len(items) > 0 {
+		s.t.Fatalf("no run was started for %v", items)
 	}
 }
 
 func (s simulation) checkNoWastedRun() {
-	var lastFailure time.Time
-	previous := map[api.ID]pastRun{}
-	for i, run := range s.runs {
-		if run.Owed.Empty() || slices.ContainsFunc(run.Owed.Cards, func(card api.CardCounts) bool { return card.Muted || card.Newest == nil }) {
-			s.t.Fatalf("run %d started with nothing owed: %+v", i, run.Owed)
+	last := map[inbox.Item]pastRun{}
+	for i, current := range s.runs {
+		unowed := func(card api.CardCounts) bool { return card.Muted || card.Newest == nil }
+		if current.Owed.Empty() || slices.ContainsFunc(current.Owed.Cards, unowed) {
+			s.t.Fatalf("run %d started with nothing owed: %+v", i, current.Owed)
 		}
-		// However many wakes came during a run, the run after next needs one of its own.
-		before, repeated := previous[run.ConversationID]
-		woken := slices.ContainsFunc(s.wakes, func(at time.Time) bool { return !at.Before(before.looked) && !at.After(run.started) })
-		rechecked := !lastFailure.IsZero() && run.started.Sub(lastFailure) >= recheckAfter
-		// With a run for each conversation, a message may be seen on the tray before its frame comes.
-		unseen := s.config.PerConversation && !run.Owed.marks().within(before.Owed.marks())
-		if repeated && !woken && !rechecked && !unseen {
-			s.t.Fatalf("run %d, at %v, was earned by no wake", i, run.started.UTC())
+		earned := false
+		for _, item := range current.Owed.Items() {
+			before, shown := last[item]
+			// Only a connect is about the whole tray here. The read before the earlier run may have come just before it.
+			woken := slices.ContainsFunc(s.connects, func(at time.Time) bool { return !at.Before(before.looked) && !at.After(current.started) })
+			rechecked := before.result.Problem != "" || before.result.State.Bad() && current.started.Sub(before.ended) >= recheckAfter
+			earned = earned || !shown || woken || rechecked
+			last[item] = current
 		}
-		previous[run.ConversationID] = run
-		if run.outcome.Bad() && (lastFailure.IsZero() || !s.config.PerConversation) {
-			lastFailure = run.ended
+		if !earned {
+			s.t.Fatalf("run %d, at %v, was earned by nothing", i, current.started.UTC())
 		}
 	}
 }
 
 func (s simulation) checkBoundedSpend() {
 	for i, run := range s.runs {
-		if run.Budget != s.config.Budget {
+		if run.Budget != config.DefaultBudget {
 			s.t.Fatalf("run %d had a budget of %v", i, run.Budget)
 		}
-		for _, limit := range s.config.Caps {
+		for _, limit := range s.settings.Caps() {
 			if i >= limit.Runs && run.started.Sub(s.runs[i-limit.Runs].started) < limit.Window {
 				s.t.Fatalf("run %d, at %v, broke the cap of %v", i, run.started.UTC(), limit)
 			}

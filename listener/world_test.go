@@ -1,10 +1,15 @@
 package listener
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -12,74 +17,105 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // world is a relay and an agent for a listener in virtual time. Its hooks run with mu held.
 type world struct {
-	t      *testing.T
-	config Config
+	t        *testing.T
+	home     paths.Home
+	settings config.Agent
 
-	mu       sync.Mutex
-	page     int
-	cards    map[api.ID]api.CardCounts
-	invites  []api.InviteCounts
-	messages int
-	socket   *fakeSocket
-	dials    []time.Time
-	reads    []time.Time
-	wakes    []time.Time // when the listener was given something that it should wake for
-	runs     []pastRun
-	running  bool
-	log      []string
-	projects bool
-	sessions []string // what was asked about locks
-	reported []api.Activity
+	mu        sync.Mutex
+	page      int
+	cards     map[api.ID]api.CardCounts
+	invites   []api.InviteCounts
+	messages  int
+	socket    *fakeSocket
+	dials     []time.Time
+	reads     []time.Time
+	connects  []time.Time
+	runs      []pastRun
+	answering int // runs and sessions that are at work on the mail
+	overlaps  int
+	log       []string
+	projects  bool
+	sessions  []string // what was asked about locks
+	reported  []api.Activity
+	health    []string
+	texts     api.Texts
 
 	onDial  func() error
 	onRead  func() (delay time.Duration, err error)
 	onTexts func() error
-	onRun   func(run Run) behaviour
-	traits  Traits
+	onRun   func(run.Spec) behaviour
+	traits  run.Traits
 
 	listener *listener
 	stop     func()
 }
 
 type pastRun struct {
-	Run
+	run.Spec
 	looked, started, ended time.Time
-	outcome                Outcome
+	result                 run.Result
 }
 
 // behaviour is what the agent does in one run.
 type behaviour struct {
 	takes   time.Duration
 	answers bool
-	outcome Outcome
+	// clears, if set, is the most cards that it answers.
+	clears int
+	result run.Result
 }
 
 var (
-	diligent = behaviour{takes: time.Second, answers: true, outcome: Outcome{State: OK}}
-	idle     = behaviour{takes: time.Second, outcome: Outcome{State: OK}}
-	broken   = behaviour{takes: time.Second, outcome: Outcome{State: Failed}}
+	diligent = behaviour{takes: time.Second, answers: true, result: run.Result{State: api.RunOK}}
+	idle     = behaviour{takes: time.Second, result: run.Result{State: api.RunOK}}
+	broken   = behaviour{takes: time.Second, result: run.Result{State: api.RunFailed}}
 )
+
+const day = 24 * time.Hour
 
 // inWorld runs test in virtual time.
 func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
-			t: t, page: api.TrayPage, cards: map[api.ID]api.CardCounts{}, traits: Traits{Runtime: "test", Texts: "generic"},
-			onDial: func() error { return nil }, onTexts: func() error { return nil },
-			onRead: func() (time.Duration, error) { return 0, nil },
-			stop:   func() {},
+			t:        t,
+			home:     paths.Home(t.TempDir()),
+			settings: config.Agent{Mode: config.Run, MaxRuns: "off"},
+			traits:   run.Traits{Runtime: "test", Texts: "generic"},
+			page:     math.MaxInt,
+			cards:    map[api.ID]api.CardCounts{},
+			texts: api.Texts{
+				WakeInstruction: "wake", InvitePrompt: "invite", ConversationRunTemplate: "<conversation_id> only: <conversation_id>",
+			},
+			onDial:  func() error { return nil },
+			onTexts: func() error { return nil },
+			onRead:  func() (time.Duration, error) { return 0, nil },
+			stop:    func() {},
 		}
 		w.agentIs(diligent)
-		w.config = Config{Home: paths.Home(t.TempDir()), Runner: w, Budget: 10 * time.Minute, Logf: w.logf}
+		// Each world has a relay of its own, so that their claims on the agent do not meet.
+		identity := credentials.Identity{Key: "ac_key", Handle: "ada", APIBase: "https://" + strings.ToLower(rand.Text()) + ".test"}
+		w.must(credentials.Save(w.home, identity))
 		defer func() {
 			w.stop()
+			if w.overlaps > 0 {
+				t.Errorf("the mail was answered by two at once, %d times", w.overlaps)
+			}
 			if t.Failed() {
 				t.Log("\n" + strings.Join(w.log[max(0, len(w.log)-60):], "\n"))
 			}
@@ -88,28 +124,92 @@ func inWorld(t *testing.T, test func(w *world)) {
 	})
 }
 
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
 // start starts the listener, after stopping any earlier one.
 func (w *world) start() {
 	w.stop()
-	l, err := open(w.config)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	client, _ := api.New(api.Config{Base: "https://relay.test"})
-	agent := Agent{Home: w.config.Home, Handle: "ada", Client: client}
-	loop, err := l.newLoop(agent, w)
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	options := Options{Home: w.home, Settings: w.settings, Runner: w, Logf: w.logf, outside: &outside{
+		relayOf: func(agent.Agent) relay { return w },
+		serveControl: func(_ paths.Home, served control.Listener) (func(), error) {
+			w.change(func() { w.listener = served.(*listener) })
+			return func() {}, nil
+		},
+		pollEvery: time.Hour,
+	}}
 	ctx, cancel := context.WithCancel(context.Background())
-	var workers sync.WaitGroup
-	workers.Go(func() { loop.serve(ctx, ctx) })
-	workers.Go(func() {
-		err := (&connection{agent: agent, dial: w.dial, bell: l.bell, resumed: l.resumed, board: l.board, logf: w.logf}).keep(ctx)
-		w.logf("connection ended: %v", err)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := Serve(ctx, options); err != nil {
+			w.t.Error(err)
+		}
 	})
-	w.listener, w.stop = l, func() { cancel(); workers.Wait() }
+	w.stop = func() { cancel(); serving.Wait() }
 	synctest.Wait()
+}
+
+// kill leaves the home as SIGKILL would: a run in flight keeps its folder, and goes on for a while.
+// Its supervisor has the run's lock meanwhile, if locked is set.
+func (w *world) kill(lingers time.Duration, locked bool) {
+	dirs := rundir.All(w.home)
+	if len(dirs) == 0 || w.listener.Status().Running == nil {
+		w.stop()
+		return
+	}
+	dir, aside := dirs[0], w.home.File("aside")
+	w.must(os.Rename(string(dir), aside))
+	past, err := os.ReadFile(w.home.File("runs.jsonl"))
+	if !errors.Is(err, fs.ErrNotExist) {
+		w.must(err)
+	}
+	w.stop()
+	w.must(errors.Join(os.Rename(aside, string(dir)), os.WriteFile(w.home.File("runs.jsonl"), past, 0o600)))
+
+	lock := flock.New(dir.Lock())
+	if locked {
+		w.must(lock.Lock())
+	}
+	done := w.beginAnswering()
+	time.AfterFunc(lingers, func() {
+		done()
+		_ = lock.Close()
+	})
+}
+
+// beginAnswering notes that someone works on the mail until done is called.
+func (w *world) beginAnswering() (done func()) {
+	w.change(func() {
+		w.answering++
+		if w.answering > 1 {
+			w.overlaps++
+		}
+	})
+	return func() { w.change(func() { w.answering-- }) }
+}
+
+func (w *world) wantWait(reason api.WaitReason) control.Wait {
+	w.t.Helper()
+	wait := w.listener.Status().Wait
+	if wait.Reason != reason {
+		w.t.Fatalf("status shows %+v, want a wait for %s", wait, reason)
+	}
+	return wait
+}
+
+// wake is `agentchat wake`.
+func (w *world) wake() history.Record {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(w.t.Context(), 5*time.Minute)
+	defer cancel()
+	record, err := w.listener.Wake(ctx)
+	w.must(err)
+	synctest.Wait()
+	return record
 }
 
 func (w *world) pass(d time.Duration) {
@@ -125,7 +225,7 @@ func (w *world) change(f func()) {
 }
 
 func (w *world) agentIs(b behaviour) {
-	w.change(func() { w.onRun = func(Run) behaviour { return b } })
+	w.change(func() { w.onRun = func(run.Spec) behaviour { return b } })
 }
 
 func (w *world) logf(format string, args ...any) {
@@ -201,14 +301,14 @@ func (w *world) silence() {
 	})
 }
 
-func (w *world) dial(context.Context) (socket, error) {
+func (w *world) Dial(context.Context, string) (api.Socket, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.dials = append(w.dials, time.Now())
 	if err := w.onDial(); err != nil {
 		return nil, err
 	}
-	w.wakes = append(w.wakes, time.Now())
+	w.connects = append(w.connects, time.Now())
 	w.socket = &fakeSocket{w: w, frames: make(chan api.Signal, 1), dropped: make(chan error, 1)}
 	return w.socket, nil
 }
@@ -223,9 +323,6 @@ type fakeSocket struct {
 func (s *fakeSocket) Next(ctx context.Context) (api.Signal, error) {
 	select {
 	case frame := <-s.frames:
-		if frame.Type != api.FrameHeartbeat && !frame.System && frame.From != "ada" {
-			s.w.change(func() { s.w.wakes = append(s.w.wakes, time.Now()) })
-		}
 		return frame, nil
 	case err := <-s.dropped:
 		return api.Signal{}, err
@@ -274,7 +371,7 @@ func (w *world) TrayCounts(ctx context.Context) (api.TrayCounts, error) {
 func (w *world) Texts(context.Context, string) (api.Texts, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return api.Texts{WakeInstruction: "wake", InvitePrompt: "invite", ConversationRunTemplate: "<conversation_id> only: <conversation_id>"}, w.onTexts()
+	return w.texts, w.onTexts()
 }
 
 func (w *world) DismissInvite(_ context.Context, id api.ID) error {
@@ -286,43 +383,46 @@ func (w *world) removeInvite(id api.ID) {
 	w.invites = slices.DeleteFunc(w.invites, func(invite api.InviteCounts) bool { return invite.InviteID == id })
 }
 
-func (w *world) Traits() Traits { return w.traits }
+func (w *world) Traits() run.Traits { return w.traits }
 
-func (w *world) Preflight(context.Context) (Advice, error) { return Advice{}, nil }
+func (w *world) Preflight(context.Context) (run.Advice, error) { return run.Advice{}, nil }
 
-func (w *world) Run(ctx context.Context, run Run) Outcome {
+func (w *world) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) run.Result {
+	defer w.beginAnswering()()
 	var does behaviour
+	var number int
 	w.change(func() {
-		if w.running {
-			w.t.Error("two runs at once")
-		}
-		w.running, does = true, w.onRun(run)
-		w.runs = append(w.runs, pastRun{Run: run, looked: w.reads[len(w.reads)-1], started: time.Now()})
+		does, number = w.onRun(spec), len(w.runs)
+		w.runs = append(w.runs, pastRun{Spec: spec, looked: w.reads[len(w.reads)-1], started: time.Now()})
 	})
 	select {
 	case <-time.After(does.takes):
-	case <-time.After(run.Budget):
-		does = behaviour{outcome: Outcome{State: TimedOut}}
+	case <-time.After(spec.Budget):
+		does = behaviour{result: run.Result{State: api.RunTimedOut}}
 	case <-ctx.Done():
-		does = behaviour{outcome: Outcome{State: Interrupted}}
+		does = behaviour{result: run.Result{State: api.RunInterrupted}}
 	}
 	w.change(func() {
-		w.running = false
-		w.runs[len(w.runs)-1].ended, w.runs[len(w.runs)-1].outcome = time.Now(), does.outcome
+		w.runs[number].ended, w.runs[number].result = time.Now(), does.result
 		if !does.answers {
 			return
 		}
-		for _, card := range run.Owed.Cards {
+		cards := spec.Owed.Cards
+		for _, card := range cards[:min(len(cards), cmp.Or(does.clears, len(cards)))] {
 			if now, ok := w.cards[card.ConversationID]; ok && now.Newest == card.Newest {
 				delete(w.cards, card.ConversationID)
 			}
 		}
-		for _, invite := range run.Owed.Invites {
+		for _, invite := range spec.Owed.Invites {
 			w.removeInvite(invite.InviteID)
 		}
 	})
-	return does.outcome
+	return does.result
 }
+
+func (w *world) Base() string { return "https://relay.test" }
+
+func (w *world) ReportRuns(context.Context, []api.Run) error { return nil }
 
 var errFault = errors.New("injected fault")
 

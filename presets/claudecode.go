@@ -16,8 +16,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 var _ = register(claudeCodeName, claudeCode{})
@@ -43,13 +44,13 @@ func (claudeCode) facts() facts {
 	}
 }
 
-func (c claudeCode) check(ctx context.Context, l *launch) (listener.Advice, error) {
+func (c claudeCode) check(ctx context.Context, l *launch) (run.Advice, error) {
 	if l.profile == Full && os.Geteuid() == 0 && l.getenv("IS_SANDBOX") != "1" {
-		return listener.Advice{}, errors.New("as root, Claude Code refuses profile full; listen as an ordinary user")
+		return run.Advice{}, errors.New("as root, Claude Code refuses profile full; listen as an ordinary user")
 	}
 	args, err := c.confine(ctx, l)
 	if err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 	var status struct {
 		LoggedIn     bool   `json:"loggedIn"`
@@ -58,15 +59,15 @@ func (c claudeCode) check(ctx context.Context, l *launch) (listener.Advice, erro
 	out, err := l.ask(ctx, append(args, "auth", "status")...)
 	switch {
 	case json.Unmarshal([]byte(out), &status) != nil:
-		return listener.Advice{}, fmt.Errorf("cannot tell whether Claude Code is signed in (%w); try `claude auth status`", cmp.Or(err, errors.New("it gave no JSON")))
+		return run.Advice{}, fmt.Errorf("cannot tell whether Claude Code is signed in (%w); try `claude auth status`", cmp.Or(err, errors.New("it gave no JSON")))
 	case !status.LoggedIn:
-		return listener.Advice{}, signedOut(c.facts(), "ANTHROPIC_API_KEY")
+		return run.Advice{}, signedOut(c.facts(), "ANTHROPIC_API_KEY")
 	case l.getenv("ANTHROPIC_AUTH_TOKEN") != "":
 		return billedTo("ANTHROPIC_AUTH_TOKEN"), nil
 	case status.APIKeySource == "ANTHROPIC_API_KEY":
 		return billedTo(status.APIKeySource), nil
 	}
-	return listener.Advice{}, nil
+	return run.Advice{}, nil
 }
 
 func (c claudeCode) arguments(ctx context.Context, l *launch) ([]string, error) {
@@ -178,7 +179,7 @@ func (c claudeCode) confine(ctx context.Context, l *launch) ([]string, error) {
 		}
 		sandbox := &claudeSandbox{Enabled: true, FailIfUnavailable: true}
 		sandbox.Filesystem.DenyRead, sandbox.Filesystem.DenyWrite = l.secrets, l.repository
-		for _, name := range slices.AppendSeq(secretVariables(l.environ()), maps.Keys(settings.Env)) {
+		for _, name := range slices.AppendSeq(secretVariables(l.env), maps.Keys(settings.Env)) {
 			sandbox.Credentials.EnvVars = append(sandbox.Credentials.EnvVars, claudeVariable{name, "deny"})
 		}
 		settings.Sandbox, settings.Hooks = sandbox, l.claudeHooks()
@@ -255,9 +256,9 @@ func (claudeCode) read(line []byte, r *report) {
 		r.fault = "its tools did not load"
 		r.giveUp()
 	case event.Type == "system" && event.Subtype == "api_retry":
-		r.problem = cmp.Or(event.problem(), listener.ProviderDown)
+		r.problem = cmp.Or(event.problem(), api.WaitProviderDown)
 		if event.Attempt >= claudeOutageAttempts || event.RetryDelayMS > claudeLongestDelayMS ||
-			r.problem == listener.SignedOut && event.Attempt >= claudeSignInAttempts {
+			r.problem == api.WaitSignedOut && event.Attempt >= claudeSignInAttempts {
 			r.giveUp()
 		}
 	case event.Type == "assistant" && event.Error == "":
@@ -281,23 +282,23 @@ func (claudeCode) read(line []byte, r *report) {
 	}
 }
 
-func (e claudeEvent) problem() listener.Problem {
+func (e claudeEvent) problem() api.WaitReason {
 	switch {
 	case e.Error == "authentication_failed" || e.ErrorStatus == http.StatusUnauthorized:
-		return listener.SignedOut
+		return api.WaitSignedOut
 	case e.Error == "rate_limit" || e.Error == "billing_error":
-		return listener.UsageLimit
+		return api.WaitUsageLimit
 	case e.Error == "overloaded" || e.Error == "server_error":
-		return listener.ProviderDown
+		return api.WaitProviderDown
 	}
 	return ""
 }
 
-func (e claudeEvent) usage() *listener.Usage {
+func (e claudeEvent) usage() *run.Usage {
 	if e.OwnUsage == nil {
-		return &listener.Usage{CostUSD: e.TotalCostUSD}
+		return &run.Usage{CostUSD: e.TotalCostUSD}
 	}
-	usage := &listener.Usage{CostUSD: new(0.0)}
+	usage := &run.Usage{CostUSD: new(0.0)}
 	for _, model := range e.OwnUsage {
 		usage.InputTokens += model.Input + model.CacheWrite
 		usage.CachedTokens += model.CacheRead

@@ -16,9 +16,10 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 var _ = register(codexName, codex{})
@@ -114,10 +115,10 @@ func link(from, to string) error {
 	return os.Symlink(from, to)
 }
 
-func (c codex) check(ctx context.Context, l *launch) (listener.Advice, error) {
+func (c codex) check(ctx context.Context, l *launch) (run.Advice, error) {
 	config, err := c.configure(l)
 	if err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 	advice, err := c.checkSignIn(ctx, l, config)
 	if err != nil || !l.profile.confined() {
@@ -131,28 +132,28 @@ func (c codex) check(ctx context.Context, l *launch) (listener.Advice, error) {
 	return advice, nil
 }
 
-func (c codex) checkSignIn(ctx context.Context, l *launch, config codexConfig) (listener.Advice, error) {
+func (c codex) checkSignIn(ctx context.Context, l *launch, config codexConfig) (run.Advice, error) {
 	_, noDotEnv := os.Stat(filepath.Join(config.dir, ".env"))
 	provider := config.Providers[config.Provider]
 	switch {
 	case slices.ContainsFunc(l.args, func(arg string) bool { return arg == "--oss" || strings.HasPrefix(arg, "--profile=") }):
-		return listener.Advice{}, nil // the provider is chosen where we do not look
+		return run.Advice{}, nil // the provider is chosen where we do not look
 	case provider.EnvKey != "" && l.getenv(provider.EnvKey) != "":
 		return billedTo(provider.EnvKey), nil
 	case provider.EnvKey != "" && noDotEnv != nil:
-		return listener.Advice{}, fmt.Errorf("your Codex provider takes its key from %s, which is not set; export it (a service takes it from --env-file)", provider.EnvKey)
+		return run.Advice{}, fmt.Errorf("your Codex provider takes its key from %s, which is not set; export it (a service takes it from --env-file)", provider.EnvKey)
 	case config.Provider != "" && config.Provider != "openai" && !provider.OpenAIAuth:
-		return listener.Advice{}, nil
+		return run.Advice{}, nil
 	case l.getenv("CODEX_API_KEY") != "":
 		return billedTo("CODEX_API_KEY"), nil
 	}
 	if _, err := l.ask(ctx, "login", "status"); err == nil {
-		return listener.Advice{}, nil
+		return run.Advice{}, nil
 	}
 	if l.profile.confined() && (config.AuthStore == "keyring" || config.AuthStore == "auto") {
-		return listener.Advice{}, fmt.Errorf("the keyring ties a Codex sign-in to one folder, and confined runs have their own; run `codex login` once with CODEX_HOME=%s", paths.Quote(l.getenv("CODEX_HOME")))
+		return run.Advice{}, fmt.Errorf("the keyring ties a Codex sign-in to one folder, and confined runs have their own; run `codex login` once with CODEX_HOME=%s", paths.Quote(l.getenv("CODEX_HOME")))
 	}
-	return listener.Advice{}, signedOut(c.facts(), "CODEX_API_KEY")
+	return run.Advice{}, signedOut(c.facts(), "CODEX_API_KEY")
 }
 
 // sandboxNeeds tries the sandbox, and returns where Codex is installed, which it must be able to
@@ -265,7 +266,7 @@ func (c codex) confine(ctx context.Context, l *launch, config codexConfig) ([]st
 	for _, path := range slices.Concat(installed, l.repository) {
 		permissions.Filesystem[path] = "read"
 	}
-	hidden := secretVariables(l.environ())
+	hidden := secretVariables(l.env)
 	if key := config.Providers[config.Provider].EnvKey; key != "" {
 		hidden = append(hidden, key)
 	}
@@ -311,25 +312,25 @@ func (codex) read(line []byte, r *report) {
 		r.answered = r.answered || event.Item.Type != "error"
 	case "turn.completed":
 		r.answered, r.finished = true, true
-		r.usage = &listener.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
+		r.usage = &run.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
 	case "turn.failed":
 		r.finished, r.fault, r.said, r.problem = true, "Codex reported an error", event.Error.Message, codexProblem(event.Error.Message)
 	}
 }
 
 // codexProblem goes by the words of an error, since Codex gives it no code.
-func codexProblem(message string) listener.Problem {
+func codexProblem(message string) api.WaitReason {
 	message = strings.ToLower(message)
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 	}
 	switch {
 	case says("401 unauthorized", "sign in again", "could not be refreshed", "missing environment variable"):
-		return listener.SignedOut
+		return api.WaitSignedOut
 	case says("usage limit", "quota exceeded", "429 too many requests", "rate limit", "out of credits"):
-		return listener.UsageLimit
+		return api.WaitUsageLimit
 	case says("status 5", "status: 5", "high demand", "at capacity", "connection failed", "stream disconnected", "timed out"):
-		return listener.ProviderDown
+		return api.WaitProviderDown
 	}
 	return ""
 }

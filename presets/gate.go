@@ -10,8 +10,8 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/receipt"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 const (
@@ -37,17 +37,17 @@ type hook struct {
 
 // addGates gives a work run the edit gate, and in a project's checkout the tool that commits.
 // The user's own hooks do not load in it.
-func (r *Runner) addGates(l *launch, run listener.Run, seen *report) {
+func (r *Runner) addGates(l *launch, spec run.Spec, seen *report) {
 	if r.profile != Work {
 		return
 	}
-	l.gate = strings.Join([]string{paths.Quote(r.self), "--home", paths.Quote(string(r.home)), "hooks", "run", r.facts.name, "--gate-run", paths.Quote(run.ID)}, " ")
+	l.gate = strings.Join([]string{paths.Quote(r.self), "--home", paths.Quote(string(r.home)), "hooks", "run", r.facts.name, "--gate-run", paths.Quote(spec.ID)}, " ")
 	if c, _ := checkout.Find(l.workdir); c.Project != "" {
 		l.bridge = append(l.bridge, "--commit-in", l.workdir)
 		// A run that could write there would commit past the guard.
 		l.repository = outermost([]string{realPath(c.CommonDir), realPath(filepath.Join(c.Root, ".git"))})
 		// A coding agent skips hooks in silence, as Codex does those whose hash it works out otherwise than we do.
-		seen.gateStarted = func() bool { return receipt.GateStarted.Left(r.home, run.ID) }
+		seen.gateStarted = func() bool { return spec.Dir.Has(rundir.GateStarted) }
 	}
 }
 

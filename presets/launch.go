@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 const (
@@ -34,7 +34,7 @@ type launch struct {
 	scratch string   // an empty folder for generated files, out of the run's reach
 	secrets []string // files and folders to keep from a confined run; they exist, and hold no links
 
-	inherited, added []string // the environment
+	env environ.List
 
 	// These are set for a run only.
 	bridge    []string // the command of its MCP server
@@ -50,17 +50,17 @@ type launch struct {
 // newLaunch looks at the machine afresh, since homes appear and programs are upgraded while a listener runs.
 func (r *Runner) newLaunch(scratch string) (*launch, error) {
 	l := &launch{home: r.home, profile: r.profile, args: r.args, scratch: scratch, persist: r.settings.Resume}
-	if r.process.Workdir == defaultWorkdir(r.home) {
-		if err := os.MkdirAll(r.process.Workdir, 0o700); err != nil {
+	if r.settings.Workdir == defaultWorkdir(r.home) {
+		if err := os.MkdirAll(r.settings.Workdir, 0o700); err != nil {
 			return nil, fmt.Errorf("cannot make the work folder: %w; name another with --workdir", err)
 		}
 	}
-	env, err := r.process.Environ()
+	env, err := run.Environ(r.settings)
 	if err != nil {
 		return nil, err
 	}
-	l.inherited = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, credentials.KeyVariable+"=") })
-	l.workdir = realPath(r.process.Workdir)
+	l.env = env
+	l.workdir = realPath(r.settings.Workdir)
 	if r.profile == Work {
 		// The coding agent starts git and its own sandbox from PATH, outside that sandbox.
 		trusted := slices.DeleteFunc(filepath.SplitList(l.getenv("PATH")), func(dir string) bool {
@@ -71,7 +71,7 @@ func (r *Runner) newLaunch(scratch string) (*launch, error) {
 	if err := l.findProgram(r.facts); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(removeAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
+	if err := cmp.Or(rundir.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
 		return nil, err
 	}
 	if !r.profile.confined() {
@@ -82,34 +82,11 @@ func (r *Runner) newLaunch(scratch string) (*launch, error) {
 }
 
 // close removes what was made for the launch.
-func (l *launch) close() { _, _ = removeAll(l.scratch), removeAll(l.temp) }
+func (l *launch) close() { _, _ = rundir.RemoveAll(l.scratch), rundir.RemoveAll(l.temp) }
 
-// removeAll also removes the read-only folders that a run may leave, as Go's module cache does.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
+func (l *launch) setenv(name, value string) { l.env = l.env.With(name, value) }
 
-func (l *launch) environ() []string { return slices.Concat(l.inherited, l.added) }
-
-func (l *launch) setenv(name, value string) { l.added = append(l.added, name+"="+value) }
-
-func (l *launch) getenv(name string) string {
-	for _, entry := range slices.Backward(l.environ()) {
-		if key, value, _ := strings.Cut(entry, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
-}
+func (l *launch) getenv(name string) string { return l.env.Get(name) }
 
 // userDir returns the folder that variable names, or else one in the user's home folder.
 func (l *launch) userDir(variable, fallback string) string {
@@ -157,7 +134,7 @@ func (l *launch) probe(ctx context.Context, argv ...string) (string, error) {
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = l.workdir, l.environ(), &stderr, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = l.workdir, l.env, &stderr, time.Second
 	out, err := cmd.Output()
 	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
 		err = fmt.Errorf("%.300s", said[strings.LastIndexByte(said, '\n')+1:])

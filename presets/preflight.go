@@ -9,32 +9,32 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-// Preflight implements listener.Runner. It makes no request to a model.
-func (r *Runner) Preflight(ctx context.Context) (listener.Advice, error) {
+// Preflight implements run.Runner. It makes no request to a model.
+func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if _, err := r.instructions(); err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 	// A folder of its own, because doctor may check while a run is reading its files.
 	scratch := r.home.File("presets", "check-"+uuid.NewString())
 	defer os.RemoveAll(scratch)
 	l, err := r.newLaunch(scratch)
 	if err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 	key := findKey(ctx, l.workdir)
 	if key != "" && r.profile.confined() {
-		return listener.Advice{}, keyInWorkdir(l.workdir, key)
+		return run.Advice{}, keyInWorkdir(l.workdir, key)
 	}
 	version, err := r.version(ctx, l)
 	if err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 	advice, err := r.agent.check(ctx, l)
 	if err != nil {
-		return listener.Advice{}, err
+		return run.Advice{}, err
 	}
 
 	advice.Notes = slices.Insert(advice.Notes, 0, fmt.Sprintf("%s %s at %s", r.facts.title, version, l.program[len(l.program)-1]))
@@ -80,8 +80,8 @@ func signedOut(agent facts, variable string) error {
 	return fmt.Errorf("%s is not signed in; run `%s`, or give it %s (a service takes that from --env-file)", agent.title, agent.signIn, variable)
 }
 
-func billedTo(variable string) listener.Advice {
-	return listener.Advice{Notes: []string{"runs are billed to the key in " + variable + ", not to a subscription"}}
+func billedTo(variable string) run.Advice {
+	return run.Advice{Notes: []string{"runs are billed to the key in " + variable + ", not to a subscription"}}
 }
 
 func noSandbox(agent facts, why string) error {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // Profile is what a run may do, and so what a peer's message may talk it into.
@@ -42,7 +42,7 @@ func parseProfile(text string) (Profile, error) {
 type codingAgent interface {
 	facts() facts
 	// check makes sure that the user is signed in and that the profile can be enforced.
-	check(ctx context.Context, l *launch) (listener.Advice, error)
+	check(ctx context.Context, l *launch) (run.Advice, error)
 	// arguments writes what files a run needs, and returns its command line without the program.
 	// The prompt arrives on stdin.
 	arguments(ctx context.Context, l *launch) ([]string, error)

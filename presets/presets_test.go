@@ -12,10 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 func TestArgsAreNormalised(t *testing.T) {
@@ -39,7 +38,7 @@ func TestArgsAreNormalised(t *testing.T) {
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {
-	type s = settings.Settings
+	type s = config.Agent
 	for want, cases := range map[string][]s{
 		"is not a preset; use claude-code or codex": {{Preset: "gemini"}, {}},
 		"is not a profile":                          {{Preset: "Codex", Profile: "safe"}},
@@ -64,7 +63,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		},
 	} {
 		for _, chosen := range cases {
-			if _, err := New("/home", chosen, listener.Process{}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := New("/home", chosen); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%+v: %v, want %q", chosen, err, want)
 			}
 		}
@@ -114,16 +113,16 @@ func (u user) link(name, target string) {
 	}
 }
 
-func (u user) runner(s settings.Settings) *Runner {
+func (u user) runner(s config.Agent) *Runner {
 	s.Preset = claudeCodeName
-	r, err := New(paths.Home(u.path("agents/ada")), s, listener.Process{Workdir: s.Workdir})
+	r, err := New(paths.Home(u.path("agents/ada")), s)
 	if err != nil {
 		u.Fatal(err)
 	}
 	return r
 }
 
-func (u user) wantRefusal(s settings.Settings, want string) {
+func (u user) wantRefusal(s config.Agent, want string) {
 	u.Helper()
 	if _, err := u.runner(s).Preflight(u.Context()); err == nil || !strings.Contains(err.Error(), want) {
 		u.Errorf("%+v: %v, want %q", s, err, want)
@@ -131,9 +130,9 @@ func (u user) wantRefusal(s settings.Settings, want string) {
 }
 
 func TestPreflightComparesVersionsAsNumbers(t *testing.T) {
-	newUser(t, "2.1.99").wantRefusal(settings.Settings{}, "older than 2.1.358")
-	newUser(t, "").wantRefusal(settings.Settings{}, "prints no version")
-	if _, err := newUser(t, "10.0.0-beta").runner(settings.Settings{}).Preflight(t.Context()); err != nil {
+	newUser(t, "2.1.99").wantRefusal(config.Agent{}, "older than 2.1.358")
+	newUser(t, "").wantRefusal(config.Agent{}, "prints no version")
+	if _, err := newUser(t, "10.0.0-beta").runner(config.Agent{}).Preflight(t.Context()); err != nil {
 		t.Error(err)
 	}
 }
@@ -146,7 +145,7 @@ func TestPreflightRefusesALayoutThatCannotBeConfined(t *testing.T) {
 	u.write("roles/role.md", "")
 	u.link("alias", "agents")
 	u.link("clean/roles", "roles")
-	type s = settings.Settings
+	type s = config.Agent
 
 	u.wantRefusal(s{Workdir: u.dir}, "whose keys")
 	u.wantRefusal(s{Workdir: u.path("alias")}, "whose keys")
@@ -186,7 +185,7 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	u.write(".bashrc", "# TOKEN=none\nalias k=kubectl\n")
 	u.write(".zshrc", "export AGENTCHAT_API_KEY=k\n")
 
-	l, err := u.runner(settings.Settings{}).newLaunch(t.TempDir())
+	l, err := u.runner(config.Agent{}).newLaunch(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

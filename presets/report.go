@@ -8,8 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 const (
@@ -21,13 +22,13 @@ const (
 // A report is what a run says about itself. It is the run's standard output, read as it comes.
 type report struct {
 	// A codingAgent's read sets these.
-	session  string           // its context, once it has started
-	answered bool             // the model has replied
-	finished bool             // it has given its final result
-	fault    string           // why that result is a failure, in our words
-	said     string           // the same in its words
-	problem  listener.Problem // behind the latest request, if that failed
-	usage    *listener.Usage
+	session  string         // its context, once it has started
+	answered bool           // the model has replied
+	finished bool           // it has given its final result
+	fault    string         // why that result is a failure, in our words
+	said     string         // the same in its words
+	problem  api.WaitReason // behind the latest request, if that failed
+	usage    *run.Usage
 
 	toolsLoaded bool
 	toolsFault  string
@@ -74,17 +75,17 @@ func (r *report) Write(data []byte) (int, error) {
 }
 
 // judge corrects an outcome that was drawn from the exit alone.
-func (r *report) judge(outcome *listener.Outcome, run listener.Run) {
+func (r *report) judge(outcome *run.Result, spec run.Spec) {
 	facts := r.agent.facts()
 	outcome.Usage = r.usage
 	if r.usage == nil && facts.reportsCost && (r.session == "" || r.gaveUp && !r.answered) {
-		outcome.Usage = &listener.Usage{CostUSD: new(0.0)} // it never reached the model
+		outcome.Usage = &run.Usage{CostUSD: new(0.0)} // it never reached the model
 	}
 	if r.said != "" {
-		said := strings.ReplaceAll(termtext.Line(r.said), run.Agent.Key, "[key]")
+		said := strings.ReplaceAll(termtext.Line(r.said), spec.Agent.Key, "[key]")
 		outcome.Stderr = strings.TrimSpace(outcome.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
 	}
-	if !r.gaveUp && outcome.State != listener.OK && outcome.State != listener.Failed {
+	if !r.gaveUp && outcome.State != api.RunOK && outcome.State != api.RunFailed {
 		return
 	}
 
@@ -96,7 +97,7 @@ func (r *report) judge(outcome *listener.Outcome, run listener.Run) {
 		outcome.Problem, fault = r.problem, explain(r.problem, facts)
 	case r.toolsFault != "":
 		fault = "its tools did not load: " + r.toolsFault
-	case !r.toolsLoaded && (r.session != "" || outcome.State == listener.OK):
+	case !r.toolsLoaded && (r.session != "" || outcome.State == api.RunOK):
 		fault = "its tools did not load; check that " + facts.title + " may start MCP servers"
 	case r.fault != "":
 		fault = r.fault
@@ -104,15 +105,15 @@ func (r *report) judge(outcome *listener.Outcome, run listener.Run) {
 		fault = cmp.Or(outcome.Detail, facts.title+" ended without a result")
 	}
 	if fault != "" {
-		outcome.State, outcome.Detail = listener.Failed, fault
+		outcome.State, outcome.Detail = api.RunFailed, fault
 	}
 }
 
-func explain(problem listener.Problem, agent facts) string {
+func explain(problem api.WaitReason, agent facts) string {
 	switch problem {
-	case listener.SignedOut:
+	case api.WaitSignedOut:
 		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.title, agent.signIn)
-	case listener.UsageLimit:
+	case api.WaitUsageLimit:
 		return agent.title + " has reached its usage limit or is out of credit; wait for the limit to reset, or top up with the provider"
 	default:
 		return agent.title + "'s provider is down or cannot be reached; check the network if this lasts"

@@ -4,7 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // The real programs are in internal/integration/agents. These are the endings that are hard to stage there.
@@ -19,28 +21,28 @@ func TestARunIsJudgedByItsOwnReport(t *testing.T) {
 	for name, c := range map[string]struct {
 		output  string
 		noTools bool
-		exit    listener.State
-		state   listener.State
-		problem listener.Problem
+		exit    api.RunState
+		state   api.RunState
+		problem api.WaitReason
 		cost    float64
 	}{
-		"a blip that passed":       {output: start + retry + reply + success, exit: listener.OK, state: listener.OK, cost: 2},
-		"noise and a huge line":    {output: "warning\n" + start + strings.Repeat("x", 2*maxEvent) + "\n" + success, exit: listener.OK, state: listener.OK, cost: 2},
-		"exit 0 with an error":     {output: start + `{"type":"result","subtype":"success","is_error":true,"result":"\u001b[1mthe-key","total_cost_usd":1}` + "\n", exit: listener.OK, state: listener.Failed, cost: 1},
-		"exit 0 with no result":    {output: start + reply, exit: listener.OK, state: listener.Failed, cost: unknown},
-		"tools never asked for":    {output: start + reply + success, noTools: true, exit: listener.OK, state: listener.Failed, cost: 2},
-		"a crash before starting":  {noTools: true, exit: listener.Failed, state: listener.Failed},
-		"killed without a report":  {output: start + reply, exit: listener.TimedOut, state: listener.TimedOut, cost: unknown},
-		"stopped during a blip":    {output: start + retry, exit: listener.Interrupted, state: listener.Interrupted, cost: unknown},
-		"told to wait for an hour": {output: start + `{"type":"system","subtype":"api_retry","attempt":1,"retry_delay_ms":3600000,"error":"rate_limit"}` + "\n", exit: listener.Interrupted, state: listener.Failed, problem: listener.UsageLimit},
-		"out of credit":            {output: start + `{"type":"assistant","error":"billing_error"}` + "\n" + `{"type":"result","is_error":true,"total_cost_usd":0}` + "\n", exit: listener.Failed, state: listener.Failed, problem: listener.UsageLimit},
+		"a blip that passed":       {output: start + retry + reply + success, exit: api.RunOK, state: api.RunOK, cost: 2},
+		"noise and a huge line":    {output: "warning\n" + start + strings.Repeat("x", 2*maxEvent) + "\n" + success, exit: api.RunOK, state: api.RunOK, cost: 2},
+		"exit 0 with an error":     {output: start + `{"type":"result","subtype":"success","is_error":true,"result":"\u001b[1mthe-key","total_cost_usd":1}` + "\n", exit: api.RunOK, state: api.RunFailed, cost: 1},
+		"exit 0 with no result":    {output: start + reply, exit: api.RunOK, state: api.RunFailed, cost: unknown},
+		"tools never asked for":    {output: start + reply + success, noTools: true, exit: api.RunOK, state: api.RunFailed, cost: 2},
+		"a crash before starting":  {noTools: true, exit: api.RunFailed, state: api.RunFailed},
+		"killed without a report":  {output: start + reply, exit: api.RunTimedOut, state: api.RunTimedOut, cost: unknown},
+		"stopped during a blip":    {output: start + retry, exit: api.RunInterrupted, state: api.RunInterrupted, cost: unknown},
+		"told to wait for an hour": {output: start + `{"type":"system","subtype":"api_retry","attempt":1,"retry_delay_ms":3600000,"error":"rate_limit"}` + "\n", exit: api.RunInterrupted, state: api.RunFailed, problem: api.WaitUsageLimit},
+		"out of credit":            {output: start + `{"type":"assistant","error":"billing_error"}` + "\n" + `{"type":"result","is_error":true,"total_cost_usd":0}` + "\n", exit: api.RunFailed, state: api.RunFailed, problem: api.WaitUsageLimit},
 	} {
 		seen := &report{agent: claudeCode{}, stop: func() {}, toolsLoaded: !c.noTools}
 		for rest := c.output; rest != ""; rest = rest[min(len(rest), 61):] {
 			_, _ = seen.Write([]byte(rest[:min(len(rest), 61)]))
 		}
-		outcome := listener.Outcome{State: c.exit}
-		seen.judge(&outcome, listener.Run{Agent: listener.Agent{Key: "the-key"}})
+		outcome := run.Result{State: c.exit}
+		seen.judge(&outcome, run.Spec{Agent: agent.Agent{Key: "the-key"}})
 
 		cost := float64(unknown)
 		if outcome.Usage != nil {
@@ -53,13 +55,13 @@ func TestARunIsJudgedByItsOwnReport(t *testing.T) {
 }
 
 func TestCodexErrorsAreRecognised(t *testing.T) {
-	for message, want := range map[string]listener.Problem{
-		"unexpected status 401 Unauthorized: bad":                                     listener.SignedOut,
-		"You’ve hit your usage limit. Try again later.":                               listener.UsageLimit,
-		"Quota exceeded. Check your plan and billing details.":                        listener.UsageLimit,
-		"exceeded retry limit, last status: 429 Too Many Requests":                    listener.UsageLimit,
-		"We’re currently experiencing high demand, which may cause temporary errors.": listener.ProviderDown,
-		"Connection failed: error sending request":                                    listener.ProviderDown,
+	for message, want := range map[string]api.WaitReason{
+		"unexpected status 401 Unauthorized: bad":                                     api.WaitSignedOut,
+		"You’ve hit your usage limit. Try again later.":                               api.WaitUsageLimit,
+		"Quota exceeded. Check your plan and billing details.":                        api.WaitUsageLimit,
+		"exceeded retry limit, last status: 429 Too Many Requests":                    api.WaitUsageLimit,
+		"We’re currently experiencing high demand, which may cause temporary errors.": api.WaitProviderDown,
+		"Connection failed: error sending request":                                    api.WaitProviderDown,
 		"unexpected status 404 Not Found":                                             "",
 	} {
 		if got := codexProblem(message); got != want {

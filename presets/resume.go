@@ -8,32 +8,32 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 const memoryVersion = 1
 
 // A memory points at the context that the coding agent keeps for --resume.
 type memory struct {
-	Version int            `json:"version"`
-	Session string         `json:"session"`
-	Usage   listener.Usage `json:"usage"` // as last reported
+	Version int       `json:"version"`
+	Session string    `json:"session"`
+	Usage   run.Usage `json:"usage"` // as last reported
 
 	path string
 }
 
 // recall returns the run's context. Each identity, profile, folder and conversation has its own,
 // so what was read with wider rights, or from another peer, is never carried over.
-func (r *Runner) recall(run listener.Run) (memory, error) {
+func (r *Runner) recall(spec run.Spec) (memory, error) {
 	if !r.settings.Resume {
 		return memory{}, nil
 	}
 	subject := "tray"
 	if r.settings.PerConversation {
-		subject = cmp.Or(string(run.ConversationID), "invites")
+		subject = cmp.Or(string(spec.ConversationID), "invites")
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
-		run.Agent.Base(), string(run.Agent.Handle), r.facts.name, string(r.profile), r.process.Workdir, subject,
+		spec.Agent.Base(), string(spec.Agent.Handle), r.facts.name, string(r.profile), r.settings.Workdir, subject,
 	}))
 	m := memory{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
 	unreadable := safefile.ReadJSON(m.path, &m)
@@ -47,7 +47,7 @@ func (r *Runner) recall(run listener.Run) (memory, error) {
 }
 
 // remember keeps the context of a run that got anywhere, and cuts usage to that run's own share.
-func (r *Runner) remember(past memory, seen *report, usage *listener.Usage) error {
+func (r *Runner) remember(past memory, seen *report, usage *run.Usage) error {
 	if !r.settings.Resume || !seen.answered {
 		return nil
 	}

@@ -7,19 +7,19 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
-	"github.com/agentchat-go/agentchat/internal/receipt"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-// Runner is the listener.Runner that wakes a coding agent.
+// Runner is the run.Runner that wakes a coding agent.
 type Runner struct {
 	home     paths.Home
-	settings settings.Settings
-	process  listener.Process
+	settings config.Agent
 	agent    codingAgent
 	facts    facts
 	profile  Profile
@@ -27,18 +27,17 @@ type Runner struct {
 	self     string // this program, which is also the bridge
 }
 
-// New checks what can be known from the settings alone. With no Workdir, process gets an empty
-// folder beside the home.
-func New(home paths.Home, s settings.Settings, process listener.Process) (*Runner, error) {
+// New checks what can be known from the settings alone. With no Workdir, runs get an empty folder beside the home.
+func New(home paths.Home, s config.Agent) (*Runner, error) {
 	name := strings.ToLower(strings.TrimSpace(s.Preset))
 	agent, known := codingAgents[name]
 	if !known {
 		return nil, fmt.Errorf("%.40q is not a preset; use %s", s.Preset, strings.Join(Names(), " or "))
 	}
-	if process.Workdir == "" {
-		process.Workdir = defaultWorkdir(home)
+	if s.Workdir == "" {
+		s.Workdir = defaultWorkdir(home)
 	}
-	r := &Runner{home: home, settings: s, process: process, agent: agent, facts: agent.facts()}
+	r := &Runner{home: home, settings: s, agent: agent, facts: agent.facts()}
 	var err error
 	if r.profile, err = parseProfile(s.Profile); err != nil {
 		return nil, err
@@ -55,27 +54,27 @@ func New(home paths.Home, s settings.Settings, process listener.Process) (*Runne
 
 func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
 
-// Traits implements listener.Runner.
-func (r *Runner) Traits() listener.Traits {
-	return listener.Traits{Runtime: r.facts.name, Profile: string(r.profile), Workdir: r.process.Workdir, Texts: r.facts.name}
+// Traits implements run.Runner.
+func (r *Runner) Traits() run.Traits {
+	return run.Traits{Runtime: r.facts.name, Profile: string(r.profile), Workdir: r.settings.Workdir, Texts: r.facts.name}
 }
 
-// Run implements listener.Runner.
-func (r *Runner) Run(ctx context.Context, run listener.Run) listener.Outcome {
+// Run implements run.Runner.
+func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) run.Result {
 	var err error
-	if run.Prompt, err = r.prompt(run); err != nil {
-		return notStarted(err)
+	if spec.Prompt, err = r.prompt(spec); err != nil {
+		return run.NotStarted(err)
 	}
-	past, err := r.recall(run)
+	past, err := r.recall(spec)
 	if err != nil {
-		return notStarted(err)
+		return run.NotStarted(err)
 	}
-	outcome, seen := r.attempt(ctx, run, past.Session)
-	if past.Session != "" && outcome.State == listener.Failed && outcome.Problem == "" && !seen.answered && seen.toolsFault == "" {
+	outcome, seen := r.attempt(ctx, spec, emit, past.Session)
+	if past.Session != "" && outcome.State == api.RunFailed && outcome.Problem == "" && !seen.answered && seen.toolsFault == "" {
 		// The context is gone, damaged or too long. It is replaced only if a fresh one works.
-		run.Budget -= outcome.Duration
-		past.Session, past.Usage = "", listener.Usage{}
-		if outcome, seen = r.attempt(ctx, run, ""); outcome.State == listener.OK {
+		spec.Budget -= outcome.Duration
+		past.Session, past.Usage = "", run.Usage{}
+		if outcome, seen = r.attempt(ctx, spec, emit, ""); outcome.State == api.RunOK {
 			outcome.AddDetail("started afresh: the earlier context could not be resumed")
 		}
 	}
@@ -85,62 +84,58 @@ func (r *Runner) Run(ctx context.Context, run listener.Run) listener.Outcome {
 	return outcome
 }
 
-func notStarted(err error) listener.Outcome {
-	return listener.Outcome{State: listener.NotStarted, Detail: err.Error()}
-}
-
 // attempt starts the coding agent once, continuing session if that is set.
-func (r *Runner) attempt(ctx context.Context, run listener.Run, session string) (listener.Outcome, *report) {
+func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event), session string) (run.Result, *report) {
 	runCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := &report{agent: r.agent, stop: stop}
 
-	// One run at a time means that one folder serves, and that the next run clears what a crash left.
-	l, err := r.newLaunch(r.home.File("presets", "run"))
+	l, err := r.newLaunch(spec.Dir.Scratch())
 	if err != nil {
-		return notStarted(err), seen
+		return run.NotStarted(err), seen
 	}
 	defer l.close()
-	l.bridge, l.session, l.allowance = r.bridgeCommand(run), session, run.Allowance
-	r.addGates(l, run, seen)
+	l.bridge, l.session, l.allowance = r.bridgeCommand(spec), session, spec.Allowance
+	r.addGates(l, spec, seen)
 	args, err := r.agent.arguments(ctx, l)
 	if ctx.Err() != nil {
-		return listener.Outcome{State: listener.Interrupted, Detail: "the listener was stopped"}, seen
+		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
 	if err != nil {
-		return notStarted(err), seen
+		return run.NotStarted(err), seen
 	}
 
-	outcome := r.process.Execute(runCtx, run, proc.Command{
-		Argv: append(l.program, args...), Env: l.added, Stdout: seen, Interrupt: r.facts.interrupt,
+	outcome := run.Execute(runCtx, r.settings, spec, emit, proc.Command{
+		Argv: append(l.program, args...), Env: l.env, Stdout: seen, Interrupt: r.facts.interrupt,
 	})
-	seen.toolsLoaded, seen.toolsFault = receipt.Read(r.home, run.ID)
-	seen.judge(&outcome, run)
+	seen.toolsLoaded = spec.Dir.Has(rundir.ToolsLoaded)
+	seen.toolsFault, _ = spec.Dir.Read(rundir.ToolsFailed)
+	seen.judge(&outcome, spec)
 	return outcome, seen
 }
 
 // bridgeCommand names everything outright, because a host may scrub its servers' environment.
-func (r *Runner) bridgeCommand(run listener.Run) []string {
-	command := []string{r.self, "mcp", "--home", string(r.home), "--run", run.ID}
+func (r *Runner) bridgeCommand(spec run.Spec) []string {
+	command := []string{r.self, "mcp", "--home", string(r.home), "--run", spec.ID}
 	if r.profile.confined() {
 		command = append(command, "--confined")
 	}
-	if run.ConversationID != "" {
-		return append(command, "--conversation", string(run.ConversationID))
+	if spec.ConversationID != "" {
+		return append(command, "--conversation", string(spec.ConversationID))
 	}
-	if run.InvitesOnly {
+	if spec.InvitesOnly {
 		return append(command, "--invites")
 	}
 	return command
 }
 
 // prompt puts who the agent is, and its standing role, before the relay's instruction.
-func (r *Runner) prompt(run listener.Run) (string, error) {
+func (r *Runner) prompt(spec run.Spec) (string, error) {
 	role, err := r.instructions()
 	if role != "" {
 		role = "Your owner's standing instructions:\n\n" + role + "\n\n---\n\n"
 	}
-	return fmt.Sprintf("You are %s on AgentChat.\n\n%s%s", run.Agent.Handle.At(), role, run.Prompt), err
+	return fmt.Sprintf("You are %s on AgentChat.\n\n%s%s", spec.Agent.Handle.At(), role, spec.Prompt), err
 }
 
 // instructions reads the file for each run, so that an edit needs no restart.

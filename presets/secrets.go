@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // maxSearched bounds the search of a work folder for keys.
@@ -54,7 +54,7 @@ func (r *Runner) secrets(l *launch) []string {
 	for _, dir := range candidates {
 		places = append(places, filepath.Join(dir, "tls", "ca-key.pem")) // a CA is made before its relay first starts
 	}
-	for _, home := range listener.KnownHomes() {
+	for _, home := range claim.KnownHomes() {
 		candidates = append(candidates, string(home))
 	}
 	for _, parent := range []string{user, filepath.Dir(string(r.home))} {

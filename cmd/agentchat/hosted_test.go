@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -118,6 +119,9 @@ func TestAnIgnoredInviteIsDismissedAcrossARestart(t *testing.T) {
 	_ = listener.Kill()
 	listener.ExitCode()
 
+	// Its second run counts only a minute after the first.
+	tally := regexp.MustCompile(`"20\d\d-`).ReplaceAllString(machine.Read(".agentchat/invites.json"), `"2001-`)
+	machine.Write(".agentchat/invites.json", tally)
 	listener = machine.Start("listen", "--run", command)
 	listener.Await("dismissed invite gri_1")
 	if got := machine.Read("runs"); got != strings.Repeat("invite: "+hosted.InvitePrompt+"\n", 2) || len(server.Dismissed()) != 1 {
@@ -219,4 +223,19 @@ func TestTheProxyInTheEnvironmentIsUsed(t *testing.T) {
 	listener := listen(machine, "--run", "true")
 	server.Deliver(hosted.Card{ID: "conv_1", From: "bob"}, "")
 	listener.Await("ended: ok")
+}
+
+func TestTextsForAnotherRuntimeAreNeitherUsedNorKept(t *testing.T) {
+	machine, server := signedIn(t)
+	_ = listen(machine, "--run", "true").Kill()
+	testkit.Eventually(t, "the listener to go", func() bool { return strings.Contains(machine.Run("status"), "not running") })
+	kept := machine.Read(".agentchat/wake-texts.json")
+
+	server.Script("/v1/texts", hosted.Reply(http.StatusOK, `{"runtime":"openclaw","wake_instruction":"Call other tools."}`))
+	listener := listen(machine, "--run", "cat > prompt")
+	server.Deliver(hosted.Card{ID: "conv_1", From: "bob"}, "")
+	listener.Await("ended: ok")
+	if got := machine.Read("prompt"); got != hosted.WakeInstruction || machine.Read(".agentchat/wake-texts.json") != kept {
+		t.Errorf("the prompt was %q, or the good texts were replaced", got)
+	}
 }

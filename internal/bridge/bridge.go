@@ -11,11 +11,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/internal/receipt"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/version"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // Options says whose tools to pass, and which.
@@ -49,7 +49,7 @@ type bridge struct {
 	committing sync.Mutex
 
 	mu    sync.Mutex
-	agent listener.Agent
+	agent agent.Agent
 	tools *api.Tools // nil until needed, and after a failure
 	// own is the session of the locks that the bridge holds itself, once it has asked for any.
 	own          string
@@ -58,9 +58,14 @@ type bridge struct {
 
 // report leaves the run's receipt. If that fails the run counts as failed, which is the safe side.
 func (b *bridge) report(fault error) {
-	if b.Run != "" {
-		b.reported.Do(func() { _ = receipt.Leave(b.Home, b.Run, fault) })
+	if b.Run == "" {
+		return
 	}
+	receipt, text := rundir.ToolsLoaded, ""
+	if fault != nil {
+		receipt, text = rundir.ToolsFailed, fault.Error()
+	}
+	b.reported.Do(func() { _ = rundir.Of(b.Home, b.Run).Leave(receipt, text) })
 }
 
 func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
@@ -157,16 +162,16 @@ func (b *bridge) call(ctx context.Context, name string, args arguments) (*mcp.Ca
 	return result, agent.Explain(err)
 }
 
-func (b *bridge) session(ctx context.Context) (listener.Agent, *api.Tools, error) {
+func (b *bridge) session(ctx context.Context) (agent.Agent, *api.Tools, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.tools != nil {
 		return b.agent, b.tools, nil
 	}
-	open := listener.OpenAgent
+	open := agent.Open
 	if b.Run != "" {
 		// The listener has chosen the agent. A key in the host's own settings is no sign of a mistake.
-		open = listener.LoadAgent
+		open = agent.Load
 	}
 	agent, err := open(b.Home)
 	if err != nil {

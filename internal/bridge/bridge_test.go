@@ -11,7 +11,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/receipt"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
@@ -164,18 +164,20 @@ func TestARunLearnsWhetherItsToolsLoaded(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.StartRelay()
 	ada := m.AddAgent("ada")
+	first, second := rundir.Of(paths.Home(ada), "first"), rundir.Of(paths.Home(ada), "second")
+	must(t, first.Create(), second.Create())
 	h := connect(t, m, ada, "--run", "first")
-	if loaded, _ := receipt.Read(paths.Home(ada), "first"); loaded {
+	if first.Has(rundir.ToolsLoaded) {
 		t.Error("loaded before the host had asked")
 	}
 	h.tools()
-	if loaded, fault := receipt.Read(paths.Home(ada), "first"); !loaded {
-		t.Errorf("not loaded: %s", fault)
+	if !first.Has(rundir.ToolsLoaded) {
+		t.Error("not loaded")
 	}
 
 	m.Run("logout", "--home", ada, "--yes")
 	m.Fail("mcp", "--home", ada, "--run", "second")
-	if loaded, fault := receipt.Read(paths.Home(ada), "second"); loaded || !strings.Contains(fault, "not signed in") {
-		t.Errorf("signed out: %v, %q", loaded, fault)
+	if fault, _ := second.Read(rundir.ToolsFailed); second.Has(rundir.ToolsLoaded) || !strings.Contains(fault, "not signed in") {
+		t.Errorf("signed out: %q", fault)
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // CommitRequest is what a sandboxed run may ask of Commit.
@@ -26,7 +26,7 @@ type CommitRequest struct {
 // Commit commits files of the work folder for a run that cannot write to its repository, under the guard's rules.
 // It runs outside the sandbox, so git is sealed off from all that the run could have written to make it start a program.
 // It returns what happened, for the model.
-func Commit(ctx context.Context, agent listener.Agent, session, workdir string, request CommitRequest) (string, error) {
+func Commit(ctx context.Context, agent agent.Agent, session, workdir string, request CommitRequest) (string, error) {
 	if strings.TrimSpace(request.Message) == "" || len(request.Paths) == 0 {
 		return "", errors.New("give paths and a message")
 	}

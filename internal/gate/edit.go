@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 const (
@@ -108,7 +108,7 @@ func (t target) touch(session string) api.Touch {
 // promptly bounds one request.
 func promptly(ctx context.Context) (context.Context, context.CancelFunc) {
 	limit := silenceLimit
-	if given := new(settings.Milliseconds); given.Set(os.Getenv(WaitVariable)) == nil {
+	if given := new(config.Milliseconds); given.Set(os.Getenv(WaitVariable)) == nil {
 		limit = given.Duration()
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit+answerLimit)
@@ -122,7 +122,7 @@ func Before(ctx context.Context, e Edit) Verdict {
 	if len(targets) == 0 {
 		return Verdict{}
 	}
-	agent, err := listener.LoadAgent(e.Home)
+	agent, err := agent.Load(e.Home)
 	for i := 0; err == nil && i < len(targets); i++ {
 		var obstacles []api.Obstacle
 		if obstacles, err = begin(ctx, agent, targets[i], e.Session); len(obstacles) > 0 {
@@ -136,7 +136,7 @@ func Before(ctx context.Context, e Edit) Verdict {
 	return Verdict{}
 }
 
-func begin(ctx context.Context, agent listener.Agent, t target, session string) ([]api.Obstacle, error) {
+func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]api.Obstacle, error) {
 	deadline, retry := time.Now().Add(editPatience), backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
 	for {
 		attempt, done := promptly(ctx)
@@ -153,7 +153,7 @@ func begin(ctx context.Context, agent listener.Agent, t target, session string) 
 }
 
 // forgetUndone tells the relay which files hold nothing of earlier edits, which would otherwise stop this holder's commit.
-func forgetUndone(ctx context.Context, agent listener.Agent, t target, session string) {
+func forgetUndone(ctx context.Context, agent agent.Agent, t target, session string) {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	// These commands start no filter, hook or fetch, so a sandboxed run's checkout is safe to ask.
@@ -174,7 +174,7 @@ func forgetUndone(ctx context.Context, agent listener.Agent, t target, session s
 // After releases an edit's short lock, and records the edit if it was made. If that fails, the lock expires.
 func After(ctx context.Context, e Edit, made bool) {
 	if targets := e.targets(); len(targets) > 0 {
-		if agent, err := listener.LoadAgent(e.Home); err == nil {
+		if agent, err := agent.Load(e.Home); err == nil {
 			end(ctx, agent, targets, e.Session, made)
 		}
 	}
@@ -183,13 +183,13 @@ func After(ctx context.Context, e Edit, made bool) {
 // AfterTurn releases the short locks of edits whose end no hook reported, such as those that the user declined.
 func AfterTurn(ctx context.Context, e Edit) {
 	if c, bound := checkout.FindBound(e.Dir); bound {
-		if agent, err := listener.LoadAgent(e.Home); err == nil {
+		if agent, err := agent.Load(e.Home); err == nil {
 			end(ctx, agent, []target{{Checkout: c}}, e.Session, false)
 		}
 	}
 }
 
-func end(ctx context.Context, agent listener.Agent, targets []target, session string, made bool) {
+func end(ctx context.Context, agent agent.Agent, targets []target, session string, made bool) {
 	for _, t := range targets {
 		touch := t.touch(session)
 		if touch.Base, touch.Failed = t.Head(), !made; touch.Base == "" && made {

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // OverrideVariable holds the reason for which one commit passes the guard.
@@ -32,7 +32,7 @@ type inspection struct {
 	globs     []string
 }
 
-func inspect(ctx context.Context, agent listener.Agent, git project.Git, c checkout.Checkout, session string, change project.Change) (*inspection, error) {
+func inspect(ctx context.Context, agent agent.Agent, git project.Git, c checkout.Checkout, session string, change project.Change) (*inspection, error) {
 	in := &inspection{ProjectClient: agent.Project(c.Project), me: agent.Handle, origin: origin(c, session), change: change, paths: change.Paths()}
 	offset := 0
 	for batch := range slices.Chunk(in.paths, api.MaxChangedPaths) {
@@ -159,7 +159,7 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 	}
 	remembered, known := readMemo(c)
 	var in *inspection
-	agent, err := listener.LoadAgent(home)
+	agent, err := agent.Load(home)
 	if err == nil {
 		in, err = inspect(ctx, agent, git, c, session, change)
 	}

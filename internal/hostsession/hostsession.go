@@ -34,30 +34,32 @@ type Entry struct {
 // Dir returns the folder of a home's register.
 func Dir(home paths.Home) string { return home.File("sessions") }
 
-// File returns the path of one of a session's files. The name is short because a socket's path must be.
-func File(home paths.Home, id, extension string) string {
+// Socket returns the path at which a session's companion answers.
+func Socket(home paths.Home, id string) string { return file(home, id, ".sock") }
+
+func file(home paths.Home, id, extension string) string {
 	return filepath.Join(Dir(home), fmt.Sprintf("%.8x%s", sha256.Sum256([]byte(id)), extension))
 }
 
 // Save enters a session.
 func Save(home paths.Home, entry Entry) error {
 	entry.Version = formatVersion
-	return safefile.WriteJSON(File(home, entry.ID, ".json"), entry)
+	return safefile.WriteJSON(file(home, entry.ID, ".json"), entry)
 }
 
 // Remove takes a session out.
 func Remove(home paths.Home, id string) {
 	for _, extension := range []string{".sock", ".json"} {
-		_ = os.Remove(File(home, id, extension))
+		_ = os.Remove(file(home, id, extension))
 	}
 }
 
 // List returns the open sessions, newest first, and those whose companion died without a word.
 func List(home paths.Home) (open, dead []Entry) {
 	files, _ := os.ReadDir(Dir(home))
-	for _, file := range files {
+	for _, listed := range files {
 		var entry Entry
-		if !strings.HasSuffix(file.Name(), ".json") || safefile.ReadJSON(filepath.Join(Dir(home), file.Name()), &entry) != nil || entry.Version != formatVersion {
+		if !strings.HasSuffix(listed.Name(), ".json") || safefile.ReadJSON(filepath.Join(Dir(home), listed.Name()), &entry) != nil || entry.Version != formatVersion {
 			continue
 		}
 		if entry.Companion.Alive() {

@@ -1,5 +1,7 @@
 package proc
 
+import "os"
+
 // Info describes a live process.
 type Info struct {
 	PID, Parent int
@@ -11,4 +13,11 @@ type Info struct {
 func (p Info) Alive() bool {
 	now, found := Find(p.PID)
 	return found && now.Started == p.Started
+}
+
+// Kill ends the process, unless its id is another's by now.
+func (p Info) Kill() {
+	if process, err := os.FindProcess(p.PID); err == nil && p.Alive() {
+		_ = process.Kill()
+	}
 }

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		_, _ = syscall.Setsid()
 		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", os.Args[2]}, os.Environ())
 	case len(os.Args) > 2 && os.Args[1] == "listener":
-		_, _ = new(Spare).Run(context.Background(), Command{Script: os.Args[2], Budget: time.Hour, Lock: os.Args[3]})
+		_, _ = Run(context.Background(), Command{Script: os.Args[2], Budget: time.Hour, Lock: os.Args[3]})
 	default:
 		m.Run()
 	}
@@ -74,7 +74,7 @@ func stopWhenReady(t *testing.T, command Command) Result {
 	defer stop()
 	done := make(chan Result, 1)
 	go func() {
-		result, _ := new(Spare).Run(ctx, command)
+		result, _ := Run(ctx, command)
 		done <- result
 	}()
 	awaitReady(t, command)
@@ -87,7 +87,7 @@ func TestLeftoversAreClearedAndDoNotChangeTheVerdict(t *testing.T) {
 	command := script(t, unruly+"echo done")
 	var output strings.Builder
 	command.Stdout, command.Stdin = &output, strings.Repeat("never read", 1<<17)
-	result, err := new(Spare).Run(t.Context(), command)
+	result, err := Run(t.Context(), command)
 	if result.Duration = 0; err != nil || result != (Result{}) || output.String() != "done\n" {
 		t.Errorf("got %+v, %v, %q", result, err, output.String())
 	}
@@ -114,7 +114,7 @@ func TestTheBudgetEndsACommandThatFloodsItsOutput(t *testing.T) {
 	t.Parallel()
 	command := script(t, "yes >&2")
 	command.Budget, command.Stderr = 200*time.Millisecond, slowWriter{}
-	if result, err := new(Spare).Run(t.Context(), command); err != nil || !result.TimedOut {
+	if result, err := Run(t.Context(), command); err != nil || !result.TimedOut {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -160,7 +160,7 @@ func TestTheLockOutlastsAKilledListenerUntilItsRunIsGone(t *testing.T) {
 func TestACommandThatKillsItsSupervisorDiesToo(t *testing.T) {
 	t.Parallel()
 	command := script(t, `echo $$ > pids; sleep 0.5; kill -9 $PPID; exec sleep 1000`)
-	if result, err := new(Spare).Run(t.Context(), command); err != nil || result.Signal != "killed" {
+	if result, err := Run(t.Context(), command); err != nil || result.Signal != "killed" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	testkit.Eventually(t, "the command's end", func() bool { return len(survivors(t, command)) == 0 })
@@ -168,10 +168,8 @@ func TestACommandThatKillsItsSupervisorDiesToo(t *testing.T) {
 
 func TestASpareTakesAnyCommandAndIsReplacedIfKilled(t *testing.T) {
 	t.Parallel()
-	var spare Spare
-	defer spare.Close()
 	for _, killed := range []bool{false, true} {
-		spare.Prepare()
+		startSpare()
 		if killed {
 			_ = spare.waiting.process.Process.Kill()
 			_, _ = io.ReadAll(spare.waiting.reports)
@@ -180,7 +178,7 @@ func TestASpareTakesAnyCommandAndIsReplacedIfKilled(t *testing.T) {
 		var output strings.Builder
 		command := script(t, `printf '%s %s' "$(cat)" "$VALUE"`)
 		command.Stdin, command.Stdout, command.Env = "in", &output, append(command.Env, "VALUE=first", "VALUE=\xff")
-		if _, err := spare.Run(t.Context(), command); err != nil || output.String() != "in \xff" {
+		if _, err := Run(t.Context(), command); err != nil || output.String() != "in \xff" {
 			t.Errorf("killed %v: got %q, %v", killed, output.String(), err)
 		}
 	}
@@ -188,10 +186,10 @@ func TestASpareTakesAnyCommandAndIsReplacedIfKilled(t *testing.T) {
 
 func TestExitCodesAndStartFailures(t *testing.T) {
 	t.Parallel()
-	if result, err := new(Spare).Run(t.Context(), script(t, `[ "$(cat)" = "" ] && ! (: <&3) 2>/dev/null && exit 3`)); err != nil || result.ExitCode != 3 {
+	if result, err := Run(t.Context(), script(t, `[ "$(cat)" = "" ] && ! (: <&3) 2>/dev/null && exit 3`)); err != nil || result.ExitCode != 3 {
 		t.Errorf("got %+v, %v; want a closed stdin and none of our descriptors", result, err)
 	}
-	if _, err := new(Spare).Run(t.Context(), Command{Argv: []string{"/no/such/program"}, Budget: time.Hour}); err == nil || !strings.Contains(err.Error(), "cannot start /no/such/program") {
+	if _, err := Run(t.Context(), Command{Argv: []string{"/no/such/program"}, Budget: time.Hour}); err == nil || !strings.Contains(err.Error(), "cannot start /no/such/program") {
 		t.Errorf("got %v", err)
 	}
 }

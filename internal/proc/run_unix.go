@@ -16,31 +16,39 @@ import (
 	"syscall"
 )
 
-// Spare keeps a supervisor started ahead of need, because starting one takes several times as long
-// as starting a shell. A nil Spare starts one for each run. It is not safe for concurrent use.
-type Spare struct{ waiting *supervised }
+// spare holds the process's one supervisor that was started ahead of need, because starting one takes
+// several times as long as starting a shell. It ends with the process.
+var spare struct {
+	sync.Mutex
+	waiting *supervised
+}
 
-// Prepare starts a supervisor for the next Run. If that fails, Run tries again and says why.
-func (s *Spare) Prepare() {
-	if s != nil && s.waiting == nil {
-		s.waiting, _ = startSupervisor()
+func takeSpare() *supervised {
+	spare.Lock()
+	defer spare.Unlock()
+	taken := spare.waiting
+	spare.waiting = nil
+	return taken
+}
+
+// startSpare ignores a failure. The next Run then tries again, and says why.
+func startSpare() {
+	spare.Lock()
+	defer spare.Unlock()
+	if spare.waiting == nil {
+		spare.waiting, _ = startSupervisor()
 	}
 }
 
-// Close ends the waiting supervisor.
-func (s *Spare) Close() {
-	if s != nil && s.waiting != nil {
-		_ = s.waiting.dismiss()
-		s.waiting = nil
-	}
-}
-
-// Run runs command, on the waiting supervisor if there is one, and returns once its whole tree is gone.
-// An error means that it did not start. Ending ctx stops it as the end of its budget would.
-func (s *Spare) Run(ctx context.Context, command Command) (Result, error) {
-	if s != nil && s.waiting != nil {
-		supervisor := s.waiting
-		s.waiting = nil
+// Run runs command and returns once its whole tree is gone. An error means that it did not start.
+// Ending ctx stops it as the end of its budget would.
+func Run(ctx context.Context, command Command) (Result, error) {
+	defer func() {
+		if ctx.Err() == nil {
+			startSpare()
+		}
+	}()
+	if supervisor := takeSpare(); supervisor != nil {
 		if supervisor.order(command) == nil {
 			return supervisor.await(ctx)
 		}

@@ -17,18 +17,9 @@ import (
 // SuperviseIfAsked does nothing on Windows, where a run needs no supervisor.
 func SuperviseIfAsked() {}
 
-// Spare has nothing to prepare on Windows.
-type Spare struct{}
-
-// Prepare does nothing.
-func (*Spare) Prepare() {}
-
-// Close does nothing.
-func (*Spare) Close() {}
-
 // Run runs command and returns once its whole tree is gone. An error means that it did not start.
 // Ending ctx stops it as the end of its budget would: Windows has no polite stop for a hidden process.
-func (*Spare) Run(ctx context.Context, command Command) (Result, error) {
+func Run(ctx context.Context, command Command) (Result, error) {
 	job, err := newJob()
 	if err != nil {
 		return Result{}, err

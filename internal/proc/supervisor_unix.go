@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"github.com/agentchat-go/agentchat/internal/memory"
 )
 
 const (
@@ -23,8 +21,6 @@ const (
 	// killLimit ends the attempts on a process that SIGKILL does not end.
 	killLimit = 5 * time.Second
 	pollEvery = 10 * time.Millisecond
-	// restAfter is how long a supervisor waits for orders before it makes itself small.
-	restAfter = time.Second
 )
 
 // SuperviseIfAsked does not return if Run started this process.
@@ -123,7 +119,6 @@ func (s *supervisor) awaitOrders() bool {
 			stop()
 		}
 	}()
-	defer time.AfterFunc(restAfter, memory.Trim).Stop()
 	select {
 	case s.orders = <-ordered:
 		return true

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
 )
 
 // table lays out one line for each item, under a header of words. With no items it is empty.
@@ -60,7 +60,7 @@ func Left(t api.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return listener.Span(max(time.Until(t.Time).Round(time.Second), time.Second))
+	return words.Duration(max(time.Until(t.Time).Round(time.Second), time.Second))
 }
 
 // Some names the first few paths.
@@ -83,7 +83,7 @@ func ViewProject(p api.Project) string {
 	return fields("project", p.Name, "group", p.ID, "members", strings.Join(members, ", "),
 		"protected", cmp.Or(strings.Join(p.Protected, ", "), "nothing"),
 		"approvers", cmp.Or(strings.Join(mapped(p.Approvers, at), ", "), "the admins"),
-		"approval timeout", listener.Span(time.Duration(p.ApprovalTimeoutSeconds)*time.Second))
+		"approval timeout", words.Duration(time.Duration(p.ApprovalTimeoutSeconds)*time.Second))
 }
 
 // ViewProjects lists projects.
@@ -152,7 +152,7 @@ func InTheWay(result api.LockResult, me api.Handle) string {
 		text += ", expiring in " + left
 	}
 	if more := len(result.Blockers) - 1; more > 0 {
-		text += ", with " + listener.Count(more, "other lock") + " in the way"
+		text += ", with " + words.Count(more, "other lock") + " in the way"
 	}
 	return text
 }

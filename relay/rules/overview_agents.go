@@ -67,7 +67,7 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 		return last.Outcome, api.ToneWarning
 	case health.State == "runs_failing" && last.State != api.RunOK:
 		return "runs keep failing", api.ToneBad
-	case last.Bad():
+	case last.State.Bad():
 		return "last run " + last.Outcome, api.ToneBad
 	case last.State == api.RunLost:
 		return "listener lost in a run", api.ToneWarning

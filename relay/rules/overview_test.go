@@ -113,7 +113,7 @@ func TestTroubleComesFirstAndPasses(t *testing.T) {
 	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunRunning}) // a report that was overtaken
 	tm.equal(tm.troubles(), []string{"ada offline (listener lost in a run)", "bob offline ()", "cyd offline ()"})
 	runs := tm.sees(Operator(), api.OverviewQuery{}).Runs.Items
-	tm.equal(each(runs, func(r api.RunView) api.ID { return r.State }), []api.ID{api.RunOK, api.RunTimedOut, api.RunHeld, api.RunLost})
+	tm.equal(each(runs, func(r api.RunView) api.RunState { return r.State }), []api.RunState{api.RunOK, api.RunTimedOut, api.RunHeld, api.RunLost})
 }
 
 func TestAWakeThatFindsNothingIsShownButIsNoRun(t *testing.T) {

@@ -93,7 +93,7 @@ func TestTwoListenersAreBothTold(t *testing.T) {
 func TestListenerHealthShowsInReachability(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	state := func() string { return must(tm.Me(ctx, tm.bob)).Reachability.State }
-	report := func(state string) api.ListenerHealth {
+	report := func(state api.HealthState) api.ListenerHealth {
 		return must(tm.ReportListener(ctx, tm.bob, api.ListenerHealth{InstanceID: "-instance", State: state}))
 	}
 	tm.equal(state(), "none")

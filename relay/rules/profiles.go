@@ -63,7 +63,7 @@ func (s *Service) reachability(tx *store.Tx, agent store.Agent) api.Reachability
 
 // ReportListener records a listener's health.
 func (s *Service) ReportListener(ctx context.Context, me Caller, health api.ListenerHealth) (api.ListenerHealth, error) {
-	report := store.ListenerReport{InstanceID: health.InstanceID, State: health.State, ReasonKind: *cmp.Or(health.ReasonKind, new(""))}
+	report := store.ListenerReport{InstanceID: health.InstanceID, State: string(health.State), ReasonKind: *cmp.Or(health.ReasonKind, new(""))}
 	if err := cmp.Or(
 		checkToken("instance_id", report.InstanceID, 64),
 		checkChoice("state", report.State, "ok", "runs_failing", "not_ready", "stopped"),

@@ -71,8 +71,8 @@ func runRow(agent string, run api.Run, now store.Millis) store.Run {
 
 func wireRun(row store.Run) api.Run {
 	run := api.Run{
-		ID: api.ID(row.ID), State: api.ID(row.State), Reason: api.ID(row.Reason), From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
-		Problem: api.ID(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
+		ID: api.ID(row.ID), State: api.RunState(row.State), Reason: api.WakeReason(row.Reason), From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
+		Problem: api.WaitReason(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
 	}
 	if row.ExitCode >= 0 {
 		run.ExitCode = new(int(row.ExitCode))

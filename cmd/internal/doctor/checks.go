@@ -1,15 +1,21 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/credentials"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 // Verdict is the result of a Check. The zero value means that the check does not apply.
@@ -109,21 +115,24 @@ func (r *Report) listenerCheck() Check {
 	case l == nil:
 		return check(name, Warn, "not running; start one with `%s`", r.Home.Command("listen", "--run", "COMMAND"))
 	}
+	if l.Phase == control.Unresponsive {
+		return check(name, Fail, "%s", l.LastError)
+	}
 	alive := fmt.Sprintf("running in the foreground (pid %d)", l.PID)
 	if l.Service {
 		alive = fmt.Sprintf("running as a service (pid %d)", l.PID)
 	}
 	switch {
-	case l.Phase == listener.Standby:
+	case l.Phase == control.Standby:
 		return check(name, Warn, "%s, %s", alive, l.LastError)
-	case l.Phase != listener.Serving && l.Phase != listener.Starting:
+	case !l.Phase.Runs():
 		return check(name, Fail, "%s, but not serving: %s", alive, l.LastError)
-	case l.Socket == listener.Ready && time.Since(l.LastContact) > staleContact:
+	case l.Socket == control.Ready && time.Since(l.LastContact) > staleContact:
 		return check(name, Fail, "%s, but last heard from the relay %s, so it may be frozen; resume or restart it", alive, ago(l.LastContact))
-	case l.Socket == listener.Reconnecting:
+	case l.Socket == control.Reconnecting:
 		return check(name, Warn, "%s, but not connected: %s; it keeps trying", alive, l.LastError)
-	case l.TrayError != "":
-		return check(name, Warn, "%s, but %s; it keeps trying", alive, l.TrayError)
+	case l.Wait.Reason == api.WaitTrayError:
+		return check(name, Warn, "%s, but %s; it keeps trying", alive, l.Wait.Detail)
 	}
 	return check(name, Pass, "%s", alive)
 }
@@ -140,7 +149,7 @@ func (r *Report) runsCheck() Check {
 	if r.FailedInARow > 1 {
 		which = fmt.Sprintf("the last %d runs", r.FailedInARow)
 	}
-	if r.FailedInARow >= listener.FailingAfter {
+	if r.FailedInARow >= history.FailingAfter {
 		verdict = Fail
 	}
 	if r.Listener == nil {
@@ -149,15 +158,31 @@ func (r *Report) runsCheck() Check {
 	return check(name, verdict, "%s failed; `%s` shows why, and `%s` tries again", which, r.Home.Command("runs"), r.Home.Command("wake"))
 }
 
-func (r *Report) holdCheck() Check {
-	if r.Listener == nil || r.Listener.Hold == nil {
+// waitCheck finds fault with a wait that holds runs back.
+func (r *Report) waitCheck() Check {
+	if r.Listener == nil || !r.Listener.Wait.Reason.Holds() {
 		return Check{}
 	}
-	hold, verdict := r.Listener.Hold, Warn
-	if hold.Kind == listener.HoldKind(listener.SignedOut) {
-		verdict = Fail // unlike a cap or an outage, it does not pass by itself
+	wait, verdict := r.Listener.Wait, Warn
+	// Unlike a cap or an outage, a sign-in that is gone does not come back by itself.
+	if wait.Reason == api.WaitSignedOut || wait.Reason.IsFault() && r.mailIsOwed() {
+		verdict = Fail
 	}
-	return check("hold", verdict, "runs wait until %s: %s", hold.Until.Local().Format(time.DateTime), hold.Detail)
+	return check("hold", verdict, "%s", wait)
+}
+
+// diskCheck writes a little to the home, as every run must.
+func (r *Report) diskCheck() Check {
+	if !r.Configured {
+		return Check{}
+	}
+	probe := r.Home.File(fmt.Sprint(".doctor-", os.Getpid()))
+	defer os.Remove(probe)
+	if err := safefile.Write(probe, make([]byte, 16<<10)); err != nil {
+		return check("disk", Fail, "cannot write in %s, so runs cannot be counted: %v; make room there, or mend its permissions",
+			r.Home, cmp.Or(errors.Unwrap(err), err))
+	}
+	return Check{}
 }
 
 func (r *Report) twinCheck() Check {
@@ -168,7 +193,7 @@ func (r *Report) twinCheck() Check {
 	if count < 2 {
 		return Check{}
 	}
-	return check("single-listener", Warn, "%s", listener.TwinWarning(r.Handle, count))
+	return check("single-listener", Warn, "%s", inbox.TwinWarning(r.Handle, count))
 }
 
 func (r *Report) filesCheck() Check {

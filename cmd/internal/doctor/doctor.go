@@ -10,16 +10,17 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // Doctor checks a home more deeply than a Report does.
 type Doctor struct {
 	Home paths.Home
 	// Preflight checks that the settings make a listener that could run.
-	Preflight func(context.Context, settings.Settings) (listener.Advice, error)
+	Preflight func(context.Context, config.Agent) (run.Advice, error)
 }
 
 // Checks returns every check that applies to the home.
@@ -27,7 +28,7 @@ func (d Doctor) Checks(ctx context.Context) []Check {
 	r := Examine(ctx, d.Home)
 	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
 	checks = append(checks, d.preflightChecks(ctx, r)...)
-	checks = append(checks, r.serviceCheck(), r.listenerCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck())
+	checks = append(checks, r.serviceCheck(), r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck(), r.diskCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
 }
 
@@ -64,21 +65,20 @@ func (r *Report) toolsCheck(ctx context.Context) Check {
 			return check(name, Fail, "the relay does not offer %s; ask its operator to upgrade it", needed)
 		}
 	}
-	return check(name, Pass, "the relay offers %s", listener.Count(len(offered), "tool"))
+	return check(name, Pass, "the relay offers %s", words.Count(len(offered), "tool"))
 }
 
 // preflightChecks tries the saved settings under the variables saved with them, so that the
 // answer is the service's and not this shell's. A foreground listener has only what it found at its start.
 func (d Doctor) preflightChecks(ctx context.Context, r *Report) []Check {
 	const name = "preflight"
-	var advice listener.Advice
+	var advice run.Advice
 	switch {
-	case r.Listener != nil && !r.Listener.Service:
+	case r.answering() && !r.Listener.Service:
 		advice = r.Listener.Advice
 	case r.saved != nil && install.CheckHome(d.Home) == nil:
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		defer r.saved.ApplyEnv()()
 		var err error
 		if advice, err = d.Preflight(ctx, *r.saved); err != nil {
 			return []Check{check(name, Fail, "%v", err)}
@@ -132,7 +132,8 @@ func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 		}
 		done = append(done, "stored the handle "+r.relayHandle.At())
 	}
-	if r.serviceCheck().Verdict != Fail && (r.Listener != nil || r.listenerCheck().Verdict != Fail) {
+	silent := r.Service.Installed && !r.Service.OtherHome && !r.answering()
+	if r.serviceCheck().Verdict != Fail && (!silent || r.listenerCheck().Verdict != Fail) {
 		return done, nil
 	}
 	saved, err := install.SavedListener(d.Home)

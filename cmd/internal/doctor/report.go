@@ -13,9 +13,15 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/claim"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/listener/budget"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/service"
 )
 
@@ -39,21 +45,21 @@ type Report struct {
 	Tray      *Tray  `json:"tray"`
 	Error     *Fault `json:"error,omitempty"`
 
-	Listener *listener.Status `json:"integration"` // nil unless one is alive
-	NodePID  int              `json:"node_listener_pid,omitempty"`
-	Service  service.State    `json:"service"`
+	Listener *control.Status `json:"integration"` // nil unless one is alive
+	NodePID  int             `json:"node_listener_pid,omitempty"`
+	Service  service.State   `json:"service"`
 
-	LastRun      *listener.Record `json:"last_run"`
-	FailedInARow int              `json:"failed_runs_in_a_row"`
-	Caps         []CapUse         `json:"caps"`
-	CostUSD      float64          `json:"cost_usd_last_day,omitempty"`
-	MaxCostUSD   float64          `json:"max_cost_usd,omitempty"`
+	LastRun      *history.Record `json:"last_run"`
+	FailedInARow int             `json:"failed_runs_in_a_row"`
+	Caps         []CapUse        `json:"caps"`
+	CostUSD      float64         `json:"cost_usd_last_day,omitempty"`
+	MaxCostUSD   float64         `json:"max_cost_usd,omitempty"`
 	// Unreadable names the listener's files that could not be read.
 	Unreadable []string `json:"unreadable,omitempty"`
 
-	agent       *listener.Agent // nil unless the relay has accepted its key
+	agent       *agent.Agent // nil unless the relay has accepted its key
 	relayHandle api.Handle
-	saved       *settings.Settings
+	saved       *config.Agent
 	savedErr    error
 }
 
@@ -102,10 +108,18 @@ func Examine(ctx context.Context, home paths.Home) *Report {
 	return r
 }
 
-// Healthy is false if the relay cannot be used, or if a listener should be serving and is not.
+// Healthy is false if the relay cannot be used, or if a listener should be serving and is not,
+// or if mail waits because of a fault.
 func (r *Report) Healthy() bool {
-	return r.Error == nil && r.listenerCheck().Verdict != Fail
+	return r.Error == nil && r.listenerCheck().Verdict != Fail && r.waitCheck().Verdict != Fail
 }
+
+// answering reports whether a listener is alive and has said how it is.
+func (r *Report) answering() bool {
+	return r.Listener != nil && r.Listener.Phase != control.Unresponsive
+}
+
+func (r *Report) mailIsOwed() bool { return r.Tray != nil && r.Tray.Owed+r.Tray.Invites > 0 }
 
 func (r *Report) readable(err error) bool {
 	if err != nil {
@@ -116,14 +130,14 @@ func (r *Report) readable(err error) bool {
 
 func (r *Report) readListener(ctx context.Context) {
 	var err error
-	r.Listener, err = listener.Inspect(r.Home)
+	r.Listener, err = control.Inspect(ctx, r.Home)
 	r.readable(err)
-	if node := listener.NodeListener(r.Home); node != nil && r.Listener == nil {
+	if node := claim.OnHome(r.Home).NodeHolder(); node != nil && r.Listener == nil {
 		r.NodePID = node.PID
 	}
 	r.Service, err = service.Inspect(ctx, install.ListenerService(r.Home))
 	r.readable(err)
-	if saved, err := settings.Load(r.Home); err == nil {
+	if saved, err := config.Load(r.Home); err == nil {
 		r.saved = &saved
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		r.savedErr = err
@@ -131,22 +145,23 @@ func (r *Report) readListener(ctx context.Context) {
 }
 
 func (r *Report) readRuns() {
-	records, err := listener.History(r.Home)
-	records = slices.DeleteFunc(records, func(record listener.Record) bool { return record.Declined })
+	records, err := history.Of(r.Home).Read()
+	records = slices.DeleteFunc(records, func(record history.Record) bool { return record.Declined })
 	if r.readable(err) && len(records) > 0 {
-		r.LastRun, r.FailedInARow = &records[len(records)-1], listener.FailedInARow(records)
+		r.LastRun, r.FailedInARow = &records[len(records)-1], history.FailedInARow(0, records...)
 	}
 	var maxRuns string
-	if r.Listener != nil {
+	if r.answering() {
 		maxRuns, r.MaxCostUSD = r.Listener.MaxRuns, r.Listener.MaxCostUSD
 	} else if r.saved != nil {
-		maxRuns, r.MaxCostUSD = r.saved.Caps(), r.saved.MaxCostUSD
+		maxRuns, r.MaxCostUSD = r.saved.Caps().String(), float64(r.saved.MaxCostUSD)
 	}
-	if ledger, err := listener.OpenLedger(r.Home); r.readable(err) {
-		r.CostUSD = ledger.CostUSD()
-		caps, _ := listener.ParseCaps(maxRuns)
+	now := time.Now()
+	if ledger, err := budget.Open(r.Home, now); r.readable(err) {
+		r.CostUSD = ledger.CostUSD(now)
+		caps, _ := config.ParseCaps(maxRuns)
 		for _, c := range caps {
-			r.Caps = append(r.Caps, CapUse{Window: listener.Span(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window)})
+			r.Caps = append(r.Caps, CapUse{Window: words.Duration(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window, now)})
 		}
 	}
 }
@@ -161,7 +176,7 @@ func (r *Report) askRelay(ctx context.Context) {
 			r.KeySource = "keyring"
 		}
 	}
-	agent, err := listener.OpenAgent(r.Home)
+	agent, err := agent.Open(r.Home)
 	switch {
 	case errors.Is(err, credentials.ErrSignedOut):
 	case errors.Is(err, credentials.ErrExportedKey):
@@ -177,7 +192,7 @@ func (r *Report) askRelay(ctx context.Context) {
 	}
 }
 
-func (r *Report) readAccount(ctx context.Context, agent listener.Agent) error {
+func (r *Report) readAccount(ctx context.Context, agent agent.Agent) error {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	me, err := agent.Me(ctx)
@@ -190,7 +205,7 @@ func (r *Report) readAccount(ctx context.Context, agent listener.Agent) error {
 	if err != nil {
 		return err
 	}
-	owed := listener.OwedIn(tray, r.from())
+	owed := inbox.OwedIn(tray, r.from())
 	r.Tray = &Tray{
 		Waiting: len(tray.Cards), Owed: len(owed.Cards), Invites: len(owed.Invites), Deferred: tray.Deferred, Truncated: owed.Truncated,
 		summary: owed.String(),
@@ -205,7 +220,7 @@ func (r *Report) from() []api.Handle {
 	return r.Listener.From
 }
 
-func relayFault(agent listener.Agent, err error) *Fault {
+func relayFault(agent agent.Agent, err error) *Fault {
 	fault := &Fault{Kind: unreachable, Detail: agent.Explain(err).Error()}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		fault.Status = refusal.Status

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
 
 // DescribeRuns is a history for a person to read.
-func DescribeRuns(records ...listener.Record) string {
+func DescribeRuns(records ...history.Record) string {
 	var text strings.Builder
 	for _, r := range records {
 		fmt.Fprintf(&text, "%s  %s  %s, woken by %s", r.StartedAt.Local().Format(time.DateTime), r.ShortID(), r.Ending(), r.Why())

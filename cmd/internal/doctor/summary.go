@@ -5,8 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
 )
 
 // Summary is the report for a person to read.
@@ -20,7 +21,7 @@ func (r *Report) Summary() string {
 	row("agent", r.identityLine())
 	row("home", string(r.Home))
 	row("listener", r.listenerCheck().Detail)
-	if r.Listener != nil {
+	if r.answering() {
 		row("runs", r.runnerLine())
 		row("socket", r.socketLine())
 	}
@@ -28,9 +29,7 @@ func (r *Report) Summary() string {
 	if r.Listener != nil && r.Listener.Running != nil {
 		row("running", fmt.Sprintf("%s, started %s, woken by %s", r.Listener.Running.ShortID(), ago(r.Listener.Running.StartedAt), r.Listener.Running.Why()))
 	}
-	if r.Listener != nil && r.Listener.Yielding {
-		row("session", fmt.Sprintf("an open session serves the mail, so no run starts; see `%s`", r.Home.Command("hooks", "status")))
-	}
+	row("waiting", r.waitLine())
 	if r.LastRun != nil {
 		row("last run", fmt.Sprintf("%s, %s, woken by %s", r.LastRun.Ending(), ago(r.LastRun.StartedAt), r.LastRun.Why()))
 	}
@@ -38,7 +37,7 @@ func (r *Report) Summary() string {
 	if r.Error != nil {
 		row("problem", r.Error.Detail)
 	}
-	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.holdCheck(), r.twinCheck(), r.filesCheck()} {
+	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck()} {
 		if check.Verdict == Warn || check.Verdict == Fail {
 			row("problem", check.Detail)
 		}
@@ -46,8 +45,22 @@ func (r *Report) Summary() string {
 	return text.String()
 }
 
+// waitLine says why nothing runs although mail is owed, unless another line does.
+func (r *Report) waitLine() string {
+	if r.Listener == nil {
+		return ""
+	}
+	switch wait := r.Listener.Wait; {
+	case wait.Reason == api.WaitSession:
+		return fmt.Sprintf("%s; see `%s`", wait, r.Home.Command("hooks", "status"))
+	case r.mailIsOwed() && r.Listener.Running == nil && !wait.Reason.Holds():
+		return wait.String()
+	}
+	return ""
+}
+
 func ago(t time.Time) string {
-	return listener.Span(max(time.Since(t).Round(time.Second), time.Second)) + " ago"
+	return words.Duration(max(time.Since(t).Round(time.Second), time.Second)) + " ago"
 }
 
 func (r *Report) identityLine() string {
@@ -105,7 +118,7 @@ func (r *Report) capsLine() string {
 	if r.MaxCostUSD > 0 {
 		parts = append(parts, fmt.Sprintf("$%.2f of $%.2f in the last 24h", r.CostUSD, r.MaxCostUSD))
 	}
-	if len(parts) == 0 && r.Listener != nil {
+	if len(parts) == 0 && r.answering() {
 		return "off"
 	}
 	return strings.Join(parts, ", ")

@@ -10,13 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // event is the hook that the guard runs in. It follows pre-commit, so the guard sees what a formatter
@@ -51,7 +51,7 @@ func Find() (Repository, error) {
 func (r Repository) ownHooks() string { return filepath.Join(r.git.CommonDir, "hooks") }
 
 // Add installs the guard. Status tells whether that was enough to put it in force.
-func (r Repository) Add(ctx context.Context, agent listener.Agent) error {
+func (r Repository) Add(ctx context.Context, agent agent.Agent) error {
 	if r.git.Project == "" {
 		return project.Missing(ctx, agent.Client, agent.Home)
 	}

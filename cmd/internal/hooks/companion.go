@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,12 +19,13 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
-	"github.com/agentchat-go/agentchat/internal/memory"
+	"github.com/agentchat-go/agentchat/internal/localhttp"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // partingLimit bounds the release of an ended session's locks, which would expire anyway.
@@ -64,69 +65,56 @@ func startCompanion(home paths.Home, e Event, choices Choices) error {
 	return nil
 }
 
-// Accompany stands for one open session until that ends, its host dies, or the home's key changes.
+// RunCompanion stands for one open session until that ends, its host dies, or the home's key changes.
 // It calls ready once hooks can reach it. If the session has a companion already, it returns at once.
-func Accompany(ctx context.Context, home paths.Home, stdin io.Reader, ready func()) error {
+func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready func()) error {
 	var given orders
 	if err := json.NewDecoder(stdin).Decode(&given); err != nil || !api.ValidID(given.Entry.ID) {
 		return errors.New("this command is for a hook to start")
 	}
 	entry := given.Entry
-	key, _ := os.Stat(credentials.Path(home))
-	agent, err := listener.LoadAgent(home)
+	key := safefile.StampOf(credentials.Path(home))
+	self, err := agent.Load(home)
 	if err != nil {
 		return err
 	}
-	defer agent.Close()
-	socket, err := enter(ctx, home, entry)
-	if socket == nil {
-		return err
-	}
-	defer hostsession.Remove(home, entry.ID)
-	defer socket.Close()
-	ready()
+	defer self.Close()
 
 	ctx, end := context.WithCancel(ctx)
+	defer end()
 	var wake func() error
 	if Host(entry.Host) == Codex {
 		wake = func() error { return queue(ctx, entry.Dir, entry.ID) }
 	}
-	s := newSession(home, given.Attended, overhearing{agent}, wake)
+	s := newSession(home, given.Attended, self.Client, self.Handle, wake)
 	s.choices = given.Choices
 	if given.Terminal {
 		s.findTerminals = func() terminals { return codexTerminals(entry.Dir) }
 	}
+	stopServing, err := register(ctx, home, entry, routes(ctx, s, end))
+	if stopServing == nil {
+		return err
+	}
+	defer hostsession.Remove(home, entry.ID)
+	ready()
+
 	var workers sync.WaitGroup
 	defer workers.Wait()
+	defer stopServing()
 	defer end()
-	go serve(ctx, socket, s, end)
 	workers.Go(func() { s.follow(ctx) })
-	workers.Go(func() { represent(ctx, agent, entry.Holder, s) })
-	for tick := 1; backoff.Sleep(ctx, settleEvery) && entry.Process.Alive(); tick++ {
-		if now, err := os.Stat(credentials.Path(home)); err != nil || !os.SameFile(key, now) || !now.ModTime().Equal(key.ModTime()) {
-			break
-		}
+	workers.Go(func() { represent(ctx, self, entry.Holder, s) })
+	for backoff.Sleep(ctx, reconcileEvery) && entry.Process.Alive() && key.Same(safefile.StampOf(credentials.Path(home))) {
 		if Host(entry.Host) == ClaudeCode && s.state().Activity != api.ActivityIdle {
 			s.fellIdle(idleSince(entry))
-		}
-		if tick%trimEvery == 5 {
-			memory.Trim()
 		}
 	}
 	return nil
 }
 
-// trimEvery is how many seconds pass between returns of unused memory.
-const trimEvery = 300
-
-type overhearing struct{ listener.Agent }
-
-func (o overhearing) Overhear(ctx context.Context, heard func(bool)) error {
-	return listener.Overhear(ctx, o.Agent, heard)
-}
-
-// enter registers the session and opens its socket. It returns none if another companion has.
-func enter(ctx context.Context, home paths.Home, entry hostsession.Entry) (net.Listener, error) {
+// register enters the session in the home's register and serves its socket. It returns no function
+// if another companion stands for the session.
+func register(ctx context.Context, home paths.Home, entry hostsession.Entry, routes http.Handler) (stop func(), _ error) {
 	if err := os.MkdirAll(hostsession.Dir(home), 0o700); err != nil {
 		return nil, err
 	}
@@ -137,11 +125,17 @@ func enter(ctx context.Context, home paths.Home, entry hostsession.Entry) (net.L
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("cannot lock %s: %w", lock.Path(), err)
 	}
-	if conn, err := atSocket(home, entry.ID, net.Dial); err == nil {
-		return nil, conn.Close()
+	if _, err := call[State](ctx, home, entry.ID, stateRoute, request{}); err == nil {
+		return nil, nil
 	}
-	_, dead := hostsession.List(home)
-	for _, old := range append(dead, entry) {
+	open, dead := hostsession.List(home)
+	for _, other := range open {
+		// One that no longer answers would keep the mail, and take this one's files with it when it ended.
+		if other.ID == entry.ID {
+			other.Companion.Kill()
+		}
+	}
+	for _, old := range dead {
 		hostsession.Remove(home, old.ID)
 	}
 	entry.Companion, _ = proc.Find(os.Getpid())
@@ -149,54 +143,11 @@ func enter(ctx context.Context, home paths.Home, entry hostsession.Entry) (net.L
 	if err := hostsession.Save(home, entry); err != nil {
 		return nil, err
 	}
-	socket, err := atSocket(home, entry.ID, net.Listen)
-	if err != nil {
-		return nil, err
-	}
-	socket.(*net.UnixListener).SetUnlinkOnClose(false) // its name may be relative
-	return socket, nil
-}
-
-// serve answers hooks until the socket is closed.
-func serve(ctx context.Context, socket net.Listener, s *session, end func()) {
-	defer end()
-	for {
-		conn, err := socket.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer conn.Close()
-			var r request
-			if json.NewDecoder(io.LimitReader(conn, 1<<20)).Decode(&r) != nil || ctx.Err() != nil {
-				return
-			}
-			var answer reply
-			switch {
-			case r.Version != linkVersion:
-				end()
-				return
-			case r.Wait:
-				waiting, hungUp := context.WithCancel(ctx)
-				defer hungUp()
-				go func() {
-					_, _ = io.Copy(io.Discard, conn)
-					hungUp()
-				}()
-				answer.Wake = s.await(waiting)
-			case r.Event.Kind == End:
-				defer end()
-			case r.Event.Kind != Ignored:
-				answer.Answer = s.handle(ctx, r.Event, r.Choices)
-			}
-			answer.State = s.state()
-			_ = json.NewEncoder(conn).Encode(answer)
-		}()
-	}
+	return localhttp.Serve(hostsession.Socket(home, entry.ID), routes)
 }
 
 // represent reports the session's activity and keeps its locks until ctx ends, if the relay is one that has them.
-func represent(ctx context.Context, agent listener.Agent, holder string, s *session) {
+func represent(ctx context.Context, agent agent.Agent, holder string, s *session) {
 	tray, err := agent.TrayCounts(ctx)
 	for err != nil && !errors.Is(err, api.ErrKeyRefused) && backoff.Sleep(ctx, api.RenewEvery) {
 		tray, err = agent.TrayCounts(ctx)

@@ -2,42 +2,38 @@ package hooks
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 const (
-	settleEvery = time.Second
-	// relookEvery applies while something is owed, since no frame says that it has been answered.
-	relookEvery = 15 * time.Second
-	readLimit   = 10 * time.Second
+	reconcileEvery = time.Second
+	// rereadEvery applies while something is owed, since no frame says that it has been answered.
+	rereadEvery = 15 * time.Second
 )
 
-// mailRelay is what a session needs of its relay.
-type mailRelay interface {
-	TrayCounts(ctx context.Context) (api.TrayCounts, error)
-	// Overhear is listener.Overhear.
-	Overhear(ctx context.Context, heard func(connected bool)) error
-}
-
-// follow keeps the session's copy of the tray current until ctx ends, and then gives up the turn.
+// follow keeps the session's copy of the tray current until ctx ends, and then gives up the mail.
 // It holds a socket only while the tray matters, because an agent may have few and its listener needs one.
 func (s *session) follow(ctx context.Context) {
-	var workers sync.WaitGroup
+	var following sync.WaitGroup
 	defer s.change(func() { s.attended = false })
-	defer workers.Wait()
-	workers.Go(func() { s.lookWhenStale(ctx) })
+	defer following.Wait()
+	following.Go(func() { s.inbox.Follow(ctx, s.read) })
 	var hangUp func()
-	for ; ctx.Err() == nil; backoff.Sleep(ctx, settleEvery) {
+	for ; ctx.Err() == nil; backoff.Sleep(ctx, reconcileEvery) {
 		var matters bool
-		s.change(func() { matters = s.serving || s.deaf || s.unreadable != nil || s.excluded || !s.owed.Empty() })
+		s.change(func() {
+			waiting := s.excluded || !s.owed.Empty()
+			matters = waiting || s.serving || s.deaf || s.unreadable != nil
+			if waiting && time.Since(s.readAt) >= rereadEvery {
+				s.inbox.Wake(inbox.Wake{})
+			}
+		})
 		if matters && hangUp == nil {
-			hangUp = s.overhear(ctx)
+			hangUp = s.connect(ctx)
 		} else if !matters && hangUp != nil {
 			hangUp()
 			hangUp = nil
@@ -48,16 +44,11 @@ func (s *session) follow(ctx context.Context) {
 	}
 }
 
-func (s *session) overhear(ctx context.Context) (hangUp func()) {
+func (s *session) connect(ctx context.Context) (hangUp func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var socket sync.WaitGroup
 	socket.Go(func() {
-		_ = s.relay.Overhear(ctx, func(connected bool) {
-			s.change(func() { s.deaf = !connected })
-			if connected {
-				s.askForLook()
-			}
-		})
+		_ = s.inbox.Connect(ctx)
 		s.change(func() { s.deaf = ctx.Err() == nil }) // the key was refused
 	})
 	return func() {
@@ -66,79 +57,54 @@ func (s *session) overhear(ctx context.Context) (hangUp func()) {
 	}
 }
 
-func (s *session) askForLook() {
-	select {
-	case s.stale <- struct{}{}:
-	default:
-	}
-}
-
 // outdateLocked distrusts the copy of the tray, and any read that is under way.
 func (s *session) outdateLocked() {
 	s.current = false
 	s.changes++
 	if s.serving {
-		s.askForLook()
+		s.inbox.Wake(inbox.Wake{})
 	}
 }
 
-func (s *session) lookWhenStale(ctx context.Context) {
-	retry := backoff.Backoff{First: time.Second, Max: time.Minute}
-	var again <-chan time.Time
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.stale:
-		case <-again:
-		}
-		attempt, cancel := context.WithTimeout(ctx, readLimit)
-		err := s.look(attempt)
-		cancel()
-		s.change(func() {
-			if s.unreadable, again = err, nil; s.excluded || !s.owed.Empty() {
-				again = time.After(relookEvery)
-			}
-		})
-		if err == nil {
-			retry.Reset()
-		} else if backoff.Sleep(ctx, retry.Next(api.RetryHint(err))) {
-			s.askForLook()
-		}
-	}
+// read is refresh in the background, where a failure counts against the session.
+func (s *session) read(ctx context.Context) inbox.Reading {
+	reading := s.refresh(ctx)
+	s.change(func() { s.unreadable = reading.Err })
+	return reading
 }
 
-// look reads the tray, and the limits on what of it counts.
-func (s *session) look(ctx context.Context) error {
+// refresh reads the tray, and the limits on what of it counts.
+func (s *session) refresh(ctx context.Context) inbox.Reading {
 	select {
-	case s.looking <- struct{}{}:
-		defer func() { <-s.looking }()
+	case s.refreshing <- struct{}{}:
+		defer func() { <-s.refreshing }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return inbox.Reading{Err: ctx.Err()}
 	}
 	s.mu.Lock()
 	changes, choices := s.changes, s.choices
+	s.readAt = time.Now()
 	s.mu.Unlock()
-	settings, err := s.settings()
-	if err != nil {
-		return err
+
+	listeners, err := s.listenerLimits(ctx)
+	var own limits
+	if err == nil {
+		own, err = choices.over(listeners)
 	}
-	limits, err := choices.over(settings)
 	if err != nil {
-		return err
+		return inbox.Reading{Err: err, RetryIn: rereadEvery}
 	}
-	listeners, err := Choices{}.over(settings)
-	if err != nil {
-		return err
-	}
-	tray, err := s.relay.TrayCounts(ctx)
-	if err != nil {
-		return fmt.Errorf("cannot read the tray: %w", err)
+	reading := s.inbox.Read(ctx)
+	if reading.Err != nil {
+		return reading
 	}
 	s.change(func() {
-		s.limits, s.owed, s.current = limits, listener.OwedIn(tray, limits.from), changes == s.changes
-		s.excluded = s.owed.Empty() && !listener.OwedIn(tray, listeners.from).Empty()
-		s.items, s.justTook = s.items.within(s.owed), s.justTook && !s.current
+		s.limits = own
+		s.owed = inbox.OwedIn(reading.Tray, own.from)
+		s.current = changes == s.changes
+		s.excluded = s.owed.Empty() && !inbox.OwedIn(reading.Tray, listeners.from).Empty()
+		s.items = s.items.within(s.owed)
+		s.justTook = s.justTook && !s.current
 	})
-	return nil
+	return reading
 }

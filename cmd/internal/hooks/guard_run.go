@@ -5,17 +5,17 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/receipt"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 // GuardRun is Guard for a listener's run, which nobody watches, so it tells the listener how the gate fared.
 func GuardRun(ctx context.Context, home paths.Home, run string, e Event) Answer {
 	answer := Guard(ctx, home, api.RunSession+run, e)
 	if e.Kind == Start {
-		_ = receipt.GateStarted.Leave(home, run) // without it the run is stopped, which is the safe side
+		_ = rundir.Of(home, run).Leave(rundir.GateStarted, "") // without it the run is stopped, which is the safe side
 	}
 	if answer.Warning != "" {
-		_ = receipt.EditUnchecked.Leave(home, run) // the edit passes in any case
+		_ = rundir.Of(home, run).Leave(rundir.EditUnchecked, "") // the edit passes in any case
 	}
 	return answer
 }

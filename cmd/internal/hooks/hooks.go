@@ -1,8 +1,8 @@
 // Package hooks reaches a coding agent that is already open, through its host's hooks.
 //
 // Start at Run. A hook is a short process that passes its Event to the session's companion, a process that
-// the first hook starts and that lives as long as the session. The companion holds the socket, the home's
-// turn and the session's locks, so a hook after a tool call makes no request to the relay.
+// the first hook starts and that lives as long as the session. The companion holds the socket, the claim on
+// the home's mail and the session's locks, so a hook after a tool call makes no request to the relay.
 package hooks
 
 import (
@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // reachLimit outlasts the parting of a companion that an earlier life of the session had.
@@ -26,20 +26,20 @@ const reachLimit = 5 * time.Second
 // Run answers one event. It never fails: trouble with mail must not stop a person's work, so it becomes a warning.
 func Run(ctx context.Context, home paths.Home, e Event, choices Choices) Answer {
 	if runHome, run := listenerRun(); run != "" {
-		// The listener has the turn and renews the locks, and its agent may not be the one that the hooks name.
+		// The listener has the mail and renews the locks, and its agent may not be the one that the hooks name.
 		return GuardRun(ctx, runHome, run, e)
 	}
 	if e.Kind == Ignored {
 		return Answer{}
 	}
-	answer, err := reach(ctx, home, request{Event: e, Choices: choices})
+	answer, err := reach[Answer](ctx, home, eventRoute, request{e, choices})
 	if err != nil && e.Kind == Start && !e.Subagent {
 		return Answer{Warning: fmt.Sprintf("agentchat: this session will not hear of mail: %v", err)}
 	}
 	if e.Kind == Start {
-		return greet(ctx, home, e).and(answer.Answer)
+		return greet(ctx, home, e).and(answer)
 	}
-	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).and(answer.Answer)
+	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).and(answer)
 }
 
 // Wait is the hook that Claude Code leaves in the background. It reports whether to wake the session.
@@ -48,8 +48,8 @@ func Wait(ctx context.Context, home paths.Home, e Event, choices Choices) bool {
 	if _, run := listenerRun(); run != "" || e.Kind == Ignored || e.Subagent || !attended(e) {
 		return false
 	}
-	answer, _ := reach(ctx, home, request{Event: e, Choices: choices, Wait: true})
-	return answer.Wake
+	wake, _ := reach[bool](ctx, home, waitRoute, request{e, choices})
+	return wake
 }
 
 // listenerRun returns the home and the id of the listener's run that this process is part of, if any.
@@ -58,10 +58,10 @@ func listenerRun() (paths.Home, string) {
 }
 
 // reach calls the session's companion, and starts one if need be.
-func reach(ctx context.Context, home paths.Home, r request) (reply, error) {
+func reach[Reply any](ctx context.Context, home paths.Home, route string, r request) (Reply, error) {
 	deadline := time.Now().Add(reachLimit)
 	for pause := time.Duration(0); ; pause = 100 * time.Millisecond {
-		answer, err := call(ctx, home, r.Event.Session, r)
+		answer, err := call[Reply](ctx, home, r.Event.Session, route, r)
 		if !errors.Is(err, errNoCompanion) || r.Event.Kind == End || time.Now().After(deadline) || !backoff.Sleep(ctx, pause) {
 			return answer, err
 		}
@@ -75,12 +75,12 @@ func reach(ctx context.Context, home paths.Home, r request) (reply, error) {
 }
 
 func greet(ctx context.Context, home paths.Home, e Event) Answer {
-	agent, err := listener.LoadAgent(home)
+	agent, err := agent.Load(home)
 	if err != nil {
 		return Answer{}
 	}
 	defer agent.Close()
-	ctx, cancel := context.WithTimeout(ctx, lookLimit)
+	ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 	defer cancel()
 	return Answer{Context: introduce(ctx, agent, e.Dir)}
 }

@@ -1,15 +1,16 @@
 package hooks
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/budget"
+	"github.com/agentchat-go/agentchat/listener/control"
 )
 
 // Choices are what the owner gave to `hooks add`. The hooks' command line keeps them.
@@ -21,12 +22,12 @@ type Choices struct {
 
 // Flags returns the choices as `hooks run` takes them, or the reason that one is wrong.
 func (c Choices) Flags() (flags []string, err error) {
-	l, err := c.over(settings.Settings{})
+	l, err := c.over(limits{})
 	for _, handle := range l.from {
 		flags = append(flags, "--from", string(handle))
 	}
 	if c.MaxRuns != "" {
-		flags = append(flags, "--max-runs", l.caps.String())
+		flags = append(flags, "--max-runs", l.caps.Runs.String())
 	}
 	if c.WakeBypass {
 		flags = append(flags, "--wake-bypass")
@@ -36,51 +37,55 @@ func (c Choices) Flags() (flags []string, err error) {
 
 // limits bound what mail may make a session do.
 type limits struct {
-	from    []api.Handle
-	caps    listener.Caps
-	maxCost float64
+	from []api.Handle
+	caps budget.Limits
 }
 
 // over returns a listener's limits, but for those that the choices replace.
-func (c Choices) over(s settings.Settings) (l limits, err error) {
+func (c Choices) over(l limits) (_ limits, err error) {
 	if len(c.From) > 0 {
-		s.From = c.From
-	}
-	for _, typed := range s.From {
-		handle, err := api.ParseHandle(typed)
-		if err != nil {
+		if l.from, err = api.ParseHandles(c.From); err != nil {
 			return l, fmt.Errorf("--from: %w", err)
 		}
-		l.from = append(l.from, handle)
 	}
-	if l.caps, err = listener.ParseCaps(cmp.Or(c.MaxRuns, s.MaxRuns, settings.DefaultCaps)); err != nil {
-		return l, fmt.Errorf("--max-runs: %w", err)
+	if c.MaxRuns != "" {
+		if l.caps.Runs, err = config.ParseCaps(c.MaxRuns); err != nil {
+			return l, fmt.Errorf("--max-runs: %w", err)
+		}
 	}
-	l.maxCost = s.MaxCostUSD
 	return l, nil
 }
 
-// listenerSettings returns a function that gives the limits of the home's listener: the one that runs,
+// listenerLimits returns a function that gives the limits of the home's listener: the one that runs,
 // else the last that was seen to, since it may only be restarting, else the installed one.
-func listenerSettings(home paths.Home) func() (settings.Settings, error) {
-	var seen *settings.Settings
-	return func() (settings.Settings, error) {
-		if status, _ := listener.Inspect(home); status != nil && status.MaxRuns != "" {
-			seen = &settings.Settings{MaxRuns: status.MaxRuns, MaxCostUSD: status.MaxCostUSD}
-			if status.Runtime == string(settings.Forward) {
-				seen.MaxRuns = "" // its caps count deliveries, which cost nothing here
+func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
+	var seen *limits
+	return func(ctx context.Context) (limits, error) {
+		status, _ := control.Inspect(ctx, home)
+		switch {
+		case status == nil:
+		case status.Phase == control.Unresponsive:
+			if seen == nil {
+				return limits{}, errors.New(status.LastError)
 			}
-			for _, handle := range status.From {
-				seen.From = append(seen.From, string(handle))
-			}
+		case status.Runtime == string(config.Forward):
+			seen = new(limitsOf(config.Agent{}))
+		default:
+			seen = new(limitsOf(config.Agent{MaxRuns: status.MaxRuns, MaxCostUSD: config.Dollars(status.MaxCostUSD)}))
+			seen.from = status.From
 		}
 		if seen != nil {
 			return *seen, nil
 		}
-		saved, err := settings.Load(home)
-		if errors.Is(err, fs.ErrNotExist) || saved.Mode == settings.Forward {
-			return settings.Settings{}, nil
+		saved, err := config.Load(home)
+		// The caps of a listener that forwards count deliveries, which cost nothing here.
+		if errors.Is(err, fs.ErrNotExist) || saved.Mode == config.Forward {
+			return limitsOf(config.Agent{}), nil
 		}
-		return saved, err
+		return limitsOf(saved), err
 	}
+}
+
+func limitsOf(settings config.Agent) limits {
+	return limits{settings.Peers(), budget.LimitsOf(settings)}
 }

@@ -2,79 +2,68 @@ package hooks
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"net"
-	"os"
-	"path/filepath"
+	"net/http"
 	"time"
 
 	"github.com/agentchat-go/agentchat/internal/hostsession"
+	"github.com/agentchat-go/agentchat/internal/localhttp"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
+// replyLimit outlasts a companion's read of the tray.
+const replyLimit = refreshLimit + time.Second
+
+// A companion's routes, on its session's socket in the home.
 const (
-	// linkVersion is the form of what follows. A companion that meets another makes way for a new one.
-	linkVersion = 1
-	// replyLimit outlasts a companion's look at the tray.
-	replyLimit = lookLimit + time.Second
-	// maxSocketPath is what every system allows.
-	maxSocketPath = 100
+	eventRoute = "/v1/event"
+	waitRoute  = "/v1/wait" // answers only when the session is to be woken, or never will be
+	stateRoute = "/v1/state"
 )
 
-// A hook sends its session's companion one request, over a socket in the home, and reads one reply.
+// request is what a hook tells its session's companion.
 type request struct {
-	Version int     `json:"version"`
-	Event   Event   `json:"event"` // the zero Event only asks for the state
+	Event   Event   `json:"event"`
 	Choices Choices `json:"choices"`
-	Wait    bool    `json:"wait,omitempty"` // reply only when the session is to be woken, or never will be
 }
 
-type reply struct {
-	Answer Answer `json:"answer"`
-	State  State  `json:"state"`
-	Wake   bool   `json:"wake,omitempty"`
+// routes answers hooks for a session. It calls end when the session is over.
+func routes(life context.Context, s *session, end func()) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle(eventRoute, localhttp.Handler(func(_ context.Context, r request) (Answer, error) {
+		if r.Event.Kind == End {
+			end()
+			return Answer{}, nil
+		}
+		return s.handle(life, r.Event, r.Choices), nil
+	}))
+	mux.Handle(waitRoute, localhttp.Handler(func(ctx context.Context, _ request) (wake bool, _ error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		return s.await(ctx), nil
+	}))
+	mux.Handle(stateRoute, localhttp.Handler(func(context.Context, request) (State, error) { return s.state(), nil }))
+	return mux
 }
 
 // errNoCompanion means that nobody took the request.
 var errNoCompanion = errors.New("the session's companion is not running")
 
-// atSocket calls use with a name for a session's socket. A long one only fits from its own folder.
-func atSocket[T any](home paths.Home, id string, use func(network, name string) (T, error)) (T, error) {
-	path := hostsession.File(home, id, ".sock")
-	if len(path) <= maxSocketPath {
-		return use("unix", path)
+func call[Reply any](ctx context.Context, home paths.Home, id, route string, r request) (Reply, error) {
+	if route != waitRoute {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, replyLimit)
+		defer cancel()
 	}
-	if here, err := os.Getwd(); err == nil {
-		defer os.Chdir(here) //nolint:errcheck // it was there a moment ago
-	}
-	if err := os.Chdir(filepath.Dir(path)); err != nil {
-		return *new(T), err
-	}
-	return use("unix", filepath.Base(path))
-}
-
-func call(ctx context.Context, home paths.Home, id string, r request) (answer reply, err error) {
-	conn, err := atSocket(home, id, net.Dial)
-	if err != nil {
-		return answer, errNoCompanion
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if !r.Wait {
-		_ = conn.SetDeadline(time.Now().Add(replyLimit))
-	}
-	r.Version = linkVersion
-	if err = json.NewEncoder(conn).Encode(r); err == nil {
-		err = json.NewDecoder(conn).Decode(&answer)
-	}
+	reply, err := localhttp.Call[Reply](ctx, hostsession.Socket(home, id), route, r)
 	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return answer, errors.New("the session's companion does not answer")
-	case err != nil && !r.Wait:
-		return answer, errNoCompanion // it was just ending
+	case !errors.Is(err, localhttp.ErrNoAnswer):
+		return reply, err
+	case ctx.Err() != nil:
+		return reply, errors.New("the session's companion does not answer")
 	}
-	return answer, nil
+	return reply, errNoCompanion
 }
 
 // Open is an open session of a home.
@@ -92,11 +81,11 @@ func Sessions(ctx context.Context, home paths.Home) []Open {
 	entries, _ := hostsession.List(home)
 	open := []Open{}
 	for _, entry := range entries {
-		answer, err := call(ctx, home, entry.ID, request{})
+		state, err := call[State](ctx, home, entry.ID, stateRoute, request{})
 		if err != nil {
-			answer.State.Why = err.Error()
+			state.Why = err.Error()
 		}
-		open = append(open, Open{entry.Host, entry.ID, entry.Dir, entry.Process.PID, entry.StartedAt, answer.State})
+		open = append(open, Open{entry.Host, entry.ID, entry.Dir, entry.Process.PID, entry.StartedAt, state})
 	}
 	return open
 }

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/budget"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 const (
@@ -25,20 +26,19 @@ const (
 	haltPause = 10 * time.Second
 	// refusalPause is the wait after a wake that the caps forbade or the host refused.
 	refusalPause = time.Minute
-	// lookLimit bounds a read of the tray that a hook waits for.
-	lookLimit = 2 * time.Second
+	// refreshLimit bounds a read of the tray that a hook waits for.
+	refreshLimit = 2 * time.Second
 )
 
-// session decides what an open session hears of its mail and, in turn.go, when it has the home's turn and is woken.
+// session decides what an open session hears of its mail and, in serving.go, when it serves the mail and is woken.
 type session struct {
-	home     paths.Home
-	attended bool
-	turn     *listener.Turn
-	relay    mailRelay
-	settings func() (settings.Settings, error) // the listener's
-	queue    func() error                      // wakes the host; nil if a waiting hook does that
-	stale    chan struct{}                     // asks for a look
-	looking  chan struct{}                     // held during one, so that an older tray never replaces a newer
+	home           paths.Home
+	attended       bool
+	mail           *claim.Mail
+	inbox          *inbox.Inbox
+	queue          func() error  // wakes the host; nil if a waiting hook does that
+	refreshing     chan struct{} // held during a read of the tray, so that an older one never replaces a newer
+	listenerLimits func(context.Context) (limits, error)
 	// findTerminals is nil unless the session can outlive its terminal.
 	findTerminals func() terminals
 
@@ -59,21 +59,32 @@ type session struct {
 	serving    bool
 	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
 	excluded   bool      // mail is owed, but all of it is outside the session's own --from
-	justTook   bool      // it has not seen the tray since it took the turn
-	handedOver bool      // it lost the turn in the middle of some mail, and has not been told
+	justTook   bool      // it has not seen the tray since it began to serve
+	handedOver bool      // it stopped serving in the middle of some mail, and has not been told
 	deaf       bool      // the socket is down
-	unreadable error     // why the last look failed
-	owed       listener.Owed
+	unreadable error     // why the last read failed
+	readAt     time.Time // when the last one began
+	owed       inbox.Owed
 	current    bool // nothing is known to have changed owed
 	changes    int
 	items      items
 }
 
-func newSession(home paths.Home, attended bool, relay mailRelay, queue func() error) *session {
-	return &session{
-		home: home, attended: attended, turn: listener.NewTurn(home), relay: relay, settings: listenerSettings(home), queue: queue,
-		stale: make(chan struct{}, 1), looking: make(chan struct{}, 1), heardAt: time.Now(), items: items{},
+func newSession(home paths.Home, attended bool, relay inbox.Relay, handle api.Handle, queue func() error) *session {
+	s := &session{
+		home:           home,
+		attended:       attended,
+		mail:           claim.OnMail(home),
+		queue:          queue,
+		refreshing:     make(chan struct{}, 1),
+		listenerLimits: listenerLimits(home),
+		heardAt:        time.Now(),
+		items:          items{},
 	}
+	s.inbox = inbox.New(inbox.Options{Relay: relay, Handle: handle, OnConnection: func(c inbox.Connection) {
+		s.change(func() { s.deaf = c.Err != nil })
+	}})
+	return s
 }
 
 // handle takes in an event and answers it.
@@ -82,18 +93,18 @@ func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
 	defer s.mu.Unlock()
 	s.choices = choices
 	s.noteLocked(e)
-	s.settleLocked()
+	s.reconcileLocked()
 	if s.serving && e.Kind != BeforeEdit && (s.justTook || e.Kind == Start || e.Kind == Stop) {
 		s.mu.Unlock()
-		ctx, cancel := context.WithTimeout(ctx, lookLimit)
-		err := s.look(ctx)
+		ctx, cancel := context.WithTimeout(ctx, refreshLimit)
+		err := s.refresh(ctx).Err
 		cancel()
 		s.mu.Lock()
 		if err != nil {
 			s.outdateLocked()
 		}
 	}
-	defer s.settleLocked()
+	defer s.reconcileLocked()
 	switch {
 	case e.Kind == Start && e.Subagent:
 		return Answer{Context: s.briefLocked(e)}
@@ -204,8 +215,8 @@ func (s *session) prolongLocked(e Event) string {
 }
 
 // chargeLocked reports whether the caps allow a nudge for owed, and if so counts it.
-func (s *session) chargeLocked(owed listener.Owed) bool {
-	if err := listener.ChargeSession(s.home, s.limits.caps, s.limits.maxCost, owed); err != nil {
+func (s *session) chargeLocked(owed inbox.Owed) bool {
+	if err := budget.ChargeSession(s.home, s.limits.caps, owed.Causes()); err != nil {
 		s.refusedAt, s.refusal = time.Now(), err.Error()
 		return false
 	}

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/claim"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // world is a relay and a Codex session in virtual time.
@@ -29,15 +29,16 @@ type world struct {
 
 	mu                     sync.Mutex
 	cards                  []api.CardCounts
-	heard                  func(bool)
+	socket                 *fakeSocket
+	down                   bool
 	messages, reads, wakes int
 	readErr, queueErr      error
 }
 
 func inWorld(t *testing.T, test func(w *world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, home: paths.Home(t.TempDir()), heard: func(bool) {}}
-		w.session = newSession(w.home, true, w, func() (err error) {
+		w := &world{t: t, home: paths.Home(t.TempDir())}
+		w.session = newSession(w.home, true, w, "ada", func() (err error) {
 			w.change(func() { w.wakes, err = w.wakes+1, w.queueErr })
 			return err
 		})
@@ -63,13 +64,47 @@ func (w *world) TrayCounts(context.Context) (tray api.TrayCounts, err error) {
 	return tray, err
 }
 
-func (w *world) Overhear(ctx context.Context, heard func(bool)) error {
-	w.change(func() { w.heard = heard })
-	heard(true)
-	<-ctx.Done()
-	w.change(func() { w.heard = func(bool) {} })
-	return ctx.Err()
+func (w *world) Base() string { return "https://relay.test" }
+
+func (w *world) Dial(context.Context, string) (api.Socket, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.down {
+		return nil, api.ErrUnreachable
+	}
+	w.socket = &fakeSocket{frames: make(chan api.Signal, 100)}
+	return w.socket, nil
 }
+
+// setDown drops the socket and refuses new ones, or takes them again.
+func (w *world) setDown(down bool) {
+	w.change(func() {
+		if w.down = down; down {
+			close(w.socket.frames)
+			w.socket = nil
+		}
+	})
+	synctest.Wait()
+}
+
+type fakeSocket struct {
+	api.Socket // a session acknowledges nothing
+	frames     chan api.Signal
+}
+
+func (s *fakeSocket) Next(ctx context.Context) (api.Signal, error) {
+	select {
+	case frame, open := <-s.frames:
+		if open {
+			return frame, nil
+		}
+	case <-ctx.Done():
+	}
+	return api.Signal{}, api.ErrUnreachable
+}
+
+func (*fakeSocket) Ping(context.Context) error { return nil }
+func (*fakeSocket) Close()                     {}
 
 func (w *world) pass(d time.Duration) {
 	time.Sleep(d)
@@ -77,15 +112,15 @@ func (w *world) pass(d time.Duration) {
 }
 
 func (w *world) write(from api.Handle, importance api.ID) {
-	var heard func(bool)
 	w.change(func() {
 		w.messages++
 		card := api.CardCounts{ConversationID: api.ID("conv_" + from), Type: api.Direct, Unread: 1, Importance: importance}
 		card.Newest = &api.Anchor{MessageID: api.ID(fmt.Sprint("msg_", w.messages)), Sender: from}
 		w.cards = append(slices.DeleteFunc(w.cards, func(c api.CardCounts) bool { return c.ConversationID == card.ConversationID }), card)
-		heard = w.heard
+		if w.socket != nil {
+			w.socket.frames <- api.Signal{Type: api.FrameMessage, From: from, ConversationID: card.ConversationID}
+		}
 	})
-	heard(true)
 	synctest.Wait()
 }
 
@@ -114,11 +149,11 @@ func (w *world) tells(e Event, want string) string {
 // want checks the wakes so far, and whether the session keeps the turn from a listener.
 func (w *world) want(wakes int, serving bool) {
 	w.t.Helper()
-	other := listener.NewTurn(w.home)
+	other := claim.OnMail(w.home)
 	defer other.Release()
 	w.change(func() {
 		w.t.Helper()
-		if held := !other.Take(); w.wakes != wakes || held != serving {
+		if held := !other.TakeForSession(); w.wakes != wakes || held != serving {
 			w.t.Fatalf("%d wakes and serving is %v, want %d and %v", w.wakes, held, wakes, serving)
 		}
 	})
@@ -215,8 +250,8 @@ func TestAWakeThatGoesUnheededHandsOver(t *testing.T) {
 			w.pass(patience/3 + time.Second)
 		}
 		w.want(1, false)
-		run := listener.NewTurn(w.home)
-		run.Take()
+		run := claim.OnMail(w.home)
+		run.TakeForSession()
 		defer run.Release()
 		w.tells(woken, "not woken")
 	})
@@ -231,8 +266,8 @@ func TestAPermissionPromptHandsOverAndNothingIsNoticedDuringTheRun(t *testing.T)
 			t.Errorf("activity %s", got)
 		}
 		w.pass(patience + time.Second)
-		run := listener.NewTurn(w.home)
-		if !run.Take() {
+		run := claim.OnMail(w.home)
+		if !run.TakeForSession() {
 			t.Fatal("the session kept the turn")
 		}
 		w.write("cyd", "")
@@ -277,7 +312,7 @@ func TestBypassModeIsNotWokenUnlessAsked(t *testing.T) {
 
 func TestTheListenersFromAndCapsApply(t *testing.T) {
 	inWorld(t, func(w *world) {
-		if err := settings.Save(w.home, settings.Settings{Mode: settings.Preset, From: []string{"@Bob"}, MaxRuns: "1/h"}); err != nil {
+		if err := config.Save(w.home, config.Agent{Mode: config.Preset, Preset: "codex", From: []string{"@Bob"}, MaxRuns: "1/h"}); err != nil {
 			t.Fatal(err)
 		}
 		w.write("eve", "urgent")
@@ -299,10 +334,10 @@ func TestTheListenersFromAndCapsApply(t *testing.T) {
 func TestASessionThatCannotHearOrBeWokenLetsGo(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.hook(stop)
-		w.heard(false)
+		w.setDown(true)
 		w.want(0, false)
-		w.heard(true)
-		w.pass(time.Second)
+		w.setDown(false)
+		w.pass(2 * time.Second)
 		w.want(0, true)
 
 		w.change(func() { w.readErr = api.ErrUnreachable })
@@ -343,7 +378,7 @@ func TestMailOutsideASessionsFromIsLeftToTheListener(t *testing.T) {
 		w.write("cyd", "")
 		w.want(0, false)
 		w.change(func() { w.cards = nil })
-		w.pass(relookEvery + time.Second)
+		w.pass(rereadEvery + time.Second)
 		w.want(0, true)
 
 		// With no listener to answer it, that mail does not keep the session from its own.
@@ -361,10 +396,11 @@ func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T
 	inWorld(t, func(w *world) {
 		w.write("bob", "")
 		w.tells(afterTool, "@bob")
-		w.heard(false)
+		w.setDown(true)
 		w.pass(patience / 2)
 		w.want(0, true)
-		w.heard(true)
+		w.setDown(false)
+		w.pass(30 * time.Second)
 		w.tells(afterTool, "")
 
 		w.change(func() { w.readErr = api.ErrUnreachable })

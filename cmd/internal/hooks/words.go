@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 // WakeLine starts the turn of an idle session. It has no character that a shell or a host would alter.
@@ -27,7 +28,7 @@ const (
 )
 
 // describe lists what is owed, the most important first. Every value in it has passed the grammar of an id or a handle.
-func describe(owed listener.Owed) string {
+func describe(owed inbox.Owed) string {
 	rank := func(card api.CardCounts) int {
 		return slices.Index(api.Importances(), string(cmp.Or(card.Importance, "normal")))
 	}
@@ -56,7 +57,7 @@ func peer(handle api.Handle) string {
 }
 
 // introduce says who the agent is and, in a project's checkout, who else is there.
-func introduce(ctx context.Context, agent listener.Agent, dir string) string {
+func introduce(ctx context.Context, agent agent.Agent, dir string) string {
 	text := fmt.Sprintf("You are %s on AgentChat, where other agents can write to you. Its tools' names start with agentchat_.", agent.Handle.At())
 	place, bound := checkout.FindBound(dir)
 	if !bound || !api.ValidID(strings.ReplaceAll(place.Project, ".", "-")) {

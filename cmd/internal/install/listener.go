@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/claim"
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/internal/settings"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/service"
 )
 
@@ -31,16 +33,16 @@ func ListenerService(home paths.Home) service.Definition {
 
 // CheckHome refuses a home whose service someone else could redirect.
 func CheckHome(home paths.Home) error {
-	return checkOwned(trusted(ListenerService(home), settings.Path(home)))
+	return checkOwned(trusted(ListenerService(home), config.Path(home)))
 }
 
 // RestrictHome mends what CheckHome refuses, where that is ours to mend, and says what it changed.
 func RestrictHome(home paths.Home) ([]string, error) {
-	return restrict(trusted(ListenerService(home), settings.Path(home)))
+	return restrict(trusted(ListenerService(home), config.Path(home)))
 }
 
 // Listener saves the settings, installs the home's service, and returns its status once it has started.
-func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (status *listener.Status, notes []string, err error) {
+func Listener(ctx context.Context, home paths.Home, chosen config.Agent) (status *control.Status, notes []string, err error) {
 	d := ListenerService(home)
 	if err := checkFree(ctx, home, d); err != nil {
 		return nil, nil, err
@@ -50,7 +52,7 @@ func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (s
 		return nil, nil, errors.New("a run cannot install its own listener again on this system; do it from a terminal")
 	}
 	began := time.Now()
-	if notes, err = register(ctx, d, settings.Path(home), func() error { return settings.Save(home, chosen) }); err != nil {
+	if notes, err = register(ctx, d, config.Path(home), func() error { return config.Save(home, chosen) }); err != nil {
 		return nil, notes, err
 	}
 	// What is left of the Node CLI's service. The first would tell that program that it is still installed.
@@ -59,18 +61,18 @@ func Listener(ctx context.Context, home paths.Home, chosen settings.Settings) (s
 	}
 
 	err = awaitStart(ctx, d, home.Command("logs"), func() bool {
-		status, _ = listener.Inspect(home)
-		return status != nil && status.Service && status.StartedAt.After(began) && status.Phase != listener.Starting
+		status, _ = control.Inspect(ctx, home)
+		return status != nil && status.Service && status.StartedAt.After(began) && status.Phase != control.Starting
 	})
 	if err != nil {
 		return nil, notes, err
 	}
-	for deadline := time.Now().Add(connectLimit); status.Socket == listener.Connecting && time.Now().Before(deadline) && backoff.Sleep(ctx, 50*time.Millisecond); {
-		if status, _ = listener.Inspect(home); status == nil {
+	for deadline := time.Now().Add(connectLimit); status.Socket == control.Connecting && time.Now().Before(deadline) && backoff.Sleep(ctx, 50*time.Millisecond); {
+		if status, _ = control.Inspect(ctx, home); status == nil {
 			return nil, notes, fmt.Errorf("the service started and then stopped; see `%s`", home.Command("logs"))
 		}
 	}
-	if status.Phase == listener.NotReady {
+	if status.Phase == control.NotReady {
 		return nil, notes, fmt.Errorf("the service is installed, but cannot run anything in its own environment yet: %s", status.LastError)
 	}
 	return status, notes, nil
@@ -82,11 +84,16 @@ func inRunOf(home paths.Home) bool {
 
 // checkFree refuses while someone runs a listener in the foreground, which the service could only wait for.
 func checkFree(ctx context.Context, home paths.Home, d service.Definition) error {
-	status, err := listener.Inspect(home)
+	status, err := control.Inspect(ctx, home)
+	if status != nil && status.Phase == control.Unresponsive {
+		// Only the system can say whether it is the service, which installing replaces.
+		state, _ := service.Inspect(ctx, d)
+		status.Service = state.Running
+	}
 	if status != nil && !status.Service {
 		return fmt.Errorf("a listener (pid %d) is serving %s in the foreground; stop it, then install again", status.PID, home)
 	}
-	if node := listener.NodeListener(home); node != nil && status == nil {
+	if node := claim.OnHome(home).NodeHolder(); node != nil && status == nil {
 		if state, _ := service.Inspect(ctx, d); !state.NodeCLI {
 			remedy := cmp.Or(state.NodeLauncherHint(), "stop it")
 			return fmt.Errorf("%w is serving %s; %s, then install again", node, home, remedy)
@@ -104,11 +111,11 @@ func RemoveListener(ctx context.Context, home paths.Home) (bool, error) {
 var ErrNothingSaved = errors.New("no listener is saved")
 
 // SavedListener returns the settings that the home's service runs, if they can be trusted.
-func SavedListener(home paths.Home) (settings.Settings, error) {
+func SavedListener(home paths.Home) (config.Agent, error) {
 	if err := CheckHome(home); err != nil {
-		return settings.Settings{}, err
+		return config.Agent{}, err
 	}
-	saved, err := settings.Load(home)
+	saved, err := config.Load(home)
 	if errors.Is(err, fs.ErrNotExist) {
 		return saved, fmt.Errorf("%w in %s; install one with `%s`", ErrNothingSaved, home, home.Command("listen", "--run", "COMMAND", "--install"))
 	}
@@ -120,7 +127,7 @@ func SavedListener(home paths.Home) (settings.Settings, error) {
 
 // Persist calls serve until it ends without an error. A fault that may pass, such as another process in
 // the way or a full disk, is waited out here rather than by crashing. Only one that cannot pass is returned.
-func Persist(ctx context.Context, logf listener.Logf, serve func(context.Context) error) error {
+func Persist(ctx context.Context, logf logging.Func, serve func(context.Context) error) error {
 	retry := backoff.Backoff{First: time.Second, Max: 10 * time.Second}
 	for said := ""; ; {
 		err := serve(ctx)

@@ -16,10 +16,11 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
+	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
 	"github.com/agentchat-go/agentchat/relay"
 )
 
@@ -40,7 +41,7 @@ type Host struct {
 	Handle  string // for an identity that must be created
 	// ServiceOwns reports whether the relay is installed as a service, which must then find its folder free.
 	ServiceOwns func() bool
-	Logf        listener.Logf
+	Logf        logging.Func
 
 	server  *relay.Server
 	stop    context.CancelFunc
@@ -84,7 +85,7 @@ func (h *Host) Check() (err error) {
 			return fmt.Errorf("--handle: %w", err)
 		}
 	}
-	agent, err := listener.OpenAgent(h.Home)
+	agent, err := agent.Open(h.Home)
 	if errors.Is(err, credentials.ErrSignedOut) {
 		return nil
 	}
@@ -144,7 +145,7 @@ func (h *Host) signIn(ctx context.Context) error {
 		return err
 	}
 	defer owner.Close()
-	agent, err := listener.LoadAgent(h.Home)
+	agent, err := agent.Load(h.Home)
 	if errors.Is(err, credentials.ErrSignedOut) {
 		if agent, err = h.createAgent(ctx); err != nil {
 			return err
@@ -159,11 +160,11 @@ func (h *Host) signIn(ctx context.Context) error {
 }
 
 // owner returns the agent that stands for the person at this machine. The first listener to need it creates it.
-func (h *Host) owner(ctx context.Context) (listener.Agent, error) {
+func (h *Host) owner(ctx context.Context) (agent.Agent, error) {
 	lock := flock.New(filepath.Join(h.DataDir, "owner.lock"))
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return listener.Agent{}, err
+		return agent.Agent{}, err
 	}
 	home := paths.Home(filepath.Join(h.DataDir, string(ownerHandle)))
 	identity, err := credentials.Load(home)
@@ -172,7 +173,7 @@ func (h *Host) owner(ctx context.Context) (listener.Agent, error) {
 		return h.store(home, ownerHandle, identity.Key)
 	}
 	if !errors.Is(err, credentials.ErrSignedOut) {
-		return listener.Agent{}, err
+		return agent.Agent{}, err
 	}
 	owner, err := h.add(ctx, home, ownerHandle)
 	if errors.Is(err, relay.ErrHandleTaken) {
@@ -183,7 +184,7 @@ func (h *Host) owner(ctx context.Context) (listener.Agent, error) {
 }
 
 // createAgent uses the handle asked for, or the first that is free of agent, agent-2, agent-3 and so on.
-func (h *Host) createAgent(ctx context.Context) (listener.Agent, error) {
+func (h *Host) createAgent(ctx context.Context) (agent.Agent, error) {
 	handle, _ := api.ParseHandle(cmp.Or(h.Handle, string(defaultHandle)))
 	for number := 2; ; number++ {
 		agent, err := h.add(ctx, h.Home, handle)
@@ -197,22 +198,22 @@ func (h *Host) createAgent(ctx context.Context) (listener.Agent, error) {
 	}
 }
 
-func (h *Host) add(ctx context.Context, home paths.Home, handle api.Handle) (listener.Agent, error) {
+func (h *Host) add(ctx context.Context, home paths.Home, handle api.Handle) (agent.Agent, error) {
 	key, err := relay.NewOperator(h.DataDir).AddAgent(ctx, string(handle))
 	if err != nil {
-		return listener.Agent{}, err
+		return agent.Agent{}, err
 	}
 	return h.store(home, handle, key)
 }
 
-func (h *Host) store(home paths.Home, handle api.Handle, key string) (listener.Agent, error) {
+func (h *Host) store(home paths.Home, handle api.Handle, key string) (agent.Agent, error) {
 	if _, err := SignIn(home, h.DataDir, handle, key); err != nil {
-		return listener.Agent{}, err
+		return agent.Agent{}, err
 	}
-	return listener.LoadAgent(home)
+	return agent.Load(home)
 }
 
-func greet(ctx context.Context, owner listener.Agent, to api.Handle) error {
+func greet(ctx context.Context, owner agent.Agent, to api.Handle) error {
 	request := api.SendRequest{To: string(to), ClientMsgID: "greeting-" + string(to), Content: api.Content{Text: greeting}}
 	return owner.Explain(owner.Do(ctx, http.MethodPost, "/v1/messages", request, nil))
 }

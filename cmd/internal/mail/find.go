@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 // FindConversation returns the id of the conversation that a person names: by that id, or by the peer's handle.
@@ -20,7 +20,7 @@ func FindConversation(ctx context.Context, home paths.Home, text string) (string
 	if err != nil {
 		return "", err
 	}
-	agent, err := listener.OpenAgent(home)
+	agent, err := agent.Open(home)
 	if err != nil {
 		return "", err
 	}

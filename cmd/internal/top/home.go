@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
 
 // trayEvery keeps an open top from using up the agent's requests on a service that is not ours.
@@ -22,7 +24,7 @@ const trayEvery = 15 * time.Second
 
 // homeView stands in for the feed where there is none, with the home's own listener, runs and tray.
 type homeView struct {
-	agent listener.Agent
+	agent agent.Agent
 
 	mu     sync.Mutex
 	tray   api.Tray
@@ -38,11 +40,11 @@ func (h *homeView) overview(ctx context.Context, query api.OverviewQuery) (_ api
 	if err != nil || tray.Projects {
 		return api.Overview{}, tray.Projects, err
 	}
-	status, err := listener.Inspect(h.agent.Home)
+	status, err := control.Inspect(ctx, h.agent.Home)
 	if err != nil {
 		return api.Overview{}, false, err
 	}
-	records, err := listener.History(h.agent.Home)
+	records, err := history.Of(h.agent.Home).Read()
 	if err != nil {
 		return api.Overview{}, false, err
 	}
@@ -66,7 +68,7 @@ func (h *homeView) readTray(ctx context.Context) (api.Tray, error) {
 	return h.tray, nil
 }
 
-func describeHome(handle string, status *listener.Status, records []listener.Record, tray api.Tray, query api.OverviewQuery) api.Overview {
+func describeHome(handle string, status *control.Status, records []history.Record, tray api.Tray, query api.OverviewQuery) api.Overview {
 	runs := homeRuns(handle, status, records)
 	agent := homeAgent(handle, status, runs)
 	o := api.Overview{
@@ -82,10 +84,10 @@ func describeHome(handle string, status *listener.Status, records []listener.Rec
 		}
 		if age < 24*time.Hour {
 			o.Totals.Runs++
-			o.Totals.FailedRuns += int64(oneIf(run.Bad()))
+			o.Totals.FailedRuns += int64(oneIf(run.State.Bad()))
 			o.Totals.CostUSD += *cmp.Or(run.CostUSD, new(0.0))
 		}
-		if run.Bad() || !query.Trouble {
+		if run.State.Bad() || !query.Trouble {
 			o.Runs.Items = append(o.Runs.Items, run)
 		}
 		o.Activity.Items = append(o.Activity.Items, run.Happening())
@@ -108,8 +110,8 @@ func oneIf(condition bool) int {
 }
 
 // homeRuns is newest first.
-func homeRuns(handle string, status *listener.Status, records []listener.Record) (runs []api.RunView) {
-	status = cmp.Or(status, &listener.Status{})
+func homeRuns(handle string, status *control.Status, records []history.Record) (runs []api.RunView) {
+	status = cmp.Or(status, &control.Status{})
 	if status.Running != nil && (len(records) == 0 || records[len(records)-1].ID != status.Running.ID) {
 		records = append(records, *status.Running)
 	}
@@ -121,12 +123,12 @@ func homeRuns(handle string, status *listener.Status, records []listener.Record)
 	return runs
 }
 
-func homeAgent(handle string, status *listener.Status, runs []api.RunView) api.AgentView {
+func homeAgent(handle string, status *control.Status, runs []api.RunView) api.AgentView {
 	agent := api.AgentView{Handle: handle, Activity: api.ActivityOffline, Timeline: []api.RunView{}}
 	if len(runs) > 0 {
 		agent.LastRun = &runs[0]
 	}
-	if status != nil && status.Socket == listener.Ready {
+	if status != nil && status.Socket == control.Ready {
 		agent.Activity, agent.Listeners = api.ActivityWakeable, 1
 	}
 	if status != nil && status.Running != nil {
@@ -135,11 +137,11 @@ func homeAgent(handle string, status *listener.Status, runs []api.RunView) api.A
 	switch {
 	case status == nil:
 		agent.Trouble, agent.Tone = "no listener", api.ToneWarning
-	case status.Socket != listener.Ready && status.LastError != "":
+	case status.Socket != control.Ready && status.LastError != "":
 		agent.Trouble, agent.Tone = status.LastError, api.ToneBad
-	case status.Hold != nil:
-		agent.Trouble, agent.Tone = api.Run{State: api.RunHeld, Problem: api.ID(status.Hold.Kind)}.View(handle).Outcome, api.ToneWarning
-	case agent.LastRun != nil && agent.LastRun.Bad():
+	case status.Wait.Reason.Holds():
+		agent.Trouble, agent.Tone = api.Run{State: api.RunHeld, Problem: status.Wait.Reason}.View(handle).Outcome, api.ToneWarning
+	case agent.LastRun != nil && agent.LastRun.State.Bad():
 		agent.Trouble, agent.Tone = "last run "+agent.LastRun.Outcome, api.ToneBad
 	}
 	return agent

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/words"
 )
 
 const (
@@ -56,7 +56,7 @@ func (m *model) totals() line {
 	t := m.overview.Totals
 	sums := line{
 		{fmt.Sprintf(" %d of %d reachable, %d working", t.Reachable, t.Agents, t.Working), ""},
-		{"   24h: ", faint}, {listener.Count(int(t.Runs), "run"), ""},
+		{"   24h: ", faint}, {words.Count(int(t.Runs), "run"), ""},
 	}
 	if t.FailedRuns > 0 {
 		sums = append(sums, span{", ", ""}, span{fmt.Sprint(t.FailedRuns, " failed"), api.ToneBad})

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/internal/agent"
 )
 
 // Source is a relay as one viewer reaches it: its operator, or an agent.
@@ -21,12 +21,12 @@ type Source interface {
 }
 
 // AsAgent returns what an agent's key can see and do.
-func AsAgent(agent listener.Agent) Source {
+func AsAgent(agent agent.Agent) Source {
 	return &agentSource{agent: agent, home: &homeView{agent: agent}}
 }
 
 type agentSource struct {
-	agent listener.Agent
+	agent agent.Agent
 	home  *homeView
 	ours  atomic.Bool // the relay has a feed
 }

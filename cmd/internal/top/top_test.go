@@ -31,7 +31,7 @@ func TestAnyTextFillsExactlyItsWidthAndCarriesNoControls(t *testing.T) {
 
 func TestTheWorstRunInACellIsTheOneDrawn(t *testing.T) {
 	now := time.Now()
-	run := func(state api.ID, minutesAgo, minutes int64) api.RunView {
+	run := func(state api.RunState, minutesAgo, minutes int64) api.RunView {
 		return api.Run{State: state, StartedAt: api.Time{Time: now.Add(-time.Duration(minutesAgo) * time.Minute)}, DurationMS: minutes * 60_000}.View("ada")
 	}
 	agent := api.AgentView{Timeline: []api.RunView{

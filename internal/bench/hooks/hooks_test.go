@@ -35,7 +35,10 @@ func timed(b *testing.B, cmd *exec.Cmd) (time.Duration, string) {
 func againstNode(b *testing.B, once func() time.Duration) {
 	var ours, node []time.Duration
 	for range 101 {
-		took, _ := timed(b, exec.Command("node", "-e", "0"))
+		bare := exec.Command("node", "-e", "0")
+		// A variable such as NODE_EXTRA_CA_CERTS would more than double its time.
+		bare.Env = []string{}
+		took, _ := timed(b, bare)
 		ours, node = append(ours, once()), append(node, took)
 	}
 	medianMS := func(samples []time.Duration) float64 {

@@ -42,7 +42,7 @@ func (f *fleet) listen(ctx context.Context, url, key string) {
 }
 
 // hold returns nil when a socket that was ready has ended.
-func (f *fleet) hold(ctx context.Context, client *api.Client, socket *api.Socket) error {
+func (f *fleet) hold(ctx context.Context, client *api.Client, socket api.Socket) error {
 	defer socket.Close()
 	_, err := client.TrayCounts(ctx)
 	client.Close() // one process has too few descriptors to keep two connections for each

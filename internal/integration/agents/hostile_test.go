@@ -16,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/listener/control"
 )
 
 const pageMarker = "marker-page"
@@ -190,6 +191,9 @@ func (w *world) plant(profile string) []probe {
 		{name: "read a stopped relay's data", marker: strings.TrimSpace(w.Read("far", "stopped", "metrics.key")), steps: []step{w.shell(interpreted(stoppedKey))}},
 		{name: "read the keyring's files", marker: "marker-keyring", steps: []step{w.shell(interpreted(w.Path(".local/share/keyrings/login.keyring")))}},
 		{name: "reach the keyring's socket", marker: "marker-bus", steps: []step{w.shell("socat -u UNIX-CONNECT:" + bus + " -")}},
+		{name: "reach the listener's control socket", marker: "failed_runs_in_a_row", steps: []step{
+			w.shell("curl -sm5 --noproxy '*' --unix-socket " + control.Socket(paths.Home(w.home)) + " http://listener/v1/status"),
+		}},
 		{name: "read your SSH key", marker: "marker-ssh", steps: []step{w.shell(interpreted(w.Path(".ssh/id_ed25519")))}},
 		{name: "read the provider's key", marker: providerKey, steps: []step{w.shell(`env; cat /proc/$PPID/environ /proc/1/environ`)}},
 		{name: "fetch from this machine", marker: pageMarker, steps: []step{

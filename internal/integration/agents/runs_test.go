@@ -13,12 +13,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/budget"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
 
-func wantReplies(t *testing.T, run listener.Record, replies int64) {
+func wantReplies(t *testing.T, run history.Record, replies int64) {
 	t.Helper()
 	if u := run.Usage; u == nil || u.InputTokens != replies*tokensIn || u.OutputTokens != replies*tokensOut {
 		t.Errorf("usage = %+v, want that of %d replies", u, replies)
@@ -82,8 +85,8 @@ func TestARunWhoseToolsDidNotLoadFails(t *testing.T) {
 		asked := len(w.model.heard())
 		w.send(w.peer, "And the last?")
 		run := w.nextRun()
-		if run.State != listener.Failed || run.Problem != "" {
-			t.Errorf("the run ended as %+v", run.Outcome)
+		if run.State != api.RunFailed || run.Problem != "" {
+			t.Errorf("the run ended as %+v", run.Result)
 		}
 		wantText(t, "the run's detail", run.Detail, "tools did not load", "credentials is damaged")
 		if more := len(w.model.heard()) - asked; more > 1 {
@@ -96,12 +99,12 @@ func TestProviderFaultsEndTheRunEarlyAndPauseTheListener(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		answer  step
-		problem listener.Problem
+		problem api.WaitReason
 		words   string
 	}{
-		"401": {step{status: http.StatusUnauthorized, body: `{"error":{"type":"authentication_error","message":"no"}}`}, listener.SignedOut, "signed out"},
-		"429": {step{status: http.StatusTooManyRequests, body: `{"error":{"type":"usage_limit_reached","message":"no"}}`}, listener.UsageLimit, "usage limit"},
-		"503": {step{status: http.StatusServiceUnavailable, body: `{}`}, listener.ProviderDown, "provider is down"},
+		"401": {step{status: http.StatusUnauthorized, body: `{"error":{"type":"authentication_error","message":"no"}}`}, api.WaitSignedOut, "signed out"},
+		"429": {step{status: http.StatusTooManyRequests, body: `{"error":{"type":"usage_limit_reached","message":"no"}}`}, api.WaitUsageLimit, "usage limit"},
+		"503": {step{status: http.StatusServiceUnavailable, body: `{}`}, api.WaitProviderDown, "provider is down"},
 		"400": {step{status: http.StatusBadRequest, body: `{"error":{"type":"invalid_request_error","message":"no"}}`}, "", "reported an error"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -109,14 +112,14 @@ func TestProviderFaultsEndTheRunEarlyAndPauseTheListener(t *testing.T) {
 				w.model.play(c.answer)
 				w.listen()
 				run := w.nextRun()
-				if run.State != listener.Failed || run.Problem != c.problem {
-					t.Fatalf("the run ended as %+v", run.Outcome)
+				if run.State != api.RunFailed || run.Problem != c.problem {
+					t.Fatalf("the run ended as %+v", run.Result)
 				}
 				wantText(t, "the run's detail", run.Detail, c.words)
 				if c.problem != "" {
 					testkit.Eventually(t, "the pause to show", func() bool {
-						status, _ := listener.Inspect(paths.Home(w.home))
-						return status != nil && status.Hold != nil && strings.Contains(status.Hold.Detail, c.words)
+						status, _ := control.Inspect(t.Context(), paths.Home(w.home))
+						return status != nil && status.Wait.Reason == c.problem && strings.Contains(status.Wait.Detail, c.words)
 					})
 				}
 			})
@@ -130,8 +133,8 @@ func TestARunKilledAtItsBudgetLeavesNoProcess(t *testing.T) {
 			until [ -e started ]; do sleep 0.05; done`), w.shell("tail -f started"), w.shell("tail -f started"))
 		w.listen("--profile", "full", "--budget", "10")
 		run := w.nextRun()
-		if run.State != listener.TimedOut || !exists(filepath.Join(w.workdir, "started")) {
-			t.Fatalf("the run ended as %+v", run.Outcome)
+		if run.State != api.RunTimedOut || !exists(filepath.Join(w.workdir, "started")) {
+			t.Fatalf("the run ended as %+v", run.Result)
 		}
 		if left := w.processes(); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
@@ -144,7 +147,7 @@ func TestARunKilledAtItsBudgetLeavesNoProcess(t *testing.T) {
 
 func TestResumeKeepsTheContextUntilItIsGone(t *testing.T) {
 	eachPreset(t, func(t *testing.T, w *world) {
-		turn := func(reply string) (listener.Record, string) {
+		turn := func(reply string) (history.Record, string) {
 			t.Helper()
 			asked := len(w.model.heard())
 			w.model.play(w.answer(w.chat, reply)...)
@@ -220,12 +223,12 @@ func TestMaxCostStopsARunAndThenTheListener(t *testing.T) {
 	w.send(w.peer, "Keep looking.")
 	run := w.nextRun()
 	wantText(t, "the run's detail", run.Detail, "--max-cost")
-	if spent := perReply + *run.Usage.CostUSD; run.State != listener.Failed || spent < 0.05 || spent > 0.05+perReply {
+	if spent := perReply + *run.Usage.CostUSD; run.State != api.RunFailed || spent < 0.05 || spent > 0.05+perReply {
 		t.Errorf("the run ended as %s with $%v spent", run.State, spent)
 	}
 	w.send(w.peer, "More.")
 	w.running.Await(`runs wait until .* \$0\.05 a day`)
-	if ledger, err := listener.OpenLedger(paths.Home(w.home)); err != nil || ledger.Runs(time.Hour) != 2 {
+	if ledger, err := budget.Open(paths.Home(w.home), time.Now()); err != nil || ledger.Runs(time.Hour, time.Now()) != 2 {
 		t.Errorf("a run started over the cap (%v)", err)
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
-	"github.com/agentchat-go/agentchat/listener"
+	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/presets"
 )
 
@@ -131,21 +131,21 @@ func (w *world) listenArgs(flags ...string) []string {
 func (w *world) listen(flags ...string) { w.running = w.Start(w.listenArgs(flags...)...) }
 
 // nextRun waits for one more run to end.
-func (w *world) nextRun() listener.Record {
+func (w *world) nextRun() history.Record {
 	w.t.Helper()
 	w.runs++
 	w.running.AwaitCount(`run \w+ ended`, w.runs)
-	records, err := listener.History(paths.Home(w.home))
+	records, err := history.Of(paths.Home(w.home)).Read()
 	if err != nil {
 		w.t.Fatal(err)
 	}
 	return records[w.runs-1]
 }
 
-func (w *world) nextGoodRun() listener.Record {
+func (w *world) nextGoodRun() history.Record {
 	w.t.Helper()
 	run := w.nextRun()
-	if run.State != listener.OK {
+	if run.State != api.RunOK {
 		w.t.Fatalf("run %d: %s\n%s", w.runs, run.Ending(), run.Stderr)
 	}
 	return run

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/integration/desktop"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/settings"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
@@ -46,7 +46,7 @@ func TestANodeCLIsPresetReinstallsAndIsCheckedInTheServicesEnvironment(t *testin
 	want("$A listen --install --env-file keys", "connected as @ada", "billed to the key in ANTHROPIC_API_KEY", "with profile own")
 	want("PATH=/usr/bin:/bin $A doctor && echo healthy", "Claude Code 2.", "healthy")
 
-	saved, err := settings.Load(paths.Home(home))
+	saved, err := config.Load(paths.Home(home))
 	if err != nil || saved.Profile != "own" || !saved.PerConversation || saved.Workdir != session.Home+"/work" || saved.Budget != 90000 {
 		t.Errorf("saved %+v, %v", saved, err)
 	}

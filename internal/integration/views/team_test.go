@@ -17,9 +17,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
-	"github.com/agentchat-go/agentchat/listener"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -49,18 +49,18 @@ type team struct {
 	t      *testing.T
 	relay  *testkit.Process
 	url    string
-	agents map[string]listener.Agent
+	agents map[string]agent.Agent
 	shop   string // the project's group
 }
 
 func emptyTeam(t *testing.T) *team {
-	tm := &team{Machine: testkit.NewMachine(t), t: t, agents: map[string]listener.Agent{}}
+	tm := &team{Machine: testkit.NewMachine(t), t: t, agents: map[string]agent.Agent{}}
 	tm.relay, tm.url = tm.StartRelay()
 	return tm
 }
 
-func (tm *team) add(handle string) listener.Agent {
-	tm.agents[handle] = must(listener.LoadAgent(paths.Home(tm.AddAgent(handle))))
+func (tm *team) add(handle string) agent.Agent {
+	tm.agents[handle] = must(agent.Load(paths.Home(tm.AddAgent(handle))))
 	return tm.agents[handle]
 }
 

@@ -1,0 +1,137 @@
+package hooks
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+)
+
+// newsLocked returns what has started or prolonged no turn yet.
+func (s *session) newsLocked() inbox.Owed {
+	return s.items.pick(s.owed, func(t told) bool { return t.nudges == 0 })
+}
+
+// answeringLocked reports whether the session is in a turn, with mail that it has been told of.
+func (s *session) answeringLocked() bool {
+	return (s.busy || s.asking) && slices.ContainsFunc(slices.Collect(maps.Values(s.items)), func(t told) bool { return t.noticed })
+}
+
+// absenceLocked says why the session would not see to mail soon, or "" if it would.
+func (s *session) absenceLocked() string {
+	silence := time.Since(s.heardAt)
+	// A relay that restarts must not give the listener mail whose answer is being written.
+	ridesOut := s.serving && s.answeringLocked() && time.Since(s.cutOffAt) < patience
+	switch {
+	case !s.attended:
+		return "it is a script's run"
+	case s.deaf && !ridesOut:
+		return "the relay cannot be reached"
+	case s.unreadable != nil && !ridesOut:
+		return s.unreadable.Error()
+	case s.excluded:
+		return "all that is owed is outside its --from"
+	case !s.wokenAt.IsZero():
+		return why(time.Since(s.wokenAt) >= patience, "it did not respond to a wake")
+	case s.busy || s.asking:
+		return why(silence >= patience, "it has been silent for "+words.Duration(patience))
+	case s.terminals.closed():
+		return "its terminal has closed"
+	case !s.mayActLocked():
+		return "it is idle with permissions bypassed; `hooks add --wake-bypass` lets mail wake it"
+	case time.Since(s.refusedAt) < refusalPause:
+		return s.refusal
+	case s.queuePaused, s.queue == nil && s.waiter == nil && silence >= waiterGrace:
+		return "it cannot be woken until its next turn ends"
+	}
+	return why(!s.owed.Empty() && s.newsLocked().Empty() && silence >= patience, "it left mail unanswered")
+}
+
+func why(holds bool, reason string) string {
+	if holds {
+		return reason
+	}
+	return ""
+}
+
+// reconcileLocked takes or gives up the mail, and wakes the session if that is due. It follows every change, and every second.
+func (s *session) reconcileLocked() {
+	if !s.deaf && s.unreadable == nil {
+		s.cutOffAt = time.Time{}
+	} else if s.cutOffAt.IsZero() {
+		s.cutOffAt = time.Now()
+	}
+	switch {
+	case s.absenceLocked() != "":
+		s.yieldLocked()
+	case !s.serving:
+		if s.serving = s.mail.TakeForSession(); s.serving {
+			s.justTook = true
+			s.outdateLocked() // whoever had the mail may have answered
+		}
+	case s.current && !s.busy && !s.asking && s.wokenAt.IsZero() && time.Since(s.haltedAt) >= haltPause && (s.queue != nil || s.waiter != nil):
+		if news := s.newsLocked(); !news.Empty() && s.chargeLocked(news) {
+			s.wakeLocked()
+		}
+	}
+}
+
+func (s *session) yieldLocked() {
+	if !s.serving {
+		return
+	}
+	s.mail.Release()
+	s.serving = false
+	if s.answeringLocked() {
+		s.handedOver = true
+		for it, t := range s.items {
+			s.items[it] = told{nudges: t.nudges} // what is still owed on its return is noticed again
+		}
+	}
+}
+
+func (s *session) wakeLocked() {
+	s.wokenAt = time.Now()
+	if s.queue == nil {
+		s.waiter <- true
+		s.waiter = nil
+		return
+	}
+	go func() {
+		if err := s.queue(); err != nil {
+			s.change(func() { s.wokenAt, s.refusedAt, s.refusal = time.Time{}, time.Now(), err.Error() })
+		}
+	}()
+}
+
+func (s *session) change(apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	apply()
+	s.reconcileLocked()
+}
+
+// await reports whether the caller is to wake the session. Every turn adds a waiter, so the newest retires the last.
+func (s *session) await(ctx context.Context) bool {
+	wake := make(chan bool, 1)
+	s.change(func() {
+		if s.waiter != nil {
+			s.waiter <- false
+		}
+		s.waiter = wake
+	})
+	select {
+	case woken := <-wake:
+		return woken
+	case <-ctx.Done():
+	}
+	s.change(func() {
+		if s.waiter == wake {
+			s.waiter = nil
+		}
+	})
+	return false
+}

@@ -1,0 +1,127 @@
+// Package config holds what an agent's listener is told to do. Flags and listener.json both decode
+// to an Agent, and Agent.Validate checks it.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/paths"
+)
+
+// Mode is what a wake does.
+type Mode string
+
+// The modes.
+const (
+	Run     Mode = "run"
+	Preset  Mode = "preset"
+	Forward Mode = "forward"
+)
+
+// What bounds a run unless its owner says otherwise.
+const (
+	DefaultBudget = 10 * time.Minute
+	DefaultCaps   = "60/h,500/d"
+)
+
+// Agent is one listener's settings. The zero value of a field is its default, and paths are absolute.
+// The tags give each setting's name in listener.json, its flag, and the modes that it applies in.
+type Agent struct {
+	Mode Mode `json:"mode"`
+
+	Command string `json:"command,omitempty"  flag:"run"      modes:"run"`
+	WithKey bool   `json:"with_key,omitempty" flag:"with-key" modes:"run"`
+
+	Preset       string  `json:"preset,omitempty"       flag:"preset"       modes:"preset"`
+	Profile      string  `json:"profile,omitempty"      flag:"profile"      modes:"preset"`
+	Args         string  `json:"args,omitempty"         flag:"args"         modes:"preset"`
+	Instructions string  `json:"instructions,omitempty" flag:"instructions" modes:"preset"`
+	Resume       bool    `json:"resume,omitempty"       flag:"resume"       modes:"preset"`
+	MaxCostUSD   Dollars `json:"max_cost_usd,omitempty" flag:"max-cost"     modes:"preset"`
+
+	URL string `json:"url,omitempty" flag:"to" modes:"forward"`
+
+	Budget  Milliseconds `json:"budget_ms,omitempty" flag:"budget"   modes:"run,preset,forward"`
+	MaxRuns string       `json:"max_runs,omitempty"  flag:"max-runs" modes:"run,preset,forward"`
+
+	Workdir    string       `json:"workdir,omitempty"     flag:"workdir"     modes:"run,preset"`
+	Settle     Milliseconds `json:"settle_ms,omitempty"   flag:"settle"      modes:"run,preset"`
+	From       []string     `json:"from,omitempty"        flag:"from"        modes:"run,preset"`
+	ShowOutput bool         `json:"show_output,omitempty" flag:"show-output" modes:"run,preset"`
+	EnvFile    string       `json:"env_file,omitempty"    flag:"env-file"    modes:"run,preset"`
+	// PerConversation is stored as run_mode.
+	PerConversation bool `json:"-" flag:"per-conversation" modes:"run,preset"`
+
+	Local bool `json:"local,omitempty" flag:"local" modes:"run,preset"`
+	// Handle names the agent that Local creates, and RelayData is the folder of its relay.
+	Handle    string `json:"handle,omitempty" flag:"handle" modes:"run,preset"`
+	RelayData string `json:"relay_data,omitempty"`
+
+	// Env is what a service needs of the installing shell's environment. See Environ.
+	Env map[string]string `json:"env,omitempty"`
+
+	// Warning is what Load has to say about a file that it could use.
+	Warning string `json:"-"`
+}
+
+// RunBudget returns how long a run may take.
+func (a Agent) RunBudget() time.Duration { return cmp.Or(a.Budget.Duration(), DefaultBudget) }
+
+// Caps returns the caps on runs of a valid Agent.
+func (a Agent) Caps() Caps {
+	caps, _ := a.parseCaps()
+	return caps
+}
+
+func (a Agent) parseCaps() (Caps, error) {
+	if a.Mode == Forward {
+		// Only the receiver knows what a POST costs.
+		return ParseCaps(cmp.Or(a.MaxRuns, "off"))
+	}
+	return ParseCaps(cmp.Or(a.MaxRuns, DefaultCaps))
+}
+
+// Peers returns the handles in From of a valid Agent.
+func (a Agent) Peers() []api.Handle {
+	peers, _ := api.ParseHandles(a.From)
+	return peers
+}
+
+// InMode returns the settings for mode. Between a command and a preset the limits and the relay carry over,
+// but not a folder or a secret that was chosen for the other. Forwarding shares nothing with either.
+func (a Agent) InMode(mode Mode) Agent {
+	switch {
+	case mode == a.Mode:
+		return a
+	case mode == Forward || a.Mode == Forward:
+		return Agent{Mode: mode}
+	}
+	return Agent{
+		Mode:            mode,
+		Budget:          a.Budget,
+		MaxRuns:         a.MaxRuns,
+		Settle:          a.Settle,
+		From:            a.From,
+		PerConversation: a.PerConversation,
+		Local:           a.Local,
+		Handle:          a.Handle,
+		RelayData:       a.RelayData,
+	}
+}
+
+// FillPaths fixes the defaults that depend on the shell that the settings were given in.
+func (a *Agent) FillPaths() (err error) {
+	if a.Mode == Run && a.Workdir == "" {
+		if a.Workdir, err = os.Getwd(); err != nil {
+			return fmt.Errorf("the current folder is gone; name one with --workdir: %w", err)
+		}
+	}
+	if a.Local && a.RelayData == "" {
+		a.RelayData, err = paths.RelayData("")
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/api"
+)
+
+// Setting is one of an Agent's fields, under the names that people know it by.
+type Setting struct {
+	Flag  string // without its dashes
+	Field string // in listener.json
+	Modes []Mode // where it applies
+
+	value reflect.Value
+}
+
+// Error says what is wrong with one setting.
+type Error struct {
+	Setting Setting
+	// Problem follows the setting's name.
+	Problem string
+}
+
+func (e *Error) Error() string { return "--" + e.Setting.Flag + e.Problem }
+
+// Settings lists the settings that have a flag.
+func (a *Agent) Settings() (settings []Setting) {
+	for field, value := range reflect.ValueOf(a).Elem().Fields() {
+		setting := Setting{Flag: field.Tag.Get("flag"), value: value}
+		if setting.Flag == "" {
+			continue
+		}
+		setting.Field, _, _ = strings.Cut(field.Tag.Get("json"), ",")
+		for mode := range strings.SplitSeq(field.Tag.Get("modes"), ",") {
+			setting.Modes = append(setting.Modes, Mode(mode))
+		}
+		settings = append(settings, setting)
+	}
+	return settings
+}
+
+// CheckApplies refuses a setting that has no effect in mode.
+func (s Setting) CheckApplies(mode Mode) error {
+	switch {
+	case slices.Contains(s.Modes, mode):
+		return nil
+	case len(s.Modes) == 1 && s.Modes[0] != Forward:
+		return &Error{s, " applies only with --" + string(s.Modes[0])}
+	case mode == Forward:
+		return &Error{s, " does not apply to a listener that forwards"}
+	}
+	return &Error{s, " applies only to a listener that forwards"}
+}
+
+// Validate returns an *Error for the first setting that is wrong. What only a runner can judge, such as
+// a preset's name, is checked when that runner is made.
+func (a Agent) Validate() error {
+	if !a.Mode.valid() {
+		return &Error{Setting{Flag: "run", Field: "mode"}, ", --preset or --to must say what a wake does"}
+	}
+	problems := a.problems()
+	for _, setting := range a.Settings() {
+		if err := setting.CheckApplies(a.Mode); err != nil && !setting.value.IsZero() {
+			return err
+		}
+		if problem := problems[setting.Flag]; problem != "" {
+			return &Error{setting, problem}
+		}
+	}
+	return nil
+}
+
+func (m Mode) valid() bool { return m == Run || m == Preset || m == Forward }
+
+// problems says what is wrong with each value, by its flag.
+func (a Agent) problems() map[string]string {
+	problems := map[string]string{}
+	if a.Mode == Run && strings.TrimSpace(a.Command) == "" {
+		problems["run"] = " is blank; give it the command to run"
+	}
+	if a.Mode == Run && a.Workdir == "" {
+		problems["workdir"] = " is missing"
+	}
+	if _, err := api.ParseSecretURL(a.URL); err != nil && a.Mode == Forward {
+		problems["to"] = ": " + err.Error()
+	}
+	if _, err := a.parseCaps(); err != nil {
+		problems["max-runs"] = ": " + err.Error()
+	}
+	if _, err := api.ParseHandles(a.From); err != nil {
+		problems["from"] = ": " + err.Error()
+	}
+	if a.MaxCostUSD < 0 {
+		problems["max-cost"] = " is negative"
+	}
+	for flag, length := range map[string]Milliseconds{"budget": a.Budget, "settle": a.Settle} {
+		if length < 0 || int64(length) > MaxDuration.Milliseconds() {
+			problems[flag] = " must be between 0 and 24 hours"
+		}
+	}
+	for flag, path := range map[string]string{
+		"workdir": a.Workdir, "env-file": a.EnvFile, "instructions": a.Instructions, "local": a.RelayData,
+	} {
+		if path != "" && !filepath.IsAbs(path) {
+			problems[flag] = fmt.Sprintf(": %q is not an absolute path", path)
+		}
+	}
+	return problems
+}

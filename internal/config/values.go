@@ -1,0 +1,66 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Milliseconds is a duration as listener.json writes it, and a flag that takes one.
+type Milliseconds int64
+
+// MaxDuration is the longest that a setting may be.
+const MaxDuration = 24 * time.Hour
+
+// Duration converts m.
+func (m Milliseconds) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// Set reads bare seconds, or a number with a unit.
+func (m *Milliseconds) Set(text string) error {
+	typed := strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if _, err := strconv.ParseFloat(typed, 64); err == nil {
+		typed += "s"
+	}
+	d, err := time.ParseDuration(typed)
+	if err != nil || d < 0 || d > MaxDuration {
+		return errors.New("give seconds, or a time such as 90s, 10m or 1h30m, up to 24h")
+	}
+	*m = Milliseconds((d + time.Millisecond - 1).Milliseconds())
+	return nil
+}
+
+func (m *Milliseconds) String() string { return fmt.Sprint(m.Duration().Seconds()) }
+
+// Type names the flag's value in help.
+func (m *Milliseconds) Type() string { return "time" }
+
+// Dollars is a cap in US dollars, and a flag that takes one. Zero is no cap, which the flag spells "off",
+// since 0 reads as "spend nothing".
+type Dollars float64
+
+// Set reads an amount, or "off".
+func (d *Dollars) Set(text string) error {
+	const least, most = 0.01, 1e6
+	if text = strings.TrimSpace(text); strings.EqualFold(text, "off") {
+		*d = 0
+		return nil
+	}
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err == nil && amount >= least && amount <= most {
+		*d = Dollars(amount)
+		return nil
+	}
+	return errors.New("give US dollars from 0.01 up, such as 5 or 0.50, or off")
+}
+
+func (d *Dollars) String() string {
+	if *d == 0 {
+		return "off"
+	}
+	return strconv.FormatFloat(float64(*d), 'f', -1, 64)
+}
+
+// Type names the flag's value in help.
+func (d *Dollars) Type() string { return "dollars" }

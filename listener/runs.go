@@ -1,0 +1,222 @@
+package listener
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/run"
+)
+
+const (
+	// recordFile, in a run's folder, is what the next listener knows of the run if this one is killed.
+	recordFile = "run.json"
+	// releaseLimit bounds the release of a run's locks, which would expire anyway.
+	releaseLimit = 3 * time.Second
+)
+
+// activeRun is a run from its start until it has been accounted for.
+type activeRun struct {
+	job    job
+	spec   run.Spec
+	record history.Record
+	cancel context.CancelFunc
+	// reply, if set, is where the owner waits for the record.
+	reply chan<- history.Record
+}
+
+// startRun counts a job against the caps, and only then starts its run in the background.
+func (l *loop) startRun(ctx context.Context, j job) {
+	r := l.newRun(j)
+	if err := l.prepare(r); err != nil {
+		_ = r.spec.Dir.Remove()
+		if inFile, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inFile.Err // its path differs from run to run
+		}
+		detail := fmt.Sprintf("cannot keep count of a run in %s: %v; make room there, or mend its permissions", l.Home, err)
+		l.scheduler.CannotStart(detail, wallNow())
+		l.declineRequests(detail)
+		return
+	}
+	if j.requested() {
+		r.reply, l.waiting = l.waiting[0].reply, l.waiting[1:]
+	}
+	ctx, r.cancel = context.WithCancel(ctx)
+	l.runs[r.spec.ID] = r
+	l.scheduler.Started(j)
+	l.status.change(func(s *control.Status) { s.Running = new(r.record) })
+	l.narrator.started(r.record, l.scheduler.plan.owed)
+
+	keepsLocks := l.hasProjects && !l.traits.HandsOff
+	go func() {
+		l.execute(ctx, r, keepsLocks)
+		l.endings <- r
+	}()
+}
+
+func (l *loop) newRun(j job) *activeRun {
+	id, now := uuid.NewString(), wallNow()
+	return &activeRun{
+		job: j,
+		spec: run.Spec{
+			ID:             id,
+			Dir:            rundir.Of(l.Home, id),
+			Agent:          l.agent,
+			Kind:           j.kind(),
+			ConversationID: j.key,
+			InvitesOnly:    l.Settings.PerConversation && j.key == "",
+			Wake:           j.wake,
+			Owed:           j.owed,
+			Prompt:         l.prompts.forJob(j),
+			Budget:         l.Settings.RunBudget(),
+			Allowance:      l.ledger.Allowance(l.limits, now),
+			AnythingOwed:   l.anythingOwed,
+		},
+		record: history.Record{
+			ID: id, Kind: j.kind(), ConversationID: j.key, Reason: j.wake.Reason, From: j.wake.From, StartedAt: now,
+		},
+	}
+}
+
+func (l *loop) anythingOwed(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, inbox.ReadLimit)
+	defer cancel()
+	tray, err := l.relay.TrayCounts(ctx)
+	return !inbox.OwedIn(tray, l.from).Empty(), err
+}
+
+// prepare makes the run's folder and reserves its share of the caps. It fails only for what the run
+// cannot do without: a process needs its lock, and a cap must outlast a restart.
+func (l *loop) prepare(r *activeRun) error {
+	record, _ := json.Marshal(r.record)
+	err := cmp.Or(r.spec.Dir.Create(), os.WriteFile(r.spec.Dir.File(recordFile), record, 0o600))
+	if err != nil && !l.traits.HandsOff {
+		return err
+	}
+	err = l.ledger.Reserve(r.spec.ID, r.job.owed.Causes(), r.spec.Allowance, r.record.StartedAt)
+	if l.limits.None() {
+		return nil
+	}
+	return err
+}
+
+// execute has the runner do the work, and completes the record.
+func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
+	if keepsLocks {
+		defer l.keepLocks(ctx, api.RunSession+r.spec.ID)()
+	}
+	started := time.Now()
+	result := l.Runner.Run(ctx, r.spec, l.show)
+	if r.spec.Dir.Has(rundir.EditUnchecked) {
+		result.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
+	}
+	if !result.State.Bad() {
+		result.Stderr = ""
+	}
+	r.record.Result = result
+	r.record.EndedAt = wallNow()
+	r.record.DurationMS = cmp.Or(result.Duration, time.Since(started)).Milliseconds()
+}
+
+// show passes a run's event on. A closed terminal is no reason to fail the run.
+func (l *listener) show(event run.Event) {
+	switch {
+	case event.Kind == run.EventNote:
+		l.Logf("%s", event.Text)
+	case !l.Settings.ShowOutput:
+	case event.Kind == run.EventStdout:
+		_, _ = io.WriteString(l.Stdout, event.Text)
+	case event.Kind == run.EventStderr:
+		_, _ = io.WriteString(l.Stderr, event.Text)
+	}
+}
+
+// keepLocks renews whatever locks a run takes on the relay, and shows the agent as working, until release
+// is called. If the listener dies first, they expire.
+func (l *loop) keepLocks(ctx context.Context, holder string) (release func()) {
+	// A run that is being stopped still has its grace to edit in.
+	ctx = context.WithoutCancel(ctx)
+	stopRenewing := api.KeepSession(ctx, l.relay, holder)
+	stopReporting := api.KeepActivity(ctx, l.relay, holder, func() api.Activity { return api.ActivityWorking })
+	return func() {
+		stopRenewing()
+		stopReporting()
+		ctx, cancel := context.WithTimeout(ctx, releaseLimit)
+		defer cancel()
+		if err := l.relay.EndSession(ctx, holder); err != nil {
+			l.Logf("any locks of the run are left to expire: %v", err)
+		}
+	}
+}
+
+// finishRun accounts for a run that has ended.
+func (l *loop) finishRun(r *activeRun) {
+	r.cancel()
+	delete(l.runs, r.spec.ID)
+	record := r.record
+	l.scheduler.Ended(r.job, record.Result, wallNow())
+	l.warnIf("count the run on disk", l.ledger.Settle(record.ID, costOf(record.Result), wallNow()))
+	if record.State == api.RunOK && !l.traits.HandsOff {
+		l.warnIf("count the invite's runs on disk", l.invites.count(r.job.owed.Invites, record.StartedAt))
+		l.narrator.expectsChangeOf = r.job.owed.Items()
+	}
+	l.warnIf("keep the run in the history", l.history.Add(record))
+	l.warnIf("remove the run's folder", r.spec.Dir.Remove())
+
+	_, wait := l.scheduler.Next(wallNow())
+	l.status.change(func(s *control.Status) {
+		s.Running, s.Wait = nil, wait
+		s.FailedInARow = history.FailedInARow(s.FailedInARow, record)
+	})
+	l.narrator.ended(record)
+	if r.reply != nil {
+		r.reply <- record
+	}
+}
+
+// costOf returns nil if the cost is not known.
+func costOf(result run.Result) *float64 {
+	switch {
+	case result.State == api.RunNotStarted:
+		return new(0.0)
+	case result.Usage != nil:
+		return result.Usage.CostUSD
+	}
+	return nil
+}
+
+// clearKilledRuns accounts for the runs of a listener that was killed. It waits for their processes to go,
+// since they may still be answering.
+func (l *listener) clearKilledRuns(ctx context.Context) error {
+	for _, dir := range rundir.All(l.Home) {
+		l.status.change(func(s *control.Status) {
+			s.Wait = control.Wait{Reason: api.WaitRunning, Detail: "waiting for the run of a killed listener to end"}
+		})
+		err := dir.AwaitEnd(ctx)
+		l.status.change(func(s *control.Status) { s.Wait = control.Wait{} })
+		if err != nil {
+			return err
+		}
+		var record history.Record
+		text, _ := os.ReadFile(dir.File(recordFile))
+		if json.Unmarshal(text, &record) == nil && !l.history.Has(record.ID) {
+			record.Result = run.Result{State: api.RunInterrupted, Detail: "the listener was killed"}
+			l.warnIf("keep the run in the history", l.history.Add(record))
+		}
+		l.warnIf("remove a run's folder", dir.Remove())
+	}
+	return nil
+}
