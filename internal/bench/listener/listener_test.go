@@ -1,9 +1,14 @@
 //go:build bench && linux
 
+// Package listener measures a listener and its relay beside `ntfy subscribe` and `ntfy serve`,
+// the nearest thing that people use today to run a command when a message comes.
 package listener
 
 import (
+	"cmp"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,116 +20,137 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/testkit"
-	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-// subject is a listener whose command says that it has started by writing to a pipe.
+// command says that it has started by writing to a pipe.
+const command = "echo > started"
+
+// subject is a server, and a client that runs the command for each message.
 type subject struct {
-	*testkit.Process
-	server  *hosted.Server
-	started *os.File
+	server, client *testkit.Process
+	send           func() error
+	started        *os.File
+	millis         []float64
 }
 
-func newSubject(b *testing.B, start func(m *testkit.Machine, server *hosted.Server, command string) *testkit.Process) subject {
-	machine, server := testkit.NewMachine(b), hosted.Start(b)
-	if err := syscall.Mkfifo(machine.Path("started"), 0o600); err != nil {
-		b.Fatal(err)
-	}
-	started, err := os.OpenFile(machine.Path("started"), os.O_RDWR, 0)
+func check(b *testing.B, err error) {
+	b.Helper()
 	if err != nil {
 		b.Fatal(err)
 	}
-	process := start(machine, server, "echo > "+machine.Path("started"))
-	process.Await("connected")
-	return subject{process, server, started}
 }
 
-func agentchat(b *testing.B) subject {
-	s := newSubject(b, func(m *testkit.Machine, server *hosted.Server, command string) *testkit.Process {
-		m.Write(".agentchat/credentials", server.Credentials(hosted.Key))
-		return m.Start("listen", "--run", command, "--max-runs", "10000/h,10000/d")
-	})
-	s.Await("nothing owed")
+func newSubject(b *testing.B) (*subject, *testkit.Machine) {
+	machine := testkit.NewMachine(b)
+	check(b, syscall.Mkfifo(machine.Path("started"), 0o600))
+	started, err := os.OpenFile(machine.Path("started"), os.O_RDWR, 0)
+	check(b, err)
+	return &subject{started: started}, machine
+}
+
+func agentchat(b *testing.B) *subject {
+	s, machine := newSubject(b)
+	var url string
+	s.server, url = machine.StartRelay("--no-rate-limits")
+	sender, err := api.New(api.Config{Base: url, Key: machine.Run("relay", "add-agent", "bob")})
+	check(b, err)
+	s.client = machine.Start("--home", machine.AddAgent("ada"), "listen", "--max-runs", "10000/h", "--run", command)
+	s.client.Await("nothing owed")
+	sent := 0
+	s.send = func() error {
+		sent++
+		message := map[string]any{"to": "ada", "client_msg_id": fmt.Sprint("m", sent), "content": map[string]string{"text": "hello"}}
+		return sender.Do(b.Context(), http.MethodPost, "/v1/messages", message, nil)
+	}
 	return s
 }
 
-func bareLoop(b *testing.B) subject {
-	return newSubject(b, func(m *testkit.Machine, server *hosted.Server, command string) *testkit.Process {
-		if output, err := exec.Command("go", "build", "-o", m.Path("bare"), "./testdata/bare").CombinedOutput(); err != nil {
-			b.Fatalf("%v: %s", err, output)
+// ntfy runs with its defaults, which keep messages only in memory, but for its limit on requests.
+func ntfy(b *testing.B) *subject {
+	s, machine := newSubject(b)
+	start := func(args ...string) *testkit.Process {
+		cmd := exec.Command(filepath.Join(cmp.Or(os.Getenv("AGENTCHAT_TEST_NTFY"), "/opt/agentchat-test-ntfy"), "bin", "ntfy"), args...)
+		cmd.Dir, cmd.Env = machine.Dir, machine.Env
+		return testkit.Start(b, cmd)
+	}
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	check(b, err)
+	address := free.Addr().String()
+	check(b, free.Close())
+	machine.Write("server.yml", "")
+	s.server = start("serve", "--config", "server.yml", "--listen-http", address, "--visitor-request-limit-exempt-hosts", "127.0.0.1")
+	s.send = func() error {
+		response, err := http.Post("http://"+address+"/ada", "text/plain", strings.NewReader("hello"))
+		if err != nil {
+			return err
 		}
-		return testkit.Start(b, exec.Command(m.Path("bare"), server.URL, hosted.Key, command))
-	})
+		return response.Body.Close()
+	}
+	testkit.Eventually(b, "ntfy to take a message", func() bool { return s.send() == nil })
+	// It says nothing when it has subscribed, but then runs the command for that message.
+	s.client = start("subscribe", "--since", "all", "http://"+address+"/ada", command)
+	_, err = s.started.Read(make([]byte, 1))
+	check(b, err)
+	return s
 }
 
-// wake returns the time from a message's frame to its command, and then lets the listener come to rest.
-func (s subject) wake(b *testing.B) time.Duration {
+// wake times one message from before its request to its command, and then lets both ends come to rest.
+func (s *subject) wake(b *testing.B) {
 	sent := time.Now()
-	s.server.Deliver(hosted.Card{ID: "conv_1", From: "bob"}, "")
-	if _, err := s.started.Read(make([]byte, 1)); err != nil {
-		b.Fatal(err)
-	}
-	took := time.Since(sent)
-	s.server.Clear()
-	time.Sleep(100 * time.Millisecond)
-	return took
+	sending := make(chan error, 1)
+	go func() { sending <- s.send() }()
+	_, err := s.started.Read(make([]byte, 1))
+	s.millis = append(s.millis, time.Since(sent).Seconds()*1000)
+	check(b, cmp.Or(err, <-sending))
+	time.Sleep(400 * time.Millisecond)
 }
 
-func medianMS(samples []time.Duration) float64 {
-	slices.Sort(samples)
-	return samples[len(samples)/2].Seconds() * 1000
+func (s *subject) medianMS() float64 {
+	slices.Sort(s.millis)
+	return s.millis[len(s.millis)/2]
 }
 
-// BenchmarkFrameToCommand alternates between the two, so that both meet the same load.
-func BenchmarkFrameToCommand(b *testing.B) {
-	ours, bare := agentchat(b), bareLoop(b)
-	var ourTimes, bareTimes []time.Duration
-	for range 41 {
-		// Most wakes find a listener that has been at rest, which is the slower case.
-		time.Sleep(2200 * time.Millisecond)
-		ourTimes, bareTimes = append(ourTimes, ours.wake(b)), append(bareTimes, bare.wake(b))
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(medianMS(ourTimes), "ms")
-	b.ReportMetric(medianMS(bareTimes), "bare-ms")
-	b.ReportMetric(medianMS(ourTimes)/medianMS(bareTimes), "x-bare")
-}
-
-// memoryMB adds up a field of /proc/PID/status over a process and all its descendants.
-func memoryMB(b *testing.B, field string, pid int) float64 {
+// privateMB adds up the anonymous memory of a process and all its descendants.
+func privateMB(b *testing.B, pid int) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		b.Fatal(err)
-	}
-	kibibytes, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	check(b, err)
+	kibibytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`RssAnon:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 	total := kibibytes * 1024 / 1e6
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, thread := range threads {
 		children, _ := os.ReadFile(thread)
 		for child := range strings.FieldsSeq(string(children)) {
 			id, _ := strconv.Atoi(child)
-			total += memoryMB(b, field, id)
+			total += privateMB(b, id)
 		}
 	}
 	return total
 }
 
-func BenchmarkIdleMemory(b *testing.B) {
-	const rest = 3 * time.Second
-	ours, bare := agentchat(b), bareLoop(b)
-	time.Sleep(rest)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(memoryMB(b, "VmRSS", ours.Pid), "MB-fresh")
-	for range 100 {
-		ours.wake(b)
-		bare.wake(b)
+// BenchmarkSendToCommand takes turns between the two, so that both meet the same load.
+func BenchmarkSendToCommand(b *testing.B) {
+	ours, theirs := agentchat(b), ntfy(b)
+	compareMemory := func(what string, our, their *testkit.Process) {
+		ourMB, theirMB := privateMB(b, our.Pid), privateMB(b, their.Pid)
+		b.ReportMetric(ourMB, what+"-MB")
+		b.ReportMetric(theirMB, "ntfy-"+what+"-MB")
+		b.ReportMetric(ourMB/theirMB, what+"-x-ntfy")
 	}
-	time.Sleep(rest)
-	b.ReportMetric(memoryMB(b, "VmRSS", ours.Pid), "MB-after-100-wakes")
-	b.ReportMetric(memoryMB(b, "RssAnon", ours.Pid), "MB-private")
-	b.ReportMetric(memoryMB(b, "VmHWM", ours.Pid), "MB-peaks-added")
-	b.ReportMetric(memoryMB(b, "VmRSS", bare.Pid), "bare-MB-after-100-wakes")
+	for i := range 101 {
+		ours.wake(b)
+		theirs.wake(b)
+		if i == 0 {
+			compareMemory("new-client", ours.client, theirs.client)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours.medianMS(), "ms")
+	b.ReportMetric(theirs.medianMS(), "ntfy-ms")
+	b.ReportMetric(ours.medianMS()/theirs.medianMS(), "x-ntfy")
+	compareMemory("client", ours.client, theirs.client)
+	compareMemory("server", ours.server, theirs.server)
 }

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Installs ntfy, outside the checkout. The listener's benchmarks measure against it.
+set -eu
+
+pins="ntfy=2.21.0"
+prefix=${AGENTCHAT_TEST_NTFY:-/opt/agentchat-test-ntfy}
+
+if [ "$(cat "$prefix/pins" 2>/dev/null)" != "$pins" ]; then
+	rm -rf "$prefix"
+	micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$pins"
+	echo "$pins" >"$prefix/pins"
+fi
