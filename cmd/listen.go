@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -94,6 +95,10 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 	return command
 }
 
+// listenerGCPercent suits a process with almost no live heap. By default, Go lets 4 MB of garbage gather
+// however little is live, and keeps that memory.
+const listenerGCPercent = 25
+
 // serve runs a listener, and the relay beneath it if it is a local one.
 func serve(ctx context.Context, options listener.Options) error {
 	if chosen := options.Settings; chosen.Local {
@@ -103,6 +108,8 @@ func serve(ctx context.Context, options listener.Options) error {
 		}
 		defer host.Close()
 		options.Prepare = host.Start
+	} else {
+		debug.SetGCPercent(listenerGCPercent)
 	}
 	return listener.Serve(ctx, options)
 }
