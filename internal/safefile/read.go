@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/agentchat-go/agentchat/internal/privacy"
 )
 
 // MaxSize is the most that is read of a file or a pipe.
@@ -26,14 +29,18 @@ func Text(r io.Reader) ([]byte, error) {
 }
 
 // Read is Text for a file. A missing one gives fs.ErrNotExist.
+// It refuses a pipe, which may block for ever and is empty when it is read again.
 func Read(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) != 0 && !isNull(info) {
+		return nil, fmt.Errorf("%s is a pipe or a device, which cannot be read again; give a regular file", path)
+	}
 	var file *os.File
 	err := whenFree(func() (err error) {
 		file, err = os.Open(path)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, privacy.Explain(err)
 	}
 	defer file.Close()
 	text, err := Text(file)
@@ -41,6 +48,11 @@ func Read(path string) ([]byte, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	return text, nil
+}
+
+func isNull(info fs.FileInfo) bool {
+	null, err := os.Stat(os.DevNull)
+	return err == nil && os.SameFile(info, null)
 }
 
 // ReadJSON decodes a file into value. The error for a damaged one names the line and

@@ -10,6 +10,7 @@ import (
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/environ"
+	"github.com/agentchat-go/agentchat/internal/privacy"
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/words"
 )
@@ -20,6 +21,9 @@ const InvitesOnlyVariable = "AGENTCHAT_INVITES_ONLY"
 // Environ returns the environment that a run would start from, once it has checked that one could start.
 // The env file is read each time, so that a changed secret needs no restart.
 func Environ(settings config.Agent) (environ.List, error) {
+	if err := privacy.CheckFolder(settings.Workdir); err != nil {
+		return nil, fmt.Errorf("cannot use the work folder: %w", err)
+	}
 	// Left to the system, a missing folder would be blamed on the program.
 	if info, err := os.Stat(settings.Workdir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir",
@@ -27,10 +31,10 @@ func Environ(settings config.Agent) (environ.List, error) {
 	}
 	env := settings.Environ()
 	if settings.EnvFile != "" {
-		if err := credentials.CheckSecret(settings.EnvFile); err != nil {
-			return nil, fmt.Errorf("--env-file: %w", err)
-		}
 		added, err := environ.ReadFile(settings.EnvFile)
+		if err == nil {
+			err = credentials.CheckSecret(settings.EnvFile)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--env-file: %w", err)
 		}

@@ -53,7 +53,12 @@ func (d Desk) Relay(base, caFile string) (api.Config, error) {
 
 // readCertificates returns only the certificates of a PEM file, which may hold the CA's private key too.
 func readCertificates(path string) (string, error) {
-	text, err := safefile.Read(path)
+	file, err := os.Open(path) // it is read once, so it may be a pipe
+	if err != nil {
+		return "", fmt.Errorf("--ca: %w", err)
+	}
+	defer file.Close()
+	text, err := safefile.Text(file)
 	if err != nil {
 		return "", fmt.Errorf("--ca: %w", err)
 	}
