@@ -1,34 +1,29 @@
 package api
 
 import (
-	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"github.com/agentchat-go/agentchat/internal/environ"
+	"github.com/agentchat-go/agentchat/internal/privacy"
 )
 
 // NewTransport returns a transport with the proxy and the certificates that env names.
 // It never uses a proxy for this machine.
 func NewTransport(env environ.List) *http.Transport {
-	proxyFor := (&httpproxy.Config{
-		HTTPProxy:  cmp.Or(env.Get("HTTP_PROXY"), env.Get("http_proxy")),
-		HTTPSProxy: cmp.Or(env.Get("HTTPS_PROXY"), env.Get("https_proxy")),
-		NoProxy:    cmp.Or(env.Get("NO_PROXY"), env.Get("no_proxy")),
-	}).ProxyFunc()
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy = func(request *http.Request) (*url.URL, error) {
-		if IsLoopback(request.URL) {
-			return nil, nil
-		}
-		return proxyFor(request.URL)
+	transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(env, request.URL) }
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		return conn, privacy.Explain(err)
 	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: trustedRoots(env)}
 	// Without pings, a shared HTTP/2 connection that died silently would fail every request for minutes.
