@@ -43,7 +43,12 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 		return err
 	}
 	if chosen.Env == nil || modesGiven(command) != nil {
-		chosen.CaptureEnv()
+		install.CaptureEnv(&chosen)
+	} else if install.MendPath(&chosen) {
+		a.say("mended the saved PATH")
+	}
+	if err := install.CheckProvider(chosen); err != nil {
+		return err
 	}
 	if _, err := agent.Open(home); err != nil && !errors.Is(err, credentials.ErrSignedOut) {
 		return err
@@ -66,6 +71,10 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 		connection = "not connected yet: " + cmp.Or(status.LastError, "the relay has not answered")
 	}
 	a.sayAll("warning: ", status.Warnings)
+	if dropped := install.DroppedVariables(chosen); chosen.Mode == config.Run && len(dropped) > 0 {
+		a.say("warning: the service does not have this shell's %s; if the command needs that, give it with --env-file",
+			strings.Join(dropped, ", "))
+	}
 	started := fmt.Sprintf("installed and started %s (pid %d)", install.ListenerService(home).Label, status.PID)
 	return a.print(strings.Join(append([]string{started, connection}, status.Notes...), "\n"))
 }

@@ -61,17 +61,15 @@ func TestAMisspeltFieldIsNamed(t *testing.T) {
 }
 
 func TestWhatIsSavedComesBack(t *testing.T) {
-	t.Setenv("HTTPS_PROXY", "http://proxy.test")
-	t.Setenv("ANTHROPIC_API_KEY", "secret")
 	home := paths.Home(t.TempDir())
 	for _, perConversation := range []bool{false, true} {
 		saved := Agent{Mode: Run, Command: `a && b > "c"`, Workdir: "/w", PerConversation: perConversation}
-		saved.CaptureEnv()
+		saved.Env = map[string]string{"HTTPS_PROXY": "http://proxy.test"}
 		if err := Save(home, saved); err != nil {
 			t.Fatal(err)
 		}
 		got, err := Load(home)
-		if diff := cmp.Diff(saved, got); err != nil || diff != "" || got.Env["HTTPS_PROXY"] == "" || got.Env["ANTHROPIC_API_KEY"] != "" {
+		if diff := cmp.Diff(saved, got); err != nil || diff != "" {
 			t.Errorf("%v, %v\n%s", got.Env, err, diff)
 		}
 	}

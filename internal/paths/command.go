@@ -42,7 +42,7 @@ func program() string {
 func Program() (string, error) {
 	self, err := os.Executable()
 	if link, missing := exec.LookPath("agentchat"); missing == nil && sameFile(link, self) {
-		return link, nil
+		return Lasting(link), nil
 	}
 	return self, err
 }

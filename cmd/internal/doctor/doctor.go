@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,7 +29,8 @@ func (d Doctor) Checks(ctx context.Context) []Check {
 	r := Examine(ctx, d.Home)
 	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
 	checks = append(checks, d.preflightChecks(ctx, r)...)
-	checks = append(checks, r.serviceCheck(), r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck(), r.diskCheck())
+	checks = append(checks, r.serviceCheck(), r.pathCheck(), r.nodeLauncherCheck())
+	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck(), r.diskCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
 }
 
@@ -112,8 +114,38 @@ func (r *Report) serviceCheck() Check {
 	return check(name, Pass, "%s", r.Service.Path)
 }
 
+func (r *Report) pathCheck() Check {
+	if !r.Service.Installed || r.Service.OtherHome || r.saved == nil {
+		return Check{}
+	}
+	folder := install.FleetingFolder(*r.saved)
+	if folder == "" {
+		return Check{}
+	}
+	return check("path", Warn, "the saved PATH has %s, which does not outlast a reboot; run `%s` in a shell that finds the command",
+		folder, r.Home.Command("doctor", "--fix"))
+}
+
+func (r *Report) nodeLauncherCheck() Check {
+	if hint := r.Service.NodeLauncherHint(); hint != "" {
+		return check("node-launcher", Warn, "%s", hint)
+	}
+	return Check{}
+}
+
+// pathNeedsMending reports whether the service lacks a folder or a program that this shell's PATH may have.
+func (d Doctor) pathNeedsMending(ctx context.Context, r *Report) bool {
+	if !r.Service.Installed || r.Service.OtherHome || r.saved == nil {
+		return false
+	}
+	mended := *r.saved
+	mended.Env = maps.Clone(mended.Env)
+	troubled := func(c Check) bool { return c.Verdict != Pass }
+	return install.MendPath(&mended) && (r.pathCheck().Verdict == Warn || slices.ContainsFunc(d.preflightChecks(ctx, r), troubled))
+}
+
 // Fix mends what needs no decision, and says what it did: files open to others,
-// a stored handle that is not the key's, and an installed service that is dead or outdated.
+// a stored handle that is not the key's, and an installed service that is dead or outdated or has lost a folder of its PATH.
 func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 	done, err := install.RestrictHome(d.Home)
 	if err != nil {
@@ -133,7 +165,7 @@ func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 		done = append(done, "stored the handle "+r.relayHandle.At())
 	}
 	silent := r.Service.Installed && !r.Service.OtherHome && !r.answering()
-	if r.serviceCheck().Verdict != Fail && (!silent || r.listenerCheck().Verdict != Fail) {
+	if r.serviceCheck().Verdict != Fail && (!silent || r.listenerCheck().Verdict != Fail) && !d.pathNeedsMending(ctx, r) {
 		return done, nil
 	}
 	saved, err := install.SavedListener(d.Home)
@@ -141,7 +173,12 @@ func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 		return done, err
 	}
 	if saved.Env == nil {
-		saved.CaptureEnv()
+		install.CaptureEnv(&saved)
+		if err := install.CheckProvider(saved); err != nil {
+			return done, err
+		}
+	} else if install.MendPath(&saved) {
+		done = append(done, "mended the saved PATH")
 	}
 	_, notes, err := install.Listener(ctx, d.Home, saved)
 	if done = append(done, notes...); err == nil {

@@ -41,10 +41,16 @@ func TestANodeCLIsPresetReinstallsAndIsCheckedInTheServicesEnvironment(t *testin
 		echo '{"version": 2, "mode": "preset", "preset": "claude-code", "profile": "own", "workdir": "%[2]s/work", "budget_ms": 90000}' >%[1]s/listener.json &&
 		echo ANTHROPIC_API_KEY=sk-test >keys`, home, session.Home), "signed")
 
-	want("ANTHROPIC_API_KEY=sk-test $A listen --install", "in its own environment", "not signed in", "--env-file")
+	want("ANTHROPIC_API_KEY=sk-test $A listen --install || $A status --json", "ANTHROPIC_API_KEY", "--env-file", `"installed": false`)
 	want("$A doctor", "FAIL", "not signed in")
 	want("$A listen --install --env-file keys", "connected as @ada", "billed to the key in ANTHROPIC_API_KEY", "with profile own")
 	want("PATH=/usr/bin:/bin $A doctor && echo healthy", "Claude Code 2.", "healthy")
+
+	// Claude Code counts as signed in to a gateway's Bedrock only if the service has these variables.
+	const bedrock = "CLAUDE_CODE_USE_BEDROCK=1 CLAUDE_CODE_SKIP_BEDROCK_AUTH=1 ANTHROPIC_BEDROCK_BASE_URL=http://127.0.0.1:1 "
+	want(bedrock+"$A listen --install --env-file=", "would not use the provider", "--env-file")
+	want(bedrock+"$A listen --install --env-file= --preset claude-code", "connected as @ada")
+	want("$A relay add-agent bob --login other && ANTHROPIC_API_KEY=sk-test $A --home other listen --install --run true", "does not have this shell's ANTHROPIC_API_KEY")
 
 	saved, err := config.Load(paths.Home(home))
 	if err != nil || saved.Profile != "own" || !saved.PerConversation || saved.Workdir != session.Home+"/work" || saved.Budget != 90000 {

@@ -197,6 +197,34 @@ func TestARunInstallsAndUninstallsItsOwnService(t *testing.T) {
 	want(t, u.run("status"), `listener +not running`)
 }
 
+func TestAPathThatGoesThroughAShellsOwnLink(t *testing.T) {
+	u := loggedIn(t)
+	u.sh(`mkdir node; printf '#!/bin/sh\n' >node/my-agent; chmod +x node/my-agent`)
+	// As under fnm, each shell finds the command through a link of its own, which is gone after a reboot.
+	inNewShell := func(command string) {
+		u.sh(`link=$XDG_RUNTIME_DIR/shell-$$; ln -s ~/node $link; PATH=$link:$PATH ./agentchat ` + command + ` && rm $link`)
+	}
+	inNewShell("listen --install --run my-agent")
+	want(t, u.run("wake"), `ok after`)
+
+	for _, mend := range []string{"doctor --fix", "listen --install"} {
+		// This is what the first release saved.
+		u.sh(`sed -i "s#$HOME/node:#$XDG_RUNTIME_DIR/shell-1:#" .agentchat/listener.json`)
+		u.sh(`systemctl --user restart agentchatd-listener`)
+		testkit.Eventually(t, "the restart", func() bool { return u.status(".agentchat").Integration.Socket == "ready" })
+		want(t, u.fail("wake"), `exit 127`)
+		want(t, u.run("doctor"), `WARN path: .*shell-1.*doctor --fix`)
+		inNewShell(mend)
+		want(t, u.run("wake"), `ok after`)
+	}
+}
+
+func TestDoctorNamesTheNodeCLIsLauncherOnWSL(t *testing.T) {
+	machine := testkit.NewMachine(t)
+	machine.Write(".agentchat/daemon/agentchatd-listener.sh", "")
+	want(t, machine.Fail("doctor"), `WARN node-launcher: .*delete agentchatd-listener.vbs in the shell:startup folder`)
+}
+
 func TestWithoutAServiceManagerNothingIsSaved(t *testing.T) {
 	machine := testkit.NewMachine(t)
 	want(t, machine.Fail("listen", "--run", "true", "--install"), `systemd`)
