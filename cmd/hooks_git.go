@@ -11,7 +11,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd/internal/githook"
 	"github.com/agentchat-go/agentchat/internal/agent"
-	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
@@ -94,7 +93,7 @@ func (a *app) runGuard(command *cobra.Command, home paths.Home, args []string) e
 	if githook.IsAutomaticMerge(args) {
 		return nil
 	}
-	warning, err := gate.Guard(command.Context(), home, project.Session(home), os.Getenv(gate.OverrideVariable))
+	warning, err := githook.Guard(command.Context(), home, project.Session(home), os.Getenv(githook.OverrideVariable))
 	if err == nil && warning != "" {
 		a.say("agentchat: warning: %s", warning)
 	}

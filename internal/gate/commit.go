@@ -59,20 +59,20 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 	if err != nil {
 		return "", err
 	}
-	in, err := inspect(ctx, agent, git, c, session, change)
+	in, err := Inspect(ctx, agent, git, c, session, change)
 	if err != nil {
 		return "", err
 	}
 	if err := in.checkObstacles(request.Override); err != nil {
 		return "", err
 	}
-	guarded, approval := protected(in.globs, in.paths), unspent{unspentVersion, c.Project, change.Digest()}
+	guarded, approval := Protected(in.Globs, in.Paths), unspent{unspentVersion, c.Project, change.Digest()}
 	if len(guarded) > 0 && !approval.take(agent.Home) {
 		if pending, err := in.spendOrRequest(ctx, guarded, request.Message); pending != "" || err != nil {
 			return pending, err
 		}
 	}
-	if err = in.override(ctx, in.blocked(), request.Override); err == nil {
+	if err = in.Override(ctx, in.Blocked(), request.Override); err == nil {
 		err = advance(ctx, git, change, commit, request.Message)
 	}
 	if err != nil {
@@ -81,7 +81,7 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 		}
 		return "", err
 	}
-	return fmt.Sprintf("Committed %.12s: %s.", commit, quoted(in.paths)), nil
+	return fmt.Sprintf("Committed %.12s: %s.", commit, Quoted(in.Paths)), nil
 }
 
 // within spells paths for git, and keeps them to the work folder. A link names itself here, not what it leads to.
@@ -119,29 +119,29 @@ func checkAtRest(c checkout.Checkout) error {
 }
 
 // checkObstacles lets an override pass others' edits, and never a lock.
-func (in *inspection) checkObstacles(override string) error {
+func (in *Inspection) checkObstacles(override string) error {
 	switch locked := slices.ContainsFunc(in.obstacles, func(o api.Obstacle) bool { return o.Kind != api.ObstacleEdited }); {
 	case locked:
-		return fmt.Errorf("not committed: %s; leave that out, or queue for it", in.blockage())
+		return fmt.Errorf("not committed: %s; leave that out, or queue for it", in.Blockage())
 	case len(in.obstacles) > 0 && strings.TrimSpace(override) == "":
-		return fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.blockage())
+		return fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.Blockage())
 	}
 	return nil
 }
 
 // spendOrRequest spends the change's approval. If it has none, it asks for one, and returns what the model should do.
-func (in *inspection) spendOrRequest(ctx context.Context, guarded []string, message string) (pending string, err error) {
-	if approved, err := in.spendApproval(ctx, guarded); approved || err != nil {
+func (in *Inspection) spendOrRequest(ctx context.Context, guarded []string, message string) (pending string, err error) {
+	if approved, err := in.SpendApproval(ctx, guarded); approved || err != nil {
 		return "", err
 	}
 	approval, err := in.RequestApproval(ctx, api.ApprovalRequest{
-		ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(message)),
+		ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.Paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(message)),
 	})
 	if err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. End your turn: you will be woken with the outcome. "+
-		"If it is approved, commit the same change again.", quoted(guarded), approval.Number), nil
+		"If it is approved, commit the same change again.", Quoted(guarded), approval.Number), nil
 }
 
 func writeCommit(ctx context.Context, snapshot project.Git, change project.Change, message string) (string, error) {

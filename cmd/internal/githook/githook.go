@@ -1,4 +1,4 @@
-// Package githook puts the commit guard in front of a repository's commits, and says whether it is in force.
+// Package githook is the commit guard: what it does before a commit, how it is installed, and whether it is in force.
 //
 // Hook files belong to the user and to hook managers, so the guard's command is kept in the repository's config.
 // Git 2.54 and later run it from there, whatever happens to the files. For an older git, one line in a hook calls it.
@@ -12,11 +12,11 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
-	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // event is the hook that the guard runs in. It follows pre-commit, so the guard sees what a formatter
@@ -63,7 +63,7 @@ func (r Repository) Add(ctx context.Context, agent agent.Agent) error {
 	if err != nil {
 		return err
 	}
-	if err := gate.Remember(r.git.Checkout, described.Protected); err != nil {
+	if err := remember(r.git.Checkout, described.Protected); err != nil {
 		return err
 	}
 	command := shellWord(self) + " hooks run git --default-home " + shellWord(string(agent.Home))
@@ -105,7 +105,7 @@ func (r Repository) Remove(ctx context.Context) (removed bool, err error) {
 	if err := r.removeLines(""); err != nil {
 		return false, err
 	}
-	return removed || hadFormat1, gate.Forget(r.git.Checkout)
+	return removed || hadFormat1, safefile.Remove(memoPath(r.git.Checkout))
 }
 
 func (r Repository) setting(ctx context.Context, key string) (string, error) {

@@ -46,7 +46,8 @@ func CheckProvider(settings config.Agent) error {
 			"put that in a file and give it with --env-file, or unset it and install again", strings.Join(secret, ", "))
 	case len(plain) > 0:
 		return fmt.Errorf("the service would not use the provider that this shell does, which has another %s; "+
-			"save that by adding --preset %s, set it in an --env-file, or unset it", strings.Join(plain, ", "), settings.Preset)
+			"save that by adding --preset %s, set it in an --env-file, or unset it",
+			strings.Join(plain, ", "), settings.Preset)
 	}
 	return nil
 }

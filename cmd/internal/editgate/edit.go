@@ -1,8 +1,5 @@
-// Package gate enforces a project's locks and approvals: before each edit by a coding agent, and before each commit.
-//
-// Hosts give a hook's output the system's authority, so what a gate says holds only handles,
-// times and the caller's own paths, and never what a peer wrote.
-package gate
+// Package editgate enforces a project's locks before each edit by a coding agent.
+package editgate
 
 import (
 	"context"
@@ -18,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
@@ -27,8 +25,6 @@ const (
 	WaitVariable = "AGENTCHAT_GATE_WAIT"
 	// silenceLimit leaves room to start and to exit within 300 ms.
 	silenceLimit = 250 * time.Millisecond
-	// answerLimit bounds a relay that lives and is slow, well inside a hook's timeout.
-	answerLimit = 5 * time.Second
 	// editPatience is how long another's edit is waited out.
 	editPatience = 2 * time.Second
 )
@@ -97,12 +93,8 @@ func (e Edit) targets() (targets []target) {
 	return targets
 }
 
-func origin(c checkout.Checkout, session string) api.Origin {
-	return project.Place{Session: session, Checkout: &c}.Origin()
-}
-
 func (t target) touch(session string) api.Touch {
-	return api.Touch{Origin: origin(t.Checkout, session), Paths: t.paths}
+	return api.Touch{Origin: gate.Origin(t.Checkout, session), Paths: t.paths}
 }
 
 // promptly bounds one request.
@@ -111,7 +103,7 @@ func promptly(ctx context.Context) (context.Context, context.CancelFunc) {
 	if given := new(config.Milliseconds); given.Set(os.Getenv(WaitVariable)) == nil {
 		limit = given.Duration()
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit+answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, limit+gate.AnswerLimit)
 	ctx, stop := api.Promptly(ctx, limit)
 	return ctx, func() { stop(); cancel() }
 }
@@ -136,6 +128,11 @@ func Before(ctx context.Context, e Edit) Verdict {
 	return Verdict{}
 }
 
+func denial(me api.Handle, o api.Obstacle, path string) string {
+	return fmt.Sprintf("Not edited: %q %s. Do not change it another way. Work on other files, or queue for it with agentchat_lock "+
+		`(action "acquire", this file in paths, queue true) or `+"`agentchat lock --queue PATH`"+`; you will be told when it is your turn.`, path, gate.Describe(me, o))
+}
+
 func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]api.Obstacle, error) {
 	deadline, retry := time.Now().Add(editPatience), backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
 	for {
@@ -154,7 +151,7 @@ func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]
 
 // forgetUndone tells the relay which files hold nothing of earlier edits, which would otherwise stop this holder's commit.
 func forgetUndone(ctx context.Context, agent agent.Agent, t target, session string) {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	ctx, cancel := context.WithTimeout(ctx, gate.AnswerLimit)
 	defer cancel()
 	// These commands start no filter, hook or fetch, so a sandboxed run's checkout is safe to ask.
 	git, touch := project.Plain(t.Checkout).With("GIT_ALLOW_PROTOCOL=none"), t.touch(session)
