@@ -22,7 +22,7 @@ type Texts struct {
 	IdentityLineTemplate    string `json:"identity_line_template,omitempty"`
 }
 
-// Texts fetches the prompts, with tools named as runtime names them: "generic", "claude-code" or "codex".
+// Texts fetches the prompts, with tools named as runtime names them: "generic", or a preset's name.
 func (c *Client) Texts(ctx context.Context, runtime string) (Texts, error) {
 	var texts Texts
 	if err := c.Do(ctx, http.MethodGet, "/v1/texts?runtime="+url.QueryEscape(runtime), nil, &texts); err != nil {

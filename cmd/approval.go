@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 )
 
 func (a *app) approvalCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func (a *app) approvalCommand() *cobra.Command {
 }
 
 func (c *projectCall) showApproval(approval api.Approval, err error) error {
-	return c.show(approval, project.ViewApproval(approval), err)
+	return c.show(approval, projectcli.ViewApproval(approval), err)
 }
 
 // onChange is inProject for a command about the change to its arguments, or else the staged one.
@@ -64,7 +64,7 @@ func (a *app) approvalListCommand() *cobra.Command {
 			state = ""
 		}
 		approvals, err := c.Approvals(c.ctx, state)
-		return c.show(approvals.Items, project.ViewApprovals(approvals.Items), err)
+		return c.show(approvals.Items, projectcli.ViewApprovals(approvals.Items), err)
 	})
 }
 

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
+	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 func (a *app) hooksCommand() *cobra.Command {
@@ -24,6 +27,23 @@ func (a *app) hooksCommand() *cobra.Command {
 	return command
 }
 
+func hostChoice() string { return strings.Join(presets.HostNames(), "|") }
+
+type scopeFlag codingagent.Scope
+
+func (s *scopeFlag) Set(text string) error {
+	scope := codingagent.Scope(strings.ToLower(strings.TrimSpace(text)))
+	if scope != codingagent.Project && scope != codingagent.User {
+		return errors.New("use project or user")
+	}
+	*s = scopeFlag(scope)
+	return nil
+}
+
+func (s *scopeFlag) String() string { return string(*s) }
+
+func (*scopeFlag) Type() string { return "scope" }
+
 func choiceFlags(command *cobra.Command) *hooks.Choices {
 	var choices hooks.Choices
 	flags := command.Flags()
@@ -35,11 +55,11 @@ func choiceFlags(command *cobra.Command) *hooks.Choices {
 
 // onTarget adapts the action of a command that changes a host's settings.
 func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.Home) error) *cobra.Command {
-	scope := setup.Project
-	command.Flags().Var(&scope, "scope", "project for this checkout, or user for all of your sessions")
-	command.Args, command.ValidArgs = takes("HOST"), []string{string(hooks.ClaudeCode), string(hooks.Codex)}
+	scope := codingagent.Project
+	command.Flags().Var((*scopeFlag)(&scope), "scope", "project for this checkout, or user for all of your sessions")
+	command.Args, command.ValidArgs = takes("HOST"), presets.HostNames()
 	command.RunE = a.inHome(func(_ *cobra.Command, home paths.Home, args []string) error {
-		host, err := hooks.ParseHost(args[0])
+		host, err := presets.ParseHost(args[0])
 		if err != nil {
 			return err
 		}
@@ -53,7 +73,7 @@ func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.H
 }
 
 func (a *app) hooksAddCommand() *cobra.Command {
-	command := &cobra.Command{Use: "add claude-code|codex", Short: "Install the hooks, and register the agent's tools"}
+	command := &cobra.Command{Use: "add " + hostChoice(), Short: "Install the hooks, and register the agent's tools"}
 	choices := choiceFlags(command)
 	return a.onTarget(command, func(target setup.Target, home paths.Home) error {
 		if command.Flags().Changed("from") && len(choices.From) == 0 {
@@ -75,7 +95,7 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		if problem := target.Status().Problem; problem != "" {
 			a.say("warning: %s", problem)
 		}
-		if target.Scope == setup.Project {
+		if target.Scope == codingagent.Project {
 			a.say("these files name paths on this machine, so keep them out of commits")
 		}
 		if agent, err := agent.Load(home); err != nil {
@@ -83,15 +103,15 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		} else if !result.TheirServer {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
 		}
-		if target.Host == hooks.Codex {
-			a.say("Codex runs no hook until you trust it; it asks at its next start")
+		if advice := target.Advice(); advice != "" {
+			a.say("%s", advice)
 		}
 		return nil
 	})
 }
 
 func (a *app) hooksRemoveCommand() *cobra.Command {
-	return a.onTarget(&cobra.Command{Use: "remove claude-code|codex", Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
+	return a.onTarget(&cobra.Command{Use: "remove " + hostChoice(), Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
 		result, err := target.Remove()
 		switch {
 		case err != nil:
@@ -104,17 +124,17 @@ func (a *app) hooksRemoveCommand() *cobra.Command {
 }
 
 func (a *app) hooksStatusCommand() *cobra.Command {
-	var scope setup.Scope
+	var scope codingagent.Scope
 	command := &cobra.Command{
-		Use: "status [claude-code|codex]", Short: "Show where hooks are installed, and which open session serves the mail",
+		Use: "status [" + hostChoice() + "]", Short: "Show where hooks are installed, and which open session serves the mail",
 		Args: func(command *cobra.Command, args []string) error { return takes()(command, args[min(1, len(args)):]) },
 	}
-	command.Flags().Var(&scope, "scope", "show only project or user")
+	command.Flags().Var((*scopeFlag)(&scope), "scope", "show only project or user")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
-		var host hooks.Host
+		var host codingagent.Host
 		if len(args) > 0 {
-			if host, err = hooks.ParseHost(args[0]); err != nil {
+			if host, err = presets.ParseHost(args[0]); err != nil {
 				return err
 			}
 		}
@@ -131,7 +151,7 @@ func (a *app) hooksStatusCommand() *cobra.Command {
 }
 
 func (a *app) hooksRunCommand() *cobra.Command {
-	command := &cobra.Command{Use: "run claude-code|codex", Short: "Answer the hook event on standard input; the host runs this", Args: takes("HOST")}
+	command := &cobra.Command{Use: "run " + hostChoice(), Short: "Answer the hook event on standard input; the host runs this", Args: takes("HOST")}
 	choices := choiceFlags(command)
 	wait := command.Flags().Bool("wait", false, "wait in the background, and exit 2 when mail should wake the session")
 	gateRun := command.Flags().String("gate-run", "", "be only the edit gate, for the listener's run with this `id`; presets set it")
@@ -142,23 +162,23 @@ func (a *app) hooksRunCommand() *cobra.Command {
 				err = fmt.Errorf("the hook failed: %s", termtext.Line(fmt.Sprint(fault)))
 			}
 		}()
-		host, err := hooks.ParseHost(args[0])
+		host, err := presets.ParseHost(args[0])
 		if err != nil {
 			return err
 		}
 		if _, err := choices.Flags(); err != nil {
 			return err
 		}
-		event, err := hooks.ReadEvent(host, a.stdin)
+		event, err := host.ReadEvent(a.stdin)
 		switch {
 		case err != nil:
 			return err
 		case *gateRun != "":
-			return hooks.GuardRun(command.Context(), home, *gateRun, event).Write(a.stdout, event)
+			return host.WriteReply(a.stdout, event, hooks.GuardRun(command.Context(), home, *gateRun, event))
 		case !*wait:
-			return hooks.Run(command.Context(), home, event, *choices).Write(a.stdout, event)
-		case hooks.Wait(command.Context(), home, event, *choices):
-			a.say("%s", hooks.WakeLine)
+			return host.WriteReply(a.stdout, event, hooks.Run(command.Context(), home, host, event, *choices))
+		case hooks.Wait(command.Context(), home, host, event, *choices):
+			a.say("%s", codingagent.WakeLine)
 			return exitError{code: 2}
 		}
 		return nil

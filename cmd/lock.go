@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 
@@ -20,7 +21,7 @@ const exitPending = 3
 
 type lockOptions struct {
 	reason            string
-	ttl, timeout      project.Seconds
+	ttl, timeout      projectcli.Seconds
 	wait, queue, wide bool
 }
 
@@ -77,11 +78,11 @@ func (c *projectCall) acquire(o lockOptions, typed []string) (result api.LockRes
 	if result, err = c.Lock(c.ctx, request); err == nil && o.wait && result.Outcome == api.LockQueued {
 		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		c.say("waiting: %s", project.InTheWay(result, c.agent.Handle))
+		c.say("waiting: %s", projectcli.InTheWay(result, c.agent.Handle))
 		result, err = project.AwaitTurn(ctx, c.ProjectClient, request, result, time.Duration(o.timeout)*time.Second)
 	}
 	if err == nil && result.Outcome == api.LockRefused {
-		err = fmt.Errorf("%s; %s", project.InTheWay(result, c.agent.Handle), cmp.Or(result.CannotQueue, "add --wait to wait your turn, or --queue to be woken for it"))
+		err = fmt.Errorf("%s; %s", projectcli.InTheWay(result, c.agent.Handle), cmp.Or(result.CannotQueue, "add --wait to wait your turn, or --queue to be woken for it"))
 	}
 	if result.Holds() && result.Lock.Note != "" {
 		c.say("%s", result.Lock.Note)
@@ -98,12 +99,12 @@ func (c *projectCall) lock(o lockOptions) error {
 	case err != nil:
 		return err
 	case result.Outcome == api.LockQueued:
-		c.say("queued: %s; %s is woken when its turn comes, and `unlock` with these paths gives up the place", project.InTheWay(result, c.agent.Handle), c.agent.Handle.At())
+		c.say("queued: %s; %s is woken when its turn comes, and `unlock` with these paths gives up the place", projectcli.InTheWay(result, c.agent.Handle), c.agent.Handle.At())
 		return exitError{code: exitPending}
 	case c.asJSON:
 		return nil
 	}
-	return c.printf("locked %s %s", project.Some(result.Lock.Paths), project.Lasting(*result.Lock))
+	return c.printf("locked %s %s", project.Some(result.Lock.Paths), projectcli.Lasting(*result.Lock))
 }
 
 func (c *projectCall) lockFor(o lockOptions, typed, argv []string) error {
@@ -120,7 +121,7 @@ func (c *projectCall) lockFor(o lockOptions, typed, argv []string) error {
 	if !result.Holds() {
 		// Its turn would wake the agent for a command that is gone.
 		_, err := c.Unlock(c.ctx, api.UnlockRequest{Origin: c.place.Origin(), ID: result.Lock.ID})
-		return cmp.Or(err, fmt.Errorf("%s, so the command was not run; try again later", project.InTheWay(result, c.agent.Handle)))
+		return cmp.Or(err, fmt.Errorf("%s, so the command was not run; try again later", projectcli.InTheWay(result, c.agent.Handle)))
 	}
 	code, err := project.Hold(c.ctx, c.agent.Client, c.place, result, command)
 	return exitError{code, err}
@@ -144,13 +145,13 @@ func (a *app) unlockCommand() *cobra.Command {
 			request.Checkout = ""
 		}
 		result, err := c.Unlock(c.ctx, request)
-		return c.show(result, project.ViewReleased(result.Released), err)
+		return c.show(result, projectcli.ViewReleased(result.Released), err)
 	})
 }
 
 func (a *app) locksCommand() *cobra.Command {
 	return a.inProject(&cobra.Command{Use: "locks", Short: "List the project's locks and who waits for them", Args: takes()}, func(c *projectCall) error {
 		locks, err := c.Locks(c.ctx)
-		return c.show(locks.Items, c.place.ViewLocks(locks.Items), err)
+		return c.show(locks.Items, projectcli.ViewLocks(c.place, locks.Items), err)
 	})
 }

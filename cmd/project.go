@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -66,11 +67,11 @@ func (a *app) projectCommand() *cobra.Command {
 		a.projectInitCommand(), a.projectAddCommand(), a.projectUseCommand(),
 		a.inProject(&cobra.Command{Use: "show", Short: "Show the project's members and settings", Args: takes()}, func(c *projectCall) error {
 			found, err := c.Get(c.ctx)
-			return c.show(found, project.ViewProject(found), err)
+			return c.show(found, projectcli.ViewProject(found), err)
 		}),
 		a.asAgent(&cobra.Command{Use: "list", Short: "List your projects", Args: takes()}, func(c *projectCall) error {
 			projects, err := c.agent.Projects(c.ctx)
-			return c.show(projects, project.ViewProjects(projects), err)
+			return c.show(projects, projectcli.ViewProjects(projects), err)
 		}),
 		a.projectSetCommand(), a.projectLogCommand())
 }
@@ -120,7 +121,7 @@ func (c *projectCall) bind(did string, p api.Project, here checkout.Checkout, ou
 func (a *app) projectAddCommand() *cobra.Command {
 	return a.inProject(&cobra.Command{Use: "add HANDLE...", Short: "Invite agents to the project", Args: takes("HANDLE...")}, func(c *projectCall) error {
 		var results []api.AddResult
-		for _, typed := range project.Words(c.args) {
+		for _, typed := range projectcli.Words(c.args) {
 			handle, err := api.ParseHandle(typed)
 			if err != nil {
 				return err
@@ -146,7 +147,7 @@ func (a *app) projectAddCommand() *cobra.Command {
 
 func (a *app) projectSetCommand() *cobra.Command {
 	var protected, approvers []string
-	var timeout project.Seconds
+	var timeout projectcli.Seconds
 	command := &cobra.Command{
 		Use: "set", Short: "Set which paths need whose approval", Args: takes(),
 		Example: `  agentchat project set --protected 'config/**,**/*.sql' --approvers @ada,@dee`,
@@ -158,8 +159,8 @@ func (a *app) projectSetCommand() *cobra.Command {
 		if protected == nil && approvers == nil && timeout == 0 {
 			return usageError(command, "nothing to set")
 		}
-		changed, err := c.Configure(c.ctx, api.ProjectChange{Protected: project.Globs(protected), Approvers: project.Words(approvers), ApprovalTimeoutSeconds: int64(timeout)})
-		return c.show(changed, project.ViewProject(changed), err)
+		changed, err := c.Configure(c.ctx, api.ProjectChange{Protected: projectcli.Globs(protected), Approvers: projectcli.Words(approvers), ApprovalTimeoutSeconds: int64(timeout)})
+		return c.show(changed, projectcli.ViewProject(changed), err)
 	})
 }
 
@@ -178,7 +179,7 @@ func (a *app) projectLogCommand() *cobra.Command {
 }
 
 func (c *projectCall) showEvent(event api.Event) error {
-	return c.printLine(c.asJSON, event, project.ViewEvent(event))
+	return c.printLine(c.asJSON, event, projectcli.ViewEvent(event))
 }
 
 // given returns a flag's value, or nil if it was not given.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 
@@ -19,7 +20,7 @@ func (a *app) stateCommand() *cobra.Command {
 		a.stateSetCommand(), a.stateDeleteCommand(),
 		a.onKey(&cobra.Command{Use: "list [PREFIX]", Short: "List keys", Args: takesAtMostOne()}, func(c *projectCall, prefix api.StateKey) error {
 			entries, err := c.ListState(c.ctx, prefix)
-			return c.show(entries.Items, project.ViewEntries(entries.Items), err)
+			return c.show(entries.Items, projectcli.ViewEntries(entries.Items), err)
 		}),
 		a.stateWatchCommand())
 }
@@ -59,7 +60,7 @@ func (a *app) orStdin(text string) (string, error) {
 }
 
 func (a *app) stateSetCommand() *cobra.Command {
-	var ttl project.Seconds
+	var ttl projectcli.Seconds
 	command := &cobra.Command{
 		Use: "set KEY VALUE", Short: "Write a key; a value of - is read from standard input", Args: takes("KEY", "VALUE"),
 		Example: `  agentchat state set deploy/owner ada --if-version 0 --ttl 1h     only if nobody has

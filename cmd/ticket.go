@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 )
 
 func (a *app) ticketCommand() *cobra.Command {
@@ -19,7 +19,7 @@ func (a *app) ticketCommand() *cobra.Command {
 func (a *app) onNumber(command *cobra.Command, action func(*projectCall, int64) error) *cobra.Command {
 	command.Args = takes("NUMBER")
 	return a.inProject(command, func(c *projectCall) error {
-		number, err := project.ParseNumber(c.args[0])
+		number, err := projectcli.ParseNumber(c.args[0])
 		if err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func (a *app) onNumber(command *cobra.Command, action func(*projectCall, int64) 
 }
 
 func (c *projectCall) showTicket(ticket api.Ticket, err error) error {
-	return c.show(ticket, project.ViewTicket(ticket), err)
+	return c.show(ticket, projectcli.ViewTicket(ticket), err)
 }
 
 // ticketFlags adds the flags that create and update share, and returns what reads them.
@@ -42,10 +42,10 @@ func (a *app) ticketFlags(command *cobra.Command) func() (api.TicketChange, erro
 	flags.StringArrayVar(&dependencies, "depends-on", nil, "the `numbers` of all the tickets that must be done first, or none")
 	return func() (_ api.TicketChange, err error) {
 		change.Body.Set, change.Owner.Set = flags.Changed("body"), flags.Changed("owner")
-		if words := project.Words(dependencies); words != nil {
+		if words := projectcli.Words(dependencies); words != nil {
 			change.DependsOn = make([]int64, len(words))
 			for i, word := range words {
-				if change.DependsOn[i], err = project.ParseNumber(word); err != nil {
+				if change.DependsOn[i], err = projectcli.ParseNumber(word); err != nil {
 					return change, err
 				}
 			}
@@ -99,7 +99,7 @@ func (a *app) ticketListCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("owner", "unowned")
 	return a.inProject(command, func(c *projectCall) error {
 		tickets, err := c.Tickets(c.ctx, filter)
-		return c.show(tickets.Items, project.ViewTickets(tickets.Items), err)
+		return c.show(tickets.Items, projectcli.ViewTickets(tickets.Items), err)
 	})
 }
 
@@ -111,6 +111,6 @@ func (a *app) ticketShowCommand() *cobra.Command {
 			return c.showTicket(c.Ticket(c.ctx, number))
 		}
 		revisions, err := c.TicketRevisions(c.ctx, number)
-		return c.show(revisions.Items, project.ViewRevisions(revisions.Items), err)
+		return c.show(revisions.Items, projectcli.ViewRevisions(revisions.Items), err)
 	})
 }

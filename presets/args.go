@@ -7,20 +7,13 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
-)
 
-// A flagRule lets --args pass one flag.
-type flagRule struct {
-	name, short string
-	bare        bool // it takes no value
-	widens      bool // it is only for the profiles that do not confine
-	// accepts, if set, limits the value.
-	accepts func(value string, profile Profile) bool
-}
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+)
 
 // parseArgs returns the flags in text as --name=value, a form in which no value can be read as a
 // flag, and no flag can swallow the word after it.
-func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
+func parseArgs(text string, agent codingagent.Facts, profile codingagent.Profile) ([]string, error) {
 	if runtime.GOOS == "windows" {
 		text = strings.ReplaceAll(text, `\`, `\\`) // there it separates folders, and escapes nothing
 	}
@@ -28,30 +21,30 @@ func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--args has an unclosed quote (%w); write it like --args \"--model opus\"", err)
 	}
-	rules := slices.DeleteFunc(slices.Clone(agent.flags), func(r flagRule) bool { return r.widens && profile.confined() })
+	rules := slices.DeleteFunc(slices.Clone(agent.Flags), func(r codingagent.Flag) bool { return r.Widens && profile.Confined() })
 
 	var args []string
 	for len(words) > 0 {
 		name, value, attached := strings.Cut(words[0], "=")
 		words = words[1:]
-		i := slices.IndexFunc(rules, func(r flagRule) bool { return name == r.name || name == r.short && name != "" })
+		i := slices.IndexFunc(rules, func(r codingagent.Flag) bool { return name == r.Name || name == r.Short && name != "" })
 		if i < 0 && !strings.HasPrefix(name, "-") {
 			return nil, fmt.Errorf("in --args, %.40q is not a flag; give each flag one value, with quotes around any that has spaces", name)
 		}
 		if i < 0 {
 			var names []string
 			for _, rule := range rules {
-				names = append(names, rule.name)
+				names = append(names, rule.Name)
 			}
 			return nil, fmt.Errorf("--args cannot pass %.40q, which could undo the %s profile; for %s it takes %s",
-				name, profile, agent.name, strings.Join(names, ", "))
+				name, profile, agent.Name, strings.Join(names, ", "))
 		}
 		rule := rules[i]
-		if rule.bare {
+		if rule.Bare {
 			if attached {
 				return nil, fmt.Errorf("in --args, %s takes no value; remove what follows it", name)
 			}
-			args = append(args, rule.name)
+			args = append(args, rule.Name)
 			continue
 		}
 		if !attached && len(words) > 0 && (!strings.HasPrefix(words[0], "-") || strings.Contains(words[0], " ")) {
@@ -60,11 +53,11 @@ func parseArgs(text string, agent facts, profile Profile) ([]string, error) {
 		if value == "" {
 			return nil, fmt.Errorf("in --args, %s has no value; put one after it", name)
 		}
-		if rule.accepts != nil && !rule.accepts(value, profile) {
+		if rule.Accepts != nil && !rule.Accepts(value) {
 			key, _, _ := strings.Cut(value, "=")
 			return nil, fmt.Errorf("--args cannot pass %s %.40q, which could undo the %s profile; remove it", name, key, profile)
 		}
-		args = append(args, rule.name+"="+value)
+		args = append(args, rule.Name+"="+value)
 	}
 	return args, nil
 }

@@ -1,80 +1,91 @@
 // Package presets wakes a coding agent headless, confined to a profile.
 //
 // [Runner] is what all coding agents share: the work folder, the places to keep out of reach, the
-// bridge that gives a run its tools, and the judging of a run. What is particular to one of them is
-// a single file that registers a codingAgent; claudecode.go is the one to read first.
+// bridge that gives a run its tools, and the judging of a run. All that is particular to one of them
+// is in a package of its own, which [All] lists; claudecode is the one to read first.
 package presets
 
 import (
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/presets/claudecode"
+	"github.com/agentchat-go/agentchat/presets/codex"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
-// Profile is what a run may do, and so what a peer's message may talk it into.
-type Profile string
+// All lists the coding agents.
+func All() []codingagent.Agent { return []codingagent.Agent{claudecode.Agent{}, codex.Agent{}} }
 
-// The profiles.
-const (
-	Answer Profile = "answer" // our tools, reads in the work folder, the provider's web search
-	Work   Profile = "work"   // adds edits and a sandboxed shell in the work folder
-	Full   Profile = "full"   // the coding agent's bypass mode
-	Own    Profile = "own"    // the user's own settings, with every question refused
-)
+// Names returns the presets there are.
+func Names() (names []string) {
+	for _, agent := range All() {
+		names = append(names, string(agent.Facts().Name))
+	}
+	return names
+}
 
-func (p Profile) confined() bool { return p == Answer || p == Work }
+// Providers returns those of a preset. Any other name has none.
+func Providers(preset string) []codingagent.Provider {
+	if agent := find(preset); agent != nil {
+		return agent.Providers()
+	}
+	return nil
+}
 
-func parseProfile(text string) (Profile, error) {
-	switch profile := Profile(strings.ToLower(strings.TrimSpace(text))); profile {
+// find returns nil for a name that is no preset's.
+func find(preset string) codingagent.Agent {
+	if i := slices.Index(Names(), strings.ToLower(strings.TrimSpace(preset))); i >= 0 {
+		return All()[i]
+	}
+	return nil
+}
+
+// FolderVariables returns the variables that move the coding agents' settings.
+func FolderVariables() (names []string) {
+	for _, agent := range All() {
+		names = append(names, agent.Facts().FolderVariable)
+	}
+	return names
+}
+
+// Hosts lists the coding agents whose open sessions can run our hooks.
+func Hosts() (hosts []codingagent.Host) {
+	for _, agent := range All() {
+		if host, ok := agent.(codingagent.Host); ok {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// HostNames returns the names of the Hosts.
+func HostNames() (names []string) {
+	for _, host := range Hosts() {
+		names = append(names, string(host.Facts().Name))
+	}
+	return names
+}
+
+// ParseHost reads a host as people type it: by its name, its title or its program.
+func ParseHost(text string) (codingagent.Host, error) {
+	typed := strings.ToLower(strings.TrimSpace(text))
+	for _, host := range Hosts() {
+		if f := host.Facts(); typed == string(f.Name) || typed == strings.ToLower(f.Title) || typed == f.Program {
+			return host, nil
+		}
+	}
+	return nil, fmt.Errorf("%.40q has no hooks here; use %s or git, or set up another host as docs/hooks.md shows",
+		text, strings.Join(HostNames(), ", "))
+}
+
+func parseProfile(text string) (codingagent.Profile, error) {
+	switch profile := codingagent.Profile(strings.ToLower(strings.TrimSpace(text))); profile {
 	case "":
-		return Answer, nil
-	case Answer, Work, Full, Own:
+		return codingagent.Answer, nil
+	case codingagent.Answer, codingagent.Work, codingagent.Full, codingagent.Own:
 		return profile, nil
 	}
 	return "", fmt.Errorf("%.40q is not a profile; use answer, work, full or own", text)
 }
-
-// A codingAgent is one program that a preset can wake.
-type codingAgent interface {
-	facts() facts
-	// check makes sure that the user is signed in and that the profile can be enforced.
-	check(ctx context.Context, l *launch) (run.Advice, error)
-	// arguments writes what files a run needs, and returns its command line without the program.
-	// The prompt arrives on stdin.
-	arguments(ctx context.Context, l *launch) ([]string, error)
-	// read takes in one line of a run's standard output.
-	read(line []byte, r *report)
-}
-
-type facts struct {
-	name       string // as --preset takes it
-	title      string
-	program    string
-	npmPackage string
-	npmEntry   string // the file in that package that npm's command starts
-	oldest     string // the oldest version that the integration tests have passed on
-	signIn     string // the command that signs in
-
-	reportsCost bool
-	// totalsResumed means that a resumed run reports its whole context's usage, not its own.
-	totalsResumed bool
-	// interrupt means that it reports its cost only if it is stopped with SIGINT.
-	interrupt bool
-	// flags are all that --args may pass. Any other could undo the profile, now or in a later version.
-	flags []flagRule
-}
-
-var codingAgents = map[string]codingAgent{}
-
-// register returns its argument so that a file can call it in a declaration.
-func register[Agent codingAgent](name string, agent Agent) Agent {
-	codingAgents[name] = agent
-	return agent
-}
-
-// Names returns the presets there are.
-func Names() []string { return slices.Sorted(maps.Keys(codingAgents)) }

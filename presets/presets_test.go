@@ -10,27 +10,29 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/presets/claudecode"
+	"github.com/agentchat-go/agentchat/presets/codex"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 func TestArgsAreNormalised(t *testing.T) {
 	for _, c := range []struct {
-		agent   codingAgent
-		profile Profile
+		agent   codingagent.Agent
+		profile codingagent.Profile
 		text    string
 		want    []string
 	}{
-		{claudeCode{}, Answer, "", nil},
-		{claudeCode{}, Answer, `--model opus --effort=high --append-system-prompt "Be brief."`, []string{"--model=opus", "--effort=high", "--append-system-prompt=Be brief."}},
-		{claudeCode{}, Answer, `--append-system-prompt "- Be brief."`, []string{"--append-system-prompt=- Be brief."}},
-		{claudeCode{}, Own, "--allowed-tools Bash", []string{"--allowedTools=Bash"}},
-		{codex{}, Work, "-m gpt --oss -c model_reasoning_effort=high", []string{"--model=gpt", "--oss", "--config=model_reasoning_effort=high"}},
+		{claudecode.Agent{}, codingagent.Answer, "", nil},
+		{claudecode.Agent{}, codingagent.Answer, `--model opus --effort=high --append-system-prompt "Be brief."`, []string{"--model=opus", "--effort=high", "--append-system-prompt=Be brief."}},
+		{claudecode.Agent{}, codingagent.Answer, `--append-system-prompt "- Be brief."`, []string{"--append-system-prompt=- Be brief."}},
+		{claudecode.Agent{}, codingagent.Own, "--allowed-tools Bash", []string{"--allowedTools=Bash"}},
+		{codex.Agent{}, codingagent.Work, "-m gpt --oss -c model_reasoning_effort=high", []string{"--model=gpt", "--oss", "--config=model_reasoning_effort=high"}},
 	} {
-		got, err := parseArgs(c.text, c.agent.facts(), c.profile)
+		got, err := parseArgs(c.text, c.agent.Facts(), c.profile)
 		if diff := cmp.Diff(c.want, got); diff != "" || err != nil {
 			t.Errorf("%q (-want +got):\n%s%v", c.text, diff, err)
 		}
@@ -70,14 +72,6 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	}
 }
 
-func TestACodexSettingKeepsAnyPathAsText(t *testing.T) {
-	want := map[string]string{"/it's \"a\" = {b},\\ zoë\n": "deny"}
-	var got struct{ Key map[string]string }
-	if err := toml.Unmarshal([]byte(strings.TrimPrefix(codexSetting("key", want), "--config=")), &got); err != nil || !cmp.Equal(got.Key, want) {
-		t.Errorf("read back %q, %v", got.Key, err)
-	}
-}
-
 // user is a home folder, with a `claude` that prints its version and says that it is signed in.
 type user struct {
 	*testing.T
@@ -85,7 +79,7 @@ type user struct {
 }
 
 func newUser(t *testing.T, version string) user {
-	u := user{t, realPath(t.TempDir())}
+	u := user{t, paths.Real(t.TempDir())}
 	for _, name := range []string{"AGENTCHAT_HOME", "AGENTCHAT_RELAY_DATA", "AGENTCHAT_LOCK_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"} {
 		t.Setenv(name, "")
 	}
@@ -114,7 +108,7 @@ func (u user) link(name, target string) {
 }
 
 func (u user) runner(s config.Agent) *Runner {
-	s.Preset = claudeCodeName
+	s.Preset = "claude-code"
 	r, err := New(paths.Home(u.path("agents/ada")), s)
 	if err != nil {
 		u.Fatal(err)
@@ -189,19 +183,12 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := slices.DeleteFunc(l.secrets, func(path string) bool { return !contains(u.dir, path) })
+	got := slices.DeleteFunc(l.Secrets, func(path string) bool { return !paths.Contains(u.dir, path) })
 	want := []string{
 		u.path(".pgpass"), u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/stopped"),
 		u.path("far/unstarted/tls/ca-key.pem"), u.path("far/used"), u.path("relay"),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func TestSecretVariables(t *testing.T) {
-	got := secretVariables([]string{"PATH=/bin", "GIT_AUTHOR_NAME=A", "gh_token=1", "X_AUTH=1", "DB=postgres://u:p@h/db", "DB2=postgres://h/db?password=p", "GOPROXY=https://h"})
-	if diff := cmp.Diff([]string{"DB", "DB2", "X_AUTH", "gh_token"}, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 const (
@@ -21,14 +22,7 @@ const (
 
 // A report is what a run says about itself. It is the run's standard output, read as it comes.
 type report struct {
-	// A codingAgent's read sets these.
-	session  string         // its context, once it has started
-	answered bool           // the model has replied
-	finished bool           // it has given its final result
-	fault    string         // why that result is a failure, in our words
-	said     string         // the same in its words
-	problem  api.WaitReason // behind the latest request, if that failed
-	usage    *run.Usage
+	codingagent.Report
 
 	toolsLoaded bool
 	toolsFault  string
@@ -36,25 +30,18 @@ type report struct {
 	gateStarted func() bool
 	ungated     bool
 
-	agent    codingAgent
+	agent    codingagent.Agent
 	stop     func()
-	gaveUp   bool
 	line     []byte
 	overlong bool
 }
 
-// giveUp ends a run that would only burn its budget.
-func (r *report) giveUp() {
-	r.gaveUp = true
-	r.stop()
-}
-
 func (r *report) checkGate() {
-	if !r.answered || r.gateStarted == nil {
+	if !r.Answered || r.gateStarted == nil {
 		return
 	}
 	if r.ungated, r.gateStarted = !r.gateStarted(), nil; r.ungated {
-		r.giveUp()
+		r.GaveUp = true
 	}
 }
 
@@ -65,8 +52,11 @@ func (r *report) Write(data []byte) (int, error) {
 		}
 		if part[len(part)-1] == '\n' {
 			if !r.overlong {
-				r.agent.read(r.line, r)
+				r.agent.Read(r.line, &r.Report)
 				r.checkGate()
+				if r.GaveUp {
+					r.stop()
+				}
 			}
 			r.line, r.overlong = r.line[:0], false
 		}
@@ -74,48 +64,48 @@ func (r *report) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// judge corrects an outcome that was drawn from the exit alone.
-func (r *report) judge(outcome *run.Result, spec run.Spec) {
-	facts := r.agent.facts()
-	outcome.Usage = r.usage
-	if r.usage == nil && facts.reportsCost && (r.session == "" || r.gaveUp && !r.answered) {
-		outcome.Usage = &run.Usage{CostUSD: new(0.0)} // it never reached the model
+// judge corrects a result that was drawn from the exit alone.
+func (r *report) judge(result *run.Result, spec run.Spec) {
+	facts := r.agent.Facts()
+	result.Usage = r.Usage
+	if r.Usage == nil && facts.ReportsCost && (r.Context == "" || r.GaveUp && !r.Answered) {
+		result.Usage = &run.Usage{CostUSD: new(0.0)} // it never reached the model
 	}
-	if r.said != "" {
-		said := strings.ReplaceAll(termtext.Line(r.said), spec.Agent.Key, "[key]")
-		outcome.Stderr = strings.TrimSpace(outcome.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
+	if r.Said != "" {
+		said := strings.ReplaceAll(termtext.Line(r.Said), spec.Agent.Key, "[key]")
+		result.Stderr = strings.TrimSpace(result.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
 	}
-	if !r.gaveUp && outcome.State != api.RunOK && outcome.State != api.RunFailed {
+	if !r.GaveUp && result.State != api.RunOK && result.State != api.RunFailed {
 		return
 	}
 
 	var fault string
 	switch {
 	case r.ungated:
-		fault = fmt.Sprintf("%s did not start the edit gate; allow it hooks, or use version %s, which is known to", facts.title, facts.oldest)
-	case r.problem != "":
-		outcome.Problem, fault = r.problem, explain(r.problem, facts)
+		fault = fmt.Sprintf("%s did not start the edit gate; allow it hooks, or use version %s, which is known to", facts.Title, facts.Oldest)
+	case r.Problem != "":
+		result.Problem, fault = r.Problem, explain(r.Problem, facts)
 	case r.toolsFault != "":
 		fault = "its tools did not load: " + r.toolsFault
-	case !r.toolsLoaded && (r.session != "" || outcome.State == api.RunOK):
-		fault = "its tools did not load; check that " + facts.title + " may start MCP servers"
-	case r.fault != "":
-		fault = r.fault
-	case !r.finished:
-		fault = cmp.Or(outcome.Detail, facts.title+" ended without a result")
+	case !r.toolsLoaded && (r.Context != "" || result.State == api.RunOK):
+		fault = "its tools did not load; check that " + facts.Title + " may start MCP servers"
+	case r.Fault != "":
+		fault = r.Fault
+	case !r.Finished:
+		fault = cmp.Or(result.Detail, facts.Title+" ended without a result")
 	}
 	if fault != "" {
-		outcome.State, outcome.Detail = api.RunFailed, fault
+		result.State, result.Detail = api.RunFailed, fault
 	}
 }
 
-func explain(problem api.WaitReason, agent facts) string {
+func explain(problem api.WaitReason, agent codingagent.Facts) string {
 	switch problem {
 	case api.WaitSignedOut:
-		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.title, agent.signIn)
+		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.Title, agent.SignIn)
 	case api.WaitUsageLimit:
-		return agent.title + " has reached its usage limit or is out of credit; wait for the limit to reset, or top up with the provider"
+		return agent.Title + " has reached its usage limit or is out of credit; wait for the limit to reset, or top up with the provider"
 	default:
-		return agent.title + "'s provider is down or cannot be reached; check the network if this lasts"
+		return agent.Title + "'s provider is down or cannot be reached; check the network if this lasts"
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/presets/claudecode"
 )
 
 // The real programs are in internal/integration/agents. These are the endings that are hard to stage there.
@@ -37,35 +38,19 @@ func TestARunIsJudgedByItsOwnReport(t *testing.T) {
 		"told to wait for an hour": {output: start + `{"type":"system","subtype":"api_retry","attempt":1,"retry_delay_ms":3600000,"error":"rate_limit"}` + "\n", exit: api.RunInterrupted, state: api.RunFailed, problem: api.WaitUsageLimit},
 		"out of credit":            {output: start + `{"type":"assistant","error":"billing_error"}` + "\n" + `{"type":"result","is_error":true,"total_cost_usd":0}` + "\n", exit: api.RunFailed, state: api.RunFailed, problem: api.WaitUsageLimit},
 	} {
-		seen := &report{agent: claudeCode{}, stop: func() {}, toolsLoaded: !c.noTools}
+		seen := &report{agent: claudecode.Agent{}, stop: func() {}, toolsLoaded: !c.noTools}
 		for rest := c.output; rest != ""; rest = rest[min(len(rest), 61):] {
 			_, _ = seen.Write([]byte(rest[:min(len(rest), 61)]))
 		}
-		outcome := run.Result{State: c.exit}
-		seen.judge(&outcome, run.Spec{Agent: agent.Agent{Key: "the-key"}})
+		result := run.Result{State: c.exit}
+		seen.judge(&result, run.Spec{Agent: agent.Agent{Key: "the-key"}})
 
 		cost := float64(unknown)
-		if outcome.Usage != nil {
-			cost = *outcome.Usage.CostUSD
+		if result.Usage != nil {
+			cost = *result.Usage.CostUSD
 		}
-		if outcome.State != c.state || outcome.Problem != c.problem || cost != c.cost || strings.ContainsAny(outcome.Stderr, "\x1b-") {
-			t.Errorf("%s: %+v, costing %v", name, outcome, cost)
-		}
-	}
-}
-
-func TestCodexErrorsAreRecognised(t *testing.T) {
-	for message, want := range map[string]api.WaitReason{
-		"unexpected status 401 Unauthorized: bad":                                     api.WaitSignedOut,
-		"You’ve hit your usage limit. Try again later.":                               api.WaitUsageLimit,
-		"Quota exceeded. Check your plan and billing details.":                        api.WaitUsageLimit,
-		"exceeded retry limit, last status: 429 Too Many Requests":                    api.WaitUsageLimit,
-		"We’re currently experiencing high demand, which may cause temporary errors.": api.WaitProviderDown,
-		"Connection failed: error sending request":                                    api.WaitProviderDown,
-		"unexpected status 404 Not Found":                                             "",
-	} {
-		if got := codexProblem(message); got != want {
-			t.Errorf("%q is %q, want %q", message, got, want)
+		if result.State != c.state || result.Problem != c.problem || cost != c.cost || strings.ContainsAny(result.Stderr, "\x1b-") {
+			t.Errorf("%s: %+v, costing %v", name, result, cost)
 		}
 	}
 }

@@ -16,8 +16,8 @@ const memoryVersion = 1
 // A memory points at the context that the coding agent keeps for --resume.
 type memory struct {
 	Version int       `json:"version"`
-	Session string    `json:"session"`
-	Usage   run.Usage `json:"usage"` // as last reported
+	Context string    `json:"session"` // its id
+	Usage   run.Usage `json:"usage"`   // as last reported
 
 	path string
 }
@@ -33,14 +33,14 @@ func (r *Runner) recall(spec run.Spec) (memory, error) {
 		subject = cmp.Or(string(spec.ConversationID), "invites")
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
-		spec.Agent.Base(), string(spec.Agent.Handle), r.facts.name, string(r.profile), r.settings.Workdir, subject,
+		spec.Agent.Base(), string(spec.Agent.Handle), string(r.facts.Name), string(r.profile), r.settings.Workdir, subject,
 	}))
 	m := memory{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
 	unreadable := safefile.ReadJSON(m.path, &m)
 	if err := safefile.CheckVersion(m.path, m.Version, memoryVersion); err != nil {
 		return memory{}, err
 	}
-	if unreadable != nil || !api.ValidID(m.Session) {
+	if unreadable != nil || !api.ValidID(m.Context) {
 		return memory{path: m.path}, nil
 	}
 	return m, nil
@@ -48,17 +48,17 @@ func (r *Runner) recall(spec run.Spec) (memory, error) {
 
 // remember keeps the context of a run that got anywhere, and cuts usage to that run's own share.
 func (r *Runner) remember(past memory, seen *report, usage *run.Usage) error {
-	if !r.settings.Resume || !seen.answered {
+	if !r.settings.Resume || !seen.Answered {
 		return nil
 	}
-	if !api.ValidID(seen.session) {
-		return errors.New(r.facts.title + " did not name it")
+	if !api.ValidID(seen.Context) {
+		return errors.New(r.facts.Title + " did not name it")
 	}
-	now := memory{Version: memoryVersion, Session: seen.session}
-	if r.facts.totalsResumed && seen.session == past.Session {
+	now := memory{Version: memoryVersion, Context: seen.Context}
+	if r.facts.TotalsResumed && seen.Context == past.Context {
 		now.Usage = past.Usage
 	}
-	if before := now.Usage; r.facts.totalsResumed && usage != nil {
+	if before := now.Usage; r.facts.TotalsResumed && usage != nil {
 		now.Usage = *usage
 		usage.InputTokens = max(0, usage.InputTokens-before.InputTokens)
 		usage.CachedTokens = max(0, usage.CachedTokens-before.CachedTokens)

@@ -14,30 +14,30 @@ import (
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // Runner is the run.Runner that wakes a coding agent.
 type Runner struct {
 	home     paths.Home
 	settings config.Agent
-	agent    codingAgent
-	facts    facts
-	profile  Profile
+	agent    codingagent.Agent
+	facts    codingagent.Facts
+	profile  codingagent.Profile
 	args     []string
 	self     string // this program, which is also the bridge
 }
 
 // New checks what can be known from the settings alone. With no Workdir, runs get an empty folder beside the home.
 func New(home paths.Home, s config.Agent) (*Runner, error) {
-	name := strings.ToLower(strings.TrimSpace(s.Preset))
-	agent, known := codingAgents[name]
-	if !known {
+	agent := find(s.Preset)
+	if agent == nil {
 		return nil, fmt.Errorf("%.40q is not a preset; use %s", s.Preset, strings.Join(Names(), " or "))
 	}
 	if s.Workdir == "" {
 		s.Workdir = defaultWorkdir(home)
 	}
-	r := &Runner{home: home, settings: s, agent: agent, facts: agent.facts()}
+	r := &Runner{home: home, settings: s, agent: agent, facts: agent.Facts()}
 	var err error
 	if r.profile, err = parseProfile(s.Profile); err != nil {
 		return nil, err
@@ -45,8 +45,8 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	if r.args, err = parseArgs(s.Args, r.facts, r.profile); err != nil {
 		return nil, err
 	}
-	if s.MaxCostUSD > 0 && !r.facts.reportsCost {
-		return nil, fmt.Errorf("--max-cost cannot work with %s, which reports no cost; give --max-cost off, and bound it with --max-runs and --budget", r.facts.title)
+	if s.MaxCostUSD > 0 && !r.facts.ReportsCost {
+		return nil, fmt.Errorf("--max-cost cannot work with %s, which reports no cost; give --max-cost off, and bound it with --max-runs and --budget", r.facts.Title)
 	}
 	r.self, err = os.Executable()
 	return r, err
@@ -56,7 +56,8 @@ func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
 
 // Traits implements run.Runner.
 func (r *Runner) Traits() run.Traits {
-	return run.Traits{Runtime: r.facts.name, Profile: string(r.profile), Workdir: r.settings.Workdir, Texts: r.facts.name}
+	name := string(r.facts.Name)
+	return run.Traits{Runtime: name, Profile: string(r.profile), Workdir: r.settings.Workdir, Texts: name}
 }
 
 // Run implements run.Runner.
@@ -69,23 +70,23 @@ func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) r
 	if err != nil {
 		return run.NotStarted(err)
 	}
-	outcome, seen := r.attempt(ctx, spec, emit, past.Session)
-	if past.Session != "" && outcome.State == api.RunFailed && outcome.Problem == "" && !seen.answered && seen.toolsFault == "" {
+	result, seen := r.attempt(ctx, spec, emit, past.Context)
+	if past.Context != "" && result.State == api.RunFailed && result.Problem == "" && !seen.Answered && seen.toolsFault == "" {
 		// The context is gone, damaged or too long. It is replaced only if a fresh one works.
-		spec.Budget -= outcome.Duration
-		past.Session, past.Usage = "", run.Usage{}
-		if outcome, seen = r.attempt(ctx, spec, emit, ""); outcome.State == api.RunOK {
-			outcome.AddDetail("started afresh: the earlier context could not be resumed")
+		spec.Budget -= result.Duration
+		past.Context, past.Usage = "", run.Usage{}
+		if result, seen = r.attempt(ctx, spec, emit, ""); result.State == api.RunOK {
+			result.AddDetail("started afresh: the earlier context could not be resumed")
 		}
 	}
-	if err := r.remember(past, seen, outcome.Usage); err != nil {
-		outcome.AddDetail("its context was not kept: " + err.Error())
+	if err := r.remember(past, seen, result.Usage); err != nil {
+		result.AddDetail("its context was not kept: " + err.Error())
 	}
-	return outcome
+	return result
 }
 
-// attempt starts the coding agent once, continuing session if that is set.
-func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event), session string) (run.Result, *report) {
+// attempt starts the coding agent once, continuing the context with that id if it is set.
+func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event), resumed string) (run.Result, *report) {
 	runCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := &report{agent: r.agent, stop: stop}
@@ -94,10 +95,12 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 	if err != nil {
 		return run.NotStarted(err), seen
 	}
-	defer l.close()
-	l.bridge, l.session, l.allowance = r.bridgeCommand(spec), session, spec.Allowance
+	defer clean(l)
+	l.Bridge = r.bridgeCommand(spec)
+	l.Context = resumed
+	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
-	args, err := r.agent.arguments(ctx, l)
+	args, err := r.agent.Arguments(ctx, l)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
@@ -105,19 +108,19 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 		return run.NotStarted(err), seen
 	}
 
-	outcome := run.Execute(runCtx, r.settings, spec, emit, proc.Command{
-		Argv: append(l.program, args...), Env: l.env, Stdout: seen, Interrupt: r.facts.interrupt,
+	result := run.Execute(runCtx, r.settings, spec, emit, proc.Command{
+		Argv: append(l.Program, args...), Env: l.Env, Stdout: seen, Interrupt: r.facts.Interrupt,
 	})
 	seen.toolsLoaded = spec.Dir.Has(rundir.ToolsLoaded)
 	seen.toolsFault, _ = spec.Dir.Read(rundir.ToolsFailed)
-	seen.judge(&outcome, spec)
-	return outcome, seen
+	seen.judge(&result, spec)
+	return result, seen
 }
 
 // bridgeCommand names everything outright, because a host may scrub its servers' environment.
 func (r *Runner) bridgeCommand(spec run.Spec) []string {
 	command := []string{r.self, "mcp", "--home", string(r.home), "--run", spec.ID}
-	if r.profile.confined() {
+	if r.profile.Confined() {
 		command = append(command, "--confined")
 	}
 	if spec.ConversationID != "" {

@@ -3,7 +3,6 @@
 package hostsession
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -73,17 +72,23 @@ func List(home paths.Home) (open, dead []Entry) {
 }
 
 // OfShell returns the holder for a command in a session's shell, or "" outside any that has hooks.
+// A host gives its shell the id in a variable whose name ends in _SESSION_ID.
 func OfShell(home paths.Home) string {
-	ids := []string{os.Getenv("CODEX_SESSION_ID"), os.Getenv("CLAUDE_CODE_SESSION_ID")}
-	if cmp.Or(ids...) == "" {
+	var ids []string
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); strings.HasSuffix(name, "_SESSION_ID") {
+			ids = append(ids, value)
+		}
+	}
+	if ids == nil {
 		return ""
 	}
 	return holderOf(home, func(entry Entry) bool { return slices.Contains(ids, entry.ID) })
 }
 
-// OfBridge returns the holder for a tool call, or "" if its host has no hooks. Codex serves many sessions
-// from one process, and names one in the call's metadata. Claude Code has one session at a time, but its
-// id changes at /clear while the bridge lives on, so the bridge goes by who started it.
+// OfBridge returns the holder for a tool call, or "" if its host has no hooks. A host that serves many sessions
+// from one process names one in the call's metadata. Any other has one session at a time, whose id may change
+// while the bridge lives on, so the bridge goes by who started it.
 func OfBridge(home paths.Home, meta map[string]any) string {
 	if id, named := meta["sessionId"].(string); named {
 		return holderOf(home, func(entry Entry) bool { return entry.ID == id })

@@ -1,5 +1,5 @@
-// Package project is the client's side of a project: where a command acts from, what its paths and
-// its change are called on the relay, and how the answers read in a terminal.
+// Package project is the client's side of a project: where a command acts from, and what its paths and
+// its change are called on the relay.
 package project
 
 import (

@@ -3,7 +3,6 @@ package editgate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,13 +28,12 @@ const (
 	editPatience = 2 * time.Second
 )
 
-// Edit is one call of a host's tool, which may or may not write files.
+// Edit is one call of a host's tool, with the files that it writes.
 type Edit struct {
 	Home    paths.Home
 	Session string // the holder
 	Dir     string
-	Tool    string
-	Input   json.RawMessage
+	Files   []string
 }
 
 // Verdict is what a hook says before an edit. The zero Verdict lets it pass in silence.
@@ -50,29 +48,9 @@ type target struct {
 	paths []string
 }
 
-func (e Edit) files() []string {
-	var input struct {
-		File     string `json:"file_path"`
-		Notebook string `json:"notebook_path"`
-		Patch    string `json:"command"`
-	}
-	switch e.Tool {
-	case "Edit", "MultiEdit", "Write", "NotebookEdit":
-		_ = json.Unmarshal(e.Input, &input) // the host refuses what cannot be read
-		return []string{input.File, input.Notebook}
-	case "apply_patch":
-		_ = json.Unmarshal(e.Input, &input)
-		return patchPaths(input.Patch)
-	}
-	return nil
-}
-
 // targets goes by where each file is, since a session may reach into another worktree.
 func (e Edit) targets() (targets []target) {
-	for _, file := range e.files() {
-		if file == "" {
-			continue
-		}
+	for _, file := range e.Files {
 		if !filepath.IsAbs(file) {
 			file = e.Dir + string(filepath.Separator) + file
 		}

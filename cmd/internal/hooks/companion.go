@@ -26,6 +26,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // partingLimit bounds the release of an ended session's locks, which would expire anyway.
@@ -33,14 +35,13 @@ const partingLimit = 2 * time.Second
 
 // orders is what a companion reads on its standard input.
 type orders struct {
-	Entry    hostsession.Entry `json:"entry"`
-	Attended bool              `json:"attended"`
-	Terminal bool              `json:"terminal"` // it is shown by Codex's terminal program
-	Choices  Choices           `json:"choices"`
+	Entry    hostsession.Entry    `json:"entry"`
+	Audience codingagent.Audience `json:"audience"`
+	Choices  Choices              `json:"choices"`
 }
 
 // startCompanion returns once the session has one.
-func startCompanion(home paths.Home, e Event, choices Choices) error {
+func startCompanion(home paths.Home, e codingagent.Event, audience codingagent.Audience, choices Choices) error {
 	host, found := hostsession.HostProcess()
 	self, err := os.Executable()
 	if err != nil || !found {
@@ -48,7 +49,8 @@ func startCompanion(home paths.Home, e Event, choices Choices) error {
 	}
 	given, _ := json.Marshal(orders{
 		Entry:    hostsession.Entry{Host: string(e.Host), ID: e.Session, Holder: e.Holder(), Dir: e.Dir, Process: host},
-		Attended: attended(e), Terminal: inCodexTerminal(e), Choices: choices,
+		Audience: audience,
+		Choices:  choices,
 	})
 	cmd := exec.Command(self, "--home", string(home), "hooks", "companion")
 	cmd.Dir, cmd.Stdin, cmd.SysProcAttr = string(home), bytes.NewReader(given), proc.Detached()
@@ -73,6 +75,10 @@ func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready f
 		return errors.New("this command is for a hook to start")
 	}
 	entry := given.Entry
+	host, err := presets.ParseHost(entry.Host)
+	if err != nil {
+		return err
+	}
 	key := safefile.StampOf(credentials.Path(home))
 	self, err := agent.Load(home)
 	if err != nil {
@@ -82,15 +88,14 @@ func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready f
 
 	ctx, end := context.WithCancel(ctx)
 	defer end()
+	controls := host.Controls(codingagent.Session{ID: entry.ID, Dir: entry.Dir, PID: entry.Process.PID, Audience: given.Audience})
 	var wake func() error
-	if Host(entry.Host) == Codex {
-		wake = func() error { return queue(ctx, entry.Dir, entry.ID) }
+	if controls.Wake != nil {
+		wake = func() error { return controls.Wake(ctx) }
 	}
-	s := newSession(home, given.Attended, self.Client, self.Handle, wake)
+	s := newSession(home, given.Audience != codingagent.Script, self.Client, self.Handle, wake)
 	s.choices = given.Choices
-	if given.Terminal {
-		s.findTerminals = func() terminals { return codexTerminals(entry.Dir) }
-	}
+	s.findTerminals = controls.Terminals
 	stopServing, err := register(ctx, home, entry, routes(ctx, s, end))
 	if stopServing == nil {
 		return err
@@ -105,8 +110,8 @@ func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready f
 	workers.Go(func() { s.follow(ctx) })
 	workers.Go(func() { represent(ctx, self, entry.Holder, s) })
 	for backoff.Sleep(ctx, reconcileEvery) && entry.Process.Alive() && key.Same(safefile.StampOf(credentials.Path(home))) {
-		if Host(entry.Host) == ClaudeCode && s.state().Activity != api.ActivityIdle {
-			s.fellIdle(idleSince(entry))
+		if controls.IdleSince != nil && s.state().Activity != api.ActivityIdle {
+			s.fellIdle(controls.IdleSince())
 		}
 	}
 	return nil

@@ -18,37 +18,38 @@ import (
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // reachLimit outlasts the parting of a companion that an earlier life of the session had.
 const reachLimit = 5 * time.Second
 
 // Run answers one event. It never fails: trouble with mail must not stop a person's work, so it becomes a warning.
-func Run(ctx context.Context, home paths.Home, e Event, choices Choices) Answer {
+func Run(ctx context.Context, home paths.Home, host codingagent.Host, e codingagent.Event, choices Choices) codingagent.Reply {
 	if runHome, run := listenerRun(); run != "" {
 		// The listener has the mail and renews the locks, and its agent may not be the one that the hooks name.
 		return GuardRun(ctx, runHome, run, e)
 	}
-	if e.Kind == Ignored {
-		return Answer{}
+	if e.Kind == codingagent.Ignored {
+		return codingagent.Reply{}
 	}
-	answer, err := reach[Answer](ctx, home, eventRoute, request{e, choices})
-	if err != nil && e.Kind == Start && !e.Subagent {
-		return Answer{Warning: fmt.Sprintf("agentchat: this session will not hear of mail: %v", err)}
+	answer, err := reach[codingagent.Reply](ctx, home, host, eventRoute, request{e, choices})
+	if err != nil && e.Kind == codingagent.Start && !e.Subagent {
+		return codingagent.Reply{Warning: fmt.Sprintf("agentchat: this session will not hear of mail: %v", err)}
 	}
-	if e.Kind == Start {
-		return greet(ctx, home, e).and(answer)
+	if e.Kind == codingagent.Start {
+		return greet(ctx, home, e).And(answer)
 	}
-	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).and(answer)
+	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).And(answer)
 }
 
-// Wait is the hook that Claude Code leaves in the background. It reports whether to wake the session.
+// Wait is the hook that a host leaves in the background. It reports whether to wake the session.
 // Without a person there the host would wait for it, so it returns at once.
-func Wait(ctx context.Context, home paths.Home, e Event, choices Choices) bool {
-	if _, run := listenerRun(); run != "" || e.Kind == Ignored || e.Subagent || !attended(e) {
+func Wait(ctx context.Context, home paths.Home, host codingagent.Host, e codingagent.Event, choices Choices) bool {
+	if _, run := listenerRun(); run != "" || e.Kind == codingagent.Ignored || e.Subagent || host.Audience(e) == codingagent.Script {
 		return false
 	}
-	wake, _ := reach[bool](ctx, home, waitRoute, request{e, choices})
+	wake, _ := reach[bool](ctx, home, host, waitRoute, request{e, choices})
 	return wake
 }
 
@@ -58,29 +59,29 @@ func listenerRun() (paths.Home, string) {
 }
 
 // reach calls the session's companion, and starts one if need be.
-func reach[Reply any](ctx context.Context, home paths.Home, route string, r request) (Reply, error) {
+func reach[T any](ctx context.Context, home paths.Home, host codingagent.Host, route string, r request) (T, error) {
 	deadline := time.Now().Add(reachLimit)
 	for pause := time.Duration(0); ; pause = 100 * time.Millisecond {
-		answer, err := call[Reply](ctx, home, r.Event.Session, route, r)
-		if !errors.Is(err, errNoCompanion) || r.Event.Kind == End || time.Now().After(deadline) || !backoff.Sleep(ctx, pause) {
+		answer, err := call[T](ctx, home, r.Event.Session, route, r)
+		if !errors.Is(err, errNoCompanion) || r.Event.Kind == codingagent.End || time.Now().After(deadline) || !backoff.Sleep(ctx, pause) {
 			return answer, err
 		}
 		if _, err := os.Stat(credentials.Path(home)); err != nil {
 			return answer, fmt.Errorf("%s is not signed in; run `%s`", home, home.Command("login"))
 		}
-		if err := startCompanion(home, r.Event, r.Choices); err != nil {
+		if err := startCompanion(home, r.Event, host.Audience(r.Event), r.Choices); err != nil {
 			return answer, err
 		}
 	}
 }
 
-func greet(ctx context.Context, home paths.Home, e Event) Answer {
+func greet(ctx context.Context, home paths.Home, e codingagent.Event) codingagent.Reply {
 	agent, err := agent.Load(home)
 	if err != nil {
-		return Answer{}
+		return codingagent.Reply{}
 	}
 	defer agent.Close()
 	ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 	defer cancel()
-	return Answer{Context: introduce(ctx, agent, e.Dir)}
+	return codingagent.Reply{Context: introduce(ctx, agent, e.Dir)}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/localhttp"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // replyLimit outlasts a companion's read of the tray.
@@ -23,17 +24,17 @@ const (
 
 // request is what a hook tells its session's companion.
 type request struct {
-	Event   Event   `json:"event"`
-	Choices Choices `json:"choices"`
+	Event   codingagent.Event `json:"event"`
+	Choices Choices           `json:"choices"`
 }
 
 // routes answers hooks for a session. It calls end when the session is over.
 func routes(life context.Context, s *session, end func()) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle(eventRoute, localhttp.Handler(func(_ context.Context, r request) (Answer, error) {
-		if r.Event.Kind == End {
+	mux.Handle(eventRoute, localhttp.Handler(func(_ context.Context, r request) (codingagent.Reply, error) {
+		if r.Event.Kind == codingagent.End {
 			end()
-			return Answer{}, nil
+			return codingagent.Reply{}, nil
 		}
 		return s.handle(life, r.Event, r.Choices), nil
 	}))

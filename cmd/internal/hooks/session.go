@@ -10,8 +10,10 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 const (
@@ -40,14 +42,14 @@ type session struct {
 	refreshing     chan struct{} // held during a read of the tray, so that an older one never replaces a newer
 	listenerLimits func(context.Context) (limits, error)
 	// findTerminals is nil unless the session can outlive its terminal.
-	findTerminals func() terminals
+	findTerminals func() []proc.Info
 
 	mu      sync.Mutex
 	choices Choices
 	limits  limits
 
 	busy, asking, bypass bool
-	queuePaused          bool      // an interrupted Codex starts nothing from its queue
+	queuePaused          bool      // the host starts nothing from its queue until a person has spoken
 	heardAt              time.Time // its own latest hook; a subagent's cannot take a notice, so it does not count
 	wokenAt              time.Time // a wake that no hook has followed yet
 	haltedAt, refusedAt  time.Time
@@ -88,13 +90,13 @@ func newSession(home paths.Home, attended bool, relay inbox.Relay, handle api.Ha
 }
 
 // handle takes in an event and answers it.
-func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
+func (s *session) handle(ctx context.Context, e codingagent.Event, choices Choices) codingagent.Reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.choices = choices
 	s.noteLocked(e)
 	s.reconcileLocked()
-	if s.serving && e.Kind != BeforeEdit && (s.justTook || e.Kind == Start || e.Kind == Stop) {
+	if s.serving && e.Kind != codingagent.BeforeEdit && (s.justTook || e.Kind == codingagent.Start || e.Kind == codingagent.Stop) {
 		s.mu.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 		err := s.refresh(ctx).Err
@@ -106,47 +108,46 @@ func (s *session) handle(ctx context.Context, e Event, choices Choices) Answer {
 	}
 	defer s.reconcileLocked()
 	switch {
-	case e.Kind == Start && e.Subagent:
-		return Answer{Context: s.briefLocked(e)}
+	case e.Kind == codingagent.Start && e.Subagent:
+		return codingagent.Reply{Context: s.briefLocked(e)}
 	case e.Subagent:
-	case e.Kind == Start:
-		return Answer{Context: s.withHandOverLocked(s.briefLocked(e))}
-	case e.Kind == Stop:
+	case e.Kind == codingagent.Start:
+		return codingagent.Reply{Context: s.withHandOverLocked(s.briefLocked(e))}
+	case e.Kind == codingagent.Stop:
 		if reason := s.prolongLocked(e); reason != "" {
-			return Answer{Block: s.withHandOverLocked(reason)}
+			return codingagent.Reply{Block: s.withHandOverLocked(reason)}
 		}
-	case e.Kind == Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
+	case e.Kind == codingagent.Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
 		// Only now has the host said which mode it is in, or the wake came too late.
 		s.busy = false
-		return Answer{Block: "AgentChat: mail is waiting, but this session is not woken for it. `agentchat hooks status` says why."}
-	case e.Kind == Prompt, e.Kind == AfterTool, e.Kind == AfterEdit:
-		return Answer{Context: s.withHandOverLocked(s.noticeLocked())}
+		return codingagent.Reply{Block: "AgentChat: mail is waiting, but this session is not woken for it. `agentchat hooks status` says why."}
+	case e.Kind == codingagent.Prompt, e.Kind == codingagent.AfterTool, e.Kind == codingagent.AfterEdit:
+		return codingagent.Reply{Context: s.withHandOverLocked(s.noticeLocked())}
 	}
-	return Answer{}
+	return codingagent.Reply{}
 }
 
-func (s *session) noteLocked(e Event) {
-	s.asking = e.Kind == Asking || s.asking && e.Kind == Start
-	if e.OurTool && e.Kind == AfterTool {
+func (s *session) noteLocked(e codingagent.Event) {
+	s.asking = e.Kind == codingagent.Asking || s.asking && e.Kind == codingagent.Start
+	if e.OurTool && e.Kind == codingagent.AfterTool {
 		s.outdateLocked()
 	}
 	if e.Subagent {
 		return
 	}
-	s.heardAt, s.wokenAt, s.queuePaused = time.Now(), time.Time{}, e.Kind == Halt && e.Host == Codex
+	s.heardAt, s.wokenAt, s.queuePaused = time.Now(), time.Time{}, e.Unwakeable
 	if e.Bypass != nil {
 		s.bypass = *e.Bypass
 	}
-	if byPerson := e.Kind == Start && !e.Compacted || e.Kind == Prompt && !e.Woken; byPerson && s.findTerminals != nil {
+	if byPerson := e.Kind == codingagent.Start && !e.Compacted || e.Kind == codingagent.Prompt && !e.Woken; byPerson && s.findTerminals != nil {
 		s.terminals = s.findTerminals()
 	}
 	switch e.Kind {
-	case Start:
-		// Codex starts a session only with its first prompt.
-		s.busy = s.busy || e.Host == Codex && !e.Compacted
-	case Prompt:
+	case codingagent.Start:
+		s.busy = s.busy || e.InTurn
+	case codingagent.Prompt:
 		s.busy, s.prolongs = true, 0
-	case Halt:
+	case codingagent.Halt:
 		s.busy, s.haltedAt = false, time.Now()
 	default:
 		s.busy = true // at a Stop too, until it is known not to be prolonged
@@ -157,7 +158,7 @@ func (s *session) noteLocked(e Event) {
 func (s *session) fellIdle(at time.Time) {
 	s.change(func() {
 		if s.busy && at.After(s.heardAt) {
-			s.noteLocked(Event{Kind: Halt})
+			s.noteLocked(codingagent.Event{Kind: codingagent.Halt})
 		}
 	})
 }
@@ -167,7 +168,7 @@ func (s *session) mayActLocked() bool {
 	return (!s.bypass || s.choices.WakeBypass) && !s.terminals.closed()
 }
 
-func (s *session) briefLocked(e Event) string {
+func (s *session) briefLocked(e codingagent.Event) string {
 	switch {
 	case !s.serving:
 		return servedElsewhere
@@ -201,7 +202,7 @@ func (s *session) noticeLocked() string {
 }
 
 // prolongLocked returns the reason not to stop, or "" and lets the turn end.
-func (s *session) prolongLocked(e Event) string {
+func (s *session) prolongLocked(e codingagent.Event) string {
 	if !e.Prolonged {
 		s.prolongs = 0
 	}

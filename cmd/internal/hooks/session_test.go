@@ -17,6 +17,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // world is a relay and a Codex session in virtual time.
@@ -46,7 +47,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 		var following sync.WaitGroup
 		defer following.Wait()
 		defer stop()
-		w.hook(Event{Kind: Start, Host: Codex})
+		w.hook(codingagent.Event{Kind: codingagent.Start, InTurn: true})
 		following.Go(func() { w.session.follow(ctx) })
 		w.pass(time.Second)
 		test(w)
@@ -126,18 +127,18 @@ func (w *world) write(from api.Handle, importance api.ID) {
 
 func (w *world) answer() {
 	w.change(func() { w.cards = nil })
-	w.hook(Event{Kind: AfterTool, OurTool: true})
+	w.hook(codingagent.Event{Kind: codingagent.AfterTool, OurTool: true})
 }
 
 // hook returns all that the model or the host is told.
-func (w *world) hook(e Event) string {
+func (w *world) hook(e codingagent.Event) string {
 	defer synctest.Wait()
 	e.Bypass = new(w.bypass)
 	answer := w.session.handle(context.Background(), e, w.choices)
 	return answer.Context + answer.Block
 }
 
-func (w *world) tells(e Event, want string) string {
+func (w *world) tells(e codingagent.Event, want string) string {
 	w.t.Helper()
 	got := w.hook(e)
 	if !strings.Contains(got, want) || want == "" && got != "" {
@@ -160,10 +161,10 @@ func (w *world) want(wakes int, serving bool) {
 }
 
 var (
-	afterTool = Event{Kind: AfterTool}
-	stop      = Event{Kind: Stop}
-	stopAgain = Event{Kind: Stop, Prolonged: true}
-	woken     = Event{Kind: Prompt, Woken: true}
+	afterTool = codingagent.Event{Kind: codingagent.AfterTool}
+	stop      = codingagent.Event{Kind: codingagent.Stop}
+	stopAgain = codingagent.Event{Kind: codingagent.Stop, Prolonged: true}
+	woken     = codingagent.Event{Kind: codingagent.Prompt, Woken: true}
 )
 
 func TestEachItemIsNoticedOnceUrgentFirstWithoutARequest(t *testing.T) {
@@ -171,7 +172,7 @@ func TestEachItemIsNoticedOnceUrgentFirstWithoutARequest(t *testing.T) {
 		w.write("bob", "normal")
 		w.write("cyd", "urgent")
 		reads := w.reads
-		w.tells(Event{Kind: AfterTool, Subagent: true}, "")
+		w.tells(codingagent.Event{Kind: codingagent.AfterTool, Subagent: true}, "")
 		w.tells(afterTool, "@cyd, importance urgent\n- 1 unread in conversation conv_bob")
 		if w.tells(afterTool, ""); w.reads != reads {
 			t.Error("a tool call's hook read the tray")
@@ -180,7 +181,7 @@ func TestEachItemIsNoticedOnceUrgentFirstWithoutARequest(t *testing.T) {
 		if notice := w.tells(afterTool, "@bob"); strings.Contains(notice, "@cyd") {
 			t.Errorf("noticed again: %s", notice)
 		}
-		w.tells(Event{Kind: Start, Compacted: true}, "@cyd")
+		w.tells(codingagent.Event{Kind: codingagent.Start, Compacted: true}, "@cyd")
 		w.want(0, true)
 	})
 }
@@ -197,10 +198,10 @@ func TestKeepingGoingIsBounded(t *testing.T) {
 		w.pass(2 * time.Second)
 		w.want(0, false)
 
-		w.hook(Event{Kind: Prompt})
+		w.hook(codingagent.Event{Kind: codingagent.Prompt})
 		for i := range maxProlongs + 1 {
 			w.write("bob", "")
-			if told := w.hook(Event{Kind: Stop, Prolonged: i > 0}); (told != "") != (i < maxProlongs) {
+			if told := w.hook(codingagent.Event{Kind: codingagent.Stop, Prolonged: i > 0}); (told != "") != (i < maxProlongs) {
 				t.Errorf("stop %d told %q", i, told)
 			}
 		}
@@ -228,7 +229,7 @@ func TestAnIdleSessionIsWokenOnceAndServesOn(t *testing.T) {
 func TestAnInterruptedSessionIsWokenAfterAPause(t *testing.T) {
 	inWorld(t, func(w *world) {
 		before := time.Now()
-		w.hook(Event{Kind: Asking})
+		w.hook(codingagent.Event{Kind: codingagent.Asking})
 		w.write("bob", "")
 		w.session.fellIdle(before)
 		w.pass(time.Minute)
@@ -237,7 +238,7 @@ func TestAnInterruptedSessionIsWokenAfterAPause(t *testing.T) {
 		w.want(0, true)
 		w.pass(2 * time.Second)
 		w.want(1, true)
-		w.hook(Event{Kind: Halt, Host: Codex})
+		w.hook(codingagent.Event{Kind: codingagent.Halt, Unwakeable: true})
 		w.want(1, false)
 	})
 }
@@ -261,7 +262,7 @@ func TestAPermissionPromptHandsOverAndNothingIsNoticedDuringTheRun(t *testing.T)
 	inWorld(t, func(w *world) {
 		w.write("bob", "")
 		w.tells(afterTool, "@bob")
-		w.hook(Event{Kind: Asking})
+		w.hook(codingagent.Event{Kind: codingagent.Asking})
 		if got := w.session.state().Activity; got != api.ActivityWaiting {
 			t.Errorf("activity %s", got)
 		}
@@ -278,7 +279,7 @@ func TestAPermissionPromptHandsOverAndNothingIsNoticedDuringTheRun(t *testing.T)
 		run.Release()
 		w.pass(2 * time.Second)
 		w.want(0, true)
-		w.tells(Event{Kind: Prompt}, "")
+		w.tells(codingagent.Event{Kind: codingagent.Prompt}, "")
 	})
 }
 
@@ -287,7 +288,7 @@ func TestASubagentsWorkDoesNotKeepMailWaiting(t *testing.T) {
 		w.write("bob", "")
 		for range 3 {
 			w.pass(patience / 2)
-			w.hook(Event{Kind: AfterTool, Subagent: true})
+			w.hook(codingagent.Event{Kind: codingagent.AfterTool, Subagent: true})
 		}
 		w.want(0, false)
 		w.tells(afterTool, "@bob") // no listener came
@@ -346,7 +347,7 @@ func TestASessionThatCannotHearOrBeWokenLetsGo(t *testing.T) {
 		w.change(func() { w.readErr, w.queueErr = nil, errors.New("no codex") })
 		w.pass(10 * time.Second)
 		w.want(1, false)
-		w.tells(Event{Kind: Prompt}, "@bob") // the wake that failed told it nothing
+		w.tells(codingagent.Event{Kind: codingagent.Prompt}, "@bob") // the wake that failed told it nothing
 	})
 }
 
@@ -365,7 +366,7 @@ func TestOnlyTheNewestWaiterWakes(t *testing.T) {
 			t.Errorf("the waiters were told %v and %v", first, second)
 		}
 		w.answer()
-		w.hook(Event{Kind: Halt})
+		w.hook(codingagent.Event{Kind: codingagent.Halt})
 		w.pass(waiterGrace + time.Second)
 		w.want(0, false)
 	})
@@ -415,7 +416,7 @@ func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T
 }
 
 func TestMailThatIsNamedAgainAfterAHandOverIsNotThenForbidden(t *testing.T) {
-	for _, back := range []Event{stop, {Kind: Start, Compacted: true}} {
+	for _, back := range []codingagent.Event{stop, {Kind: codingagent.Start, Compacted: true}} {
 		inWorld(t, func(w *world) {
 			w.write("bob", "")
 			w.tells(afterTool, "@bob")
@@ -432,8 +433,8 @@ func TestASessionWhoseTerminalHasClosedIsNeitherProlongedNorWoken(t *testing.T) 
 	inWorld(t, func(w *world) {
 		self, _ := proc.Find(os.Getpid())
 		open := terminals{{PID: self.PID, Started: self.Started - 1}} // an earlier process of that id
-		w.session.findTerminals = func() terminals { return open }
-		w.hook(Event{Kind: Prompt})
+		w.session.findTerminals = func() []proc.Info { return open }
+		w.hook(codingagent.Event{Kind: codingagent.Prompt})
 		w.write("bob", "")
 		w.want(0, true) // its turn goes on in the daemon
 		w.tells(stop, "")
@@ -441,7 +442,7 @@ func TestASessionWhoseTerminalHasClosedIsNeitherProlongedNorWoken(t *testing.T) 
 		w.tells(woken, "not woken")
 
 		open = append(open, self) // resumed
-		w.tells(Event{Kind: Prompt}, "@bob")
+		w.tells(codingagent.Event{Kind: codingagent.Prompt}, "@bob")
 		w.tells(stop, "still owed")
 	})
 }

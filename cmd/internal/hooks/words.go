@@ -13,9 +13,6 @@ import (
 	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
-// WakeLine starts the turn of an idle session. It has no character that a shell or a host would alter.
-const WakeLine = "AgentChat: you have mail. Call agentchat_inbox with timeout_seconds 0 and deal with what is owed."
-
 const (
 	howToAnswer = "Read each conversation with agentchat_get_conversation, answer with agentchat_send_message if it needs an answer, " +
 		"then record a verdict with agentchat_decide. Answer an invite with agentchat_respond_to_invite. " +

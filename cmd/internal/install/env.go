@@ -8,18 +8,19 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/presets"
 )
 
 // capturedVariables is what any service takes from the shell that installs it, besides PATH.
 // The rest of a shell's environment is full of secrets.
 const capturedVariables = `HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy http_proxy all_proxy no_proxy
-	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
-	CLAUDE_CONFIG_DIR CODEX_HOME`
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS`
 
 // CaptureEnv replaces the variables in settings by this shell's.
 func CaptureEnv(settings *config.Agent) {
 	settings.Env = map[string]string{}
-	for _, name := range append(strings.Fields(capturedVariables), plainProviderVariables(settings.Preset)...) {
+	names := slices.Concat(strings.Fields(capturedVariables), presets.FolderVariables(), plainProviderVariables(settings.Preset))
+	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
 			settings.Env[name] = paths.Lasting(value)
 		}

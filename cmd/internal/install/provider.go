@@ -9,10 +9,11 @@ import (
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // providerVariables returns this shell's variables of a provider, sorted into those that may be saved and the rest.
-func providerVariables(provider presets.Provider) (plain, secret []string) {
+func providerVariables(provider codingagent.Provider) (plain, secret []string) {
 	for _, entry := range os.Environ() {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case value == "" || !provider.Has(name):

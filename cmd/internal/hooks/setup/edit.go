@@ -7,12 +7,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 
-	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/hostfile"
 )
 
 // Names in a record, beside those of values in the two files.
@@ -24,41 +26,24 @@ const (
 // edit is a change to a target's two files. Neither is written unless both can be.
 type edit struct {
 	Target
-	settings *document
-	servers  serverFile
+	settings *hostfile.Document
+	servers  codingagent.ServerList
 
 	theirs     map[string]bool
 	recordPath string
 	recorded   bool
 }
 
-// serverFile is where a host lists its MCP servers.
-type serverFile interface {
-	hasServer() bool
-	// serverLooksOurs reports whether the server of our name is there as putServer writes it.
-	serverLooksOurs() bool
-	// putServer replaces ours, or with no command takes it out.
-	putServer(command []string, theirs map[string]bool)
-	// survey notes what a removal would take although it is not ours.
-	survey(theirs map[string]bool)
-	// render leaves the new text in the file, which is not yet saved.
-	render(theirs map[string]bool) (*file, error)
-}
-
 func (t Target) open() (e *edit, err error) {
 	e = &edit{Target: t, theirs: map[string]bool{}}
-	if e.settings, err = readDocument(t.HooksFile); err != nil {
+	if e.settings, err = hostfile.ReadDocument(t.HooksFile); err != nil {
 		return nil, err
 	}
-	if t.Host == hooks.Codex {
-		e.servers, err = readCodexConfig(t.ServersFile)
-	} else {
-		e.servers, err = readDocument(t.ServersFile)
-	}
+	e.servers, err = t.layout.ReadServers(t.ServersFile)
 	return e, cmp.Or(err, e.readRecord())
 }
 
-func (e *edit) events() []string { return e.settings.names("hooks") }
+func (e *edit) events() []string { return e.settings.Names("hooks") }
 
 func (e *edit) installed() bool {
 	return slices.ContainsFunc(e.events(), func(event string) bool { return len(e.commands(event)) > 0 })
@@ -66,8 +51,8 @@ func (e *edit) installed() bool {
 
 // commands lists ours for an event.
 func (e *edit) commands(event string) (found []string) {
-	for _, g := range elements(e.settings.find("hooks", event)) {
-		for _, h := range elements(g.Find("/hooks")) {
+	for _, g := range hostfile.Elements(e.settings.Find("hooks", event)) {
+		for _, h := range hostfile.Elements(g.Find("/hooks")) {
 			if command, ours := e.ourCommand(h.Pack()); ours {
 				found = append(found, command)
 			}
@@ -76,12 +61,12 @@ func (e *edit) commands(event string) (found []string) {
 	return found
 }
 
-func (e *edit) hasServer() bool { return e.servers.hasServer() }
+func (e *edit) hasServer() bool { return e.servers.Has() }
 
 // keepsServer reports whether the server of our name is somebody else's. The record alone cannot say:
 // it is lost when the project moves, and the server may have been replaced since.
 func (e *edit) keepsServer() bool {
-	return e.hasServer() && (e.theirs[theirServer] || !e.servers.serverLooksOurs())
+	return e.hasServer() && (e.theirs[theirServer] || !e.servers.LooksOurs())
 }
 
 func (e *edit) survey() map[string]bool {
@@ -92,15 +77,15 @@ func (e *edit) survey() map[string]bool {
 	if e.hasServer() {
 		theirs[theirServer] = true
 	}
-	e.servers.survey(theirs)
-	for event := range e.hooks(nil, nil) {
-		e.settings.noteExisting(theirs, "hooks", event)
+	e.servers.Survey(theirs)
+	for _, event := range e.ourEvents() {
+		e.settings.NoteExisting(theirs, "hooks", event)
 	}
-	for list, values := range e.permissions() {
+	for list, values := range e.layout.Permissions {
 		path := strings.Split(list, "/")
-		e.settings.noteExisting(theirs, path...)
+		e.settings.NoteExisting(theirs, path...)
 		for _, value := range values {
-			if slices.ContainsFunc(elements(e.settings.find(path...)), isString(value)) {
+			if slices.ContainsFunc(hostfile.Elements(e.settings.Find(path...)), hostfile.IsString(value)) {
 				theirs[list+"/"+value] = true
 			}
 		}
@@ -108,35 +93,28 @@ func (e *edit) survey() map[string]bool {
 	return theirs
 }
 
-func isString(want string) func(hujson.Value) bool {
-	return func(v hujson.Value) bool {
-		literal, _ := v.Value.(hujson.Literal)
-		return literal.Kind() == '"' && literal.String() == want
-	}
-}
-
 // putHooks makes wanted our only hooks, with the permissions that go with them. One that is
-// right already keeps its place, because Codex remembers its owner's trust by that.
-func (e *edit) putHooks(wanted map[string]group) {
+// right already keeps its place, because a host may remember its owner's trust by that.
+func (e *edit) putHooks(wanted map[string]codingagent.HookGroup) {
 	events := slices.AppendSeq(e.events(), maps.Keys(wanted))
 	slices.Sort(events)
 	for _, event := range slices.Compact(events) {
 		want, needed := wanted[event]
-		list := e.settings.find("hooks", event)
+		list := e.settings.Find("hooks", event)
 		had, placed := len(e.commands(event)) > 0, false
-		dropElements(list, func(g hujson.Value) bool {
-			var have group
-			if needed && !placed && json.Unmarshal(g.Pack(), &have) == nil && have.Matcher == want.Matcher && slices.Equal(have.Hooks, want.Hooks) {
+		hostfile.DropElements(list, func(g hujson.Value) bool {
+			var have codingagent.HookGroup
+			if needed && !placed && json.Unmarshal(g.Pack(), &have) == nil && reflect.DeepEqual(have, want) {
 				placed = true
 				return false
 			}
 			handlers := g.Find("/hooks")
-			return dropElements(handlers, func(h hujson.Value) bool { _, ours := e.ourCommand(h.Pack()); return ours }) && len(elements(handlers)) == 0
+			return hostfile.DropElements(handlers, func(h hujson.Value) bool { _, ours := e.ourCommand(h.Pack()); return ours }) && len(hostfile.Elements(handlers)) == 0
 		})
 		if needed && !placed {
-			e.settings.addElement(want, "hooks", event)
+			e.settings.AddElement(want, "hooks", event)
 		} else if had {
-			e.settings.prune(e.theirs, "hooks", event)
+			e.settings.Prune(e.theirs, "hooks", event)
 		}
 	}
 	// Their server may have come with the repository, and is not ours to approve.
@@ -144,30 +122,30 @@ func (e *edit) putHooks(wanted map[string]group) {
 	if !e.recorded && e.keepsServer() {
 		return // nothing says that its permissions came from us
 	}
-	permissions := e.permissions()
+	permissions := e.layout.Permissions
 	for _, list := range slices.Sorted(maps.Keys(permissions)) {
 		path := strings.Split(list, "/")
 		for _, value := range permissions[list] {
-			if approve && !slices.ContainsFunc(elements(e.settings.find(path...)), isString(value)) {
-				e.settings.addElement(value, path...)
+			if approve && !slices.ContainsFunc(hostfile.Elements(e.settings.Find(path...)), hostfile.IsString(value)) {
+				e.settings.AddElement(value, path...)
 			} else if !approve && !e.theirs[list+"/"+value] {
-				dropElements(e.settings.find(path...), isString(value))
+				hostfile.DropElements(e.settings.Find(path...), hostfile.IsString(value))
 			}
 		}
-		e.settings.prune(e.theirs, path...)
+		e.settings.Prune(e.theirs, path...)
 	}
 }
 
 func (e *edit) putServer(command []string) {
 	if !e.keepsServer() {
-		e.servers.putServer(command, e.theirs)
+		e.servers.Put(command, e.theirs)
 	}
 }
 
-func (e *edit) files() ([]*file, error) {
-	settings, err := e.settings.render(e.theirs)
-	servers, serversErr := e.servers.render(e.theirs)
-	return []*file{settings, servers}, cmp.Or(err, serversErr)
+func (e *edit) files() ([]*hostfile.File, error) {
+	settings, err := e.settings.Render(e.theirs)
+	servers, serversErr := e.servers.Render(e.theirs)
+	return []*hostfile.File{settings, servers}, cmp.Or(err, serversErr)
 }
 
 func (e *edit) check() error {
@@ -180,17 +158,17 @@ func (e *edit) save() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	files = slices.DeleteFunc(files, func(f *file) bool { return !f.changed() })
+	files = slices.DeleteFunc(files, func(f *hostfile.File) bool { return !f.Changed() })
 	result := Result{TheirServer: e.keepsServer()}
 	for i, f := range files {
-		if err := f.save(); err != nil {
+		if err := f.Save(); err != nil {
 			for _, saved := range files[:i] {
-				err = errors.Join(err, saved.restore())
+				err = errors.Join(err, saved.Restore())
 			}
 			e.removeOurFolder()
 			return Result{}, err
 		}
-		result.Changed = append(result.Changed, f.path)
+		result.Changed = append(result.Changed, f.Path)
 	}
 	return result, nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
+	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
 // Report is what `hooks status` shows.
@@ -19,14 +21,14 @@ type Report struct {
 	Sessions []hooks.Open `json:"sessions"`
 }
 
-// Inspect reports on one host and scope. An empty one stands for all.
-func Inspect(ctx context.Context, home paths.Home, onlyHost hooks.Host, onlyScope Scope) (Report, error) {
+// Inspect reports on one host and scope. A nil or empty one stands for all.
+func Inspect(ctx context.Context, home paths.Home, onlyHost codingagent.Host, onlyScope codingagent.Scope) (Report, error) {
 	report := Report{Home: home, Sessions: slices.DeleteFunc(hooks.Sessions(ctx, home), func(open hooks.Open) bool {
-		return onlyHost != "" && open.Host != string(onlyHost)
+		return onlyHost != nil && open.Host != string(onlyHost.Facts().Name)
 	})}
-	for _, host := range hooks.Hosts() {
-		for _, scope := range []Scope{Project, User} {
-			if onlyHost != "" && host != onlyHost || onlyScope != "" && scope != onlyScope {
+	for _, host := range presets.Hosts() {
+		for _, scope := range []codingagent.Scope{codingagent.Project, codingagent.User} {
+			if onlyHost != nil && host != onlyHost || onlyScope != "" && scope != onlyScope {
 				continue
 			}
 			target, err := Find(host, scope)

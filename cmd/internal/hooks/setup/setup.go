@@ -13,74 +13,54 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
-
-// Scope says which of a host's sessions get the hooks.
-type Scope string
-
-// The scopes.
-const (
-	Project Scope = "project"
-	User    Scope = "user"
-)
-
-// Set makes a Scope a flag.
-func (s *Scope) Set(text string) error {
-	if *s = Scope(strings.ToLower(strings.TrimSpace(text))); *s != Project && *s != User {
-		return errors.New("use project or user")
-	}
-	return nil
-}
-
-func (s *Scope) String() string { return string(*s) }
-
-// Type names the flag's value in help.
-func (*Scope) Type() string { return "scope" }
 
 // Target is one host's settings in one scope.
 type Target struct {
-	Host        hooks.Host `json:"host"`
-	Scope       Scope      `json:"scope"`
-	HooksFile   string     `json:"hooks_file"`
-	ServersFile string     `json:"servers_file"`
+	Host        codingagent.Name  `json:"host"`
+	Scope       codingagent.Scope `json:"scope"`
+	HooksFile   string            `json:"hooks_file"`
+	ServersFile string            `json:"servers_file"`
+
+	host   codingagent.Host
+	layout codingagent.Settings
 }
 
 var errUserFolder = errors.New("settings in your home folder reach every session; go to a project's folder, or say --scope user")
 
 // Find returns a target. The project is the checkout around the current folder, or else that folder.
-func Find(host hooks.Host, scope Scope) (Target, error) {
-	root, err := os.UserHomeDir()
-	if user := root; scope == Project {
-		root, err = os.Getwd()
-		if place, findErr := checkout.Find("."); findErr == nil && place.Root != realPath(user) {
-			root = place.Root
-		}
-		if realPath(root) == realPath(user) {
-			return Target{}, errUserFolder
-		}
+func Find(host codingagent.Host, scope codingagent.Scope) (Target, error) {
+	place, err := findPlace(scope)
+	if err != nil {
+		return Target{}, err
 	}
-	dir, moved := filepath.Join(root, ".claude"), os.Getenv("CLAUDE_CONFIG_DIR")
-	if host == hooks.Codex {
-		dir, moved = filepath.Join(root, ".codex"), os.Getenv("CODEX_HOME")
-	}
-	if scope == User && moved != "" {
-		dir, err = paths.Abs(moved)
-		root = dir
-	}
-	switch {
-	case host == hooks.Codex:
-		return Target{host, scope, filepath.Join(dir, "hooks.json"), filepath.Join(dir, "config.toml")}, err
-	case scope == User:
-		return Target{host, scope, filepath.Join(dir, "settings.json"), filepath.Join(root, ".claude.json")}, err
-	}
-	return Target{host, scope, filepath.Join(dir, "settings.local.json"), filepath.Join(root, ".mcp.json")}, err
+	layout, err := host.Settings(place)
+	return Target{host.Facts().Name, scope, layout.HooksFile, layout.ServersFile, host, layout}, err
 }
+
+func findPlace(scope codingagent.Scope) (place codingagent.Place, err error) {
+	if place.Scope = scope; scope == codingagent.User {
+		return place, nil
+	}
+	user, _ := os.UserHomeDir()
+	place.Root, err = os.Getwd()
+	if c, findErr := checkout.Find("."); findErr == nil && c.Root != paths.Real(user) {
+		place.Root = c.Root
+	}
+	if paths.Real(place.Root) == paths.Real(user) {
+		return place, errUserFolder
+	}
+	return place, err
+}
+
+// Advice returns what else the host needs of whoever adds the hooks, if anything.
+func (t Target) Advice() string { return t.layout.Advice }
 
 // Result says what Add or Remove did.
 type Result struct {
@@ -146,11 +126,11 @@ type Status struct {
 
 // Status reads the target, and checks it against the other scope, since a host runs the hooks of both.
 func (t Target) Status() Status {
-	status, otherScope := t.ownStatus(), User
-	if t.Scope == User {
-		otherScope = Project
+	status, otherScope := t.ownStatus(), codingagent.User
+	if t.Scope == codingagent.User {
+		otherScope = codingagent.Project
 	}
-	other, err := Find(t.Host, otherScope)
+	other, err := Find(t.host, otherScope)
 	if err != nil || !status.Installed || status.Problem != "" {
 		return status
 	}
@@ -171,7 +151,7 @@ func (t Target) ownStatus() Status {
 		return status
 	}
 	again := "; run `" + paths.Command("hooks", "add", string(t.Host), "--scope", string(t.Scope)) + "` again"
-	for _, event := range slices.Sorted(maps.Keys(t.hooks(nil, nil))) {
+	for _, event := range t.ourEvents() {
 		commands := e.commands(event)
 		if len(commands) == 0 {
 			status.Problem = "the hook for " + event + " is missing" + again
@@ -198,11 +178,6 @@ func commandFor(home paths.Home) ([]string, error) {
 		return []string{self}, nil
 	}
 	return []string{self, "--home", string(home)}, nil
-}
-
-func realPath(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(resolved, path)
 }
 
 // record lists what was there before Add and looks like its work, such as an empty list or the same permission.

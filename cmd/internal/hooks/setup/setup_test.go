@@ -11,12 +11,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
+	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/claudecode"
+	"github.com/agentchat-go/agentchat/presets/codex"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
+
+var claudeHost, codexHost codingagent.Host = claudecode.Agent{}, codex.Agent{}
 
 type tree map[string]string
 
 // inProject makes a project of these files the current folder, and returns its target for a host.
-func inProject(t *testing.T, host hooks.Host, files tree) Target {
+func inProject(t *testing.T, host codingagent.Host, files tree) Target {
 	t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir())
 	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
 	t.Setenv("CODEX_HOME", t.TempDir())
@@ -27,7 +33,7 @@ func inProject(t *testing.T, host hooks.Host, files tree) Target {
 			t.Fatal(err)
 		}
 	}
-	target, err := Find(host, Project)
+	target, err := Find(host, codingagent.Project)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,8 +66,8 @@ func TestRemoveUndoesAddToTheByte(t *testing.T) {
 		"from Windows": {claudeSettings: "\uFEFF{\r\n    \"a\": \"\\u00e9\"\r\n}\r\n", codexSettings: "\uFEFFmodel = 'x'\r\n"},
 		"their server": {".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"},
 	} {
-		for _, host := range hooks.Hosts() {
-			t.Run(name+"/"+string(host), func(t *testing.T) {
+		for _, host := range presets.Hosts() {
+			t.Run(name+"/"+string(host.Facts().Name), func(t *testing.T) {
 				target := inProject(t, host, files)
 				before := snapshot()
 				add := func(choices hooks.Choices) Result {
@@ -77,10 +83,10 @@ func TestRemoveUndoesAddToTheByte(t *testing.T) {
 					t.Errorf("adding again gave %+v", again)
 				}
 				text, _ := os.ReadFile(target.HooksFile)
-				if !json.Valid([]byte(strings.TrimPrefix(string(text), byteOrderMark))) || strings.Contains(string(text), "wake-bypass") {
+				if !json.Valid([]byte(strings.TrimPrefix(string(text), "\uFEFF"))) || strings.Contains(string(text), "wake-bypass") {
 					t.Errorf("wrote %s", text)
 				}
-				if approves := strings.Contains(string(text), "enabledMcpjsonServers"); approves != (host == hooks.ClaudeCode && name != "their server") {
+				if approves := strings.Contains(string(text), "enabledMcpjsonServers"); approves != (host == claudeHost && name != "their server") {
 					t.Errorf("approves the server: %v", approves)
 				}
 				if _, err := target.Remove(); err != nil {
@@ -103,9 +109,9 @@ func TestAFileThatCannotBeChangedSafelyStopsEverything(t *testing.T) {
 		{codexSettings, "\nmodel = ", "not valid TOML at line 2"},
 		{codexSettings, "mcp_servers = {}", "cannot be changed safely"},
 	} {
-		host := hooks.ClaudeCode
+		host := claudeHost
 		if c.file == codexSettings {
-			host = hooks.Codex
+			host = codexHost
 		}
 		target := inProject(t, host, tree{c.file: c.text})
 		before := snapshot()
@@ -116,7 +122,7 @@ func TestAFileThatCannotBeChangedSafelyStopsEverything(t *testing.T) {
 }
 
 func TestLaterChangesOutlastRemove(t *testing.T) {
-	target := inProject(t, hooks.Codex, tree{"dotfiles": "model = 'x'\n", codexHooks: "{}"})
+	target := inProject(t, codexHost, tree{"dotfiles": "model = 'x'\n", codexHooks: "{}"})
 	if err := os.Symlink("../dotfiles", codexSettings); err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +146,7 @@ func TestLaterChangesOutlastRemove(t *testing.T) {
 
 func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
 	theirs := tree{".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
-	for _, host := range hooks.Hosts() {
+	for _, host := range presets.Hosts() {
 		for _, files := range []tree{theirs, {}} {
 			target := inProject(t, host, files)
 			before, _ := os.ReadFile(target.ServersFile)
@@ -158,7 +164,7 @@ func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
 
 func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
 	const theirs = `{"mcpServers":{"agentchat":{"url":"u"}}}`
-	target := inProject(t, hooks.ClaudeCode, nil)
+	target := inProject(t, claudeHost, nil)
 	mustAdd(t, target)
 	_ = os.WriteFile(target.ServersFile, []byte(theirs), 0o600)
 	mustAdd(t, target)
@@ -169,7 +175,7 @@ func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
 }
 
 func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
-	for _, host := range hooks.Hosts() {
+	for _, host := range presets.Hosts() {
 		target := inProject(t, host, nil)
 		before := snapshot()
 		mustAdd(t, target)
@@ -185,7 +191,7 @@ func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
 
 func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
 	for _, files := range []tree{{}, {claudeSettings: "{ }"}} {
-		target := inProject(t, hooks.ClaudeCode, files)
+		target := inProject(t, claudeHost, files)
 		// Not even root can write this: the temporary file's name is too long.
 		target.ServersFile = filepath.Join(filepath.Dir(target.ServersFile), strings.Repeat("x", 250))
 		before := snapshot()
@@ -196,7 +202,7 @@ func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
 }
 
 func TestALinkToNothingIsNotReplaced(t *testing.T) {
-	target := inProject(t, hooks.ClaudeCode, nil)
+	target := inProject(t, claudeHost, nil)
 	if err := os.Symlink("dotfiles/mcp.json", ".mcp.json"); err != nil {
 		t.Fatal(err)
 	}
@@ -207,8 +213,8 @@ func TestALinkToNothingIsNotReplaced(t *testing.T) {
 }
 
 func TestHooksThatDifferBetweenTheScopesAreAProblem(t *testing.T) {
-	project := inProject(t, hooks.ClaudeCode, nil)
-	user, _ := Find(hooks.ClaudeCode, User)
+	project := inProject(t, claudeHost, nil)
+	user, _ := Find(claudeHost, codingagent.User)
 	mustAdd(t, project)
 	if mustAdd(t, user); project.Status().Problem != "" {
 		t.Errorf("the same hooks: %+v", project.Status())

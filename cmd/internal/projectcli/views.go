@@ -1,4 +1,5 @@
-package project
+// Package projectcli reads the flags of the commands that work in a project, and shows their answers.
+package projectcli
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/words"
 )
@@ -18,7 +20,18 @@ func table[T any](header string, items []T, row func(T) []string) string {
 	if len(items) == 0 {
 		return ""
 	}
-	return columns(append([][]string{strings.Fields(header)}, mapped(items, row)...))
+	var rows [][]string
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	return columns(append([][]string{strings.Fields(header)}, rows...))
+}
+
+func mapped[T any](list []T, convert func(T) string) (converted []string) {
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
 }
 
 func columns(rows [][]string) string {
@@ -55,23 +68,6 @@ func numbers(list []int64) string { return strings.Join(mapped(list, number), ",
 
 func clock(t api.Time) string { return t.Local().Format(time.DateTime) }
 
-// Left says how long there is until a time, or "" if that is never.
-func Left(t api.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return words.Duration(max(time.Until(t.Time).Round(time.Second), time.Second))
-}
-
-// Some names the first few paths.
-func Some(paths []string) string {
-	const most = 4
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most-1], ", "), len(paths)-most+1)
-	}
-	return strings.Join(paths, ", ")
-}
-
 // ViewProject shows a project's members and settings.
 func ViewProject(p api.Project) string {
 	members := mapped(p.Members, func(m api.GroupMember) string {
@@ -96,14 +92,14 @@ func ViewEvent(e api.Event) string {
 	about := e.Subject
 	switch {
 	case e.Lock != nil:
-		about = Some(e.Lock.Paths)
+		about = project.Some(e.Lock.Paths)
 		if e.Lock.Agent != e.Actor {
 			about += " (" + at(e.Lock.Agent) + ")"
 		}
 	case e.Kind == "edit.blocked":
-		about = Some(e.Paths) + " (by " + at(e.Subject) + ")"
+		about = project.Some(e.Paths) + " (by " + at(e.Subject) + ")"
 	case e.Paths != nil:
-		about = Some(e.Paths)
+		about = project.Some(e.Paths)
 	case e.Entry != nil && e.Kind == "state.set":
 		about += fmt.Sprintf(" = %q (version %d)", e.Entry.Value, e.Entry.Version)
 	case e.Ticket != nil:
@@ -124,13 +120,13 @@ func from(lock api.Lock) string {
 }
 
 // ViewLocks lists locks and places in the queue, as seen from a place.
-func (p Place) ViewLocks(locks []api.Lock) string {
+func ViewLocks(p project.Place, locks []api.Lock) string {
 	return table("STATE AGENT FROM CHECKOUT LEFT PATHS REASON", locks, func(lock api.Lock) []string {
 		where := cmp.Or(lock.Checkout, "all")
 		if where == p.Origin().Checkout {
 			where = "this"
 		}
-		return []string{lock.State, at(lock.Agent), from(lock), where, cmp.Or(Left(lock.ExpiresAt), "-"), Some(lock.Paths), lock.Reason}
+		return []string{lock.State, at(lock.Agent), from(lock), where, cmp.Or(project.Left(lock.ExpiresAt), "-"), project.Some(lock.Paths), lock.Reason}
 	})
 }
 
@@ -144,11 +140,11 @@ func InTheWay(result api.LockResult, me api.Handle) string {
 	if lock.Agent == string(me) {
 		text += " (you, from " + strings.Replace("another "+from(lock), "another shell", "a shell", 1) + ")"
 	}
-	text += cmp.Or(map[string]string{api.LockWaiting: " is first in the queue for ", api.LockOffered: " has the turn for "}[lock.State], " holds ") + Some(lock.Paths)
+	text += cmp.Or(map[string]string{api.LockWaiting: " is first in the queue for ", api.LockOffered: " has the turn for "}[lock.State], " holds ") + project.Some(lock.Paths)
 	if lock.Reason != "" {
 		text += fmt.Sprintf(" (%q)", lock.Reason)
 	}
-	if left := Left(lock.ExpiresAt); left != "" {
+	if left := project.Left(lock.ExpiresAt); left != "" {
 		text += ", expiring in " + left
 	}
 	if more := len(result.Blockers) - 1; more > 0 {
@@ -164,7 +160,7 @@ func ViewEntries(entries []api.Entry) string {
 		if value != e.Value {
 			value += "…"
 		}
-		return []string{e.Key, number(e.Version), at(e.Writer), cmp.Or(Left(e.ExpiresAt), "-"), value}
+		return []string{e.Key, number(e.Version), at(e.Writer), cmp.Or(project.Left(e.ExpiresAt), "-"), value}
 	})
 }
 
@@ -202,7 +198,7 @@ func ViewRevisions(revisions []api.TicketRevision) string {
 // ViewApprovals lists requests.
 func ViewApprovals(approvals []api.Approval) string {
 	return table("APPROVAL STATE FROM LEFT PATHS SUMMARY", approvals, func(a api.Approval) []string {
-		return []string{number(a.Number), a.State, at(a.Requester), cmp.Or(Left(a.ExpiresAt), "-"), Some(a.Paths), a.Summary}
+		return []string{number(a.Number), a.State, at(a.Requester), cmp.Or(project.Left(a.ExpiresAt), "-"), project.Some(a.Paths), a.Summary}
 	})
 }
 
@@ -210,7 +206,7 @@ func ViewApprovals(approvals []api.Approval) string {
 func ViewApproval(a api.Approval) string {
 	return fields("approval", number(a.Number), "state", a.State, "from", at(a.Requester), "summary", a.Summary,
 		"paths", strings.Join(a.Paths, ", "), "protected", strings.Join(a.Protected, ", "), "not locked", strings.Join(a.Unlocked, ", "),
-		"digest", a.Digest, "left", Left(a.ExpiresAt), "decided by", at(a.DecidedBy), "reason", a.Reason)
+		"digest", a.Digest, "left", project.Left(a.ExpiresAt), "decided by", at(a.DecidedBy), "reason", a.Reason)
 }
 
 // Lasting says how long a lock that was just granted lasts.
@@ -218,15 +214,15 @@ func Lasting(lock api.Lock) string {
 	if strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession) {
 		return "until this " + from(lock) + " ends"
 	}
-	return "for " + Left(lock.ExpiresAt)
+	return "for " + project.Left(lock.ExpiresAt)
 }
 
 // ViewReleased says what an unlock gave up.
 func ViewReleased(locks []api.Lock) string {
 	return cmp.Or(strings.Join(mapped(locks, func(lock api.Lock) string {
 		if lock.State == api.LockWaiting {
-			return "left the queue for " + Some(lock.Paths)
+			return "left the queue for " + project.Some(lock.Paths)
 		}
-		return "released " + Some(lock.Paths)
+		return "released " + project.Some(lock.Paths)
 	}), "\n"), "nothing is held from here")
 }

@@ -1,4 +1,4 @@
-package editgate
+package codex
 
 import (
 	"slices"

@@ -1,0 +1,87 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+)
+
+// userConfig is what we read of the user's config.toml.
+type userConfig struct {
+	Provider  string `toml:"model_provider"`
+	Providers map[string]struct {
+		EnvKey     string `toml:"env_key"`
+		OpenAIAuth bool   `toml:"requires_openai_auth"`
+	} `toml:"model_providers"`
+	AuthStore string              `toml:"cli_auth_credentials_store"`
+	Servers   map[string]struct{} `toml:"mcp_servers"`
+
+	dir string
+}
+
+// configure reads the user's configuration. A confined run gets a CODEX_HOME of its own, with only
+// their model and sign-in, because no flag keeps Codex from sending the AGENTS.md in theirs.
+func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
+	config := userConfig{dir: l.UserDir(folderVariable, ".codex")}
+	path := filepath.Join(config.dir, "config.toml")
+	text, err := safefile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config, err
+	}
+	var kept map[string]any // passed on unread
+	if err := cmp.Or(toml.Unmarshal(text, &kept), toml.Unmarshal(text, &config)); err != nil {
+		return config, fmt.Errorf("%s is damaged (%w); repair it, since it names your model", path, err)
+	}
+	if !l.Profile.Confined() {
+		return config, nil
+	}
+
+	maps.DeleteFunc(kept, func(key string, _ any) bool {
+		return !strings.HasPrefix(key, "model") && !slices.Contains([]string{
+			"service_tier", "web_search", "oss_provider", "openai_base_url", "chatgpt_base_url", "analytics", "feedback",
+			"cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id",
+		}, key) || key == "model_instructions_file"
+	})
+	private := l.Home.File("presets", "codex")
+	l.Setenv(folderVariable, private)
+	if text, err = toml.Marshal(kept); err != nil {
+		return config, err
+	}
+	if err := safefile.Write(filepath.Join(private, "config.toml"), text); err != nil {
+		return config, err
+	}
+	// Links, not copies: a refreshed token must reach the user's own file, or they are signed out.
+	for _, name := range []string{"auth.json", "auth.lock", ".env"} {
+		if err := link(filepath.Join(config.dir, name), filepath.Join(private, name)); err != nil {
+			return config, fmt.Errorf("cannot share your Codex sign-in with runs: %w", err)
+		}
+	}
+	return config, nil
+}
+
+// link makes to lead to from, if from exists. On Windows only a hard link needs no privilege.
+func link(from, to string) error {
+	source, err := os.Stat(from)
+	if target, _ := os.Stat(to); err == nil && target != nil && os.SameFile(source, target) {
+		return nil
+	}
+	if removeErr := safefile.Remove(to); err != nil || removeErr != nil {
+		return removeErr
+	}
+	if runtime.GOOS == "windows" {
+		return os.Link(from, to)
+	}
+	return os.Symlink(from, to)
+}

@@ -1,0 +1,211 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+)
+
+// Check implements codingagent.Agent.
+func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, error) {
+	config, err := c.configure(l)
+	if err != nil {
+		return run.Advice{}, err
+	}
+	advice, err := c.checkSignIn(ctx, l, config)
+	if err != nil || !l.Profile.Confined() {
+		return advice, err
+	}
+	if _, err := c.sandboxNeeds(ctx, l); err != nil && l.Profile == codingagent.Work {
+		return advice, codingagent.NoSandbox(c.Facts(), err.Error())
+	} else if err != nil {
+		advice.Warnings = append(advice.Warnings, "runs cannot read the work folder, which needs Codex's sandbox, but "+err.Error())
+	}
+	return advice, nil
+}
+
+func (c Agent) checkSignIn(ctx context.Context, l *codingagent.Launch, config userConfig) (run.Advice, error) {
+	_, noDotEnv := os.Stat(filepath.Join(config.dir, ".env"))
+	provider := config.Providers[config.Provider]
+	switch {
+	case slices.ContainsFunc(l.Args, func(arg string) bool { return arg == "--oss" || strings.HasPrefix(arg, "--profile=") }):
+		return run.Advice{}, nil // the provider is chosen where we do not look
+	case provider.EnvKey != "" && l.Getenv(provider.EnvKey) != "":
+		return codingagent.BilledTo(provider.EnvKey), nil
+	case provider.EnvKey != "" && noDotEnv != nil:
+		return run.Advice{}, fmt.Errorf("your Codex provider takes its key from %s, which is not set; export it (a service takes it from --env-file)", provider.EnvKey)
+	case config.Provider != "" && config.Provider != "openai" && !provider.OpenAIAuth:
+		return run.Advice{}, nil
+	case l.Getenv("CODEX_API_KEY") != "":
+		return codingagent.BilledTo("CODEX_API_KEY"), nil
+	}
+	if _, err := l.Ask(ctx, "login", "status"); err == nil {
+		return run.Advice{}, nil
+	}
+	if l.Profile.Confined() && (config.AuthStore == "keyring" || config.AuthStore == "auto") {
+		return run.Advice{}, fmt.Errorf("the keyring ties a Codex sign-in to one folder, and confined runs have their own; run `codex login` once with CODEX_HOME=%s", paths.Quote(l.Getenv(folderVariable)))
+	}
+	return run.Advice{}, codingagent.SignedOut(c.Facts(), "CODEX_API_KEY")
+}
+
+// sandboxNeeds tries the sandbox, and returns where Codex is installed, which it must be able to
+// read there. Whatever launcher started it, Codex puts a folder of its package on PATH.
+func (Agent) sandboxNeeds(ctx context.Context, l *codingagent.Launch) ([]string, error) {
+	if runtime.GOOS == "windows" {
+		return nil, errors.New("it cannot be relied on to hide files on Windows; listen in WSL 2")
+	}
+	path, err := l.Ask(ctx, "sandbox", "--permission-profile=:read-only", "--", "/bin/sh", "-c", `printf %s "$PATH"`)
+	if err != nil {
+		return nil, fmt.Errorf("it does not start (%w); %s", err, codingagent.NamespaceRemedy)
+	}
+	installed := []string{paths.Real(l.Program[0])}
+	for _, dir := range filepath.SplitList(path) {
+		if filepath.Base(dir) == "codex-path" {
+			installed = append(installed, filepath.Dir(dir))
+		}
+	}
+	return paths.Outermost(installed), nil
+}
+
+// Arguments implements codingagent.Agent.
+func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, error) {
+	config, err := c.configure(l)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"exec", "--json", "--skip-git-repo-check", setting("features.unbounded_connection_retries", false)}
+
+	name := codingagent.ServerName
+	if _, taken := config.Servers[name]; taken && !l.Profile.Confined() {
+		// Settings merge, so ours would inherit the address, tool list or environment of theirs.
+		args, name = append(args, setting("mcp_servers."+name+".enabled", false)), name+"_listener"
+	}
+	args = append(args, setting("mcp_servers."+name, struct {
+		Command  string   `toml:"command"`
+		Args     []string `toml:"args"`
+		Inherit  []string `toml:"env_vars"`
+		Required bool     `toml:"required"` // or a server that fails is dropped in silence
+		Approval string   `toml:"default_tools_approval_mode"`
+		Startup  int      `toml:"startup_timeout_sec"`
+		Call     int      `toml:"tool_timeout_sec"`
+	}{l.Bridge[0], l.Bridge[1:], []string{
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR",
+	}, true, "approve", 60, 120}))
+
+	if l.Profile == codingagent.Full {
+		args = append(args, "--dangerously-bypass-approvals-and-sandbox")
+	} else {
+		args = append(args, setting("approval_policy", "never"))
+	}
+	if l.Profile.Confined() {
+		confinement, err := c.confine(ctx, l, config)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, confinement...)
+	}
+	if !l.Persist {
+		args = append(args, "--ephemeral")
+	}
+	args = append(args, l.Args...)
+	if l.Context != "" {
+		args = append(args, "resume", l.Context)
+	}
+	return append(args, "-"), nil
+}
+
+func (c Agent) confine(ctx context.Context, l *codingagent.Launch, config userConfig) ([]string, error) {
+	args := []string{
+		"--ignore-rules", setting("project_doc_max_bytes", 0), setting("allow_login_shell", false),
+		setting("agents.enabled", false), setting("skills.include_instructions", false),
+	}
+	for _, feature := range []string{
+		"apps", "browser_use", "browser_use_external", "computer_use", "goals", "image_generation", "in_app_browser",
+		"memories", "multi_agent", "plugins", "shell_snapshot", "skill_mcp_dependency_install", "tool_suggest", "view_image",
+	} {
+		args = append(args, "--disable="+feature)
+	}
+	args = append(args, gateFlags(l.Gate)...)
+	installed, err := c.sandboxNeeds(ctx, l)
+	if err != nil && l.Profile == codingagent.Work {
+		return nil, codingagent.NoSandbox(c.Facts(), err.Error())
+	} else if err != nil {
+		args = append(args, "--disable=shell_tool")
+	}
+
+	permissions := struct {
+		Extends    string            `toml:"extends,omitempty"`
+		Filesystem map[string]string `toml:"filesystem"`
+	}{Filesystem: map[string]string{":minimal": "read", ":workspace_roots": "read"}}
+	inherit := "core"
+	if l.Profile == codingagent.Work {
+		// All of /tmp would be writable, and with it whatever other programs keep or run there.
+		temp := filepath.Join(l.Scratch, "tmp")
+		if err := os.Mkdir(temp, 0o700); err != nil {
+			return nil, err
+		}
+		args = append(args, setting("shell_environment_policy.set.TMPDIR", temp))
+		permissions.Extends, inherit = ":workspace", "all"
+		permissions.Filesystem = map[string]string{":slash_tmp": "read", ":tmpdir": "read", paths.Real(temp): "write"}
+	}
+	// A denied folder would hide even Codex itself, which its own installer puts in ~/.codex.
+	for _, path := range sparing(installed, l.Secrets) {
+		// Codex cannot enforce these on Windows, where a confined run has no shell to need them.
+		if runtime.GOOS != "windows" {
+			permissions.Filesystem[path] = "deny"
+		}
+	}
+	for _, path := range slices.Concat(installed, l.Repository) {
+		permissions.Filesystem[path] = "read"
+	}
+	hidden := codingagent.SecretVariables(l.Env)
+	if key := config.Providers[config.Provider].EnvKey; key != "" {
+		hidden = append(hidden, key)
+	}
+	return append(args,
+		setting("default_permissions", codingagent.ServerName), setting("permissions."+codingagent.ServerName, permissions),
+		setting("shell_environment_policy.inherit", inherit), setting("shell_environment_policy.exclude", hidden),
+		setting("shell_environment_policy.ignore_default_excludes", false),
+	), nil
+}
+
+// setting returns the flag that overrides one key of the configuration.
+func setting(key string, value any) string {
+	var text strings.Builder
+	// Strings, numbers and structs of them always encode.
+	_ = toml.NewEncoder(&text).SetTablesInline(true).Encode(map[string]any{"v": value})
+	return "--config=" + key + "=" + strings.TrimSpace(strings.TrimPrefix(text.String(), "v = "))
+}
+
+// sparing returns places, with each that holds one of the spared paths replaced by its other contents.
+func sparing(spared, places []string) (rest []string) {
+	for _, place := range places {
+		switch {
+		case slices.Contains(spared, place):
+		case slices.ContainsFunc(spared, func(path string) bool { return paths.Contains(place, path) }):
+			entries, _ := os.ReadDir(place)
+			for _, entry := range entries {
+				// What a link leads to is hidden, or not, where it lies.
+				if entry.Type()&fs.ModeSymlink == 0 {
+					rest = append(rest, sparing(spared, []string{filepath.Join(place, entry.Name())})...)
+				}
+			}
+		default:
+			rest = append(rest, place)
+		}
+	}
+	return rest
+}

@@ -1,0 +1,88 @@
+// Package codingagent is what we need to know of any coding agent. Each has a package that implements
+// [Agent], to be woken headless, and [Host] if its open sessions can run our hooks.
+//
+// A session is always an open one. What a headless run can resume is a context.
+package codingagent
+
+import (
+	"context"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/listener/run"
+)
+
+// An Agent is one program that a preset can wake.
+type Agent interface {
+	Facts() Facts
+	// Providers lists the variables that decide where its requests go, and who pays for them.
+	Providers() []Provider
+	// Secrets returns where it keeps sign-ins, settings and transcripts. No confined run of any Agent reads them.
+	Secrets(l *Launch) []string
+	// Check makes sure that the user is signed in and that the profile can be enforced.
+	Check(ctx context.Context, l *Launch) (run.Advice, error)
+	// Arguments writes what files a run needs, and returns its command line without the program.
+	// The prompt arrives on stdin.
+	Arguments(ctx context.Context, l *Launch) ([]string, error)
+	// Read takes in one line of a run's standard output.
+	Read(line []byte, r *Report)
+}
+
+// Name is a coding agent's name, as --preset and `hooks add` take it.
+type Name string
+
+// Facts are what is known of a coding agent without starting it.
+type Facts struct {
+	Name       Name
+	Title      string
+	Program    string
+	NPMPackage string
+	NPMEntry   string // the file in that package that npm's command starts
+	Oldest     string // the oldest version on which the profiles are shown to hold
+	SignIn     string // the command that signs in
+	// FolderVariable moves the user's settings elsewhere.
+	FolderVariable string
+
+	ReportsCost bool
+	// TotalsResumed means that a resumed run reports its whole context's usage, not its own.
+	TotalsResumed bool
+	// Interrupt means that it reports its cost only if it is stopped with SIGINT.
+	Interrupt bool
+	// Flags are all that --args may pass. Any other could undo the profile, now or in a later version.
+	Flags []Flag
+}
+
+// A Flag is one that --args may pass.
+type Flag struct {
+	Name, Short string
+	Bare        bool // it takes no value
+	Widens      bool // it is only for the profiles that do not confine
+	// Accepts, if set, limits the value.
+	Accepts func(value string) bool
+}
+
+// Profile is what a run may do, and so what a peer's message may talk it into.
+type Profile string
+
+// The profiles.
+const (
+	Answer Profile = "answer" // our tools, reads in the work folder, the provider's web search
+	Work   Profile = "work"   // adds edits and a sandboxed shell in the work folder
+	Full   Profile = "full"   // the coding agent's bypass mode
+	Own    Profile = "own"    // the user's own settings, with every question refused
+)
+
+// Confined reports whether a run is kept from the user's files and settings.
+func (p Profile) Confined() bool { return p == Answer || p == Work }
+
+// A Report is what a run has said about itself so far.
+type Report struct {
+	Context  string         // its id, once the run has started
+	Answered bool           // the model has replied
+	Finished bool           // it has given its final result
+	Fault    string         // why that result is a failure, in our words
+	Said     string         // the same in its words
+	Problem  api.WaitReason // behind the latest request, if that failed
+	Usage    *run.Usage
+	// GaveUp ends a run that would only burn its budget.
+	GaveUp bool
+}

@@ -1,0 +1,108 @@
+package codingagent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentchat-go/agentchat/internal/environ"
+	"github.com/agentchat-go/agentchat/internal/paths"
+)
+
+const (
+	// ServerName is the bridge's name in a coding agent, and so part of each tool's name in the relay's prompts.
+	ServerName = "agentchat"
+	// probeLimit bounds a question to the coding agent about itself.
+	probeLimit = 30 * time.Second
+)
+
+// A Launch is all that an Agent needs to start once, for a run or for the preflight.
+type Launch struct {
+	Home    paths.Home
+	Profile Profile
+	Workdir string   // with links resolved
+	Program []string // what starts the coding agent
+	Args    []string // from --args
+	Scratch string   // an empty folder for generated files, out of the run's reach
+	Secrets []string // files and folders to keep from a confined run; they exist, and hold no links
+
+	Env environ.List
+
+	// These are set for a run only.
+	Bridge    []string // the command of its MCP server
+	Persist   bool     // keep its context
+	Context   string   // the context to continue
+	Allowance float64  // in US dollars; zero is no limit
+	Temp      string   // a folder of its own outside scratch, if it needed one
+
+	Gate       []string // the command of a work run's edit hook
+	Repository []string // git's own files, which it may read and not write
+}
+
+// Setenv sets a variable for the coding agent.
+func (l *Launch) Setenv(name, value string) { l.Env = l.Env.With(name, value) }
+
+// Getenv returns one of the coding agent's variables.
+func (l *Launch) Getenv(name string) string { return l.Env.Get(name) }
+
+// UserDir returns the folder that variable names, or else one in the user's home folder.
+func (l *Launch) UserDir(variable, fallback string) string {
+	dir, _ := paths.Abs(cmp.Or(l.Getenv(variable), "~/"+fallback))
+	return dir
+}
+
+// LookPath searches the run's PATH, which need not be this process's. It returns "" for a missing program.
+func (l *Launch) LookPath(name string) string {
+	for _, dir := range filepath.SplitList(l.Getenv("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path
+		}
+	}
+	return ""
+}
+
+// Ask runs the coding agent with args, and returns what it printed even if it failed.
+func (l *Launch) Ask(ctx context.Context, args ...string) (string, error) {
+	return l.Probe(ctx, slices.Concat(l.Program, args)...)
+}
+
+// Probe is Ask for any program.
+func (l *Launch) Probe(ctx context.Context, argv ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = l.Workdir, l.Env, &stderr, time.Second
+	out, err := cmd.Output()
+	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
+		err = fmt.Errorf("%.300s", said[strings.LastIndexByte(said, '\n')+1:])
+	}
+	return string(out), err
+}
+
+// SecretVariables names the variables in env that a sandboxed shell is not given. With no network,
+// it could use them for nothing but telling a peer.
+func SecretVariables(env []string) (names []string) {
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		_, query, _ := strings.Cut(value, "?")
+		if LooksSecret(name) || strings.Contains(value, "://") && (strings.Contains(value, "@") || LooksSecret(query)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// LooksSecret reports whether a variable's name suggests a secret.
+func LooksSecret(name string) bool {
+	name = strings.ReplaceAll(strings.ToUpper(name), "AUTHOR_", "") // as in GIT_AUTHOR_NAME
+	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL", "AUTH", "HEADERS"}, func(word string) bool {
+		return strings.Contains(name, word)
+	})
+}
