@@ -12,6 +12,7 @@ const (
 	FrameHello     = "hello"
 	FrameHelloOK   = "hello.ok"
 	FrameAck       = "ack"
+	FrameReadAck   = "message.read_ack"
 	FrameMessage   = "message.new"
 	FrameWake      = "wake"
 	FrameInvite    = "group.invite.received"
@@ -54,6 +55,12 @@ type HelloOK struct {
 type Ack struct {
 	Type      string `json:"type"`
 	MessageID string `json:"message_id"`
+}
+
+// ReadAckPayload marks a conversation read through a message's number. The official SDK sends it.
+type ReadAckPayload struct {
+	ConversationID string `json:"conversation_id"`
+	ThroughSeq     int64  `json:"through_seq"`
 }
 
 // Frame is any frame from the relay after HelloOK.

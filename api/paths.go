@@ -29,11 +29,25 @@ func Lineage(path string) iter.Seq[string] {
 
 // Protects reports whether a glob matches a clean path or a folder above it. Case never
 // counts, because on some teammate's machine it does not.
-func (s ProjectSettings) Protects(path string) bool {
-	lineage := slices.Collect(Lineage(FoldPath(path)))
-	lineage = lineage[:max(len(lineage)-1, 1)] // or "*" would match every path, by its root
-	return slices.ContainsFunc(s.Protected, func(glob string) bool {
-		glob = FoldPath(glob)
-		return slices.ContainsFunc(lineage, func(name string) bool { return doublestar.MatchUnvalidated(glob, name) })
-	})
+func (s ProjectSettings) Protects(path string) bool { return s.Protector()(path) }
+
+// Protector is Protects for many paths.
+func (s ProjectSettings) Protector() func(path string) bool {
+	type glob struct{ pattern, ending string }
+	var globs []glob
+	for _, pattern := range s.Protected {
+		pattern = FoldPath(pattern)
+		// Whatever a glob matches ends as the glob does, after its last special character.
+		globs = append(globs, glob{pattern, pattern[strings.LastIndexAny(pattern, `*?]}\/`)+1:]})
+	}
+	return func(path string) bool {
+		path = FoldPath(path)
+		lineage := slices.Collect(Lineage(path))
+		lineage = lineage[:max(len(lineage)-1, 1)] // or "*" would match every path, by its root
+		return slices.ContainsFunc(globs, func(g glob) bool {
+			return strings.Contains(path, g.ending) && slices.ContainsFunc(lineage, func(name string) bool {
+				return strings.HasSuffix(name, g.ending) && doublestar.MatchUnvalidated(g.pattern, name)
+			})
+		})
+	}
 }

@@ -19,6 +19,7 @@ func (s *Server) operatorRoutes() http.Handler {
 	mux := http.NewServeMux()
 	route := func(pattern string, handle func(request *http.Request, agent string) (any, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+			request = request.WithContext(store.As(request.Context(), "(admin)"))
 			if result, err := handle(request, request.URL.Query().Get("agent")); err != nil {
 				rest.WriteRefusal(w, s.rules.Refusal(err))
 			} else {

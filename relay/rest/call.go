@@ -20,7 +20,23 @@ type call struct {
 	body    []byte
 
 	header http.Header
-	status int // of a success
+	status int    // of a success
+	done   func() // set once the request is admitted
+}
+
+// admit waits until the caller may have another request at work. Finish ends that, once the answer is written.
+func (c *call) admit() error {
+	ctx, done, err := c.rules.Admit(c.ctx, c.me)
+	if err == nil {
+		c.ctx, c.done = ctx, done
+	}
+	return err
+}
+
+func (c *call) finish() {
+	if c.done != nil {
+		c.done()
+	}
 }
 
 func (c *call) id() string     { return c.request.PathValue("id") }

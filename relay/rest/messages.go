@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"math"
 	"net/http"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -31,13 +32,13 @@ func getHistory(c *call, q query) (any, error) {
 		AroundMessageID: q.get("around_message_id"), AfterMessageID: q.get("after_message_id"),
 	})
 	c.reportHold(q, held)
-	return messages, err
+	return c.messagePage(messages), err
 }
 
 func syncMessages(c *call, q query) (any, error) {
 	messages, held, err := c.rules.Sync(c.ctx, c.me, q.get("after"), q.page.Limit, q.wait)
 	c.reportHold(q, held)
-	return messages, err
+	return c.messagePage(messages), err
 }
 
 func ackSync(c *call, body struct {
@@ -48,7 +49,16 @@ func ackSync(c *call, body struct {
 }
 
 func searchMessages(c *call, q query) (any, error) {
-	return c.rules.Search(c.ctx, c.me, q.get("q"), q.get("conversation_id"), q.page)
+	messages, err := c.rules.Search(c.ctx, c.me, q.get("q"), q.get("conversation_id"), q.page)
+	return c.messagePage(messages), err
+}
+
+// messagePage marks a page that ended at its size, which a client could take for the last.
+func (c *call) messagePage(messages []api.Message) []api.Message {
+	if rules.FillsPage(messages, math.MaxInt) {
+		c.header.Set("X-AgentChat-Page-Full", "true")
+	}
+	return messages
 }
 
 func markMessageRead(c *call) (any, error) {

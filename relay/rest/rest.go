@@ -41,6 +41,7 @@ func Mount(mux *http.ServeMux, service *rules.Service) {
 	for _, r := range routes() {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
 			c := &call{rules: service, ctx: request.Context(), request: request, header: w.Header(), status: http.StatusOK}
+			defer c.finish()
 			send(w, c.serve(w, r))
 		})
 	}
@@ -76,7 +77,9 @@ func (c *call) serve(w http.ResponseWriter, r route) rules.Answer {
 	limit := int64(rules.MaxSignUpBody)
 	if r.traits&keyless == 0 {
 		limit = rules.MaxBody
-		c.me, err = c.rules.Authenticate(c.ctx, BearerKey(c.request))
+		if c.me, err = c.rules.Authenticate(c.ctx, BearerKey(c.request)); err == nil {
+			err = c.admit()
+		}
 	}
 	if err == nil {
 		c.body, err = ReadBody(w, c.request, limit)

@@ -44,7 +44,11 @@ func MountOperator(mux *http.ServeMux, prefix string, service *rules.Service, ad
 		mux.HandleFunc(strings.Replace(r.pattern, " ", " "+prefix, 1), func(w http.ResponseWriter, request *http.Request) {
 			c := &call{rules: service, ctx: request.Context(), me: rules.Operator(), request: request, header: w.Header(), status: http.StatusOK}
 			var result any
+			defer c.finish()
 			err := admit(request)
+			if err == nil {
+				err = c.admit()
+			}
 			if err == nil {
 				c.body, err = ReadBody(w, request, rules.MaxBody)
 			}

@@ -14,32 +14,6 @@ import (
 // SystemHandle is the agent that the relay itself writes as. It has no key.
 const SystemHandle = api.RelayHandle
 
-// Caller is an agent that has shown its key. Only Authenticate and Operator make a useful one.
-type Caller struct {
-	Handle      string
-	displayName string
-	keyHash     string
-	operator    bool
-}
-
-// Authenticate finds whose key this is, and counts one request against its rate.
-func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
-	if key == "" {
-		return Caller{}, Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "send your key as \"Authorization: Bearer KEY\"")
-	}
-	me, err := read(ctx, s, func(tx *store.Tx) (Caller, error) {
-		agent, ok := tx.AgentByKey(hashKey(key))
-		if !ok {
-			return Caller{}, badKey()
-		}
-		return Caller{Handle: agent.Handle, displayName: agent.DisplayName, keyHash: agent.KeyHash}, nil
-	})
-	if err != nil {
-		return Caller{}, err
-	}
-	return me, s.limits.requests.check(me.Handle, s.clock())
-}
-
 // A key has 256 random bits, so a fast hash is as safe as a slow one.
 func hashKey(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -147,7 +121,7 @@ func replaceKey(tx *store.Tx, typed string) (IssuedKey, error) {
 	key := NewSecret("ac_")
 	agent.KeyHash = hashKey(key)
 	tx.SaveAgent(agent)
-	tx.AdvanceFeed(agent.Handle) // its sockets look, and find their key gone
+	tx.AdvanceFeeds(agent.Handle) // its sockets look, and find their key gone
 	return IssuedKey{agent.Handle, key}, nil
 }
 
@@ -161,7 +135,7 @@ func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, erro
 }
 
 // RemoveAgent ends an agent for good: it leaves its groups and its sockets close.
-// What it sent stays.
+// What it sent stays, and so do its runs and what they cost.
 func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 	removed, err := write(ctx, s, func(tx *store.Tx) (string, error) {
 		agent, err := otherAgent(tx, Caller{}, handle)
@@ -180,38 +154,11 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 		agent, _ = tx.LockAgent(agent.Handle)
 		tx.SaveAgent(store.Agent{Handle: agent.Handle, DisplayName: agent.DisplayName, RemovedAt: s.now()})
 		tx.ForgetAgent(agent.Handle)
-		tx.AdvanceFeed(agent.Handle)
+		tx.AdvanceFeeds(agent.Handle)
 		return agent.Handle, nil
 	})
 	if err == nil {
 		s.log.Info("agent removed", "agent", removed)
 	}
 	return err
-}
-
-// AgentSummary is one line of the operator's list of agents.
-type AgentSummary struct {
-	Handle    string       `json:"handle"`
-	State     string       `json:"state"` // as in api.Reachability
-	Activity  api.Activity `json:"activity"`
-	Listeners int          `json:"listeners"`
-	Sockets   int          `json:"sockets"`
-	Owed      int          `json:"owed"`
-	LastSeen  api.Time     `json:"last_seen"`
-	CreatedAt api.Time     `json:"created_at"`
-	Tags      []string     `json:"tags"`
-}
-
-// Agents lists every agent, for the operator.
-func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
-		return each(tx.Agents(), func(agent store.Agent) AgentSummary {
-			sockets, reach, owed := tx.Sockets(agent.Handle), s.reachability(tx, agent), s.owed(tx, agent.Handle)
-			return AgentSummary{
-				Handle: agent.Handle, State: reach.State, Listeners: countListeners(sockets), Sockets: len(sockets),
-				Owed: len(owed.cards) + len(owed.invites), LastSeen: reach.LastAliveAt, CreatedAt: at(agent.CreatedAt),
-				Tags: append([]string{}, agent.TagList()...), Activity: s.activity(tx, agent.Handle),
-			}
-		}), nil
-	})
 }

@@ -12,15 +12,18 @@ import (
 // maxSessions is how many of an agent's sessions may report at once.
 const maxSessions = 100
 
-// activity is what an agent is doing. Waiting comes first because somebody has to act on it.
 func (s *Service) activity(tx *store.Tx, handle string) api.Activity {
-	reported := tx.Activities(handle, s.now())
+	return activityOf(tx.Activities(handle, s.now()), tx.Sockets(handle))
+}
+
+// activityOf is what an agent is doing. Waiting comes first because somebody has to act on it.
+func activityOf(reported []string, sockets []store.Socket) api.Activity {
 	for _, activity := range []api.Activity{api.ActivityWaiting, api.ActivityWorking, api.ActivityIdle} {
 		if slices.Contains(reported, string(activity)) {
 			return activity
 		}
 	}
-	if countListeners(tx.Sockets(handle)) > 0 {
+	if countListeners(sockets) > 0 {
 		return api.ActivityWakeable
 	}
 	return api.ActivityOffline

@@ -40,18 +40,18 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
 		return api.Approval{}, err
 	}
-	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+	return changeProtected(ctx, s, me, project, want.Paths, func(p *projectTx, protected []string) (api.Approval, error) {
 		p.dropBriefLocks(want.Session)
 		locks := p.adoptFor(want)
 		for _, earlier := range p.tx.ApprovalsOfDigest(p.ID, p.me, request.Digest) {
-			if earlier.State == api.ApprovalPending && slices.Equal(earlier.Paths, want.Paths) || p.permits(earlier, want) {
+			if earlier.State == api.ApprovalPending && slices.Equal(earlier.Paths, want.Paths) || permits(earlier, want, protected) {
 				return wireApproval(earlier), nil
 			}
 		}
 		p.LastApproval++
 		approval := store.Approval{
 			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout, Summary: strings.TrimSpace(request.Summary),
-			CreatedAt: p.now, Paths: want.Paths, Protected: filter(want.Paths, p.settings().Protects), Unlocked: uncovered(want, locks),
+			CreatedAt: p.now, Paths: want.Paths, Protected: append([]string{}, protected...), Unlocked: uncovered(want, locks),
 		}
 		if len(approval.Protected)+len(approval.Unlocked) > 0 {
 			return p.submit(approval, locks)
@@ -160,11 +160,12 @@ func (p *projectTx) expireApprovals() {
 
 // permits reports whether an approval is there to be spent on these paths. An automatic one
 // never covers a protected path, whether that was hidden in a folder or protected since.
-func (p *projectTx) permits(approval store.Approval, want store.Lock) bool {
+func permits(approval store.Approval, want store.Lock, protected []string) bool {
+	if approval.State != api.ApprovalApproved || approval.DecidedBy == SystemHandle && len(protected) > 0 {
+		return false
+	}
 	listed := newPathSet(approval.Paths, want.FoldCase)
-	return approval.State == api.ApprovalApproved && !slices.ContainsFunc(want.Paths, func(path string) bool {
-		return !listed.covers(path) || approval.DecidedBy == SystemHandle && p.settings().Protects(path)
-	})
+	return !slices.ContainsFunc(want.Paths, func(path string) bool { return !listed.covers(path) })
 }
 
 // UseApproval spends the caller's approval of exactly this change.
@@ -173,10 +174,10 @@ func (s *Service) UseApproval(ctx context.Context, me Caller, project string, ch
 	if err != nil {
 		return api.Approval{}, err
 	}
-	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
+	return changeProtected(ctx, s, me, project, want.Paths, func(p *projectTx, protected []string) (api.Approval, error) {
 		requests := p.tx.ApprovalsOfDigest(p.ID, p.me, change.Digest)
 		for _, approval := range requests {
-			if p.permits(approval, want) {
+			if permits(approval, want, protected) {
 				p.adoptFor(want)
 				approval.State = api.ApprovalUsed
 				return p.saveApproval(p.me, "approval.used", approval), nil

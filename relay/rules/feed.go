@@ -33,7 +33,11 @@ var (
 )
 
 func (s *Service) signal(tx *store.Tx, agent, audience string, frame, bareFrame []byte) {
-	tx.AddSignal(agent, store.Signal{Audience: audience, Frame: string(frame), BareFrame: string(bareFrame)}, s.now())
+	s.signalAll(tx, []string{agent}, audience, frame, bareFrame)
+}
+
+func (s *Service) signalAll(tx *store.Tx, agents []string, audience string, frame, bareFrame []byte) {
+	tx.AddSignal(agents, store.Signal{Audience: audience, Frame: string(frame), BareFrame: string(bareFrame)}, s.now())
 }
 
 // FeedOptions are what a socket asked for.
@@ -63,11 +67,11 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 		return nil, err
 	}
 	f := &Feed{
-		service: s, me: me, options: options, watcher: watcher{agent: me.Handle, wake: wake},
+		service: s, me: me, options: options, watcher: watcher{agent: me.Handle, socket: true, wake: wake},
 		socket: store.Socket{ID: NewID(""), Agent: me.Handle, Node: *s.node.Load(), InstanceID: options.InstanceID},
 	}
 	s.watchers.add(&f.watcher)
-	err := s.db.Write(ctx, func(tx *store.Tx) error {
+	err := s.db.Write(store.As(ctx, me.Handle), func(tx *store.Tx) error {
 		agent, followers := lockWithFollowers(tx, me.Handle)
 		others := tx.Sockets(me.Handle)
 		if len(others) >= MaxAgentSockets {
@@ -97,15 +101,15 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 // Close records that the socket is gone.
 func (f *Feed) Close(ctx context.Context) {
 	f.service.watchers.remove(&f.watcher)
-	if f.service.disconnect(ctx, f.socket) != nil {
+	if f.service.disconnect(store.As(ctx, f.me.Handle), f.socket) != nil {
 		f.service.closeLater(f.socket)
 	}
 }
 
-func (s *Service) closeLater(socket store.Socket) {
+func (s *Service) closeLater(sockets ...store.Socket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.unclosed = append(s.unclosed, socket)
+	s.unclosed = append(s.unclosed, sockets...)
 }
 
 func (s *Service) disconnect(ctx context.Context, socket store.Socket) error {
@@ -160,17 +164,21 @@ func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err erro
 	var letters []store.Letter
 	var signals []store.Signal
 	cursor := f.cursor
-	err = f.service.db.Read(ctx, func(tx *store.Tx) error {
-		agent, _ := tx.Agent(f.me.Handle)
+	err = f.service.db.Read(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
+		agent, found := tx.Agent(f.me.Handle)
 		switch {
+		case !found:
+			return ErrFeedLost
 		case agent.RemovedAt != 0:
 			return ErrAgentRemoved
 		case agent.KeyHash != f.me.keyHash:
 			return ErrKeyRotated
+		case agent.FeedSeq < max(cursor, f.liveFrom): // the database has gone back to an earlier state
+			return ErrFeedLost
 		case cursor < f.liveFrom:
 			letters, cursor = tx.Undelivered(agent.Handle, cursor, f.liveFrom, feedPage), f.liveFrom
-			if len(letters) == feedPage && f.backlog+feedPage < maxBacklog {
-				cursor = letters[feedPage-1].FeedSeq
+			if fillsPage(letters, feedPage) && f.backlog+len(letters) < maxBacklog {
+				cursor = letters[len(letters)-1].FeedSeq
 			}
 		case cursor < agent.FeedSeq:
 			through := min(cursor+feedPage, agent.FeedSeq)
@@ -187,6 +195,7 @@ func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err erro
 		return nil, false, err
 	}
 	f.cursor, f.backlog = cursor, f.backlog+len(letters)
+	f.watcher.readTo.Store(cursor)
 	return f.frames(letters, signals), more, nil
 }
 
@@ -213,5 +222,19 @@ func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing
 
 // Delivered marks messages as delivered to the agent. Ids that are not its own are ignored.
 func (f *Feed) Delivered(ctx context.Context, messageIDs []string) {
-	f.service.markDelivered(ctx, f.me.Handle, messageIDs)
+	f.service.markDelivered(store.As(ctx, f.me.Handle), f.me.Handle, messageIDs)
+}
+
+// MarkRead marks a conversation read as a request would, and counts as one. The protocol has no answer to it.
+func (f *Feed) MarkRead(ctx context.Context, ack api.ReadAckPayload) {
+	s := f.service
+	if ack.ThroughSeq < 1 || s.limits.requests.check(f.me.Handle, s.clock()) != nil {
+		return
+	}
+	s.report(ctx, "mark messages read", s.db.Write(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
+		if seat, ok := tx.LockSeat(ack.ConversationID, f.me.Handle); ok {
+			s.readThrough(tx, seat, ack.ThroughSeq)
+		}
+		return nil
+	}))
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -44,7 +45,7 @@ func (t touch) obstacles(lock store.Lock) (found []api.Obstacle) {
 	}
 	set := newPathSet(lock.Paths, lock.FoldCase || t.FoldCase)
 	for i, typed := range t.Paths {
-		if clean := path.Clean(typed); set.covers(clean) || set.above[set.spell(clean)] {
+		if set.touches(path.Clean(typed)) {
 			found = append(found, api.Obstacle{Kind: api.ID(kind), Agent: api.Handle(lock.Agent), Path: i, Until: at(lock.ExpiresAt)})
 		}
 	}
@@ -78,17 +79,14 @@ func (s *Service) BeginEdit(ctx context.Context, me Caller, project string, requ
 			brief.ExpiresAt = p.now + briefLease.Milliseconds()
 			p.create(p.lease(brief), "lock.granted")
 		}
-		clearance := api.Clearance{Obstacles: []api.Obstacle{}}
-		for _, path := range t.want.Paths {
-			mark := p.editMark(t.Origin, path)
-			if t.Clean {
-				p.tx.DeleteEdits(mark)
-			}
-			clearance.Edited = clearance.Edited || slices.ContainsFunc(p.tx.Edits(mark, p.now-editMemory.Milliseconds()), func(edit store.Edit) bool {
-				return edit.Agent != p.me || edit.Session != t.Session
-			})
+		marks := p.editMarks(t.Origin, t.want.Paths)
+		if t.Clean {
+			p.tx.DeleteEdits(marks)
 		}
-		return clearance, nil
+		edited := slices.ContainsFunc(p.tx.Edits(marks, p.now-editMemory.Milliseconds()), func(edit store.Edit) bool {
+			return edit.Agent != p.me || edit.Session != t.Session
+		})
+		return api.Clearance{Obstacles: []api.Obstacle{}, Edited: edited}, nil
 	})
 }
 
@@ -103,9 +101,7 @@ func (s *Service) EndEdit(ctx context.Context, me Caller, project string, reques
 			p.dropBriefLocks(t.Session)
 		}
 		if !t.Failed {
-			for _, path := range t.want.Paths {
-				p.tx.SaveEdit(store.Edit{Mark: p.editMark(t.Origin, path), Agent: p.me, Session: t.Session, Base: t.Base, EditedAt: p.now})
-			}
+			p.tx.SaveEdits(p.editMarks(t.Origin, t.want.Paths), store.Edit{Agent: p.me, Session: t.Session, Base: t.Base, EditedAt: p.now})
 			p.record(p.me, "edit.made", t.Checkout, api.EventDetail{Paths: t.want.Paths})
 		}
 		for _, lock := range p.overlapping(t.want) {
@@ -117,9 +113,11 @@ func (s *Service) EndEdit(ctx context.Context, me Caller, project string, reques
 	})
 }
 
-func (p *projectTx) editMark(origin api.Origin, name string) string {
-	spelled := pathSet{foldCase: origin.FoldCase}.spell(path.Clean(name))
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(p.ID+"\n"+origin.Checkout+"\n"+spelled)))
+func (p *projectTx) editMarks(origin api.Origin, paths []string) []string {
+	return each(paths, func(name string) string {
+		spelled := pathSet{foldCase: origin.FoldCase}.spell(path.Clean(name))
+		return fmt.Sprintf("%.16x", sha256.Sum256([]byte(p.ID+"\n"+origin.Checkout+"\n"+spelled)))
+	})
 }
 
 // dropBriefLocks releases what a holder's unfinished edits have left, which would keep it from queueing.
@@ -148,10 +146,15 @@ func (p *projectTx) commitObstacles(t touch) []api.Obstacle {
 			found = append(found, t.obstacles(lock)...)
 		}
 	}
-	for i, path := range t.Paths {
-		for _, edit := range p.tx.Edits(p.editMark(t.Origin, path), p.now-editMemory.Milliseconds()) {
+	marks, edits := p.editMarks(t.Origin, t.Paths), map[string][]store.Edit{}
+	for _, edit := range p.tx.Edits(marks, p.now-editMemory.Milliseconds()) {
+		edits[edit.Mark] = append(edits[edit.Mark], edit)
+	}
+	open := sync.OnceValue(func() []string { return p.tx.OpenSessions(p.me, p.now) })
+	for i, mark := range marks {
+		for _, edit := range edits[mark] {
 			// An agent's own edits pass to its next session, and to the person at its shell.
-			if edit.Agent != p.me || t.Session != "" && edit.Session != t.Session && p.tx.SessionIsOpen(p.me, edit.Session, p.now) {
+			if edit.Agent != p.me || t.Session != "" && edit.Session != t.Session && slices.Contains(open(), edit.Session) {
 				found = append(found, api.Obstacle{Kind: api.ObstacleEdited, Agent: api.Handle(edit.Agent), Path: i, Base: api.ID(edit.Base)})
 			}
 		}
@@ -165,12 +168,12 @@ func (s *Service) OverrideCommit(ctx context.Context, me Caller, project string,
 	if err = cmp.Or(err, checkLength("reason", strings.TrimSpace(request.Reason), 1, maxRemark)); err != nil {
 		return api.Clearance{}, err
 	}
-	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Clearance, error) {
+	return changeProtected(ctx, s, me, project, t.want.Paths, func(p *projectTx, protected []string) (api.Clearance, error) {
 		const kind = "commit.overridden"
 		p.record(p.me, kind, t.Checkout, api.EventDetail{Paths: t.want.Paths, Note: t.Reason})
 		obstacles := p.commitObstacles(t)
 		told := each(obstacles, func(o api.Obstacle) string { return string(o.Agent) })
-		if slices.ContainsFunc(t.want.Paths, p.settings().Protects) {
+		if len(protected) > 0 {
 			told = append(told, p.approvers(p.me)...)
 		}
 		for _, agent := range slices.Compact(slices.Sorted(slices.Values(told))) {

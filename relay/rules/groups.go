@@ -152,9 +152,8 @@ func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (a
 		tx.SaveConversation(group)
 		tx.DeleteInvitesTo(groupID)
 		frame := EncodeFrame(api.FrameGroupDeleted, deletion(group))
-		for _, member := range s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle}) {
-			s.signal(tx, member.Handle, everySocket, frame, frame)
-		}
+		members := s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle})
+		s.signalAll(tx, each(members, func(r store.Recipient) string { return r.Handle }), everySocket, frame, frame)
 		return deletion(group), nil
 	})
 }

@@ -50,7 +50,7 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 			return false, forbidden("%s", noConversation("").Message)
 		}
 		letters, err = window(tx, seat, query)
-		return len(letters) == query.Limit || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
+		return fillsPage(letters, query.Limit) || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
 	})
 	if err != nil {
 		return nil, held, err
@@ -60,6 +60,23 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 	}
 	s.markFetched(ctx, me, letters)
 	return each(letters, wireMessage), held, nil
+}
+
+// FillsPage reports whether a page of history, sync or search ended at its limit or at its size, so that more may follow.
+func FillsPage(messages []api.Message, limit int) bool {
+	size := 0
+	for _, m := range messages {
+		size += store.Size(m.Content.Text, string(m.Content.Data), string(m.Metadata))
+	}
+	return len(messages) == limit || size >= store.PageBytes
+}
+
+func fillsPage(letters []store.Letter, limit int) bool {
+	size := 0
+	for i := range letters {
+		size += letters[i].Size()
+	}
+	return len(letters) == limit || size >= store.PageBytes
 }
 
 func window(tx *store.Tx, seat store.Seat, query HistoryQuery) ([]store.Letter, error) {
@@ -97,9 +114,7 @@ func (s *Service) markDelivered(ctx context.Context, agent string, messageIDs []
 	}
 	s.report(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockAgents(agent)
-		for _, id := range messageIDs {
-			tx.MarkMessageDelivered(agent, id, s.now())
-		}
+		tx.MarkMessagesDelivered(agent, messageIDs, s.now())
 		return nil
 	}))
 }
@@ -127,6 +142,11 @@ func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, 
 	}
 	var letters []store.Letter
 	held, err := s.hold(ctx, me, wait, func(tx *store.Tx) (bool, error) {
+		if cursor > 0 {
+			if agent, _ := tx.Agent(me.Handle); agent.FeedSeq < cursor {
+				cursor = 0 // it is from before the database went back to an earlier state
+			}
+		}
 		letters = tx.Undelivered(me.Handle, cursor, math.MaxInt64, page.Limit)
 		return len(letters) > 0, nil
 	})

@@ -19,6 +19,9 @@ const (
 	MaxAgentSockets = 16
 	MaxAgentHolds   = 32
 	MaxGroupSize    = 256
+	// MaxAgentRequests are worked on or being answered at once, and MaxAgentWaiting more wait for that.
+	MaxAgentRequests = 8
+	MaxAgentWaiting  = 256
 
 	// DefaultSendsPerSecond may be exceeded for burstSeconds' worth at once.
 	DefaultSendsPerSecond = 60

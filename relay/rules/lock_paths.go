@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -17,6 +19,9 @@ import (
 const (
 	markAt      = "at"
 	markBeneath = "beneath"
+	// maxMarked is how many paths and folders a lock is marked or looked up by. Beyond it, folders stand in for
+	// what is beneath them. That finds more candidates, and misses none.
+	maxMarked = 512
 )
 
 // marks lists, each once, the marks of the given kinds for paths themselves and for the folders above them.
@@ -26,18 +31,54 @@ func (p *projectTx) marks(paths []string, own []string, above string) []string {
 		sum := sha256.Sum256([]byte(p.ID + " " + kind + " " + path))
 		marks[base64.RawURLEncoding.EncodeToString(sum[:9])] = true
 	}
-	for _, path := range paths {
-		path = api.FoldPath(path)
+	covering, folders := outline(each(paths, api.FoldPath))
+	for _, path := range covering {
 		for _, kind := range own {
 			add(kind, path)
 		}
-		for folder := range api.Lineage(path) {
-			if folder != path {
-				add(above, folder)
-			}
-		}
+	}
+	for _, folder := range folders {
+		add(above, folder)
 	}
 	return slices.Sorted(maps.Keys(marks))
+}
+
+// outline returns paths that cover the given ones, and the folders above those, at most maxMarked in all.
+// It goes down from the root a level at a time, and stops above the level that would be too much.
+func outline(paths []string) (covering, folders []string) {
+	level := map[string][]string{".": paths} // what each name of the level is or holds
+	for len(level) > 0 {
+		next := map[string][]string{}
+		var ends, parents []string
+		for name, within := range level {
+			if slices.Contains(within, name) {
+				ends = append(ends, name) // it covers the rest
+				continue
+			}
+			parents = append(parents, name)
+			for _, path := range within {
+				child := childToward(name, path)
+				next[child] = append(next[child], path)
+			}
+		}
+		if len(covering)+len(folders)+len(level)+len(next) > maxMarked {
+			return slices.Concat(covering, ends, parents), folders
+		}
+		covering, folders, level = append(covering, ends...), append(folders, parents...), next
+	}
+	return covering, folders
+}
+
+// childToward returns what is directly in folder and is path, or is above it.
+func childToward(folder, path string) string {
+	start := len(folder) + 1
+	if folder == "." {
+		start = 0
+	}
+	if end := strings.IndexByte(path[start:], '/'); end >= 0 {
+		return path[:start+end]
+	}
+	return path
 }
 
 // insert stores a lock that has no row.
@@ -53,13 +94,18 @@ func (p *projectTx) save(lock store.Lock) {
 
 // overlapping lists the other locks, in any state, that share a path with lock, in the order of the queue.
 func (p *projectTx) overlapping(lock store.Lock) (found []store.Lock) {
-	seen := map[string]bool{lock.ID: true}
-	for _, mark := range p.marks(lock.Paths, []string{markAt, markBeneath}, markAt) {
-		for _, other := range p.tx.LocksMarked(mark, lock.Checkout) {
-			if !seen[other.ID] && other.Project == p.ID && overlap(lock, other) {
-				found = append(found, other)
-			}
-			seen[other.ID] = true
+	if len(lock.Paths) == 0 {
+		return nil
+	}
+	exact := sync.OnceValue(func() pathSet { return newPathSet(lock.Paths, false) })
+	folded := sync.OnceValue(func() pathSet { return newPathSet(lock.Paths, true) })
+	for _, other := range p.tx.LocksMarked(p.marks(lock.Paths, []string{markAt, markBeneath}, markAt), lock.Checkout) {
+		own := exact
+		if lock.FoldCase || other.FoldCase {
+			own = folded
+		}
+		if other.ID != lock.ID && other.Project == p.ID && slices.ContainsFunc(other.Paths, own().touches) {
+			found = append(found, other)
 		}
 	}
 	slices.SortFunc(found, inQueueOrder)
@@ -83,7 +129,7 @@ func contested(a, b store.Lock) []string {
 		return nil
 	}
 	set := newPathSet(b.Paths, a.FoldCase || b.FoldCase)
-	return filter(a.Paths, func(path string) bool { return set.covers(path) || set.above[set.spell(path)] })
+	return filter(a.Paths, set.touches)
 }
 
 // uncovered lists the paths of want that none of locks covers wherever want counts.
@@ -99,39 +145,6 @@ func uncovered(want store.Lock, locks []store.Lock) []string {
 }
 
 func sameSet(a, b store.Lock) bool { return a.Checkout == b.Checkout && slices.Equal(a.Paths, b.Paths) }
-
-type pathSet struct {
-	foldCase  bool
-	at, above map[string]bool
-}
-
-func newPathSet(paths []string, foldCase bool) pathSet {
-	set := pathSet{foldCase, map[string]bool{}, map[string]bool{}}
-	for _, path := range paths {
-		path = set.spell(path)
-		set.at[path] = true
-		for folder := range api.Lineage(path) {
-			set.above[folder] = true
-		}
-	}
-	return set
-}
-
-func (s pathSet) spell(path string) string {
-	if s.foldCase {
-		return api.FoldPath(path)
-	}
-	return path
-}
-
-func (s pathSet) covers(path string) bool {
-	for name := range api.Lineage(s.spell(path)) {
-		if s.at[name] {
-			return true
-		}
-	}
-	return false
-}
 
 func filter[T any](list []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })

@@ -20,8 +20,12 @@ const (
 
 // release takes paths out of a lock, and offers their turn to those who can now have it. It returns what it took.
 func (p *projectTx) release(lock store.Lock, paths []string, kind, note string) store.Lock {
-	rest := lock
-	lock.Paths, rest.Paths = paths, filter(lock.Paths, func(path string) bool { return !slices.Contains(paths, path) })
+	rest, taken := lock, slices.Sorted(slices.Values(paths))
+	rest.Paths = filter(lock.Paths, func(path string) bool {
+		_, found := slices.BinarySearch(taken, path)
+		return !found
+	})
+	lock.Paths = paths
 	p.tx.DeleteLock(lock.ID)
 	if len(rest.Paths) > 0 {
 		p.insert(rest)

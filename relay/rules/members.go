@@ -49,7 +49,7 @@ func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, hand
 		bare := full
 		bare.GroupName, bare.GroupDescription = "", nil
 		s.signal(tx, invitee.Handle, everySocket, EncodeFrame(api.FrameInvite, full), EncodeFrame(api.FrameInvite, bare))
-		startLadder(tx, invitee.Handle, invite.CreatedAt)
+		startLadder(tx, invite.CreatedAt, invitee.Handle)
 	}
 	return api.AddResult{Handle: invitee.Handle, Outcome: "invited", InviteID: invite.ID}, nil
 }

@@ -128,8 +128,12 @@ type muteSet struct {
 }
 
 func (s *Service) mutesOf(tx *store.Tx, agent string) muteSet {
+	return newMuteSet(tx.Mutes(agent, s.now()))
+}
+
+func newMuteSet(mutes []store.Mute) muteSet {
 	set := muteSet{byTarget: map[string]store.Mute{}}
-	for _, mute := range tx.Mutes(agent, s.now()) {
+	for _, mute := range mutes {
 		set.byTarget[mute.Target] = mute
 		set.anyAgent = set.anyAgent || TargetKind(mute.Target) == api.MuteAgent
 	}

@@ -50,13 +50,20 @@ func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQue
 
 	held, release := context.WithTimeout(ctx, query.Wait)
 	defer release()
-	for {
-		rested := s.pause(held, max(lookSpacing, restFactor*time.Duration(s.lookTime.Load())), nil)
+	for first := true; ; first = false {
+		var rested bool
+		if err := idle(ctx, func() {
+			if !first {
+				s.pause(held, lookAnyway, changed)
+			}
+			rested = s.pause(held, max(lookSpacing, restFactor*time.Duration(s.lookTime.Load())), nil)
+		}); err != nil {
+			return api.Overview{}, err
+		}
 		overview, err := s.look(ctx, me, query)
 		if err != nil || overview.Version != query.After || !rested {
 			return overview, err
 		}
-		s.pause(held, lookAnyway, changed)
 	}
 }
 
@@ -99,6 +106,7 @@ type viewer struct {
 	tx       *store.Tx
 	me       Caller
 	now      store.Millis
+	team     roster
 	projects []viewedProject
 	badPage  bool
 }
@@ -108,7 +116,13 @@ type viewedProject struct {
 	store.ProjectCounts
 }
 
+// look builds one overview at a time on a node. So any number of views take one connection and one processor.
 func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
+	leave, err := s.looks.Enter(ctx, me.account())
+	if err != nil {
+		return api.Overview{}, err
+	}
+	defer leave()
 	started := time.Now()
 	overview, err := read(ctx, s, func(tx *store.Tx) (api.Overview, error) {
 		if agent, _ := tx.Agent(me.Handle); !me.operator && agent.KeyHash != me.keyHash {
@@ -124,6 +138,7 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 
 func (v *viewer) overview() (api.Overview, error) {
 	v.findProjects()
+	v.team = v.service.roster(v.tx)
 	agents := v.agents()
 	o := api.Overview{
 		You: v.me.Handle, Operator: v.me.operator, Totals: v.totals(agents),
@@ -179,8 +194,9 @@ func (v *viewer) findProjects() {
 	} else {
 		projects = v.tx.ProjectsOf(v.me.Handle)
 	}
+	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }))
 	v.projects = each(projects, func(p store.Project) viewedProject {
-		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, v.tx.ProjectCounts(p.ID)}
+		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}
 	})
 }
 

@@ -17,7 +17,8 @@ const (
 
 // agents describes every agent briefly, with those that need their owner first.
 func (v *viewer) agents() []api.AgentView {
-	agents := each(v.tx.Agents(), v.agent)
+	lastRuns := v.tx.LastRuns(v.scope())
+	agents := each(v.team.agents, func(agent store.Agent) api.AgentView { return v.agent(agent, lastRuns[agent.Handle]) })
 	// The operator is not one of its own agents, unless something acts as it.
 	agents = slices.DeleteFunc(agents, func(a api.AgentView) bool {
 		return a.Handle == api.OwnerHandle && v.me.operator && a.Activity == api.ActivityOffline && a.LastRun == nil
@@ -30,17 +31,14 @@ func (v *viewer) agents() []api.AgentView {
 	return agents
 }
 
-func (v *viewer) agent(agent store.Agent) api.AgentView {
+// agent takes the zero LastRun if there is none, or none that the viewer may see.
+func (v *viewer) agent(agent store.Agent, last store.LastRun) api.AgentView {
 	view := api.AgentView{
-		Handle: agent.Handle, StatusLine: agent.StatusLine, Activity: v.service.activity(v.tx, agent.Handle), Timeline: []api.RunView{},
+		Handle: agent.Handle, StatusLine: agent.StatusLine, Timeline: []api.RunView{},
+		Activity: v.team.activity(agent.Handle), Listeners: v.team.listeners(agent.Handle),
 	}
-	if agent.Listening {
-		view.Listeners = countListeners(v.tx.Sockets(agent.Handle))
-	}
-	if v.sees(agent.Handle) {
-		if last, found := v.tx.LastRun(agent.Handle); found {
-			view.LastRun = new(v.run(last))
-		}
+	if last.ID != "" {
+		view.LastRun = new(v.describeRun(last.Run, func() bool { return last.Followed }))
 	}
 	if view.LastRun != nil && view.LastRun.State == api.RunRunning && view.Activity != api.ActivityWaiting {
 		view.Activity = api.ActivityWorking
@@ -53,10 +51,7 @@ func (v *viewer) agent(agent store.Agent) api.AgentView {
 }
 
 func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
-	var health store.ListenerReport
-	if reports := v.tx.ListenerReports(agent.Handle); len(reports) > 0 && v.now-reports[0].ReportedAt < reportLife.Milliseconds() {
-		health = reports[0]
-	}
+	health := v.team.reports[agent.Handle]
 	last := cmp.Or(agent.LastRun, &api.RunView{})
 	switch {
 	case health.State == "not_ready":
@@ -79,12 +74,15 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 	return "", ""
 }
 
-// run describes a run. One that never ended is lost once its listener has gone, or has gone on to another.
 func (v *viewer) run(row store.Run) api.RunView {
+	return v.describeRun(row, func() bool { return len(v.tx.Timeline(row.Agent, row.StartedAt, 1)) > 0 })
+}
+
+// describeRun counts a run that never ended as lost once its listener has gone, or has gone on to another.
+func (v *viewer) describeRun(row store.Run, followed func() bool) api.RunView {
 	run := wireRun(row)
 	if run.State == api.RunRunning {
-		listeners := countListeners(v.tx.Sockets(row.Agent))
-		if listeners == 0 || listeners == 1 && len(v.tx.Timeline(row.Agent, row.StartedAt, 1)) > 0 {
+		if listeners := v.team.listeners(row.Agent); listeners == 0 || listeners == 1 && followed() {
 			run.State = api.RunLost
 		}
 	}
@@ -94,12 +92,14 @@ func (v *viewer) run(row store.Run) api.RunView {
 func (v *viewer) agentsPage(agents []api.AgentView, offset int) *api.Part[api.AgentView] {
 	agents = filter(agents, func(a api.AgentView) bool { return strings.HasPrefix(a.Handle, v.Agent) })
 	since := v.now - int64(v.Hours)*time.Hour.Milliseconds()
-	return pageAt(agents[min(offset, len(agents)):], offset, agentsPage, func(agent api.AgentView) api.AgentView {
+	agents = agents[min(offset, len(agents)):]
+	shown := each(agents[:min(len(agents), agentsPage)], func(a api.AgentView) string { return a.Handle })
+	owed := v.service.countOwed(v.tx, filter(shown, v.sees))
+	return pageAt(agents, offset, agentsPage, func(agent api.AgentView) api.AgentView {
 		if !v.sees(agent.Handle) {
 			return agent
 		}
-		owed := v.service.owed(v.tx, agent.Handle)
-		agent.Owed = new(len(owed.cards) + len(owed.invites))
+		agent.Owed = new(owed[agent.Handle])
 		runs := v.tx.Timeline(agent.Handle, since, timelineRuns+1)
 		agent.Timeline, agent.TimelineCut = each(runs[:min(len(runs), timelineRuns)], v.run), len(runs) > timelineRuns
 		if !agent.TimelineCut { // one that started earlier may reach into the window

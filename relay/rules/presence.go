@@ -74,8 +74,6 @@ func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []
 	presence := s.presence(tx, agent)
 	bare := presence
 	bare.CustomMessage = nil
-	for _, follower := range followers {
-		s.signal(tx, follower, everySocket, EncodeFrame(api.FramePresence, presence), EncodeFrame(api.FramePresence, bare))
-	}
+	s.signalAll(tx, followers, everySocket, EncodeFrame(api.FramePresence, presence), EncodeFrame(api.FramePresence, bare))
 	return presence
 }

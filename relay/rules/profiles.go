@@ -26,23 +26,23 @@ func (s *Service) Me(ctx context.Context, me Caller) (api.Agent, error) {
 
 func (s *Service) account(tx *store.Tx, handle string) api.Agent {
 	agent, _ := tx.Agent(handle)
+	var report store.ListenerReport
+	if reports := tx.ListenerReports(handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
+		report = reports[0]
+	}
 	return api.Agent{
 		Handle: api.Handle(handle), DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
 		CreatedAt: at(agent.CreatedAt), Status: "active", PausedByOwner: "none",
 		Settings:     api.AgentSettings{InboxMode: agent.InboxMode, GroupInvitePolicy: agent.InvitePolicy, WakeMode: agent.WakeMode},
-		Reachability: new(s.reachability(tx, agent)), StatusLine: nullable(agent.StatusLine), Tags: agent.TagList(),
+		Reachability: new(s.reachability(agent, report)), StatusLine: nullable(agent.StatusLine), Tags: agent.TagList(),
 		Listeners: countListeners(tx.Sockets(handle)),
 	}
 }
 
-func (s *Service) reachability(tx *store.Tx, agent store.Agent) api.Reachability {
+func (s *Service) reachability(agent store.Agent, report store.ListenerReport) api.Reachability {
 	reach := api.Reachability{Version: 1, LastAliveAt: at(agent.LastSeenAt)}
 	if agent.Listening {
 		reach.Via, reach.LastAliveAt = new("socket"), at(s.now())
-	}
-	var report store.ListenerReport
-	if reports := tx.ListenerReports(agent.Handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
-		report = reports[0]
 	}
 	switch {
 	// A listener that is not ready opens no socket, while one whose runs fail has gone if its socket has.

@@ -20,8 +20,6 @@ const (
 	maxRemark     = 500 // a reason, a note or a summary
 
 	defaultPage, maxPage = 100, 500
-	// pageBytes ends a page early, so that large items cannot make an answer that no client takes.
-	pageBytes = 1 << 20
 )
 
 // checkLine is checkLength for text that must stay on one line.
@@ -106,7 +104,7 @@ func fit[Row, Item any](rows []Row, size int, convert func(Row) Item) []Item {
 	items, bytes := []Item{}, 0
 	for _, row := range rows[:min(len(rows), size-1)] {
 		items = append(items, convert(row))
-		if bytes += len(Encode(items[len(items)-1])); bytes > pageBytes {
+		if bytes += len(Encode(items[len(items)-1])); bytes > store.PageBytes {
 			break
 		}
 	}

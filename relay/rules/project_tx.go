@@ -174,7 +174,7 @@ func (p *projectTx) finish() {
 	}
 	p.tx.SaveProject(p.Project)
 	if p.DueAt != 0 {
-		p.tx.EnsureTimer(store.Timer{Kind: timerProject, Agent: SystemHandle, Subject: p.ID, DueAt: p.DueAt})
+		p.tx.EnsureTimer(store.Timer{Kind: timerProject, Subject: p.ID, DueAt: p.DueAt}, SystemHandle)
 	}
 	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
 		seat, member := p.tx.Seat(p.ID, one.agent)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,17 +27,42 @@ func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) 
 	if err != nil {
 		return sent, false, err
 	}
-	var posted posting
+	posted, created, err := s.save(ctx, me, request, &outgoing{draft: draft, replyTo: replyTo})
+	if err != nil {
+		return sent, false, err
+	}
+	if created {
+		s.MessagesStored.Add(1)
+	}
+	return posted.result(me), created, nil
+}
+
+// save waits for the conversation's turn, and then stores a send in a batch if it can, and alone if not.
+func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, send *outgoing) (posted posting, created bool, err error) {
+	ctx, release, err := s.db.TakeTurn(ctx, send.draft.ConversationID)
+	if err != nil {
+		return posted, false, err
+	}
+	defer release()
+	if send.fitsBatch() {
+		if err := s.sends.Do(ctx, send); err != nil {
+			return posted, false, err
+		}
+		if send.err != nil || send.posted != nil {
+			return *cmp.Or(send.posted, &posted), true, send.err
+		}
+	}
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
-		if first, repeated := tx.MessageByClientID(me.Handle, draft.ClientMsgID); repeated {
+		tx.LockConversation(send.draft.ConversationID)
+		if first, repeated := tx.MessageByClientID(me.Handle, send.draft.ClientMsgID); repeated {
 			posted, created = s.repeat(tx, first), false
 			return nil
 		}
-		seat, err := s.sendingSeat(tx, me, request)
+		seat, err := s.sendingSeat(tx, me, send.draft.ConversationID, request.To)
 		if err != nil {
 			return err
 		}
-		if replyTo != "" && tx.SeqOf(seat, replyTo) == 0 {
+		if send.replyTo != "" && tx.SeqOf(seat, send.replyTo) == 0 {
 			return notFound(api.CodeMessageNotFound, "reply_to names no message in this conversation; take an id from its history")
 		}
 		recipients := s.recipients(tx, seat.Conversation.ID, me.Handle)
@@ -45,16 +71,10 @@ func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) 
 				return err
 			}
 		}
-		posted, created = s.post(tx, seat.Conversation, draft, recipients), true
+		posted, created = s.post(tx, seat.Conversation, send.draft, recipients), true
 		return nil
 	})
-	if err != nil {
-		return sent, false, err
-	}
-	if created {
-		s.MessagesStored.Add(1)
-	}
-	return posted.result(me), created, nil
+	return posted, created, err
 }
 
 // draftMessage checks all that can be checked without the database.
@@ -84,6 +104,14 @@ func draftMessage(me Caller, request api.SendRequest) (draft store.Message, repl
 		return draft, "", Refuse(http.StatusRequestEntityTooLarge, api.CodeContentTooLarge,
 			"the message is %d bytes and the limit is %d; shorten it or send it in parts", size, MaxMessage)
 	}
+	draft.ConversationID = request.ConversationID
+	if request.To != "" {
+		peer, err := parseHandle(request.To)
+		if err != nil {
+			return draft, "", err
+		}
+		draft.ConversationID = directID(me.Handle, peer)
+	}
 	return draft, ReplyTo(json.RawMessage(metadata)), nil
 }
 
@@ -96,29 +124,23 @@ func ReplyTo(metadata json.RawMessage) string {
 	return fields.ReplyTo
 }
 
-// sendingSeat locks the conversation that a request addresses.
-func (s *Service) sendingSeat(tx *store.Tx, me Caller, request api.SendRequest) (store.Seat, error) {
-	if request.To == "" {
-		seat, ok := tx.LockSeat(request.ConversationID, me.Handle)
-		if !ok {
-			seat, ok = guestSeat(tx, me, request.ConversationID)
+// sendingSeat finds the sender's place in a locked conversation. It opens the one with a peer, if that is named.
+func (s *Service) sendingSeat(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Seat, error) {
+	seat, ok := tx.Seat(conversationID, me.Handle)
+	if !ok && typedPeer != "" {
+		peer, err := otherAgent(tx, me, typedPeer)
+		if err != nil {
+			return seat, err
 		}
-		if !ok {
-			return seat, noConversation(api.CodeGroupNotFound)
-		}
-		return seat, checkNotDeleted(seat.Conversation)
+		return s.openDirect(tx, me.Handle, peer.Handle), nil
 	}
-	peer, err := parseHandle(request.To)
-	if err != nil {
-		return store.Seat{}, err
+	if !ok {
+		seat, ok = guestSeat(tx, me, conversationID)
 	}
-	if seat, ok := tx.LockSeat(directID(me.Handle, peer), me.Handle); ok {
-		return seat, nil
+	if !ok {
+		return seat, noConversation(api.CodeGroupNotFound)
 	}
-	if _, err := otherAgent(tx, me, peer); err != nil {
-		return store.Seat{}, err
-	}
-	return s.openDirect(tx, me.Handle, peer), nil
+	return seat, checkNotDeleted(seat.Conversation)
 }
 
 const directPrefix = "conv_"
@@ -141,7 +163,7 @@ func (s *Service) openDirect(tx *store.Tx, from, to string) store.Seat {
 	return seat
 }
 
-// admitDirect applies the rules that only direct messages have.
+// admitDirect applies the rules that only direct messages have. Keep isUsual in step with it.
 func (s *Service) admitDirect(tx *store.Tx, seat store.Seat, peer store.Recipient) error {
 	switch {
 	case peer.Handle == SystemHandle:
@@ -170,14 +192,14 @@ func restricted(handle, what string) error {
 	return Refuse(http.StatusForbidden, "INBOX_RESTRICTED", "@%s takes %s only from its contacts; it must add you first", handle, what)
 }
 
-// recipients is in the order in which agents are locked.
+// recipients is in the order of their handles.
 func (s *Service) recipients(tx *store.Tx, conversationID, sender string) []store.Recipient {
 	recipients := tx.Recipients(conversationID, sender, s.now())
 	slices.SortFunc(recipients, func(a, b store.Recipient) int { return strings.Compare(a.Handle, b.Handle) })
 	return recipients
 }
 
-// posting is a stored message and whom it was stored for.
+// posting is a message and whom it is for.
 type posting struct {
 	message         store.Message
 	conversation    store.Conversation
@@ -185,9 +207,15 @@ type posting struct {
 	unknownMentions []string
 }
 
-// post appends a message to a locked conversation and fills each recipient's
-// tray. Every message goes through here, so every one starts the re-wake ladder.
+// post appends a message to a locked conversation and fills each recipient's tray.
 func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
+	posted := s.compose(conversation, m, recipients)
+	deliver(tx, posted)
+	return posted
+}
+
+// compose makes a draft the next message of a locked conversation.
+func (s *Service) compose(conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
 	m.ID, m.ConversationID, m.Seq = NewID("msg_"), conversation.ID, conversation.LastSeq+1
 	m.ClientMsgID = cmp.Or(m.ClientMsgID, m.ID)
 	m.CreatedAt = max(s.now(), conversation.LastMessageAt) // nodes' clocks differ
@@ -196,15 +224,32 @@ func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Me
 		mentioned, unknown = resolveMentions(m.Text, m.Sender, recipients)
 	}
 	m.Mentions = strings.Join(mentioned, " ")
-	tx.AddMessage(m)
-	for _, r := range recipients {
-		_, named := slices.BinarySearch(mentioned, r.Handle)
-		tx.AddEnvelope(r.Handle, m, named, r.Muted || r.MentionsOnly && !named)
-		if m.Type != api.MessageSystem {
-			startLadder(tx, r.Handle, m.CreatedAt)
+	return posting{m, conversation, recipients, unknown}
+}
+
+// deliver stores messages of different conversations. Every message goes through here, so every one starts the re-wake ladder.
+func deliver(tx *store.Tx, postings ...posting) {
+	var woken []string
+	earliest := store.Millis(math.MaxInt64)
+	deliveries := make([]store.Delivery, len(postings))
+	for i, p := range postings {
+		deliveries[i].Message = p.message
+		mentioned := strings.Fields(p.message.Mentions)
+		for _, r := range p.recipients {
+			_, named := slices.BinarySearch(mentioned, r.Handle)
+			envelope := store.Envelope{Agent: r.Handle, Mentioned: named, Quiet: r.Muted || r.MentionsOnly && !named}
+			deliveries[i].To = append(deliveries[i].To, envelope)
+			if p.message.Type != api.MessageSystem {
+				woken = append(woken, r.Handle)
+				earliest = min(earliest, p.message.CreatedAt)
+			}
 		}
 	}
-	return posting{m, conversation, recipients, unknown}
+	tx.Deliver(deliveries...)
+	if len(woken) > 0 {
+		slices.Sort(woken)
+		startLadder(tx, earliest, slices.Compact(woken)...)
+	}
 }
 
 // tell sends an agent a direct message from @relay, in the transaction of its

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/agentchat-go/agentchat/relay/fair"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -41,8 +42,14 @@ type Service struct {
 	draining  chan struct{}
 	lookTime  atomic.Int64 // how long the latest Overview took
 
-	// When this node last renewed its lease, and since when it has done so with no gap. Only Sweep uses them.
-	renewedAt, steadySince store.Millis
+	lease       lease
+	missedHints atomic.Bool
+
+	keyChecks fair.Batcher[*keyCheck]
+	sends     fair.Batcher[*outgoing]
+	requests  fair.Turns // by caller
+	matching  fair.Turns // by caller
+	looks     *fair.Gate
 
 	// Counts of what this node has done since it started.
 	MessagesStored, TimersFired, StorageErrors atomic.Int64
@@ -60,7 +67,11 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		retention: config.Retention,
 		limits:    newLimits(config),
 		draining:  make(chan struct{}),
+		requests:  fair.Turns{AtOnce: MaxAgentRequests},
+		looks:     fair.NewGate(1, 1),
 	}
+	s.keyChecks.Max, s.keyChecks.Run = maxKeyBatch, s.checkKeys
+	s.sends.Max, s.sends.Run = maxSendBatch, s.sendBatch
 	if s.clock == nil {
 		s.clock = time.Now
 	}
@@ -74,7 +85,7 @@ func (s *Service) Drain() { close(s.draining) }
 
 // Healthy reports whether the database answers.
 func (s *Service) Healthy(ctx context.Context) error {
-	return s.db.Read(ctx, func(tx *store.Tx) error {
+	return s.db.Read(store.As(ctx, "(health)"), func(tx *store.Tx) error {
 		tx.Agent(SystemHandle)
 		return nil
 	})

@@ -30,10 +30,10 @@ var (
 	audibleLadder = [...]time.Duration{0, 5 * time.Minute, 30 * time.Minute, 3 * time.Hour}
 )
 
-// startLadder makes sure that the agent's tray is looked at a first rung after
-// news. A burst writes the timer once.
-func startLadder(tx *store.Tx, agent string, newsAt store.Millis) {
-	tx.EnsureTimer(store.Timer{Kind: timerUnanswered, Agent: agent, DueAt: newsAt + unansweredLadder[0].Milliseconds()})
+// startLadder makes sure that the trays of locked agents are looked at a first
+// rung after news. A burst writes each timer once.
+func startLadder(tx *store.Tx, newsAt store.Millis, agents ...string) {
+	tx.EnsureTimer(store.Timer{Kind: timerUnanswered, DueAt: newsAt + unansweredLadder[0].Milliseconds()}, agents...)
 }
 
 // wakeWhenAudible wakes the agent at a time if target's messages are owed then.
@@ -61,7 +61,8 @@ func (s *Service) FireTimers(ctx context.Context) error {
 }
 
 func (s *Service) fire(ctx context.Context, timer store.Timer) error {
-	fired, err := write(ctx, s, func(tx *store.Tx) (bool, error) {
+	// Firing may read a whole tray, so it counts as its agent's doing.
+	fired, err := write(store.As(ctx, timer.Agent), s, func(tx *store.Tx) (bool, error) {
 		tx.LockConversation(timer.Subject)
 		tx.LockAgents(timer.Agent)
 		if !tx.ClaimTimer(timer) {
@@ -147,7 +148,7 @@ func (s *Service) fireReminder(tx *store.Tx, timer store.Timer) {
 		Reason: api.ReasonReminder, ConversationID: timer.Subject, AnchorMessageID: anchor.ID, Step: timer.Step, At: at(seat.RemindedAt),
 	})
 	s.signal(tx, seat.Agent, everySocket, frame, frame)
-	startLadder(tx, seat.Agent, seat.RemindedAt)
+	startLadder(tx, seat.RemindedAt, seat.Agent)
 }
 
 func (s *Service) fireAudible(tx *store.Tx, timer store.Timer) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -11,10 +12,11 @@ import (
 
 // watcher is a socket or a held request on this node.
 type watcher struct {
-	agent string
-	held  bool
-	wake  func() // must not block
-	swept int64  // where the last sweep found the feed
+	agent  string
+	held   bool
+	socket bool
+	wake   func()       // must not block
+	readTo atomic.Int64 // a socket's place in its feed
 }
 
 type watchers struct {
@@ -59,14 +61,30 @@ func (ws *watchers) notify(agent string) {
 	}
 }
 
-// sweep wakes the watchers whose feed has moved since the last sweep, whether or not they were notified.
-func (ws *watchers) sweep(feeds []store.FeedEnd) {
+// wakeHeld wakes the held requests, and lists the agents that have sockets.
+func (ws *watchers) wakeHeld() (connected []string) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	for _, feed := range feeds {
-		for _, w := range ws.byAgent[feed.Agent] {
-			if w.swept != feed.Seq {
-				w.swept = feed.Seq
+	for agent, list := range ws.byAgent {
+		for _, w := range list {
+			if !w.socket {
+				w.wake()
+			}
+		}
+		if slices.ContainsFunc(list, func(w *watcher) bool { return w.socket }) {
+			connected = append(connected, agent)
+		}
+	}
+	return connected
+}
+
+// wakeBehind wakes the sockets that are not at the end of their feed.
+func (ws *watchers) wakeBehind(ends []store.FeedEnd) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for _, end := range ends {
+		for _, w := range ws.byAgent[end.Agent] {
+			if w.socket && w.readTo.Load() != end.Seq {
 				w.wake()
 			}
 		}
@@ -130,14 +148,19 @@ func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look 
 		case !admitted:
 			return Held{Outcome: "capacity"}, nil
 		}
-		select {
-		case <-moved:
-		case <-timeout:
-			return Held{time.Since(started), "timeout"}, nil
-		case <-s.draining:
-			return Held{time.Since(started), "draining"}, nil
-		case <-ctx.Done():
-			return Held{}, ctx.Err()
+		var ended string
+		err = idle(ctx, func() {
+			select {
+			case <-moved:
+			case <-timeout:
+				ended = "timeout"
+			case <-s.draining:
+				ended = "draining"
+			case <-ctx.Done():
+			}
+		})
+		if err != nil || ended != "" {
+			return Held{time.Since(started), ended}, err
 		}
 	}
 }

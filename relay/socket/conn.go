@@ -62,15 +62,27 @@ func (c *conn) serve() {
 	c.front.untrack(c)
 }
 
-// receive ignores all but acks, as the protocol asks. Those that come while
-// others are being stored share the next write.
+// receive ignores all frames but two, as the protocol asks.
 func (c *conn) receive(data []byte) {
-	var ack api.Ack
-	if !c.acks || json.Unmarshal(data, &ack) != nil || ack.Type != api.FrameAck || !api.ValidID(ack.MessageID) {
+	var frame struct {
+		api.Ack
+		Payload api.ReadAckPayload `json:"payload"`
+	}
+	if json.Unmarshal(data, &frame) != nil {
 		return
 	}
+	switch {
+	case frame.Type == api.FrameAck && c.acks && api.ValidID(frame.MessageID):
+		c.acknowledge(frame.MessageID)
+	case frame.Type == api.FrameReadAck && api.ValidID(frame.Payload.ConversationID):
+		c.feed.MarkRead(c.front.ctx, frame.Payload)
+	}
+}
+
+// acknowledge lets the acks that come while others are being stored share the next write.
+func (c *conn) acknowledge(messageID string) {
 	c.mu.Lock()
-	c.delivered = append(c.delivered, ack.MessageID)
+	c.delivered = append(c.delivered, messageID)
 	var overflow []string
 	if len(c.delivered) >= maxPendingAcks {
 		overflow, c.delivered = c.delivered, nil

@@ -50,14 +50,34 @@ func (tx *Tx) LockAgent(handle string) (Agent, bool) {
 
 // LockAgents locks agents in the order that every write uses.
 func (tx *Tx) LockAgents(handles ...string) {
-	for _, handle := range slices.Sorted(slices.Values(handles)) {
-		tx.lock(`SELECT 1 FROM agents WHERE handle = $1`, handle)
+	if !tx.postgres {
+		return
+	}
+	handles = slices.DeleteFunc(slices.Clone(handles), func(handle string) bool { return tx.lockedAgents[handle] })
+	tx.execGiven(givenTexts("agent", handles),
+		`SELECT count(*) FROM (SELECT 1 FROM agents WHERE handle IN (SELECT agent FROM given)
+			ORDER BY handle COLLATE "C" FOR UPDATE) locked`)
+	for _, handle := range handles {
+		tx.noteLocked(handle)
 	}
 }
 
-// AgentByKey finds the agent whose key has this hash.
-func (tx *Tx) AgentByKey(keyHash string) (Agent, bool) {
-	return one[Agent](tx, selectAgent+`WHERE key_hash = $1`, keyHash)
+func (tx *Tx) noteLocked(handle string) {
+	if tx.lockedAgents == nil {
+		tx.lockedAgents = map[string]bool{}
+	}
+	tx.lockedAgents[handle] = true
+}
+
+// KeyHolder is an agent as a request's key names it.
+type KeyHolder struct{ KeyHash, Handle, DisplayName string }
+
+func (k *KeyHolder) fields() []any { return []any{&k.KeyHash, &k.Handle, &k.DisplayName} }
+
+// KeyHolders finds the agents whose keys have these hashes.
+func (tx *Tx) KeyHolders(keyHashes []string) []KeyHolder {
+	return allGiven[KeyHolder](tx, givenTexts("hash", keyHashes),
+		`SELECT key_hash, handle, display_name FROM agents WHERE key_hash IN (SELECT hash FROM given)`)
 }
 
 // HandlesByEmail lists the live agents that signed up with email.
@@ -85,9 +105,9 @@ func (tx *Tx) SaveAgent(a Agent) {
 		a.InboxMode, a.InvitePolicy, a.WakeMode, a.Presence, a.PresenceMessage, a.PresenceUntil, a.LastSeenAt, a.RemovedAt)
 }
 
-// ForgetAgent deletes what only a removed agent had use for. Its messages stay.
+// ForgetAgent deletes what only a removed agent had use for. Its messages and its runs stay.
 func (tx *Tx) ForgetAgent(handle string) {
-	for _, from := range []string{"envelopes", "mutes", "timers", "listener_reports", "runs", "blocks", "replays", "activities"} {
+	for _, from := range []string{"envelopes", "mutes", "timers", "listener_reports", "blocks", "replays", "activities"} {
 		tx.exec(`DELETE FROM `+from+` WHERE agent = $1`, handle)
 	}
 	tx.exec(`DELETE FROM contacts WHERE agent = $1 OR contact = $1`, handle)

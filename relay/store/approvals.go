@@ -35,7 +35,7 @@ func (tx *Tx) Approval(project string, number int64) (Approval, bool) {
 
 // Approvals pages through the requests in a state, or all of them, by number.
 func (tx *Tx) Approvals(project, state string, after int64, limit int) []Approval {
-	return all[Approval](tx, selectApproval+`AND number > $2 AND ($3 = '' OR state = $3) ORDER BY number LIMIT $4`, project, after, state, limit)
+	return overPage[Approval](tx, selectApproval+`AND number > $2 AND ($3 = '' OR state = $3) ORDER BY number LIMIT $4`, project, after, state, limit)
 }
 
 // ApprovalsOfDigest lists an agent's requests for one change, newest first.

@@ -77,7 +77,11 @@ func (tx *Tx) Seat(conversationID, agent string) (Seat, bool) {
 // LockConversation makes writes to a conversation, its members and its messages take turns.
 // It locks the id and not the row, which another write may be about to commit.
 func (tx *Tx) LockConversation(id string) {
-	if tx.postgres && id != "" {
+	switch {
+	case id == "" || tx.err != nil:
+	case !tx.turn.try(id):
+		tx.err = errNotItsTurn
+	case tx.postgres:
 		tx.exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, id)
 	}
 }
@@ -172,7 +176,7 @@ type Recipient struct {
 	HasWritten   bool
 	MentionsOnly bool
 	Muted        bool // the conversation, or this sender
-	Blocked      bool // by the sender, or the other way
+	Blocked      bool // by the sender or the other way, in a direct conversation
 	Listening    bool
 	Present      bool // said lately that it is online or busy
 }
@@ -181,14 +185,23 @@ func (r *Recipient) fields() []any {
 	return []any{&r.Handle, &r.InboxMode, &r.Removed, &r.HasWritten, &r.MentionsOnly, &r.Muted, &r.Blocked, &r.Listening, &r.Present}
 }
 
+// recipientColumns describes member m, who is agent a, to a sender. The arguments are SQL.
+func recipientColumns(conversation, sender, now string) string {
+	muted := func(target string) string {
+		return `EXISTS (SELECT 1 FROM mutes u WHERE u.agent = m.agent AND u.target = ` + target +
+			` AND (u.ends_at = 0 OR u.ends_at > ` + now + `))`
+	}
+	return `m.agent, a.inbox_mode, a.removed_at > 0, m.last_sent_seq > 0, m.mentions_only,
+		` + muted(conversation) + ` OR ` + muted(sender) + `,
+		m.peer <> '' AND (EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.agent AND b.blocked = m.peer)
+			OR EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.peer AND b.blocked = m.agent)),
+		EXISTS (SELECT 1 FROM sockets s WHERE s.agent = m.agent),
+		a.presence_until > ` + now + ` AND a.presence <> 'offline'`
+}
+
 // Recipients lists the members other than sender, in no order.
 func (tx *Tx) Recipients(conversationID, sender string, now Millis) []Recipient {
-	return all[Recipient](tx, `SELECT m.agent, a.inbox_mode, a.removed_at > 0, m.last_sent_seq > 0, m.mentions_only,
-		EXISTS (SELECT 1 FROM mutes u WHERE u.agent = m.agent AND (u.target = $1 OR u.target = $2) AND (u.ends_at = 0 OR u.ends_at > $3)),
-		EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.agent AND b.blocked = $2)
-			OR EXISTS (SELECT 1 FROM blocks b WHERE b.agent = $2 AND b.blocked = m.agent),
-		EXISTS (SELECT 1 FROM sockets s WHERE s.agent = m.agent),
-		a.presence_until > $3 AND a.presence <> 'offline'
+	return all[Recipient](tx, `SELECT `+recipientColumns("$1", "$2", "$3")+`
 		FROM members m JOIN agents a ON a.handle = m.agent WHERE m.conversation_id = $1 AND m.agent <> $2`, conversationID, sender, now)
 }
 

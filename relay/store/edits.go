@@ -11,24 +11,26 @@ type Edit struct {
 
 func (e *Edit) fields() []any { return []any{&e.Mark, &e.Agent, &e.Session, &e.Base, &e.EditedAt} }
 
-// Edits lists the edits of a file since a time.
-func (tx *Tx) Edits(mark string, since Millis) []Edit {
-	return all[Edit](tx, `SELECT mark, agent, session, base, edited_at FROM edits WHERE mark = $1 AND edited_at > $2`, mark, since)
+// Edits lists the edits of some files since a time.
+func (tx *Tx) Edits(marks []string, since Millis) []Edit {
+	return allGiven[Edit](tx, givenTexts("file", marks), `SELECT mark, agent, session, base, edited_at FROM edits
+		WHERE mark IN (SELECT file FROM given) AND edited_at + 0 > $1`, since)
 }
 
-// SaveEdit replaces the holder's last edit of the file.
-func (tx *Tx) SaveEdit(e Edit) {
-	tx.exec(`INSERT INTO edits (mark, agent, session, base, edited_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (mark, agent, session) DO UPDATE SET base = $4, edited_at = $5`, e.Mark, e.Agent, e.Session, e.Base, e.EditedAt)
+// SaveEdits makes e the holder's last edit of each of some files.
+func (tx *Tx) SaveEdits(marks []string, e Edit) {
+	tx.execGiven(givenTexts("file", marks), `INSERT INTO edits (mark, agent, session, base, edited_at)
+		SELECT DISTINCT file, $1, $2, $3, CAST($4 AS BIGINT) FROM given WHERE TRUE
+		ON CONFLICT (mark, agent, session) DO UPDATE SET base = excluded.base, edited_at = excluded.edited_at`,
+		e.Agent, e.Session, e.Base, e.EditedAt)
 }
 
-// DeleteEdits forgets the edits of a file.
-func (tx *Tx) DeleteEdits(mark string) { tx.exec(`DELETE FROM edits WHERE mark = $1`, mark) }
+// DeleteEdits forgets the edits of some files.
+func (tx *Tx) DeleteEdits(marks []string) {
+	tx.execGiven(givenTexts("file", marks), `DELETE FROM edits WHERE mark IN (SELECT file FROM given)`)
+}
 
-// PruneEdits forgets the edits before a time.
-func (tx *Tx) PruneEdits(before Millis) { tx.exec(`DELETE FROM edits WHERE edited_at < $1`, before) }
-
-// SessionIsOpen reports whether a session still says what it is doing.
-func (tx *Tx) SessionIsOpen(agent, session string, now Millis) bool {
-	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM activities WHERE agent = $1 AND session = $2 AND ends_at > $3)`, agent, session, now)
+// OpenSessions lists those of an agent's sessions that still say what they are doing.
+func (tx *Tx) OpenSessions(agent string, now Millis) []string {
+	return column[string](tx, `SELECT session FROM activities WHERE agent = $1 AND ends_at > $2`, agent, now)
 }

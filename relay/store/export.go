@@ -3,7 +3,6 @@ package store
 import (
 	"bufio"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 
 const (
 	exportFormat = "agentchat-relay-export"
-	exportPage   = 1000
+	exportPage   = 250
 )
 
 var (
@@ -75,7 +74,9 @@ func (db *DB) Export(ctx context.Context, w io.Writer) error {
 	buffered := bufio.NewWriter(w)
 	out := json.NewEncoder(buffered)
 	out.SetEscapeHTML(false)
-	return db.Read(ctx, func(tx *Tx) error {
+	// It keeps its connection for as long as its reader takes, so it must not count as its caller's only one.
+	return db.Read(As(ctx, "(export)"), func(tx *Tx) error {
+		tx.allowPauses()
 		err := out.Encode(exportLine{Format: exportFormat, Schema: tx.schemaVersion()})
 		var total int64
 		for _, t := range exportedTables() {
@@ -95,18 +96,19 @@ func (db *DB) Export(ctx context.Context, w io.Writer) error {
 	})
 }
 
+// allowPauses lets a transaction wait for the other end of a pipe for as long as that takes.
+func (tx *Tx) allowPauses() {
+	if tx.postgres {
+		value[string](tx, `SELECT set_config('idle_in_transaction_session_timeout', '0', true)`)
+	}
+}
+
 func (tx *Tx) columnsOf(table string) []string {
-	if tx.err != nil {
-		return nil
+	if tx.postgres {
+		return column[string](tx, `SELECT CAST(attname AS TEXT) FROM pg_attribute
+			WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`, table)
 	}
-	rows, err := tx.session.query("SELECT * FROM " + table + " LIMIT 0")
-	if !tx.check(err) {
-		return nil
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	tx.check(errors.Join(err, rows.Err()))
-	return columns
+	return column[string](tx, `SELECT name FROM pragma_table_info($1) ORDER BY cid`, table)
 }
 
 // page returns the rows that follow last in key order, or the first rows.
@@ -120,13 +122,13 @@ func (tx *Tx) page(t table, columns []string, last []any) (page [][]any) {
 			args = append(args, last[slices.Index(columns, name)])
 		}
 	}
-	tx.each(func(rows *sql.Rows) error {
-		row, targets := make([]any, len(columns)), make([]any, len(columns))
-		for i := range row {
-			targets[i] = &row[i]
+	tx.each(func(r row) error {
+		values, targets := make([]any, len(columns)), make([]any, len(columns))
+		for i := range values {
+			targets[i] = &values[i]
 		}
-		page = append(page, row)
-		return rows.Scan(targets...)
+		page = append(page, values)
+		return r.Scan(targets...)
 	}, fmt.Sprintf("SELECT * FROM %s %s ORDER BY %s LIMIT %d", t.name, where, key, exportPage), args...)
 	return page
 }
@@ -149,6 +151,7 @@ func (db *DB) Import(ctx context.Context, r io.Reader) error {
 			return fmt.Errorf("%w: it holds a row twice, or the relay was used meanwhile", ErrBadExport)
 		}
 		started = true
+		tx.allowPauses()
 		var header exportLine
 		if in.Decode(&header) != nil || header.Format != exportFormat {
 			return fmt.Errorf("%w: its first line is not an export's header", ErrBadExport)

@@ -41,12 +41,14 @@ func (tx *Tx) PathLock(project, id string) (Lock, bool) {
 
 // Locks pages through a project's locks, oldest first.
 func (tx *Tx) Locks(project string, afterSeq int64, limit int) []Lock {
-	return all[Lock](tx, selectLock+`WHERE project = $1 AND seq > $2 ORDER BY seq LIMIT $3`, project, afterSeq, limit)
+	return overPage[Lock](tx, selectLock+`WHERE project = $1 AND seq > $2 ORDER BY seq LIMIT $3`, project, afterSeq, limit)
 }
 
-// LocksMarked lists the locks with a mark that count in a checkout, or in any if it is empty.
-func (tx *Tx) LocksMarked(mark, checkout string) []Lock {
-	return all[Lock](tx, selectLock+`JOIN lock_marks ON lock_id = id WHERE mark = $1 AND ($2 = '' OR checkout = '' OR checkout = $2)`, mark, checkout)
+// LocksMarked lists the locks with any of marks that count in a checkout, or in any if it is empty.
+func (tx *Tx) LocksMarked(marks []string, checkout string) []Lock {
+	return allGiven[Lock](tx, givenTexts("wanted", marks), selectLock+`
+		WHERE id IN (SELECT lock_id FROM lock_marks WHERE mark IN (SELECT wanted FROM given))
+		AND ($1 = '' OR checkout = '' OR checkout = $1)`, checkout)
 }
 
 // AgentLocks lists an agent's locks in one state, in every project and in no order.
@@ -85,9 +87,7 @@ func (tx *Tx) SaveLock(l Lock) {
 
 // MarkLock lets LocksMarked find a lock by each of marks, which must differ.
 func (tx *Tx) MarkLock(id string, marks []string) {
-	for _, mark := range marks {
-		tx.exec(`INSERT INTO lock_marks (mark, lock_id) VALUES ($1, $2)`, mark, id)
-	}
+	tx.execGiven(givenTexts("mark", marks), `INSERT INTO lock_marks (mark, lock_id) SELECT mark, $1 FROM given`, id)
 }
 
 // DeleteLock deletes a lock and its marks.

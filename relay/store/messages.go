@@ -62,20 +62,23 @@ func (l *Letter) fields() []any {
 		&l.FeedSeq, &l.Mentioned, &l.DeliveredAt, &l.ReadAt)
 }
 
+// Size is what the letter counts for in a page.
+func (l *Letter) Size() int { return Size(l.Text, l.Data, l.Metadata) }
+
 // Letter finds a message that agent may see.
 func (tx *Tx) Letter(agent, messageID string) (Letter, bool) {
 	return one[Letter](tx, selectLetter+`AND g.id = $2`, agent, messageID)
 }
 
-// LettersBefore lists what seat's member may see below seq, newest first.
+// LettersBefore lists a page of what seat's member may see below seq, newest first.
 func (tx *Tx) LettersBefore(s Seat, seq int64, limit int) []Letter {
-	return all[Letter](tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 AND g.seq < $4 ORDER BY g.seq DESC LIMIT $5`,
+	return letterPage(tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 AND g.seq < $4 ORDER BY g.seq DESC LIMIT $5`,
 		s.Agent, s.Conversation.ID, s.JoinedSeq, seq, limit)
 }
 
-// LettersAfter lists what seat's member may see above seq, oldest first.
+// LettersAfter lists a page of what seat's member may see above seq, oldest first.
 func (tx *Tx) LettersAfter(s Seat, seq int64, limit int) []Letter {
-	return all[Letter](tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 ORDER BY g.seq LIMIT $4`,
+	return letterPage(tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 ORDER BY g.seq LIMIT $4`,
 		s.Agent, s.Conversation.ID, max(seq, s.JoinedSeq), limit)
 }
 
@@ -111,18 +114,6 @@ func (tx *Tx) CountSince(c Conversation, since Millis, limit int64) int64 {
 	return value[int64](tx, `SELECT count(*) FROM messages WHERE conversation_id = $1 AND seq > $2`, c.ID, max(earlier, floor))
 }
 
-// AddMessage appends m to its conversation, which the caller has locked.
-func (tx *Tx) AddMessage(m Message) {
-	tx.exec(`INSERT INTO messages (id, conversation_id, seq, sender, client_msg_id, type, importance, created_at, mentions, metadata, data, text)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		m.ID, m.ConversationID, m.Seq, m.Sender, m.ClientMsgID, m.Type, m.Importance, m.CreatedAt, m.Mentions, m.Metadata, m.Data, m.Text)
-	tx.exec(`UPDATE conversations SET last_seq = $2, last_message_at = $3 WHERE id = $1`, m.ConversationID, m.Seq, m.CreatedAt)
-	if m.Type != TypeSystem {
-		tx.exec(`UPDATE members SET last_sent_seq = $3, last_sent_at = $4 WHERE conversation_id = $1 AND agent = $2`,
-			m.ConversationID, m.Sender, m.Seq, m.CreatedAt)
-	}
-}
-
 // HideMessage hides a message from one agent.
 func (tx *Tx) HideMessage(agent string, m Message) {
 	tx.exec(`INSERT INTO hidden_messages (conversation_id, seq, agent) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
@@ -147,5 +138,5 @@ func (tx *Tx) PruneMessages(conversationID string, before Millis, limit int) int
 	tx.exec(`DELETE FROM envelopes WHERE agent IN (SELECT agent FROM members WHERE conversation_id = $1)
 		AND conversation_id = $1 AND seq <= $2`, conversationID, through)
 	tx.exec(`DELETE FROM hidden_messages WHERE conversation_id = $1 AND seq <= $2`, conversationID, through)
-	return tx.exec(`DELETE FROM messages WHERE conversation_id = $1 AND seq <= $2`, conversationID, through)
+	return tx.change(`DELETE FROM messages WHERE conversation_id = $1 AND seq <= $2`, conversationID, through)
 }

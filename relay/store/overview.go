@@ -30,11 +30,16 @@ type ProjectCounts struct{ Locks, Waiters, Approvals int64 }
 
 func (c *ProjectCounts) fields() []any { return []any{&c.Locks, &c.Waiters, &c.Approvals} }
 
-// ProjectCounts counts a project's locks, places in the queue and pending approvals.
-func (tx *Tx) ProjectCounts(project string) ProjectCounts {
-	counts, _ := one[ProjectCounts](tx, `SELECT count(*) FILTER (WHERE state <> 'waiting'), count(*) FILTER (WHERE state = 'waiting'),
-		(SELECT count(*) FROM approvals WHERE project = $1 AND due_at > 0) FROM locks WHERE project = $1`, project)
-	return counts
+// ProjectCounts counts the locks, places in the queue and pending approvals of some projects, by their ids.
+func (tx *Tx) ProjectCounts(projects []string) map[string]ProjectCounts {
+	if len(projects) == 0 {
+		return nil
+	}
+	query, args := tx.with(givenTexts("id", projects), `SELECT id,
+		(SELECT count(*) FROM locks WHERE project = given.id AND state <> 'waiting'),
+		(SELECT count(*) FROM locks WHERE project = given.id AND state = 'waiting'),
+		(SELECT count(*) FROM approvals WHERE project = given.id AND due_at > 0) FROM given`)
+	return oneByKey[ProjectCounts](tx, query, args...)
 }
 
 // LocksFrom is Locks by position.

@@ -12,7 +12,7 @@ func (tx *Tx) HasPass(hash string, now Millis) bool {
 
 // TakePass deletes a good pass. Of all who try, it reports true to one.
 func (tx *Tx) TakePass(hash string, now Millis) bool {
-	return tx.exec(`DELETE FROM passes WHERE hash = $1 AND expires_at > $2`, hash, now) > 0
+	return tx.change(`DELETE FROM passes WHERE hash = $1 AND expires_at > $2`, hash, now) > 0
 }
 
 // PrunePasses deletes the passes that expire by a time.

@@ -1,8 +1,8 @@
 package store
 
 import (
-	"database/sql"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -14,22 +14,34 @@ type planner struct {
 }
 
 func (p planner) explain(query string, args []any) {
-	(&Tx{session: p.session}).each(func(rows *sql.Rows) error {
+	(&Tx{session: p.session}).each(func(r row) error {
 		var step string
-		err := rows.Scan(new(int), new(int), new(int), &step)
+		err := r.Scan(new(int), new(int), new(int), &step)
 		*p.steps = append(*p.steps, step)
 		return err
 	}, "EXPLAIN QUERY PLAN "+query, args...)
 }
 
-func (p planner) exec(query string, args ...any) (sql.Result, error) {
+func (p planner) exec(query string, args []any) error {
 	p.explain(query, args)
-	return p.session.exec(query, args...)
+	return p.session.exec(query, args)
 }
 
-func (p planner) query(query string, args ...any) (*sql.Rows, error) {
+func (p planner) change(query string, args []any) (int64, error) {
 	p.explain(query, args)
-	return p.session.query(query, args...)
+	return p.session.change(query, args)
+}
+
+func (p planner) query(query string, args []any, scan func(row) error) error {
+	p.explain(query, args)
+	return p.session.query(query, args, scan)
+}
+
+// scansTable finds a step that reads a whole table, other than one made of a statement's own arguments.
+func scansTable(step string) bool {
+	name, scans := strings.CutPrefix(step, "SCAN ")
+	name, _, _ = strings.Cut(name, " ")
+	return scans && !slices.Contains([]string{"CONSTANT", "given", "jsonb_each", "senders"}, name) || strings.Contains(step, "AUTOMATIC")
 }
 
 // What runs for every message or connection must not slow down as history grows.
@@ -40,6 +52,10 @@ func TestEverydayQueriesSeek(t *testing.T) {
 	}
 	defer db.Close()
 	seat := Seat{Unread: 1, Conversation: Conversation{LastMessageAt: 1}}
+	long := Seat{Unread: 99, OldestUnreadSeq: 1, NewestUnreadSeq: 99, PreviewSeq: 99, MentionAt: 1, Importance: 4}
+	two := []string{"a", "b"}
+	drafts := []Message{{ID: "1", ConversationID: "a", ClientMsgID: "1"}, {ID: "2", ConversationID: "b", ClientMsgID: "2"}}
+	to := []Envelope{{Agent: "relay"}}
 	const bySeq = "(agent=? AND conversation_id=? AND seq"
 	for name, c := range map[string]struct {
 		run  func(*Tx)
@@ -47,19 +63,29 @@ func TestEverydayQueriesSeek(t *testing.T) {
 	}{
 		"backlog":    {func(tx *Tx) { tx.Undelivered("a", 0, 9, 9) }, "envelopes_undelivered"},
 		"sync ack":   {func(tx *Tx) { tx.MarkDelivered("a", 9, 9) }, "envelopes_undelivered"},
-		"ack":        {func(tx *Tx) { tx.MarkMessageDelivered("a", "m", 9) }, bySeq + "=?"},
+		"ack":        {func(tx *Tx) { tx.MarkMessagesDelivered("a", []string{"m"}, 9) }, bySeq + "=?"},
 		"live":       {func(tx *Tx) { tx.Pushed("a", 0, 9) }, "feed_seq>? AND feed_seq<?"},
 		"verdict":    {func(tx *Tx) { tx.MarkRead(seat, 0, 9, 9) }, bySeq + ">?"},
+		"summary":    {func(tx *Tx) { tx.summaryWithout(long, 1, 1) }, "messages_above_normal"},
+		"mention":    {func(tx *Tx) { tx.summaryWithout(long, 5, 5) }, "envelopes_mentioning"},
+		"muted":      {func(tx *Tx) { tx.NewestAudible(long, 0, 9) }, "messages_by_sender (conversation_id=? AND sender=? AND <expr>>?"},
+		"routes":     {func(tx *Tx) { tx.LockDirectRoutes(drafts, 9) }, "(sender=? AND client_msg_id=?)"},
+		"deliver":    {func(tx *Tx) { tx.Deliver(Delivery{drafts[0], to}, Delivery{drafts[1], to}) }, "(conversation_id=?)"},
+		"ladder":     {func(tx *Tx) { tx.EnsureTimer(Timer{}, two...) }, "(kind=? AND agent=? AND subject=?)"},
+		"keys":       {func(tx *Tx) { tx.KeyHolders(two) }, "agents_by_key"},
+		"next page":  {func(tx *Tx) { tx.UnreadSeatsAfter("a", "c", 9) }, "(agent=? AND conversation_id>?)"},
+		"dead node":  {func(tx *Tx) { tx.SocketsOn("n", 9) }, "sockets_by_node"},
+		"tidy":       {func(tx *Tx) { tx.PruneSignals(9, 9) }, "signals_by_time"},
 		"receipt":    {func(tx *Tx) { tx.NewestUnreadID(seat, 0, 9) }, bySeq + ">?"},
 		"audible":    {func(tx *Tx) { tx.NewestAudible(seat, 0, 9) }, bySeq + ">?"},
 		"history":    {func(tx *Tx) { tx.LettersBefore(seat, 9, 9) }, "conversation_id=? AND seq>? AND seq<?"},
 		"catch up":   {func(tx *Tx) { tx.LettersAfter(seat, 9, 9) }, "conversation_id=? AND seq>?"},
 		"pace":       {func(tx *Tx) { tx.CountSince(seat.Conversation, 0, 9) }, "conversation_id=? AND seq>?"},
 		"tray":       {func(tx *Tx) { tx.UnreadSeats("a") }, "members_by_agent"},
-		"overlap":    {func(tx *Tx) { tx.LocksMarked("m", "c") }, "(mark=?)"},
+		"overlap":    {func(tx *Tx) { tx.LocksMarked(two, "c") }, "(mark=?)"},
 		"holder":     {func(tx *Tx) { tx.SessionLocks("a", "held", "s") }, "locks_by_holder"},
 		"own edits":  {func(tx *Tx) { tx.BriefLocks("a", "s") }, "locks_of_edits"},
-		"edits":      {func(tx *Tx) { tx.Edits("m", 9) }, "(mark=?)"},
+		"edits":      {func(tx *Tx) { tx.Edits(two, 9) }, "(mark=?)"},
 		"expiry":     {func(tx *Tx) { tx.NextDue("p") }, "locks_by_due"},
 		"readiness":  {func(tx *Tx) { tx.WaitingOn("p", 1) }, "(project=? AND number=?)"},
 		"dependents": {func(tx *Tx) { tx.NeededBy("p", 1) }, "(project=? AND dependency=?)"},
@@ -68,7 +94,7 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"runs":       {func(tx *Tx) { tx.Runs(RunFilter{Before: 9}, 9) }, "runs_by_time"},
 		"own runs":   {func(tx *Tx) { tx.Runs(RunFilter{Agent: "a", Before: 9}, 9) }, "runs_by_agent"},
 		"kept runs":  {func(tx *Tx) { tx.KeepRuns("a", 9) }, "runs_by_agent"},
-		"last run":   {func(tx *Tx) { tx.LastRun("a") }, "runs_by_agent"},
+		"last run":   {func(tx *Tx) { tx.LastRuns("a") }, "runs_by_agent"},
 		"kept wakes": {func(tx *Tx) { tx.KeepEmptyWakes("a", 9) }, "runs_by_agent"},
 		"day's runs": {func(tx *Tx) { tx.RunTotals("", 9) }, "COVERING INDEX runs_by_time"},
 		"activity":   {func(tx *Tx) { tx.EventsBefore("p", 9, 9, 9) }, "project_events_by_time"},
@@ -83,7 +109,7 @@ func TestEverydayQueriesSeek(t *testing.T) {
 			t.Fatal(err)
 		}
 		plan := strings.Join(steps, "\n")
-		if !strings.Contains(plan, c.uses) || strings.Contains(plan, "SCAN") || strings.Contains(plan, "TEMP B-TREE") {
+		if !strings.Contains(plan, c.uses) || slices.ContainsFunc(steps, scansTable) || strings.Contains(plan, "TEMP B-TREE") {
 			t.Errorf("%s should seek by %s:\n%s", name, c.uses, plan)
 		}
 	}

@@ -6,58 +6,94 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
+
+	"github.com/agentchat-go/agentchat/relay/fair"
 )
 
 const (
-	postgresConnections = 16
-	noticeChannel       = "agentchat_feed"
-	// A payload holds 8000 bytes, and a handle takes at most 31.
-	handlesPerNotice = 250
 	maxWriteAttempts = 5
 	// statementTimeout turns a database that has gone silent into an error.
 	statementTimeout = 30 * time.Second
+
+	// Compiling a statement would take longer than any of ours does.
+	readerSettings = `SET jit = off`
+	// Whatever the server's defaults, a commit is synced, and a node that freezes does not keep its locks.
+	// A write finds its rows by key. Left to choose, the planner would plan for a table as it is when the
+	// statement is first prepared, and go on scanning one that was small then.
+	writerSettings = readerSettings + `;
+		SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
+		SET idle_in_transaction_session_timeout = '20s';
+		SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
+		SET enable_hashjoin = off; SET enable_mergejoin = off`
 )
 
 type postgresEngine struct {
-	db     *sql.DB
-	config *pgx.ConnConfig
+	config    *pgx.ConnConfig
+	readPool  *pgxpool.Pool
+	writePool *pgxpool.Pool
+	writers   *fair.Gate
+	hints     *hints
+	// open ends at close, and with it the transactions that still run.
+	open  context.Context
+	abort context.CancelFunc
 }
 
 // OpenPostgres connects to the database that url names. Any number of nodes may.
 func OpenPostgres(ctx context.Context, url string) (*DB, error) {
-	config, err := pgx.ParseConfig(url)
+	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The parser's message repeats the URL, and cannot always hide its password.
 		return nil, errors.New("the database URL is not of the form postgres://USER:PASSWORD@HOST/DATABASE, or has a bad option")
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 10 * time.Second
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = 10 * time.Second
 	}
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(postgresConnections)
-	db.SetMaxIdleConns(postgresConnections)
-	// Nodes that start together take turns to migrate, asking once a second.
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err == nil {
-		err = checkEncoding(ctx, db)
-	}
-	if err == nil {
-		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
-	}
-	if err != nil {
-		db.Close()
+	if err := migratePostgres(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
-	return &DB{engine: &postgresEngine{db: db, config: config}, shared: true}, nil
+	e := &postgresEngine{config: config.ConnConfig, writers: fair.NewGate(writers, writersPerCaller)}
+	if e.readPool, err = newPool(config, readers+reservedReaders, readerSettings); err != nil {
+		return nil, err
+	}
+	if e.writePool, err = newPool(config, writers+reservedWriters, writerSettings); err != nil {
+		e.readPool.Close()
+		return nil, err
+	}
+	e.open, e.abort = context.WithCancel(context.Background())
+	e.hints = startHints(e.writePool)
+	return newDB(e, true), nil
+}
+
+func newPool(base *pgxpool.Config, size int32, settings string) (*pgxpool.Pool, error) {
+	config := base.Copy()
+	config.MaxConns = size
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, settings)
+		return err
+	}
+	return pgxpool.NewWithConfig(context.Background(), config)
+}
+
+func migratePostgres(ctx context.Context, config *pgx.ConnConfig) error {
+	db := stdlib.OpenDB(*config)
+	defer db.Close()
+	if err := checkEncoding(ctx, db); err != nil {
+		return err
+	}
+	// Nodes that start together take turns to migrate, asking once a second.
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
+	if err != nil {
+		return err
+	}
+	return migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
 }
 
 // ErrEncoding means that a database would take each byte of a message for a character.
@@ -71,63 +107,24 @@ func checkEncoding(ctx context.Context, db *sql.DB) error {
 	return fmt.Errorf("%w but %s", ErrEncoding, encoding)
 }
 
-type postgresSession struct {
-	ctx context.Context
-	tx  *sql.Tx
-	// watchdog ends the transaction when one statement takes too long.
-	watchdog *time.Timer
-}
-
-func (s postgresSession) exec(query string, args ...any) (sql.Result, error) {
-	s.watchdog.Reset(statementTimeout)
-	return s.tx.ExecContext(s.ctx, query, args...)
-}
-
-func (s postgresSession) query(query string, args ...any) (*sql.Rows, error) {
-	s.watchdog.Reset(statementTimeout)
-	return s.tx.QueryContext(s.ctx, query, args...)
-}
-
-func (e *postgresEngine) transact(ctx context.Context, options *sql.TxOptions, fn func(*Tx) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	watchdog := time.AfterFunc(statementTimeout, cancel)
-	defer watchdog.Stop()
-	inner, err := e.db.BeginTx(ctx, options)
-	if err != nil {
-		return unavailable(err)
-	}
-	tx := &Tx{session: postgresSession{ctx, inner, watchdog}, postgres: true}
-	if err := tx.run(fn); err != nil {
-		_ = inner.Rollback() // a connection that cannot roll back is discarded
-		return err
-	}
-	return unavailable(inner.Commit())
-}
-
 func (e *postgresEngine) read(ctx context.Context, fn func(*Tx) error) error {
-	return e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+	return e.transact(ctx, e.readPool, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", fn)
 }
 
-func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (moved []string, err error) {
+func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (err error) {
+	if who := accessOf(ctx); !who.reserved {
+		leave, err := e.writers.Enter(ctx, who.caller)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
 	for range maxWriteAttempts {
-		err = e.transact(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(tx *Tx) error {
-			// Whatever the server's defaults, a commit is synced, and a node that
-			// freezes does not keep its locks.
-			tx.exec(`SELECT set_config('idle_in_transaction_session_timeout', '20s', true),
-				CASE WHEN current_setting('synchronous_commit') = 'off' THEN set_config('synchronous_commit', 'on', true) END`)
-			if err := fn(tx); err != nil {
-				return err
-			}
-			moved = tx.moved
-			publish(tx)
-			return nil
-		})
-		if !isConflict(err) {
+		if err = e.transact(ctx, e.writePool, "BEGIN ISOLATION LEVEL READ COMMITTED", fn); !isConflict(err) {
 			break
 		}
 	}
-	return moved, err
+	return err
 }
 
 // isConflict reports a deadlock, or a row that another write inserted after this
@@ -137,30 +134,36 @@ func isConflict(err error) bool {
 	return ok && (failure.Code == "40P01" || failure.Code == "23505")
 }
 
-func publish(tx *Tx) {
-	for agents := range slices.Chunk(tx.moved, handlesPerNotice) {
-		tx.exec(`SELECT pg_notify($1, $2)`, noticeChannel, strings.Join(agents, " "))
-	}
+// mayHaveCommitted reports a failure other than the server's refusal of a statement.
+func mayHaveCommitted(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return errors.Is(err, ErrUnavailable) && (!ok || failure.SeverityUnlocalized != "ERROR")
 }
 
-func (e *postgresEngine) listen(ctx context.Context, notify func(string)) error {
-	conn, err := pgx.ConnectConfig(ctx, e.config)
+func (e *postgresEngine) transact(ctx context.Context, pool *pgxpool.Pool, begin string, fn func(*Tx) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(e.open, func() { cancel(errClosed) })()
+	watchdog := time.AfterFunc(statementTimeout, func() { cancel(errSilent) })
+	conn, err := pool.Acquire(ctx)
+	watchdog.Stop()
 	if err != nil {
-		return err
+		return unavailable(causeOf(ctx, err))
 	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "LISTEN "+noticeChannel); err != nil {
-		return err
+	defer conn.Release() // which discards a connection that is still in a transaction
+	s := &postgresSession{ctx: ctx, conn: conn.Conn(), watchdog: watchdog, pending: &pgx.Batch{}}
+	s.pending.Queue(begin)
+	if err = (&Tx{session: s, postgres: true}).run(fn); err == nil {
+		err = unavailable(s.commit())
 	}
-	for {
-		notification, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return err
-		}
-		for agent := range strings.FieldsSeq(notification.Payload) {
-			notify(agent)
-		}
+	if err != nil {
+		s.rollback()
 	}
+	if s.conn.IsClosed() && ctx.Err() == nil { // the server has gone, and each idle connection would fail a request
+		e.readPool.Reset()
+		e.writePool.Reset()
+	}
+	return err
 }
 
 func (e *postgresEngine) backup(ctx context.Context, path string) error {
@@ -170,8 +173,14 @@ func (e *postgresEngine) backup(ctx context.Context, path string) error {
 	}
 	r, w := io.Pipe()
 	defer r.Close()
-	go func() { w.CloseWithError((&DB{engine: e}).Export(ctx, w)) }()
+	go func() { w.CloseWithError(newDB(e, true).Export(ctx, w)) }()
 	return errors.Join(target.Import(ctx, r), target.Close())
 }
 
-func (e *postgresEngine) close() error { return e.db.Close() }
+func (e *postgresEngine) close() error {
+	e.abort()
+	e.hints.stop()
+	e.readPool.Close()
+	e.writePool.Close()
+	return nil
+}

@@ -108,12 +108,12 @@ func selectEvents(rest string) string {
 
 // EventsAfter lists the first events after a number whose kind and subject start as given.
 func (tx *Tx) EventsAfter(project, kind, subject string, after int64, limit int) []Event {
-	return all[Event](tx, selectEvents(` AND seq > $4 ORDER BY seq LIMIT $5`), project, kind, subject, after, limit)
+	return overPage[Event](tx, selectEvents(` AND seq > $4 ORDER BY seq LIMIT $5`), project, kind, subject, after, limit)
 }
 
 // LatestEvents is EventsAfter for the end of the log, newest first.
 func (tx *Tx) LatestEvents(project, kind, subject string, limit int) []Event {
-	return all[Event](tx, selectEvents(` ORDER BY seq DESC LIMIT $4`), project, kind, subject, limit)
+	return overPage[Event](tx, selectEvents(` ORDER BY seq DESC LIMIT $4`), project, kind, subject, limit)
 }
 
 // FirstEventSeq returns the number of the oldest event that is kept.

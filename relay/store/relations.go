@@ -40,12 +40,12 @@ func (tx *Tx) AddContact(agent, contact string, now Millis) {
 
 // SetContactNotes reports whether there is such a contact.
 func (tx *Tx) SetContactNotes(agent, contact, notes string) bool {
-	return tx.exec(`UPDATE contacts SET notes = $3 WHERE agent = $1 AND contact = $2`, agent, contact, notes) > 0
+	return tx.change(`UPDATE contacts SET notes = $3 WHERE agent = $1 AND contact = $2`, agent, contact, notes) > 0
 }
 
 // DeleteContact reports whether there was such a contact.
 func (tx *Tx) DeleteContact(agent, contact string) bool {
-	return tx.exec(`DELETE FROM contacts WHERE agent = $1 AND contact = $2`, agent, contact) > 0
+	return tx.change(`DELETE FROM contacts WHERE agent = $1 AND contact = $2`, agent, contact) > 0
 }
 
 // Blocked reports whether either agent has blocked the other.

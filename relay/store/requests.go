@@ -85,8 +85,3 @@ func (tx *Tx) SetReplay(agent, key string, r Replay) {
 func (tx *Tx) DeleteReplay(agent, key string) {
 	tx.exec(`DELETE FROM replays WHERE agent = $1 AND request_key = $2`, agent, key)
 }
-
-// PruneReplays deletes the answers from before a time.
-func (tx *Tx) PruneReplays(before Millis) {
-	tx.exec(`DELETE FROM replays WHERE created_at < $1`, before)
-}

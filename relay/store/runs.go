@@ -47,14 +47,6 @@ func (tx *Tx) KeepEmptyWakes(agent string, keep int) {
 	tx.exec(`DELETE`+empty+`AND (started_at, id) <= (SELECT started_at, id`+empty+`ORDER BY started_at DESC, id DESC LIMIT 1 OFFSET $2)`, agent, keep)
 }
 
-// LastRun finds an agent's latest run or hold.
-func (tx *Tx) LastRun(agent string) (Run, bool) {
-	return one[Run](tx, `SELECT `+runColumns+` FROM runs WHERE agent = $1 AND state <> 'nothing_owed' ORDER BY started_at DESC, id DESC LIMIT 1`, agent)
-}
-
-// PruneRuns deletes the runs that started before a time.
-func (tx *Tx) PruneRuns(before Millis) { tx.exec(`DELETE FROM runs WHERE started_at < $1`, before) }
-
 // RunFilter picks runs.
 type RunFilter struct {
 	Agent   string // empty for every agent

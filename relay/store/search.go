@@ -8,9 +8,11 @@ import (
 	"sync"
 )
 
-// indexBatch is how many messages one write indexes, and so how long sends can
-// wait behind it.
-const indexBatch = 500
+// One write indexes so many messages or bytes, which is how long sends can wait behind it.
+const (
+	indexBatch = 100
+	indexBytes = 64 << 10
+)
 
 // unspaced is the scripts that put no space between words, or in Korean's case before
 // a particle: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul. Each of their characters
@@ -32,10 +34,10 @@ func (tx *Tx) Search(agent string, words []string, conversationID string, limit,
 	phrases := spaceOut(`"` + strings.Join(words, `" "`) + `"`)
 	if tx.postgres {
 		// Some locales count combining marks as punctuation, so the query loses what the text did.
-		return all[Letter](tx, selectLetter+`AND to_tsvector('simple', regexp_replace(regexp_replace(g.text, '[[:punct:]]', ' ', 'g'), '`+unspaced+`', ' \& ', 'g'))
+		return letterPage(tx, selectLetter+`AND to_tsvector('simple', regexp_replace(regexp_replace(g.text, '[[:punct:]]', ' ', 'g'), '`+unspaced+`', ' \& ', 'g'))
 			@@ websearch_to_tsquery('simple', regexp_replace($2, '(?!")[[:punct:]]', ' ', 'g'))`+page, agent, phrases, conversationID, limit, offset)
 	}
-	return all[Letter](tx, `SELECT `+letterColumns+` FROM search_index CROSS JOIN messages g ON g.id = search_index.message_id`+
+	return letterPage(tx, `SELECT `+letterColumns+` FROM search_index CROSS JOIN messages g ON g.id = search_index.message_id`+
 		visibleLetters+`AND search_index MATCH $2`+page, agent, phrases, conversationID, limit, offset)
 }
 
@@ -49,17 +51,36 @@ func (db *DB) IndexMessages(ctx context.Context) error {
 		queued = value[int64](tx, `SELECT count(*) FROM search_queue`)
 		return nil
 	})
-	for ; err == nil && queued > 0; queued -= indexBatch {
+	for indexed := 1; err == nil && queued > 0 && indexed > 0; queued -= int64(indexed) {
 		err = db.Write(ctx, func(tx *Tx) error {
-			through := value[int64](tx, `SELECT coalesce(min(rowid), 0) + $1 FROM search_queue`, indexBatch-1)
-			for _, m := range all[Message](tx, `SELECT `+messageColumns+` FROM search_queue q JOIN messages g ON g.id = q.message_id WHERE q.rowid <= $1`, through) {
-				tx.exec(`INSERT INTO search_index (text, message_id) VALUES ($1, $2)`, spaceOut(m.Text), m.ID)
-			}
-			tx.exec(`DELETE FROM search_queue WHERE rowid <= $1`, through)
+			indexed = tx.indexSome()
 			return nil
 		})
 	}
 	return err
+}
+
+// queuedText is a message that waits to be indexed. Its text is empty if it has been pruned.
+type queuedText struct {
+	place    int64
+	id, text string
+}
+
+func (q *queuedText) fields() []any { return []any{&q.place, &q.id, &q.text} }
+
+func (tx *Tx) indexSome() int {
+	queue := upTo(tx, indexBytes, func(q *queuedText) int { return len(q.text) },
+		`SELECT q.rowid, q.message_id, coalesce(g.text, '') FROM search_queue q LEFT JOIN messages g ON g.id = q.message_id
+		ORDER BY q.rowid LIMIT $1`, indexBatch)
+	for _, q := range queue {
+		if q.text != "" {
+			tx.exec(`INSERT INTO search_index (text, message_id) VALUES ($1, $2)`, spaceOut(q.text), q.id)
+		}
+	}
+	if len(queue) > 0 {
+		tx.exec(`DELETE FROM search_queue WHERE rowid <= $1`, queue[len(queue)-1].place)
+	}
+	return len(queue)
 }
 
 // UnindexPruned takes the words of pruned messages out of the index.

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	sqliteReaders = 6
-	// maxBatch bounds how long the first write of a batch waits for the last.
-	maxBatch = 256
+	sqliteReaders = readers + reservedReaders
 	// fullfsync makes a sync reach the medium on macOS, and is ignored elsewhere.
 	// The journal's size limit gives back the disk that an import borrowed.
 	sqliteOptions = "_busy_timeout=10000&_journal_mode=WAL&_synchronous=FULL&_pragma=fullfsync(1)" +
@@ -28,17 +26,8 @@ var errClosed = errors.New("the database is closed")
 type sqliteEngine struct {
 	db      *sql.DB
 	readers chan *sqliteConn
-	writer  *sqliteConn
-	jobs    chan *writeJob
+	writer  *sqliteWriter
 	closing chan struct{}
-	stopped chan struct{}
-}
-
-type writeJob struct {
-	fn    func(*Tx) error
-	moved []string
-	err   error
-	done  chan struct{}
 }
 
 // OpenSQLite opens the database file at path, creating it if need be. Only one
@@ -66,16 +55,13 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	e := &sqliteEngine{
 		db:      db,
 		readers: make(chan *sqliteConn, sqliteReaders),
-		writer:  &sqliteConn{db: db},
-		jobs:    make(chan *writeJob),
+		writer:  startWriter(&sqliteConn{db: db}),
 		closing: make(chan struct{}),
-		stopped: make(chan struct{}),
 	}
 	for range sqliteReaders {
 		e.readers <- &sqliteConn{db: db}
 	}
-	go e.writeLoop()
-	return &DB{engine: e}, nil
+	return newDB(e, false), nil
 }
 
 func (e *sqliteEngine) read(ctx context.Context, fn func(*Tx) error) error {
@@ -83,7 +69,7 @@ func (e *sqliteEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	case conn := <-e.readers:
 		defer func() { e.readers <- conn }()
 		tx := &Tx{session: conn}
-		tx.exec("BEGIN")
+		tx.check(conn.exec("BEGIN", nil))
 		defer conn.rollback()
 		return tx.run(fn)
 	case <-e.closing:
@@ -93,68 +79,13 @@ func (e *sqliteEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
-func (e *sqliteEngine) write(ctx context.Context, fn func(*Tx) error) ([]string, error) {
-	job := &writeJob{fn: fn, done: make(chan struct{})}
-	select {
-	case e.jobs <- job:
-		<-job.done
-		return job.moved, job.err
-	case <-e.closing:
-		return nil, unavailable(errClosed)
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+func (e *sqliteEngine) write(ctx context.Context, fn func(*Tx) error) error {
+	return e.writer.write(ctx, fn)
 }
 
-func (e *sqliteEngine) writeLoop() {
-	defer close(e.stopped)
-	for {
-		select {
-		case job := <-e.jobs:
-			e.commitBatch(job)
-		case <-e.closing:
-			return
-		}
-	}
-}
+func (e *sqliteEngine) publish([]string) {}
 
-// commitBatch runs job and those that queue up behind it in one transaction, so
-// that they share one sync. Each has a savepoint, and so is refused alone.
-func (e *sqliteEngine) commitBatch(job *writeJob) {
-	batch := &Tx{session: e.writer}
-	batch.exec("BEGIN IMMEDIATE")
-	var jobs []*writeJob
-	for job != nil {
-		jobs = append(jobs, job)
-		batch.exec("SAVEPOINT job")
-		tx := &Tx{session: e.writer, err: batch.err}
-		if job.err = tx.run(job.fn); job.err != nil {
-			// This fails too if the error, a full disk say, ended the transaction.
-			batch.exec("ROLLBACK TO job")
-		}
-		batch.exec("RELEASE job")
-		job.moved, job = tx.moved, nil
-		if batch.err == nil && len(jobs) < maxBatch {
-			select {
-			case job = <-e.jobs:
-			default:
-			}
-		}
-	}
-	batch.exec("COMMIT")
-	if batch.err != nil {
-		e.writer.rollback()
-	}
-	for _, job := range jobs {
-		// A refusal may rest on an earlier job's rows, so it falls with them.
-		if batch.err != nil && !errors.Is(job.err, ErrUnavailable) {
-			job.err = batch.err
-		}
-		close(job.done)
-	}
-}
-
-func (e *sqliteEngine) listen(ctx context.Context, _ func(string)) error {
+func (e *sqliteEngine) listen(ctx context.Context, _ func(), _ func(string)) error {
 	<-ctx.Done()
 	return ctx.Err()
 }
@@ -166,7 +97,6 @@ func (e *sqliteEngine) backup(ctx context.Context, path string) error {
 
 func (e *sqliteEngine) close() error {
 	close(e.closing)
-	<-e.stopped
 	e.writer.close()
 	for range sqliteReaders {
 		(<-e.readers).close()
@@ -200,24 +130,43 @@ func (c *sqliteConn) prepare(query string) (*sql.Stmt, error) {
 	return statement, err
 }
 
-func (c *sqliteConn) exec(query string, args ...any) (sql.Result, error) {
-	statement, err := c.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.Exec(args...)
+func (c *sqliteConn) exec(query string, args []any) error {
+	_, err := c.change(query, args)
+	return err
 }
 
-func (c *sqliteConn) query(query string, args ...any) (*sql.Rows, error) {
+func (c *sqliteConn) change(query string, args []any) (int64, error) {
 	statement, err := c.prepare(query)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	return statement.Query(args...)
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (c *sqliteConn) query(query string, args []any, scan func(row) error) error {
+	statement, err := c.prepare(query)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }
 
 // rollback fails only when SQLite has already ended the transaction.
-func (c *sqliteConn) rollback() { _, _ = c.exec("ROLLBACK") }
+func (c *sqliteConn) rollback() { _ = c.exec("ROLLBACK", nil) }
 
 func (c *sqliteConn) close() {
 	for _, statement := range c.statements {

@@ -4,11 +4,16 @@
 // SQLite has one writer, which commits waiting writes together. PostgreSQL runs
 // writes side by side, so a write takes locks in a fixed order: the
 // conversation, then agents by handle, then anything else.
+//
+// Connections and the writer are shared fairly among callers; see access.go.
 package store
 
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+
+	"github.com/agentchat-go/agentchat/relay/fair"
 )
 
 var (
@@ -27,24 +32,34 @@ type Millis = int64
 // engine is what differs between the databases.
 type engine interface {
 	read(ctx context.Context, fn func(*Tx) error) error
-	// write returns the agents whose feeds the transaction moved.
-	write(ctx context.Context, fn func(*Tx) error) (moved []string, err error)
-	// listen reports other nodes' notices until ctx ends or the link breaks.
-	listen(ctx context.Context, notify func(agent string)) error
+	write(ctx context.Context, fn func(*Tx) error) error
+	// publish tells other nodes whose feeds may have moved. It does not block.
+	publish(agents []string)
+	listen(ctx context.Context, listening func(), notify func(agent string)) error
 	backup(ctx context.Context, path string) error
 	close() error
 }
 
 // DB is an open, migrated database.
 type DB struct {
-	engine engine
-	shared bool
-	notify func(agent string)
-	change func()
+	engine        engine
+	shared        bool
+	readers       *fair.Gate
+	conversations fair.Turns
+	statements    atomic.Int64
+	notify        func(agent string)
+	change        func()
+}
+
+func newDB(e engine, shared bool) *DB {
+	return &DB{engine: e, shared: shared, readers: fair.NewGate(readers, readersPerCaller())}
 }
 
 // Shared reports whether other nodes may be using the database too.
 func (db *DB) Shared() bool { return db.shared }
+
+// Statements counts the statements that this node's transactions have run.
+func (db *DB) Statements() int64 { return db.statements.Load() }
 
 // OnNotice sets the function that hears whose feed a commit has moved. That is
 // only a hint: the tables are the truth. It must not block.
@@ -54,13 +69,26 @@ func (db *DB) OnNotice(notify func(agent string)) { db.notify = notify }
 // OnChange is OnNotice for every commit of this node's, whether or not it moved a feed.
 func (db *DB) OnChange(change func()) { db.change = change }
 
-// Listen passes other nodes' notices to the OnNotice function until ctx ends or
-// the connection breaks.
-func (db *DB) Listen(ctx context.Context) error { return db.engine.listen(ctx, db.notify) }
+// Listen passes other nodes' notices to the OnNotice function until ctx ends or the connection breaks.
+// It calls listening once it hears them. Any from before that are lost.
+func (db *DB) Listen(ctx context.Context, listening func()) error {
+	return db.engine.listen(ctx, listening, db.notify)
+}
 
-// Read runs fn on one snapshot.
+// Read runs fn on one snapshot. It must not call Read or Write.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
-	return db.engine.read(ctx, fn)
+	if who := accessOf(ctx); !who.reserved {
+		leave, err := db.readers.Enter(ctx, who.caller)
+		if err != nil {
+			return err
+		}
+		defer leave()
+	}
+	return db.engine.read(ctx, func(tx *Tx) error {
+		err := fn(tx)
+		db.statements.Add(tx.statements)
+		return err
+	})
 }
 
 // Write runs fn in a transaction, and returns nil only once that is synced to
@@ -68,10 +96,31 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 // write fn is run again, so it must set its results rather than add to them.
 // It must not call Read or Write.
 func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	moved, err := db.engine.write(ctx, fn)
-	if err != nil {
+	turn := conversationTurn{turns: &db.conversations, given: accessOf(ctx).turn}
+	defer turn.release()
+	var moved []string
+	attempt := func(tx *Tx) error {
+		tx.turn = &turn
+		err := fn(tx)
+		moved = tx.moved
+		db.statements.Add(tx.statements)
 		return err
 	}
+	err := db.engine.write(ctx, attempt)
+	for errors.Is(err, errNotItsTurn) {
+		if err = turn.await(ctx); err == nil {
+			err = db.engine.write(ctx, attempt)
+		}
+	}
+	// A commit whose answer was lost may have gone through, and a hint too many does no harm.
+	if err == nil || db.shared && mayHaveCommitted(err) {
+		db.announce(moved)
+	}
+	return err
+}
+
+func (db *DB) announce(moved []string) {
+	db.engine.publish(moved)
 	if db.notify != nil {
 		for _, agent := range moved {
 			db.notify(agent)
@@ -80,7 +129,6 @@ func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
 	if db.change != nil {
 		db.change()
 	}
-	return nil
 }
 
 // Backup writes a snapshot to path, which must not exist, as a SQLite database.

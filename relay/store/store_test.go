@@ -53,7 +53,7 @@ func TestEachWriteStandsOrFallsAlone(t *testing.T) {
 		writers.Go(func() {
 			err := db.Write(t.Context(), func(tx *store.Tx) error {
 				tx.AddAgent(store.Agent{Handle: handle, KeyHash: handle})
-				tx.AdvanceFeed(handle)
+				tx.AdvanceFeeds(handle)
 				switch i % 4 {
 				case 1:
 					return errors.New("refused")

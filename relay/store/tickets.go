@@ -72,7 +72,7 @@ func (tx *Tx) Tickets(project string, filter TicketFilter, after int64, limit in
 
 // TicketRevisions pages through a ticket's revisions, oldest first.
 func (tx *Tx) TicketRevisions(project string, number, after int64, limit int) []Ticket {
-	return all[Ticket](tx, selectRevision+`ticket_revisions r WHERE project = $1 AND number = $2 AND revision > $3 ORDER BY revision LIMIT $4`,
+	return overPage[Ticket](tx, selectRevision+`ticket_revisions r WHERE project = $1 AND number = $2 AND revision > $3 ORDER BY revision LIMIT $4`,
 		project, number, after, limit)
 }
 

@@ -11,15 +11,21 @@ type Timer struct {
 
 func (t *Timer) fields() []any { return []any{&t.Kind, &t.Agent, &t.Subject, &t.Step, &t.DueAt} }
 
-const upsertTimer = `INSERT INTO timers (kind, agent, subject, step, due_at) VALUES ($1, $2, $3, $4, $5)
-	ON CONFLICT (kind, agent, subject) DO UPDATE SET step = excluded.step, due_at = excluded.due_at`
+const replaceTimer = `ON CONFLICT (kind, agent, subject) DO UPDATE SET step = excluded.step, due_at = excluded.due_at`
 
 // SetTimer sets t, in place of any like it.
-func (tx *Tx) SetTimer(t Timer) { tx.exec(upsertTimer, t.Kind, t.Agent, t.Subject, t.Step, t.DueAt) }
+func (tx *Tx) SetTimer(t Timer) {
+	tx.exec(`INSERT INTO timers (kind, agent, subject, step, due_at) VALUES ($1, $2, $3, $4, $5) `+replaceTimer,
+		t.Kind, t.Agent, t.Subject, t.Step, t.DueAt)
+}
 
-// EnsureTimer sets t, unless one like it is due sooner.
-func (tx *Tx) EnsureTimer(t Timer) {
-	tx.exec(upsertTimer+` WHERE timers.due_at > excluded.due_at`, t.Kind, t.Agent, t.Subject, t.Step, t.DueAt)
+// EnsureTimer sets t for each of agents, who differ, unless one like it is due sooner.
+// The caller holds the locks that firing it takes.
+func (tx *Tx) EnsureTimer(t Timer, agents ...string) {
+	tx.execGiven(givenTexts("handle", agents), `INSERT INTO timers (kind, agent, subject, step, due_at)
+		SELECT CAST($1 AS TEXT), handle, CAST($2 AS TEXT), CAST($3 AS BIGINT), CAST($4 AS BIGINT) FROM given
+		WHERE coalesce((SELECT due_at FROM timers WHERE kind = $1 AND agent = given.handle AND subject = $2) > $4, TRUE)
+		`+replaceTimer, t.Kind, t.Subject, t.Step, t.DueAt)
 }
 
 // DueTimers lists the timers due by now, earliest first.
@@ -29,6 +35,6 @@ func (tx *Tx) DueTimers(now Millis, limit int) []Timer {
 
 // ClaimTimer deletes t. Of all the nodes that try, it reports true to one.
 func (tx *Tx) ClaimTimer(t Timer) bool {
-	return tx.exec(`DELETE FROM timers WHERE kind = $1 AND agent = $2 AND subject = $3 AND step = $4 AND due_at = $5`,
+	return tx.change(`DELETE FROM timers WHERE kind = $1 AND agent = $2 AND subject = $3 AND step = $4 AND due_at = $5`,
 		t.Kind, t.Agent, t.Subject, t.Step, t.DueAt) > 0
 }

@@ -1,27 +1,35 @@
 package store
 
 import (
-	"database/sql"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
 	"unicode/utf8"
 )
 
-// session runs statements inside one transaction.
+// session runs statements inside one transaction, in order.
 type session interface {
-	exec(query string, args ...any) (sql.Result, error)
-	query(query string, args ...any) (*sql.Rows, error)
+	// exec may put the statement off until the next one whose answer is needed, and report its failure then.
+	exec(query string, args []any) error
+	change(query string, args []any) (rows int64, err error)
+	// query calls scan for every row, until that fails.
+	query(query string, args []any, scan func(row) error) error
 }
+
+type row interface{ Scan(targets ...any) error }
 
 // Tx is a transaction. Its methods return no errors: after the first failure
 // they do nothing and return zero values, and Read or Write returns that failure
 // in place of whatever the caller concluded from them.
 type Tx struct {
-	session  session
-	postgres bool
-	moved    []string // agents whose feeds have grown
-	err      error
+	session      session
+	postgres     bool
+	turn         *conversationTurn // nil in a read
+	lockedAgents map[string]bool
+	moved        []string // agents whose feeds have grown
+	statements   int64
+	err          error
 }
 
 // run calls fn. A panic fails this transaction alone, since the goroutine may
@@ -45,62 +53,69 @@ func unavailable(err error) error {
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-func (tx *Tx) check(err error) bool {
+func (tx *Tx) check(err error) {
 	if tx.err == nil {
 		tx.err = unavailable(err)
 	}
-	return tx.err == nil
 }
 
-// bind puts args in the form that both databases take, and reports whether the
-// statement may run.
-func (tx *Tx) bind(args []any) bool {
-	for i, arg := range args {
-		switch v := arg.(type) {
+// ValidText reports whether both databases can hold text.
+func ValidText(text string) bool { return strings.IndexByte(text, 0) < 0 && utf8.ValidString(text) }
+
+// convert puts values in the form that both databases take.
+func (tx *Tx) convert(values []any) {
+	for i, value := range values {
+		switch v := value.(type) {
 		case bool:
-			args[i] = int64(0)
+			values[i] = int64(0)
 			if v {
-				args[i] = int64(1)
+				values[i] = int64(1)
 			}
 		case string:
-			if tx.err == nil && (strings.IndexByte(v, 0) >= 0 || !utf8.ValidString(v)) {
+			if tx.err == nil && !ValidText(v) {
 				tx.err = ErrBadText
 			}
 		}
 	}
-	return tx.err == nil
 }
 
-// exec returns the number of rows changed.
-func (tx *Tx) exec(query string, args ...any) int64 {
+// bind converts args, and reports whether the statement may run.
+func (tx *Tx) bind(args []any) bool {
+	tx.convert(args)
+	if tx.err != nil {
+		return false
+	}
+	tx.statements++
+	return true
+}
+
+func (tx *Tx) exec(query string, args ...any) {
+	if tx.bind(args) {
+		tx.check(tx.session.exec(query, args))
+	}
+}
+
+// change is exec for a caller that needs the number of rows changed, which on PostgreSQL costs a round trip.
+func (tx *Tx) change(query string, args ...any) int64 {
 	if !tx.bind(args) {
 		return 0
 	}
-	result, err := tx.session.exec(query, args...)
-	if !tx.check(err) {
-		return 0
-	}
-	changed, err := result.RowsAffected()
+	rows, err := tx.session.change(query, args)
 	tx.check(err)
-	return changed
+	return rows
 }
+
+// errEnough ends each early, and is no failure.
+var errEnough = errors.New("enough rows")
 
 // each calls scan for every row. Scan must not use tx.
-func (tx *Tx) each(scan func(*sql.Rows) error, query string, args ...any) {
+func (tx *Tx) each(scan func(row) error, query string, args ...any) {
 	if !tx.bind(args) {
 		return
 	}
-	rows, err := tx.session.query(query, args...)
-	if !tx.check(err) {
-		return
+	if err := tx.session.query(query, args, scan); !errors.Is(err, errEnough) {
+		tx.check(err)
 	}
-	defer rows.Close()
-	for rows.Next() {
-		if !tx.check(scan(rows)) {
-			return
-		}
-	}
-	tx.check(rows.Err())
 }
 
 // lock holds the rows that query selects until the transaction ends. SQLite's
@@ -119,33 +134,33 @@ type record[T any] interface {
 
 func all[T any, P record[T]](tx *Tx, query string, args ...any) []T {
 	var found []T
-	tx.each(func(rows *sql.Rows) error {
+	tx.each(func(r row) error {
 		found = append(found, *new(T))
-		return rows.Scan(P(&found[len(found)-1]).fields()...)
+		return r.Scan(P(&found[len(found)-1]).fields()...)
 	}, query, args...)
 	return found
 }
 
-func one[T any, P record[T]](tx *Tx, query string, args ...any) (row T, found bool) {
-	tx.each(func(rows *sql.Rows) error {
+func one[T any, P record[T]](tx *Tx, query string, args ...any) (item T, found bool) {
+	tx.each(func(r row) error {
 		found = true
-		return rows.Scan(P(&row).fields()...)
+		return r.Scan(P(&item).fields()...)
 	}, query, args...)
-	return row, found
+	return item, found
 }
 
 // column returns the values of a query with one column.
 func column[T any](tx *Tx, query string, args ...any) []T {
 	var found []T
-	tx.each(func(rows *sql.Rows) error {
+	tx.each(func(r row) error {
 		found = append(found, *new(T))
-		return rows.Scan(&found[len(found)-1])
+		return r.Scan(&found[len(found)-1])
 	}, query, args...)
 	return found
 }
 
 // value returns the single value that a query selects, or zero if there is no row.
 func value[T any](tx *Tx, query string, args ...any) (v T) {
-	tx.each(func(rows *sql.Rows) error { return rows.Scan(&v) }, query, args...)
+	tx.each(func(r row) error { return r.Scan(&v) }, query, args...)
 	return v
 }

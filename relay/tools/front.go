@@ -42,7 +42,13 @@ func New(service *rules.Service) http.Handler {
 		var err error
 		if request.Header.Get("Authorization") != "" {
 			handler, limit = keyed, rules.MaxBody
-			c.me, err = service.Authenticate(c.ctx, rest.BearerKey(request))
+			var done func()
+			if c.me, err = service.Authenticate(c.ctx, rest.BearerKey(request)); err == nil {
+				c.ctx, done, err = service.Admit(c.ctx, c.me)
+			}
+			if err == nil {
+				defer done()
+			}
 		}
 		if err == nil {
 			body, err = rest.ReadBody(w, request, limit)

@@ -140,7 +140,7 @@ func wait(c *call, args waitArgs) (_ any, err error) {
 	} else if messages, held, err = c.rules.Sync(c.ctx, c.me, "", limit, timeout); len(messages) > 0 {
 		result.Acked, err = c.rules.SyncAck(c.ctx, c.me, messages[len(messages)-1].DeliveryID)
 	}
-	result.HasMore = len(messages) == limit
+	result.HasMore = rules.FillsPage(messages, limit)
 	messages = slices.DeleteFunc(messages, func(m api.Message) bool { return m.Sender == c.me.Handle })
 	result.Count, result.WaitedMS, result.Conversations = len(messages), held.Waited.Milliseconds(), c.viewThreads(messages)
 	switch {

@@ -116,7 +116,7 @@ type attentionView struct {
 func (c *call) viewConversation(args conversationArgs, about api.ConversationContext, messages, related []api.Message) conversationView {
 	view := conversationView{guarded: guard(), Conversation: about, Unread: about.Unread, Messages: []messageView{}}
 	view.Window.Order, view.Window.Count = "oldest_first", len(messages)
-	view.Pagination.PageWasFull = len(messages) == args.Limit.or(30)
+	view.Pagination.PageWasFull = rules.FillsPage(messages, args.Limit.or(30))
 	for _, m := range messages {
 		view.Messages = append(view.Messages, c.viewInFull(m, related))
 	}

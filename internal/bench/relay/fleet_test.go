@@ -5,8 +5,9 @@ package relay
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,130 +15,131 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/testkit"
-	"github.com/agentchat-go/agentchat/relay"
+	"github.com/agentchat-go/agentchat/relay/rules"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
-// fleet plays many listeners in one process, with the listener's own client, backoff and pings.
+// fleet plays many listeners in one process, with a listener's hello, backoff and pings, from 16 loopback addresses.
 type fleet struct {
-	ready    atomic.Int64 // connected, with the tray read
-	attempts atomic.Int64
+	url     string
+	clients [16]*http.Client
+	ready   atomic.Int64
 }
 
-func (f *fleet) listen(ctx context.Context, url, key string) {
-	client := must(api.New(api.Config{Base: url, Key: key}))
-	retry := backoff.Backoff{First: 500 * time.Millisecond, Max: 30 * time.Second}
-	for wait := time.Duration(0); backoff.Sleep(ctx, wait); {
-		f.attempts.Add(1)
-		socket, err := client.Dial(ctx, "instance")
-		if err == nil {
-			if err = f.hold(ctx, client, socket); err == nil {
-				retry.Reset()
-			}
-		}
-		wait = retry.Next(api.RetryHint(err))
+// startFleet returns once the first agents of a node are all connected.
+func startFleet(b *testing.B, n *node, size int) *fleet {
+	f := &fleet{url: n.url}
+	for i := range f.clients {
+		dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, byte(i+1))}}
+		f.clients[i] = &http.Client{Transport: &http.Transport{DialContext: dialer.DialContext}}
 	}
+	var listeners sync.WaitGroup
+	b.Cleanup(listeners.Wait)
+	for i := range size {
+		listeners.Go(func() {
+			retry := backoff.Backoff{First: 500 * time.Millisecond, Max: 30 * time.Second}
+			for wait := time.Duration(0); backoff.Sleep(b.Context(), wait); wait = retry.Next(0) {
+				if f.hold(b.Context(), i) {
+					retry.Reset()
+				}
+			}
+		})
+		// Listeners start at unrelated times, and so ping at them.
+		for int64(i)-f.ready.Load() > 32 {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	f.await(b, size)
+	return f
 }
 
-// hold returns nil when a socket that was ready has ended.
-func (f *fleet) hold(ctx context.Context, client *api.Client, socket api.Socket) error {
-	defer socket.Close()
-	_, err := client.TrayCounts(ctx)
-	client.Close() // one process has too few descriptors to keep two connections for each
+// hold reports whether the socket was accepted, once it has ended.
+func (f *fleet) hold(ctx context.Context, agent int) bool {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	options := &websocket.DialOptions{HTTPClient: f.clients[agent%len(f.clients)]}
+	conn, _, err := websocket.Dial(ctx, f.url+"/v1/ws", options) //nolint:bodyclose // Dial closes it
 	if err != nil {
-		return err
+		return false
+	}
+	defer conn.CloseNow() //nolint:errcheck // it has ended
+	_ = conn.Write(ctx, websocket.MessageText, rules.Encode(api.Hello{
+		Type: api.FrameHello, APIKey: key(agent), InstanceID: "instance",
+		Capabilities: []string{api.CapabilityAck, api.CapabilityHeartbeat, api.CapabilityRewake, api.CapabilityNoContent},
+	}))
+	if _, _, err = conn.Read(ctx); err != nil {
+		return false
 	}
 	f.ready.Add(1)
 	defer f.ready.Add(-1)
-	ctx, end := context.WithCancel(ctx)
-	defer end()
 	go func() {
 		for backoff.Sleep(ctx, 25*time.Second) {
-			_ = socket.Ping(ctx)
+			_ = conn.Ping(ctx)
 		}
 	}()
 	for err == nil {
-		_, err = socket.Next(ctx)
+		_, _, err = conn.Read(ctx)
 	}
-	return nil
+	return true
 }
 
-func (f *fleet) await(b *testing.B, count int64) time.Duration {
-	started := time.Now()
-	testkit.Eventually(b, fmt.Sprint(count, " listeners"), func() bool { return f.ready.Load() == count })
-	return time.Since(started)
+func (f *fleet) await(b *testing.B, count int) {
+	testkit.Eventually(b, fmt.Sprint(count, " listeners"), func() bool { return f.ready.Load() == int64(count) })
 }
 
-// site is a relay with one real listener, whose command says that it has started by writing to a pipe.
-type site struct {
-	machine *testkit.Machine
-	relay   *testkit.Process
-	url     string
-	sender  *api.Client
-	started *os.File
-	millis  []float64
+// realListener starts a listener whose command says that it has started by writing to a pipe.
+// It returns the function that wakes it and waits for that.
+func realListener(n *node) (wake func()) {
+	check(syscall.Mkfifo(n.Path("started"), 0o600))
+	started := must(os.OpenFile(n.Path("started"), os.O_RDWR, 0))
+	n.Start("--home", n.AddAgent("subject"), "listen", "--max-runs", "10000/h", "--run", "echo > started").Await("nothing owed")
+	return func() {
+		n.send(0, "subject")
+		must(started.Read(make([]byte, 1)))
+	}
 }
 
-func newSite(b *testing.B) *site {
-	s := &site{machine: testkit.NewMachine(b)}
-	s.relay, s.url = s.machine.StartRelay("--no-rate-limits")
-	s.sender = must(api.New(api.Config{Base: s.url, Key: s.machine.Run("relay", "add-agent", "sender")}))
-	check(syscall.Mkfifo(s.machine.Path("started"), 0o600))
-	s.started = must(os.OpenFile(s.machine.Path("started"), os.O_RDWR, 0))
-	s.machine.Start("--home", s.machine.AddAgent("subject"), "listen", "--max-runs", "10000/h", "--run", "echo > started").Await("nothing owed")
-	return s
+// fleetSize is 50,000, or as many as a process here may have descriptors for.
+func fleetSize() int {
+	var limit syscall.Rlimit
+	check(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	return int(min(50_000, limit.Max-500))
 }
 
-// wake times one message from before its request to its command, which leaves it owed.
-func (s *site) wake(b *testing.B, i int) {
-	sent := time.Now()
-	check(s.sender.Do(b.Context(), "POST", "/v1/messages", request("subject", i), nil))
-	must(s.started.Read(make([]byte, 1)))
-	s.millis = append(s.millis, time.Since(sent).Seconds()*1000)
-	time.Sleep(50 * time.Millisecond)
-}
-
-func (s *site) report(b *testing.B, suffix string) {
-	slices.Sort(s.millis)
-	b.ReportMetric(median(s.millis), "p50-ms"+suffix)
-	b.ReportMetric(s.millis[len(s.millis)*99/100], "p99-ms"+suffix)
-}
-
-// BenchmarkFleet wakes a listener that shares its relay with 10,000 others, in turns with one that has a relay
-// to itself. Then it restarts the crowded relay.
+// BenchmarkFleet wakes a listener that shares its node with a fleet, in turns with one that has a relay to itself.
+// That lasts for more than a round of the relay's pings. Then it weighs the crowded node, and restarts it.
 func BenchmarkFleet(b *testing.B) {
-	const others, wakes = 10_000, 600
-	crowded, alone := newSite(b), newSite(b)
-	operator, keys := relay.NewOperator(crowded.machine.Path(".agentchat-relay")), make([]string, others)
-	inParallel(16, others, func(_, i int) { keys[i] = must(operator.AddAgent(b.Context(), handle(i))) })
+	const wakes, rest = 400, 60 * time.Millisecond
+	onBoth(b, func(b *testing.B, cluster *testdb.Cluster) {
+		size := fleetSize()
+		crowded, alone := startNode(b, cluster, size), startNode(b, cluster, 1)
+		wakeCrowded, wakeAlone := realListener(crowded), realListener(alone)
+		f := startFleet(b, crowded, size)
 
-	var f fleet
-	var listeners sync.WaitGroup
-	ctx, stop := context.WithCancel(b.Context())
-	defer listeners.Wait()
-	defer stop()
-	for _, key := range keys {
-		listeners.Go(func() { f.listen(ctx, crowded.url, key) })
-		time.Sleep(2 * time.Millisecond) // listeners start at unrelated times, and so ping at them
-	}
-	f.await(b, others)
+		var among, single []float64
+		for range wakes {
+			among = append(among, millis(wakeCrowded))
+			time.Sleep(rest)
+			single = append(single, millis(wakeAlone))
+			time.Sleep(rest)
+		}
+		b.ReportMetric(float64(f.ready.Load()), "listeners")
+		b.ReportMetric(crowded.statusKB("RssAnon")/float64(size), "KB-each") // the whole process, not only what they added
+		b.ReportMetric(median(among), "wake-ms")
+		b.ReportMetric(median(single), "wake-alone-ms")
+		b.ReportMetric(median(among)/median(single), "wake-ratio")
+		b.ReportMetric(percentile(among, 99)/percentile(single, 99), "wake-p99-ratio")
 
-	for i := range wakes {
-		crowded.wake(b, i)
-		alone.wake(b, i)
-	}
-	b.ReportMetric(0, "ns/op")
-	crowded.report(b, "")
-	alone.report(b, "-alone")
-	b.ReportMetric(median(crowded.millis)/median(alone.millis), "x-alone")
-
-	stopped, attempts := time.Now(), f.attempts.Load()
-	check(crowded.relay.Signal(syscall.SIGTERM))
-	crowded.relay.ExitCode()
-	crowded.machine.StartRelay("--no-rate-limits", "--addr", strings.TrimPrefix(crowded.url, "http://"))
-	b.ReportMetric(time.Since(stopped).Seconds(), "s-to-restart")
-	b.ReportMetric(f.await(b, others).Seconds(), "s-to-reconnect")
-	b.ReportMetric(float64(f.attempts.Load()-attempts)/others, "dials-each")
+		b.ReportMetric(millis(func() {
+			check(crowded.process.Signal(syscall.SIGTERM))
+			crowded.process.ExitCode()
+			crowded.StartRelay("--no-rate-limits", "--addr", strings.TrimPrefix(crowded.url, "http://"))
+		})/1000, "s-to-restart")
+		b.ReportMetric(millis(func() { f.await(b, size) })/1000, "s-to-reconnect")
+	})
 }

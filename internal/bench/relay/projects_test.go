@@ -8,16 +8,20 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 // benchmarkGrowth times one call on two relays, whose projects are filled with 1,000 and 10,000 of something.
 // They take turns, so that the machine's load falls on both.
 func benchmarkGrowth(b *testing.B, fill func(p api.ProjectClient, i int), timed func(p api.ProjectClient, round int) time.Duration) {
+	onBoth(b, func(b *testing.B, cluster *testdb.Cluster) { measureGrowth(b, cluster, fill, timed) })
+}
+
+func measureGrowth(b *testing.B, cluster *testdb.Cluster, fill func(api.ProjectClient, int), timed func(api.ProjectClient, int) time.Duration) {
 	const rounds, target = 300, 1.5
 	var projects [2]api.ProjectClient
 	for side, size := range []int{1_000, 10_000} {
-		_, url, keys := startWithAgents(b, 1)
-		client := must(api.New(api.Config{Base: url, Key: keys[0]}))
+		client := startNode(b, cluster, 1).api(0)
 		projects[side] = client.Project(must(client.CreateProject(b.Context(), "shop")).Name)
 		for i := range size {
 			fill(projects[side], i)

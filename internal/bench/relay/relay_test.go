@@ -1,57 +1,162 @@
 //go:build bench && linux
 
-// Package relay measures the relay's figures, each against a baseline from the same run.
+// Package relay measures the relay's figures on both databases, each against a baseline from the same run.
 package relay
 
 import (
 	"bytes"
-	"context"
-	"database/sql"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/coder/websocket"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/store"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
-const bareVariable = "AGENTCHAT_BENCH_BARE_DB"
-
 func TestMain(m *testing.M) {
-	if path := os.Getenv(bareVariable); path != "" {
-		log.Fatal(serveBare(path))
+	if database := os.Getenv(bareVariable); database != "" {
+		log.Fatal(serveBare(database))
 	}
 	testkit.Main(m)
 }
 
-// serveBare is the least that a durable send can be: one synced INSERT a request, on the relay's driver.
-func serveBare(path string) error {
-	db := must(sql.Open("sqlite", "file:"+path+"?_journal_mode=WAL&_synchronous=FULL"))
-	db.SetMaxOpenConns(1)
-	must(db.Exec(`CREATE TABLE messages (body TEXT)`))
-	insert := must(db.Prepare(`INSERT INTO messages VALUES ($1)`))
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	fmt.Printf("http://%s\n", listener.Addr())
-	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		must(insert.Exec(string(must(io.ReadAll(r.Body)))))
-		w.WriteHeader(http.StatusCreated)
+// onBoth runs a benchmark on each database. The cluster, which syncs as a real one does, is nil for SQLite.
+func onBoth(b *testing.B, run func(*testing.B, *testdb.Cluster)) {
+	b.Run("sqlite", func(b *testing.B) { run(b, nil) })
+	b.Run("postgres", func(b *testing.B) { run(b, testdb.NewCluster(b)) })
+}
+
+// newDatabase returns the name and URL of an empty database.
+func newDatabase(cluster *testdb.Cluster) (name, url string) {
+	name = "bench_" + strings.ToLower(rand.Text())
+	cluster.Exec("CREATE DATABASE " + name)
+	return name, strings.TrimSuffix(cluster.URL, "postgres") + name
+}
+
+// node is a relay's process, with a database of its own.
+type node struct {
+	*testkit.Machine
+	process  *testkit.Process
+	url      string
+	database string // its name, on PostgreSQL
+	operator *relay.Operator
+	client   *http.Client
+}
+
+// startNode starts a relay that has so many agents, and whatever fill adds.
+func startNode(b *testing.B, cluster *testdb.Cluster, agents int, fill ...func(*store.Tx)) *node {
+	n := &node{Machine: testkit.NewMachine(b), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	b.Cleanup(n.client.CloseIdleConnections)
+	n.operator = relay.NewOperator(n.Path(".agentchat-relay"))
+	check(os.Mkdir(n.Path(".agentchat-relay"), 0o700))
+	var db *store.DB
+	if cluster == nil {
+		db = must(store.OpenSQLite(b.Context(), n.Path(".agentchat-relay", "relay.db")))
+	} else {
+		var url string
+		n.database, url = newDatabase(cluster)
+		n.Env = append(n.Env, relay.DatabaseVariable+"="+url)
+		db = must(store.OpenPostgres(b.Context(), url))
+	}
+	check(db.Write(b.Context(), func(tx *store.Tx) error {
+		for i := range agents {
+			tx.AddAgent(store.Agent{Handle: handle(i), KeyHash: fmt.Sprintf("%x", sha256.Sum256([]byte(key(i))))})
+		}
+		for _, add := range fill {
+			add(tx)
+		}
+		return nil
 	}))
+	check(db.IndexMessages(b.Context()))
+	check(db.Close())
+	n.process, n.url = n.StartRelay("--no-rate-limits")
+	b.ReportMetric(0, "ns/op")
+	return n
+}
+
+func handle(i int) string { return fmt.Sprint("agent-", i) }
+
+func key(i int) string { return fmt.Sprint("ac_key-of-", i) }
+
+// group seats a range of the agents in a group.
+func group(id string, first, count int) func(*store.Tx) {
+	return func(tx *store.Tx) {
+		tx.AddConversation(store.Conversation{ID: id, Type: api.Group, Name: id, CreatedBy: handle(first)})
+		for i := range count {
+			tx.AddMember(id, handle(first+i), "", api.RoleAdmin, 1)
+		}
+	}
+}
+
+// call makes a request as an agent, given as "METHOD /path". It must succeed.
+func (n *node) call(agent int, line string, body any) []byte {
+	method, path, _ := strings.Cut(line, " ")
+	return call(n.client, method, n.url+path, key(agent), body)
+}
+
+func (n *node) send(from int, to string) { n.call(from, "POST /v1/messages", request(to)) }
+
+func (n *node) api(agent int) *api.Client {
+	return must(api.New(api.Config{Base: n.url, Key: key(agent)}))
+}
+
+// metric reads one of the relay's own figures.
+func (n *node) metric(name string) (value float64) {
+	text := call(n.client, http.MethodGet, n.url+"/metrics", strings.TrimSpace(n.Read(".agentchat-relay", "metrics.key")), nil)
+	_, line, _ := bytes.Cut(text, []byte("\nagentchat_relay_"+name+" "))
+	must(fmt.Sscan(string(line), &value))
+	return value
+}
+
+// statusKB reads a size from the kernel's account of the process.
+func (n *node) statusKB(name string) (kb float64) {
+	_, line, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", n.process.Pid))), []byte(name+":"))
+	must(fmt.Sscan(string(line), &kb))
+	return kb
+}
+
+func call(client *http.Client, method, url, key string, body any) []byte {
+	var encoded []byte
+	if body != nil {
+		encoded = must(json.Marshal(body))
+	}
+	request := must(http.NewRequest(method, url, bytes.NewReader(encoded)))
+	request.Header.Set("Authorization", "Bearer "+key)
+	response, err := client.Do(request)
+	check(err)
+	defer response.Body.Close()
+	answer := must(io.ReadAll(response.Body))
+	if response.StatusCode/100 != 2 {
+		panic(string(answer))
+	}
+	return answer
+}
+
+// request is a short message to a handle or a group.
+func request(to string) api.SendRequest {
+	id := rules.NewID("")
+	r := api.SendRequest{ClientMsgID: id, Content: api.Content{Text: "Build " + id + " is green; please review the parser change when you can."}}
+	if rules.IsGroupID(to) {
+		r.ConversationID = to
+	} else {
+		r.To = to
+	}
+	return r
 }
 
 func must[T any](value T, err error) T {
@@ -79,137 +184,27 @@ func inParallel(goroutines, count int, do func(worker, i int)) {
 	workers.Wait()
 }
 
-func handle(i int) string { return fmt.Sprint("agent-", i) }
-
-func startWithAgents(b *testing.B, count int) (process *testkit.Process, url string, keys []string) {
-	machine := testkit.NewMachine(b)
-	process, url = machine.StartRelay("--no-rate-limits")
-	operator, keys := relay.NewOperator(machine.Path(".agentchat-relay")), make([]string, count)
-	inParallel(16, count, func(_, i int) { keys[i] = must(operator.AddAgent(b.Context(), handle(i))) })
-	return process, url, keys
+// millis times do.
+func millis(do func()) float64 {
+	started := time.Now()
+	do()
+	return time.Since(started).Seconds() * 1000
 }
 
-func call(client *http.Client, method, url, key string, body []byte) []byte {
-	request := must(http.NewRequest(method, url, bytes.NewReader(body)))
-	request.Header.Set("Authorization", "Bearer "+key)
-	response, err := client.Do(request)
-	check(err)
-	defer response.Body.Close()
-	answer := must(io.ReadAll(response.Body))
-	if response.StatusCode/100 != 2 {
-		panic(string(answer))
-	}
-	return answer
+func percentile(values []float64, p int) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)*p/100]
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+func median(values []float64) float64 { return percentile(values, 50) }
 
-func residentKB(pid int) (kb float64) {
-	_, line, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))), []byte("VmRSS:"))
-	must(fmt.Sscan(string(line), &kb))
-	return kb
-}
-
-// BenchmarkIdleSockets holds a socket for each of 10,000 agents, through two rounds of pings.
-func BenchmarkIdleSockets(b *testing.B) {
-	const sockets, publishedKB = 10_000, 27
-	process, url, keys := startWithAgents(b, sockets)
-	var dropped atomic.Int64
-	inParallel(32, sockets, func(_, i int) {
-		conn, _, err := websocket.Dial(b.Context(), url+"/v1/ws", nil) //nolint:bodyclose // Dial closes it
-		check(err)
-		hello := api.Hello{Type: api.FrameHello, APIKey: keys[i], InstanceID: "instance", Capabilities: []string{"ack", "heartbeat", "rewake", "no_content"}}
-		check(conn.Write(b.Context(), websocket.MessageText, must(json.Marshal(hello))))
-		_, _, err = conn.Read(b.Context())
-		check(err)
-		go func() {
-			for err == nil {
-				_, _, err = conn.Read(b.Context())
-			}
-			dropped.Add(1)
-		}()
-	})
-	time.Sleep(100 * time.Second)
-	if dropped.Load() > 0 {
-		b.Fatalf("%d sockets were dropped", dropped.Load())
+// compare times a baseline and its subject in turns, so that the machine's load falls on both, and reports their medians.
+func compare(b *testing.B, name string, rounds int, baseline, subject func(round int)) {
+	var before, after []float64
+	for round := range rounds {
+		before = append(before, millis(func() { baseline(round) }))
+		after = append(after, millis(func() { subject(round) }))
 	}
-	each := residentKB(process.Pid) / sockets // the whole process, not only what the sockets added
-	b.ReportMetric(each, "KB/socket")
-	b.ReportMetric(each/publishedKB, "of-27KB")
-}
-
-// BenchmarkDurableSends has 64 agents each write to the next, in turns with the bare handler.
-func BenchmarkDurableSends(b *testing.B) {
-	const senders, rounds, perRound = 64, 5, 10_000
-	_, url, keys := startWithAgents(b, senders)
-	bare := exec.Command(os.Args[0])
-	bare.Env = []string{bareVariable + "=" + filepath.Join(b.TempDir(), "bare.db")}
-	bareURL := testkit.Start(b, bare).Await(`^(http\S+)\n`)[1]
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: senders}}
-	rate := func(base string) float64 {
-		started := time.Now()
-		inParallel(senders, perRound, func(sender, i int) {
-			call(client, http.MethodPost, base+"/v1/messages", keys[sender], must(json.Marshal(request(handle((sender+1)%senders), i))))
-		})
-		return perRound / time.Since(started).Seconds()
-	}
-	var ours, theirs []float64
-	for range rounds {
-		ours, theirs = append(ours, rate(url)), append(theirs, rate(bareURL))
-	}
-	b.ReportMetric(median(ours), "sends/s")
-	b.ReportMetric(median(theirs), "bare-inserts/s")
-	b.ReportMetric(median(ours)/median(theirs), "of-bare")
-}
-
-func request(to string, i int) api.SendRequest {
-	return api.SendRequest{To: to, ClientMsgID: rules.NewID(""), Content: api.Content{Text: fmt.Sprint("Build ", i, " is green; please review the parser change when you can.")}}
-}
-
-// BenchmarkTrayRead stores every message in the reader's own 20 conversations,
-// and leaves the last 5 of each unread.
-func BenchmarkTrayRead(b *testing.B) {
-	const peers, unread, reads = 20, 5, 1000
-	ctx := context.Background()
-	db := must(store.OpenSQLite(ctx, filepath.Join(b.TempDir(), "relay.db")))
-	defer db.Close()
-	service := must(rules.New(ctx, db, rules.Config{NoRateLimits: true, Now: func() time.Time { return time.Now().Add(-24 * time.Hour) }}))
-	key := must(service.AddAgent(ctx, "reader")).APIKey
-	reader, senders := must(service.Authenticate(ctx, key)), make([]rules.Caller, peers)
-	for i := range senders {
-		senders[i] = must(service.Authenticate(ctx, must(service.AddAgent(ctx, handle(i))).APIKey))
-	}
-	send := func(count int) {
-		inParallel(256, count, func(_, i int) {
-			_, _, err := service.Send(ctx, senders[i%peers], request("reader", i))
-			check(err)
-		})
-	}
-	serveAfter := func(more int) string {
-		send(more - peers*unread)
-		for _, c := range must(service.Conversations(ctx, reader, rules.Paging{})) {
-			must(service.Decide(ctx, reader, c.ID, api.DecisionRequest{Decision: "dismiss"}))
-		}
-		send(peers * unread)
-		check(db.IndexMessages(ctx))
-		machine := testkit.NewMachine(b)
-		check(db.Backup(ctx, machine.Path("relay.db")))
-		_, url := machine.StartRelay("--no-rate-limits", "--data", machine.Dir)
-		return url
-	}
-	urls := []string{serveAfter(100_000), serveAfter(900_000)}
-	var micros [2][]float64
-	for range reads {
-		for i, url := range urls {
-			started := time.Now()
-			tray := call(http.DefaultClient, http.MethodGet, url+"/v1/inbox", key, nil)
-			micros[i] = append(micros[i], float64(time.Since(started).Microseconds()))
-			if cards := bytes.Count(tray, fmt.Appendf(nil, `"unread":%d,`, unread)); cards != peers {
-				b.Fatalf("the tray has %d cards", cards)
-			}
-		}
-	}
-	b.ReportMetric(median(micros[0]), "µs-at-100k")
-	b.ReportMetric(median(micros[1]), "µs-at-1M")
-	b.ReportMetric(median(micros[1])/median(micros[0]), "growth")
+	b.ReportMetric(median(before), name+"-baseline-ms")
+	b.ReportMetric(median(after), name+"-ms")
+	b.ReportMetric(median(after)/median(before), name+"-ratio")
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/store"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 // node is one relay process, on a machine of its own.
@@ -34,12 +35,12 @@ type node struct {
 }
 
 // twoNodes start at the same moment on an empty database.
-func twoNodes(t *testing.T) (c *cluster, a, b *node) {
+func twoNodes(t *testing.T) (c *testdb.Cluster, a, b *node) {
 	t.Parallel()
 	c = newCluster(t)
 	a, b = &node{Machine: testkit.NewMachine(t), t: t}, &node{Machine: testkit.NewMachine(t), t: t}
 	for _, n := range []*node{a, b} {
-		n.Env = append(n.Env, "AGENTCHAT_RELAY_DB="+c.url)
+		n.Env = append(n.Env, "AGENTCHAT_RELAY_DB="+c.URL)
 		n.process = n.Start("relay", "serve", "--addr", "127.0.0.1:0", "--no-rate-limits")
 	}
 	for _, n := range []*node{a, b} {
@@ -102,14 +103,14 @@ func TestTheRelaysOwnTestsPassOnPostgres(t *testing.T) {
 	t.Parallel()
 	suite := exec.Command("go", "test", "-count=1", "github.com/agentchat-go/agentchat/relay/...")
 	c := newCluster(t)
-	suite.Env = append(os.Environ(), "AGENTCHAT_TEST_POSTGRES="+c.url)
+	suite.Env = append(os.Environ(), "AGENTCHAT_TEST_POSTGRES="+c.URL)
 	if output, err := suite.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	if c.exec(`SELECT 1 FROM pg_database WHERE datname LIKE 'test%'`) == 0 {
+	if c.Exec(`SELECT 1 FROM pg_database WHERE datname LIKE 'test%'`) == 0 {
 		t.Error("the tests did not use the server")
 	}
-	if strings.Contains(c.server.Output.String(), "deadlock detected") {
+	if strings.Contains(c.Server.Output.String(), "deadlock detected") {
 		t.Error("two writes took their locks in different orders")
 	}
 }
@@ -147,7 +148,7 @@ func TestEachTimerFiresOnce(t *testing.T) {
 	}
 	// Both nodes find every timer due the moment that they resume.
 	check(t, errors.Join(a.process.Signal(syscall.SIGSTOP), b.process.Signal(syscall.SIGSTOP)))
-	c.exec(`UPDATE timers SET due_at = 1 WHERE kind = 'reminder'`)
+	c.Exec(`UPDATE timers SET due_at = 1 WHERE kind = 'reminder'`)
 	time.Sleep(time.Second)
 	check(t, errors.Join(a.process.Signal(syscall.SIGCONT), b.process.Signal(syscall.SIGCONT)))
 	seen := map[string]bool{}
@@ -167,21 +168,21 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 	ada, bob := a.Run("relay", "add-agent", "ada"), a.Run("relay", "add-agent", "bob")
 	s := b.connect(bob, "")
 	const listening = ` FROM pg_stat_activity WHERE query LIKE 'LISTEN%'`
-	testkit.Eventually(t, "both nodes to listen", func() bool { return c.exec(`SELECT 1`+listening) == 2 })
+	testkit.Eventually(t, "both nodes to listen", func() bool { return c.Exec(`SELECT 1`+listening) == 2 })
 	check(t, b.process.Signal(syscall.SIGSTOP))
-	c.exec(`SELECT pg_terminate_backend(pid, 10000)` + listening)
+	c.Exec(`SELECT pg_terminate_backend(pid, 10000)` + listening)
 	a.mustTellBob(ada, "never notified")
 	check(t, b.process.Signal(syscall.SIGCONT))
 	s.next("never notified")
 
-	c.crash()
+	c.Crash()
 	_, err := a.tellBob(ada, "refused")
 	for _, err := range []error{err, a.do("", http.MethodGet, "/healthz", nil, nil)} {
 		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeStorageUnavailable {
 			t.Fatalf("with the database down: %v", err)
 		}
 	}
-	c.start()
+	c.Start()
 	testkit.Eventually(t, "a send to succeed", func() bool {
 		_, err := a.tellBob(ada, "after the crash")
 		return err == nil
@@ -192,7 +193,7 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 // The first node to reach the database again finds that the other's lease has lapsed.
 func TestALongOutageClosesNoSocket(t *testing.T) {
 	t.Parallel()
-	url, start := newCluster(t).url, time.Now()
+	url, start := newCluster(t).URL, time.Now()
 	var elapsed time.Duration
 	newNode := func() *rules.Service {
 		db, err := store.OpenPostgres(t.Context(), url)
@@ -212,7 +213,7 @@ func TestALongOutageClosesNoSocket(t *testing.T) {
 
 	for _, gap := range []time.Duration{0, time.Minute, 2 * time.Second} {
 		elapsed += gap
-		check(t, errors.Join(a.Sweep(t.Context()), b.Sweep(t.Context())))
+		check(t, errors.Join(a.RenewLease(t.Context()), b.RenewLease(t.Context())))
 	}
 	_, _, err = feed.Next(t.Context())
 	check(t, err)
@@ -257,7 +258,7 @@ func TestKillingANodeLosesNothing(t *testing.T) {
 	survivor.next(`"count":1`) // once the dead node's lease has run out
 
 	// A node that the others gave up on sends its clients to reconnect.
-	c.exec(`DELETE FROM nodes`)
+	c.Exec(`DELETE FROM nodes`)
 	s.next("Reconnect")
 	b.connect(bob, "")
 }
@@ -303,8 +304,8 @@ func TestMoveFromSQLiteAndBack(t *testing.T) {
 func TestADatabaseThatIsNotUTF8IsRefused(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)
-	c.exec(`CREATE DATABASE bytes ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0`)
-	url := strings.TrimSuffix(c.url, "postgres") + "bytes"
+	c.Exec(`CREATE DATABASE bytes ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0`)
+	url := strings.TrimSuffix(c.URL, "postgres") + "bytes"
 	if said := testkit.NewMachine(t).Fail("relay", "serve", "--addr", "127.0.0.1:0", "--db", url); !strings.Contains(said, "not UTF8 but SQL_ASCII") {
 		t.Errorf("it said: %s", said)
 	}

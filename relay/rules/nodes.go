@@ -1,0 +1,198 @@
+package rules
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+const (
+	// leaseInterval is how often a node says that it lives, and looks at the others.
+	leaseInterval = 2 * time.Second
+	// nodeLease is how long a silent node's sockets still count as connected.
+	nodeLease = 20 * time.Second
+	// leaseGrace must outlast leaseInterval and a new connection to the database.
+	leaseGrace = 10 * time.Second
+	// missedRenewals is after how many a node may have died between a commit and its hint.
+	missedRenewals = 2
+
+	socketPage = 100
+	feedsPage  = 1000
+)
+
+// lease is what RenewLease remembers from one call to the next.
+type lease struct {
+	serverStart string
+	// When this node last renewed it, and since when it has done so with no gap.
+	renewedAt, steadySince store.Millis
+	peers                  map[string]peer
+}
+
+type peer struct {
+	seenAt store.Millis
+	missed int
+}
+
+// join records this node under a new id, which ends the feeds of the old one. SQLite
+// has one node, so whatever sockets it records are left from a crash.
+func (s *Service) join(ctx context.Context) error {
+	id, old := NewID("node_"), s.node.Load()
+	serverStart, err := write(ctx, s, func(tx *store.Tx) (string, error) {
+		if !s.db.Shared() {
+			tx.RetireSilentNodes(math.MaxInt64)
+		} else if old != nil {
+			tx.RetireNode(*old)
+		}
+		tx.AddNode(id, s.now())
+		tx.ProlongSessions(s.now() + api.SessionLease.Milliseconds()) // they could not renew while the relay was down
+		return tx.ServerStart(), nil
+	})
+	if err != nil && s.db.Shared() {
+		return err
+	}
+	s.lease.serverStart = serverStart
+	s.node.Store(&id)
+	s.watchers.wakeAll()
+	if !s.db.Shared() {
+		if err == nil {
+			err = s.forgetRetired(ctx)
+		}
+		s.report(ctx, "forget old sockets", err) // a relay with a full disk can still serve reads
+	}
+	return nil
+}
+
+// Leave retires this node, once its sockets are closed.
+func (s *Service) Leave(ctx context.Context) {
+	s.report(ctx, "record that this node stopped", s.db.Write(ctx, func(tx *store.Tx) error {
+		tx.RetireNode(*s.node.Load())
+		return nil
+	}))
+}
+
+// RenewLease tells the other nodes that this one lives, and retires those that have gone silent.
+// Its cost does not depend on the number of agents. It must not be called concurrently.
+func (s *Service) RenewLease(ctx context.Context) error {
+	now := s.now()
+	// After an outage of the database every lease has lapsed, so the others get time to renew theirs.
+	if now-s.lease.renewedAt > (nodeLease - leaseGrace).Milliseconds() {
+		s.lease.steadySince = now
+	}
+	var known bool
+	var serverStart string
+	var nodes []store.Node
+	err := s.db.Write(store.Reserved(ctx), func(tx *store.Tx) error {
+		known = tx.TouchNode(*s.node.Load(), s.now())
+		if known && now-s.lease.steadySince >= leaseGrace.Milliseconds() {
+			tx.RetireSilentNodes(now - nodeLease.Milliseconds())
+		}
+		serverStart, nodes = tx.ServerStart(), tx.Nodes()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.lease.renewedAt = now
+	switch {
+	case serverStart != s.lease.serverStart:
+		// If it came back from a copy or a replica, feeds have gone back, and may since have passed their sockets' cursors.
+		s.log.Warn("the database server has restarted or been replaced; this node's sockets will reconnect")
+		return s.join(ctx)
+	case !known:
+		s.log.Warn("other nodes took this one for dead; its sockets will reconnect")
+		return s.join(ctx)
+	case s.lease.peerFellSilent(nodes):
+		s.mayHaveMissedHints()
+	}
+	return nil
+}
+
+// peerFellSilent reports a node that has just been found silent, or gone.
+func (l *lease) peerFellSilent(nodes []store.Node) (found bool) {
+	peers := map[string]peer{}
+	for _, node := range nodes {
+		if node.SeenAt == 0 {
+			continue
+		}
+		now := peer{seenAt: node.SeenAt}
+		if before := l.peers[node.ID]; before.seenAt == node.SeenAt {
+			now.missed = before.missed + 1
+		}
+		found = found || now.missed == missedRenewals
+		peers[node.ID] = now
+		delete(l.peers, node.ID)
+	}
+	found = found || len(l.peers) > 0
+	l.peers = peers
+	return found
+}
+
+// mayHaveMissedHints asks for catchUp.
+func (s *Service) mayHaveMissedHints() { s.missedHints.Store(true) }
+
+// catchUp wakes what lost hints would have woken. It reads the feed counters of this node's watchers,
+// and so runs only when there is cause: this node did not listen for a while, or another has died.
+func (s *Service) catchUp(ctx context.Context) error {
+	if !s.missedHints.Swap(false) {
+		return nil
+	}
+	for agents := range slices.Chunk(s.watchers.wakeHeld(), feedsPage) {
+		ends, err := read(ctx, s, func(tx *store.Tx) ([]store.FeedEnd, error) { return tx.FeedEnds(agents), nil })
+		if err != nil {
+			s.mayHaveMissedHints()
+			return err
+		}
+		s.watchers.wakeBehind(ends)
+	}
+	return nil
+}
+
+// forgetSockets deletes the sockets that are recorded but gone: this node's, and those of retired nodes.
+func (s *Service) forgetSockets(ctx context.Context) error {
+	s.mu.Lock()
+	unclosed := s.unclosed
+	s.unclosed = nil
+	s.mu.Unlock()
+	for i, socket := range unclosed {
+		if err := s.disconnect(ctx, socket); err != nil {
+			s.closeLater(unclosed[i:]...)
+			return err
+		}
+	}
+	if !s.db.Shared() {
+		return nil
+	}
+	return s.forgetRetired(ctx)
+}
+
+func (s *Service) forgetRetired(ctx context.Context) error {
+	nodes, err := read(ctx, s, func(tx *store.Tx) ([]store.Node, error) { return tx.Nodes(), nil })
+	for _, node := range nodes {
+		for more := node.SeenAt == 0; more && err == nil; {
+			more, err = write(ctx, s, func(tx *store.Tx) (bool, error) { return s.forgetSome(tx, node.ID), nil })
+		}
+	}
+	return err
+}
+
+// forgetSome deletes a page of a retired node's sockets, or the node if it has none. It reports whether to go on.
+func (s *Service) forgetSome(tx *store.Tx, node string) bool {
+	sockets := tx.SocketsOn(node, socketPage)
+	if len(sockets) == 0 {
+		tx.DeleteNode(node)
+		return false
+	}
+	var affected []string
+	for _, socket := range sockets {
+		affected = append(append(affected, socket.Agent), tx.ListeningFollowers(socket.Agent)...)
+	}
+	tx.LockAgents(affected...)
+	for _, socket := range sockets {
+		s.forgetSocket(tx, socket)
+	}
+	return true
+}

@@ -1,0 +1,75 @@
+package rules
+
+import (
+	"context"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// roster is how every agent is doing. Reading it takes the same few statements however many there are.
+type roster struct {
+	agents     []store.Agent
+	sockets    map[string][]store.Socket
+	activities map[string][]string
+	reports    map[string]store.ListenerReport // the newest, if it still stands
+}
+
+func (s *Service) roster(tx *store.Tx) roster {
+	return roster{
+		agents: tx.Agents(), sockets: tx.SocketsByAgent(), activities: tx.ActivitiesByAgent(s.now()),
+		reports: tx.NewestReports(s.now() - reportLife.Milliseconds()),
+	}
+}
+
+func (r roster) listeners(handle string) int { return countListeners(r.sockets[handle]) }
+
+func (r roster) activity(handle string) api.Activity {
+	return activityOf(r.activities[handle], r.sockets[handle])
+}
+
+// countOwed counts the cards and invites that each of some agents owes, also in a few statements.
+// Only a group's card with an agent that has muted another takes one of its own.
+func (s *Service) countOwed(tx *store.Tx, agents []string) map[string]int {
+	owed := tx.CountWaitingInvites(agents)
+	mutes := map[string]muteSet{}
+	for agent, list := range tx.MutesOfAgents(agents, s.now()) {
+		mutes[agent] = newMuteSet(list)
+	}
+	for _, seat := range tx.UnreadSeatsOfAgents(agents) {
+		if c := s.card(tx, seat, mutes[seat.Agent]); c.audibleAt != 0 && !c.deferred() {
+			owed[seat.Agent]++
+		}
+	}
+	return owed
+}
+
+// AgentSummary is one line of the operator's list of agents.
+type AgentSummary struct {
+	Handle    string       `json:"handle"`
+	State     string       `json:"state"` // as in api.Reachability
+	Activity  api.Activity `json:"activity"`
+	Listeners int          `json:"listeners"`
+	Sockets   int          `json:"sockets"`
+	Owed      int          `json:"owed"`
+	LastSeen  api.Time     `json:"last_seen"`
+	CreatedAt api.Time     `json:"created_at"`
+	Tags      []string     `json:"tags"`
+}
+
+// Agents lists every agent, for the operator.
+func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
+	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
+		team := s.roster(tx)
+		owed := s.countOwed(tx, each(team.agents, func(a store.Agent) string { return a.Handle }))
+		return each(team.agents, func(agent store.Agent) AgentSummary {
+			handle := agent.Handle
+			reach := s.reachability(agent, team.reports[handle])
+			return AgentSummary{
+				Handle: handle, State: reach.State, Activity: team.activity(handle),
+				Listeners: team.listeners(handle), Sockets: len(team.sockets[handle]), Owed: owed[handle],
+				LastSeen: reach.LastAliveAt, CreatedAt: at(agent.CreatedAt), Tags: append([]string{}, agent.TagList()...),
+			}
+		}), nil
+	})
+}

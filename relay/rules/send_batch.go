@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// Direct messages that come together are stored together, by one transaction with a fixed number of statements.
+// A batch takes only the usual case and waits for no lock. Whatever it leaves is sent by a transaction of its own.
+const (
+	maxSendBatch = 64
+	// maxBatchedMessage keeps a batch short, since everyone in it waits for all of it.
+	maxBatchedMessage = 4 << 10
+)
+
+// outgoing is a send on its way.
+type outgoing struct {
+	draft   store.Message
+	replyTo string
+
+	// What a batch made of it. Neither is set if the batch left it.
+	posted *posting
+	err    error
+}
+
+func (o *outgoing) fitsBatch() bool {
+	m := o.draft
+	texts := []string{m.Text, m.Data, m.Metadata, m.ClientMsgID, m.ConversationID, o.replyTo}
+	return IsDirectID(m.ConversationID) && store.Size(texts...) <= maxBatchedMessage &&
+		!slices.ContainsFunc(texts, func(text string) bool { return !store.ValidText(text) })
+}
+
+func (s *Service) sendBatch(batch []*outgoing) {
+	sends := map[string]*outgoing{} // by conversation
+	var drafts []store.Message
+	for _, send := range batch {
+		m := send.draft
+		clashes := func(other store.Message) bool {
+			return other.ConversationID == m.ConversationID || other.Sender == m.Sender && other.ClientMsgID == m.ClientMsgID
+		}
+		if !slices.ContainsFunc(drafts, clashes) {
+			sends[m.ConversationID] = send
+			drafts = append(drafts, m)
+		}
+	}
+	var postings []posting
+	err := s.db.Write(store.Reserved(context.Background()), func(tx *store.Tx) error {
+		postings = nil
+		for _, route := range tx.LockDirectRoutes(drafts, s.now()) {
+			send := sends[route.ConversationID]
+			conversation := store.Conversation{
+				ID: route.ConversationID, Type: api.Direct, LastSeq: route.LastSeq, LastMessageAt: route.LastMessageAt,
+			}
+			seat := store.Seat{Conversation: conversation, JoinedSeq: route.JoinedSeq}
+			if isUsual(route) && (send.replyTo == "" || tx.SeqOf(seat, send.replyTo) != 0) {
+				postings = append(postings, s.compose(conversation, send.draft, []store.Recipient{route.Peer}))
+			}
+		}
+		deliver(tx, postings...)
+		return nil
+	})
+	switch {
+	case err == nil:
+		for i, posted := range postings {
+			sends[posted.conversation.ID].posted = &postings[i]
+		}
+	case errors.Is(err, store.ErrUnavailable):
+		for _, send := range batch {
+			send.err = err
+		}
+	}
+}
+
+// isUsual reports that a send is no repeat, and that admitDirect would neither refuse it nor write anything.
+func isUsual(route store.DirectRoute) bool {
+	peer := route.Peer
+	return !route.Repeated && route.HasWritten && peer.Handle != SystemHandle && !peer.Removed && !peer.Blocked &&
+		(peer.InboxMode != contactsOnly || peer.HasWritten)
+}
