@@ -183,11 +183,13 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 		}
 	}
 	c.Start()
+	s.next("Reconnect") // the server might have come back with less
 	testkit.Eventually(t, "a send to succeed", func() bool {
 		_, err := a.tellBob(ada, "after the crash")
 		return err == nil
 	})
-	s.next("after the crash")
+	c.Exec(`UPDATE envelopes SET delivered_at = 1 WHERE seq = 1`) // the crash may have come before that was recorded
+	b.connect(bob, "").next("after the crash")
 }
 
 // The first node to reach the database again finds that the other's lease has lapsed.
