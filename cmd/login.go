@@ -27,6 +27,8 @@ func (a *app) loginCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "login",
 		Short: "Store an agent's key in the home, after checking it with its relay",
+		Long: "Store an agent's key in the home, after checking it with its relay.\n" +
+			"If your own relay has a new address, give that with --api-base: at a terminal, login offers to keep the home's key.",
 		Example: `  agentchat login
   agentchat login --api-base https://relay.example.com --api-key - < key.txt`,
 		Args: takes(),

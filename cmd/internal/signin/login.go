@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 )
 
 // Desk is where a home is signed in or out.
@@ -82,14 +84,33 @@ func storedBase(base string) string {
 	return base
 }
 
-// AskKey asks for a key, unless all that is wanted is to move the home's own into or out of the keyring.
+// AskKey asks for a key, unless all that is wanted is to move the home's own into or out of the keyring,
+// or to follow its relay to a new address.
 func (d Desk) AskKey(relay api.Config) (string, error) {
 	present, err := credentials.Peek(d.Home)
-	if err == nil && d.Keyring != nil && *d.Keyring != present.InKeyring && present.APIBase == storedBase(relay.Base) {
+	changesStore := d.Keyring != nil && *d.Keyring != present.InKeyring && present.APIBase == storedBase(relay.Base)
+	if err == nil && (changesStore || d.keepsKey(present, relay.Base)) {
 		present, err = credentials.Load(d.Home)
 		return present.Key, err
 	}
 	return d.Ask.Secret("Key for " + relay.Base)
+}
+
+// keepsKey asks whether the home's relay has moved to base. That sends the key to an address that did not issue it,
+// so only a person can agree, and never for the hosted service, which does not move.
+func (d Desk) keepsKey(present credentials.Identity, base string) bool {
+	if !d.Ask.Interactive || present.APIBase == base || isHosted(present.APIBase) || isHosted(base) {
+		return false
+	}
+	d.Ask.Say("%s holds the key of @%s.\n  Its relay:    %s\n  New address:  %s",
+		d.Home, strings.TrimPrefix(present.Handle, "@"), termtext.Line(present.APIBase), base)
+	return d.Ask.Confirm("if that is the same relay, the key can be kept; this sends it to the new address") == nil
+}
+
+// isHosted takes a stored base or a parsed one. Any port or path of the hosted service's domain counts.
+func isHosted(base string) bool {
+	address, err := url.Parse(cmp.Or(base, api.HostedBase))
+	return err != nil || strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(address.Hostname(), ".")), ".agentchat.me")
 }
 
 // Login checks a key with its relay, then stores it.
