@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -34,6 +36,14 @@ func (a *app) asRelay(command *cobra.Command, configure relayConfig) *cobra.Comm
 		case *asService:
 			return serviceExit(a.runRelayService(command.Context(), data, saveable, configure))
 		}
+		// A closed pipe or a paused terminal must not stop the relay, or any request that logs.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		out, log := eventlog.NewImpatientScreen(), eventlog.NewImpatientScreen()
+		defer out.Close()
+		defer log.Close()
+		stdout, stderr := a.stdout, a.stderr
+		defer func() { a.stdout, a.stderr = stdout, stderr }() // for the error, if there is one
+		a.stdout, a.stderr = out.To(stdout), log.To(stderr)
 		config, err := configure(data)
 		if err != nil {
 			return err
