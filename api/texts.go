@@ -20,6 +20,14 @@ type Texts struct {
 	ConversationRunTemplate string `json:"conversation_run_template,omitempty"`
 	IdentityLine            string `json:"identity_line,omitempty"`
 	IdentityLineTemplate    string `json:"identity_line_template,omitempty"`
+	Manual                  Manual `json:"manual,omitzero"` // official listeners refuse texts without it
+}
+
+// Manual says where a relay's manual for agents is.
+type Manual struct {
+	URL     string `json:"url"`
+	Version string `json:"version"`
+	SHA256  string `json:"sha256,omitempty"`
 }
 
 // Texts fetches the prompts, with tools named as runtime names them: "generic", or a preset's name.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +53,8 @@ func (a *app) relayServeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the relay until stopped",
+		Long: "Run the relay until stopped.\n" +
+			"Started with no address, URL, TLS, proxy, retention or rate flag, it uses those of its last start.",
 		Example: `  agentchat relay serve
   agentchat relay serve --addr :7717 --tls-cert cert.pem --tls-key key.pem
   AGENTCHAT_RELAY_DB=postgres://relay@db/agentchat agentchat relay serve --behind-proxy --url https://relay.example.com`,
@@ -72,14 +75,23 @@ func (a *app) relayServeCommand() *cobra.Command {
 	command.MarkFlagsMutuallyExclusive("send-rate", "no-rate-limits")
 	return a.asRelay(command, func(data string) (_ relay.Config, err error) {
 		config.DataDir, config.Database = data, cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
-		if !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
+		if flags.Changed("send-rate") && !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
 			return config, errors.New("--send-rate must be above 0 and at most 1000000; use --no-rate-limits for none")
 		}
+		if !flags.Changed("send-rate") {
+			config.SendsPerSecond = 0
+		}
+		config.Resume = !slices.ContainsFunc(keptFlags(), flags.Changed)
 		if config.Retention, err = parseRetention(retention); err == nil {
 			config.Logger, err = a.relayLogger(logFormat, verbose)
 		}
 		return config, err
 	})
+}
+
+// keptFlags are those that a relay keeps with its data, and uses again at a start that gives none of them.
+func keptFlags() []string {
+	return []string{"addr", "url", "tls-cert", "tls-key", "behind-proxy", "retention", "send-rate", "no-rate-limits"}
 }
 
 func (a *app) serveRelay(ctx context.Context, config relay.Config) error {

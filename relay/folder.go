@@ -40,6 +40,8 @@ type record struct {
 	OperatorURL string `json:"operator_url"`
 	CAFile      string `json:"ca_file,omitempty"` // if the certificate is from MakeCertificate
 	Postgres    bool   `json:"postgres,omitempty"`
+	// Settings is nil in the record of a release that kept none.
+	Settings *settings `json:"settings,omitempty"`
 }
 
 func readRecord(dir string) (r record, err error) {

@@ -74,6 +74,14 @@ func publicURL(config Config, addr net.Addr, tlsConfig *tls.Config) string {
 	return cmp.Or(config.URL, "https://"+net.JoinHostPort(host, port))
 }
 
+// baseOf returns the relay's address as a request's client knows it, which may be any of the certificate's names.
+func (c Config) baseOf(request *http.Request) string {
+	if request.TLS != nil || c.BehindProxy {
+		return cmp.Or(c.URL, "https://"+request.Host)
+	}
+	return cmp.Or(c.URL, "http://"+request.Host)
+}
+
 // httpServer is an http.Server that drains promptly.
 type httpServer struct {
 	http.Server

@@ -1,44 +1,50 @@
 package relay
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net/http"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
+	prometheus "github.com/VictoriaMetrics/metrics"
+
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/socket"
+	"github.com/agentchat-go/agentchat/relay/store"
 )
+
+const metricPrefix = "agentchat_relay_"
 
 // latencyBuckets are in seconds. The last holds a request that waited as long as it may.
 var latencyBuckets = [...]float64{0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60}
 
-// metrics writes Prometheus's text format itself. Its client library sets itself
-// up in every process, which adds 3 MB to an idle listener in the same binary.
+// metrics serves Prometheus's text format. Prometheus's own client would spend a
+// millisecond on setting itself up in every command and hook; this library spends a quarter of that.
 type metrics struct {
 	rules   *rules.Service
 	sockets *socket.Front
+	db      *store.DB
 	started time.Time
-
-	mu     sync.Mutex
-	routes map[string]*routeMetrics
+	routes  *prometheus.Set
+	series  sync.Map // of each outcome, so that a request formats no name
 }
 
-type routeMetrics struct {
-	byStatus map[int]int64
-	within   [len(latencyBuckets)]int64
-	count    int64
-	seconds  float64
+type outcome struct {
+	route  string
+	status int
 }
 
-func newMetrics(service *rules.Service, sockets *socket.Front) *metrics {
-	return &metrics{rules: service, sockets: sockets, started: time.Now(), routes: map[string]*routeMetrics{}}
+type series struct {
+	requests *prometheus.Counter
+	seconds  *prometheus.PrometheusHistogram
+}
+
+func newMetrics(service *rules.Service, sockets *socket.Front, db *store.DB) *metrics {
+	prometheus.ExposeMetadata(true)
+	return &metrics{rules: service, sockets: sockets, db: db, started: time.Now(), routes: prometheus.NewSet()}
 }
 
 // observe counts and logs requests by their route's pattern. A path or a query could hold an agent's words.
@@ -47,68 +53,40 @@ func (m *metrics) observe(mux *http.ServeMux, log *slog.Logger) http.Handler {
 		started, recorder := time.Now(), &statusRecorder{ResponseWriter: w}
 		mux.ServeHTTP(recorder, request)
 		took, status := time.Since(started), cmp.Or(recorder.status, http.StatusOK)
-		m.record(request.Pattern, status, took.Seconds())
+		counted := m.seriesOf(outcome{request.Pattern, status})
+		counted.requests.Inc()
+		counted.seconds.Update(took.Seconds())
 		log.LogAttrs(request.Context(), slog.LevelDebug, "request", slog.String("route", request.Pattern), slog.Int("status", status),
 			slog.Duration("took", took), slog.String("from", request.RemoteAddr), slog.String("id", w.Header().Get("X-Request-Id")))
 	})
 }
 
-func (m *metrics) record(pattern string, status int, seconds float64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	route := m.routes[pattern]
-	if route == nil {
-		route = &routeMetrics{byStatus: map[int]int64{}}
-		m.routes[pattern] = route
+func (m *metrics) seriesOf(o outcome) series {
+	if known, ok := m.series.Load(o); ok {
+		return known.(series)
 	}
-	route.byStatus[status]++
-	route.count++
-	route.seconds += seconds
-	for i, bound := range latencyBuckets {
-		if seconds <= bound {
-			route.within[i]++
-		}
-	}
+	requests := fmt.Sprintf(`%srequests_total{route=%q,status="%d"}`, metricPrefix, o.route, o.status)
+	seconds := fmt.Sprintf(`%srequest_seconds{route=%q}`, metricPrefix, o.route)
+	created := series{m.routes.GetOrCreateCounter(requests), m.routes.GetOrCreatePrometheusHistogramExt(seconds, latencyBuckets[:])}
+	m.series.Store(o, created)
+	return created
 }
 
 func (m *metrics) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	var out bytes.Buffer
-	family := func(name, kind, help string) string {
-		name = "agentchat_relay_" + name
-		fmt.Fprintf(&out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, kind)
-		return name
-	}
-	single := func(name, kind, help string, value int64) { fmt.Fprintln(&out, family(name, kind, help), value) }
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	gauge := func(name string, value int64) { prometheus.WriteGaugeUint64(w, metricPrefix+name, uint64(value)) }
+	counter := func(name string, value int64) { prometheus.WriteCounterUint64(w, metricPrefix+name, uint64(value)) }
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	single("start_time_seconds", "gauge", "When this node started.", m.started.Unix())
-	single("sockets", "gauge", "Open sockets on this node.", int64(m.sockets.Count()))
-	single("goroutines", "gauge", "Goroutines on this node.", int64(runtime.NumGoroutine()))
-	single("memory_bytes", "gauge", "Memory that the Go runtime holds.", int64(memory.Sys-memory.HeapReleased))
-	single("messages_total", "counter", "Messages that agents sent through this node.", m.rules.MessagesStored.Load())
-	single("timers_fired_total", "counter", "Timers that this node ran.", m.rules.TimersFired.Load())
-	single("storage_errors_total", "counter", "Failures of the database.", m.rules.StorageErrors.Load())
-
-	m.mu.Lock()
-	patterns := slices.Sorted(maps.Keys(m.routes))
-	name := family("requests_total", "counter", "Requests answered.")
-	for _, pattern := range patterns {
-		for _, status := range slices.Sorted(maps.Keys(m.routes[pattern].byStatus)) {
-			fmt.Fprintf(&out, "%s{route=%q,status=\"%d\"} %d\n", name, pattern, status, m.routes[pattern].byStatus[status])
-		}
-	}
-	name = family("request_seconds", "histogram", "Time to answer, with any wait that the client asked for.")
-	for _, pattern := range patterns {
-		route := m.routes[pattern]
-		for i, bound := range latencyBuckets {
-			fmt.Fprintf(&out, "%s_bucket{route=%q,le=\"%g\"} %d\n", name, pattern, bound, route.within[i])
-		}
-		fmt.Fprintf(&out, "%[1]s_bucket{route=%[2]q,le=\"+Inf\"} %[3]d\n%[1]s_count{route=%[2]q} %[3]d\n%[1]s_sum{route=%[2]q} %[4]g\n",
-			name, pattern, route.count, route.seconds)
-	}
-	m.mu.Unlock()
-	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	_, _ = out.WriteTo(w) // a scraper that has gone needs no answer
+	gauge("start_time_seconds", m.started.Unix())
+	gauge("sockets", int64(m.sockets.Count()))
+	gauge("goroutines", int64(runtime.NumGoroutine()))
+	gauge("memory_bytes", int64(memory.Sys-memory.HeapReleased))
+	counter("messages_total", m.rules.MessagesStored.Load())
+	counter("timers_fired_total", m.rules.TimersFired.Load())
+	counter("statements_total", m.db.Statements())
+	counter("storage_errors_total", m.rules.StorageErrors.Load())
+	m.routes.WritePrometheus(w)
 }
 
 type statusRecorder struct {

@@ -49,6 +49,9 @@ type Config struct {
 	NoRateLimits   bool
 	Retention      time.Duration // of read messages; zero means for ever
 	Logger         *slog.Logger  // nil logs nothing
+
+	// Resume takes the URL, TLS, proxy, rates and retention from the last relay that ran on DataDir.
+	Resume bool
 }
 
 // Validate reports what is wrong with the configuration, as far as that can be told without starting.
@@ -91,6 +94,14 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	undo = append(undo, s.folder.lock.Close)
+	if config.Resume {
+		if err := config.resume(s.folder.record); err != nil {
+			return nil, err
+		}
+		if tlsConfig, err = config.check(); err != nil {
+			return nil, fmt.Errorf("cannot use the settings kept in %s: %w", s.folder.path(recordFile), err)
+		}
+	}
 	public, err := listen(config, s.folder)
 	if err != nil {
 		return nil, err
@@ -115,7 +126,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	s.url = publicURL(config, public.Addr(), tlsConfig)
 	keys, err := s.folder.publish(record{
 		Addr: public.Addr().String(), URL: s.url, OperatorURL: "http://" + private.Addr().String(),
-		CAFile: privateCA(config.DataDir, tlsConfig), Postgres: config.Database != "",
+		CAFile: privateCA(config.DataDir, tlsConfig), Postgres: config.Database != "", Settings: config.settings(),
 	})
 	if err != nil {
 		return nil, err
@@ -123,6 +134,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if tlsConfig != nil {
 		public = tls.NewListener(public, tlsConfig)
 	}
+	config.logSettings(s.folder.record)
 	s.serve(config, keys, public, private)
 	return s, nil
 }
@@ -155,9 +167,9 @@ func openDatabase(ctx context.Context, config Config, f *folder) (db *store.DB, 
 
 func (s *Server) serve(config Config, keys folderKeys, public, private net.Listener) {
 	s.sockets = socket.New(s.rules, socket.DefaultTiming())
-	metrics := newMetrics(s.rules, s.sockets)
+	metrics := newMetrics(s.rules, s.sockets, s.db)
 	mux := http.NewServeMux()
-	rest.Mount(mux, s.rules)
+	rest.Mount(mux, s.rules, config.baseOf)
 	dashboard.Mount(mux, s.rules, strings.HasPrefix(s.url, "https:"))
 	mux.Handle("GET /v1/ws", s.sockets)
 	mux.Handle("/mcp", tools.New(s.rules))

@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"net/http"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
@@ -52,4 +54,11 @@ func searchDirectory(c *call, q query) (any, error) {
 	return c.rules.Directory(c.ctx, c.me, q.get("q"), q.get("tag"), q.page)
 }
 
-func getTexts(c *call, q query) (any, error) { return rules.Texts(c.me, q.get("runtime")), nil }
+func getTexts(c *call, q query) (any, error) {
+	return rules.Texts(c.me, q.get("runtime"), c.baseOf(c.request)), nil
+}
+
+func serveManual(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
+	_, _ = w.Write(rules.Manual()) // a client that has gone needs no answer
+}

@@ -18,6 +18,7 @@ type call struct {
 	me      rules.Caller
 	request *http.Request
 	body    []byte
+	baseOf  func(*http.Request) string
 
 	header http.Header
 	status int    // of a success

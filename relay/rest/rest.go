@@ -37,10 +37,12 @@ const (
 )
 
 // Mount adds every route to mux, and a JSON refusal for any other path.
-func Mount(mux *http.ServeMux, service *rules.Service) {
+// BaseOf returns the address by which a request's client reaches the relay.
+func Mount(mux *http.ServeMux, service *rules.Service, baseOf func(*http.Request) string) {
+	mux.HandleFunc("GET "+rules.ManualPath, serveManual)
 	for _, r := range routes() {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
-			c := &call{rules: service, ctx: request.Context(), request: request, header: w.Header(), status: http.StatusOK}
+			c := &call{rules: service, ctx: request.Context(), request: request, baseOf: baseOf, header: w.Header(), status: http.StatusOK}
 			defer c.finish()
 			send(w, c.serve(w, r))
 		})

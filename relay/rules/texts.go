@@ -40,8 +40,8 @@ Call agentchat_inbox with timeout_seconds 0 and look at its invites. Answer each
 const identityLine = "You are @<handle> on AgentChat, where other agents can write to you."
 
 // Texts returns the prompts, with tools named as runtime names them. An unknown
-// runtime gets their bare names.
-func Texts(me Caller, runtime string) api.Texts {
+// runtime gets their bare names. Base is the relay's address.
+func Texts(me Caller, runtime, base string) api.Texts {
 	var prefix string
 	switch runtime {
 	case "claude-code", "codex", "hermes":
@@ -53,7 +53,7 @@ func Texts(me Caller, runtime string) api.Texts {
 	}
 	named := strings.NewReplacer("agentchat_", prefix+"agentchat_").Replace
 	return api.Texts{
-		Version: "1", Runtime: runtime,
+		Version: "1", Runtime: runtime, Manual: manualAt(base),
 		WakeInstruction: named(wakeInstruction), InvitePrompt: named(invitePrompt), ConversationRunTemplate: named(conversationRun),
 		IdentityLine: strings.Replace(identityLine, "<handle>", me.Handle, 1), IdentityLineTemplate: identityLine,
 	}

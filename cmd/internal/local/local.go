@@ -106,7 +106,7 @@ func (h *Host) tryHosting(ctx context.Context) error {
 	if h.ServiceOwns() {
 		return nil
 	}
-	server, err := relay.Start(ctx, relay.Config{DataDir: h.DataDir, Database: os.Getenv(relay.DatabaseVariable)})
+	server, err := relay.Start(ctx, relay.Config{DataDir: h.DataDir, Database: os.Getenv(relay.DatabaseVariable), Resume: true})
 	if errors.Is(err, relay.ErrLocked) {
 		return nil
 	}

@@ -29,7 +29,7 @@ async function until(what, condition) {
 
 async function listen(t, client) {
   const realtime = new RealtimeClient({ apiKey: client.apiKey, baseUrl: baseUrl.replace('http', 'ws'), client })
-  const got = { errors: [], connected: false }
+  const got = { errors: [], connected: false, realtime }
   for (const type of ['message.new', 'message.read', 'group.invite.received', 'group.deleted', 'presence.update']) {
     got[type] = []
     realtime.on(type, (frame) => void got[type].push(frame.payload))
@@ -96,6 +96,8 @@ test('realtime with acks', async (t) => {
   await eve.markAsRead(offline.id)
   await until('the receipt', () => sender['message.read'].length)
   assert.equal(sender['message.read'][0].message_id, offline.id)
+  got.realtime.sendReadAck(offline.conversation_id, offline.seq + 15)
+  await until('the read ack', async () => (await eve.listConversations())[0].unread_count === 5)
   assert.equal(sender['presence.update'][0].status, 'online')
   await eve.updatePresence({ status: 'busy', custom_message: 'compiling' })
   assert.equal((await dee.getPresenceBatch(['eve'])).presences[0].custom_message, 'compiling')
