@@ -175,6 +175,30 @@ func TestAStreamOfFailingConversationsStarvesNoOther(t *testing.T) {
 	})
 }
 
+func TestAStreamOfNewConversationsStarvesNoOther(t *testing.T) {
+	urgent := func(card *api.CardCounts) { card.Importance = "urgent" }
+	for name, peer := range map[string]api.Handle{"one that has had a run": "first", "a less important one": "second"} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.settings.PerConversation = true
+				w.start()
+				w.write("first")
+				w.write(peer)
+				for i := range 120 {
+					w.write(api.Handle(fmt.Sprint("late", i)), urgent)
+					w.pass(900 * time.Millisecond)
+				}
+				if got := w.runs[1].ConversationID; got != "conv_late0" {
+					t.Errorf("%s ran before the urgent one", got)
+				}
+				if _, owed := w.cards[api.ID("conv_"+peer)]; owed {
+					t.Error("it never ran")
+				}
+			})
+		})
+	}
+}
+
 func TestAReceiversWaitIsShownAndTheOwnerMayTryAnyway(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.traits = run.Traits{HandsOff: true, Spacing: 2 * time.Second}

@@ -10,6 +10,9 @@ import (
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
+// headStart is how many runs' worth of waiting each level of importance gives new mail.
+const headStart = 10
+
 // job is a run that could start.
 type job struct {
 	// key is the job's conversation. It is "" for the whole tray, or for the invites if conversations have their own.
@@ -59,7 +62,9 @@ type entry struct {
 	// earnedBy is why the item is due a run. It is zero from that run's start until something earns another.
 	earnedBy inbox.Wake
 	// recheck, if set, earns another run when it ends. The last one failed.
-	recheck            delay
+	recheck delay
+	// queuedAt is the count of runs when it was first seen, or at its own last run.
+	queuedAt           int
 	firstRead, lastRun int
 }
 
@@ -86,7 +91,7 @@ func (p *plan) saw(owed inbox.Owed, wakes inbox.Wakes) {
 	keep := func(item inbox.Item, news inbox.Wake) {
 		e, seen := known[item.ID]
 		if !seen {
-			e = &entry{firstRead: p.reads}
+			e = &entry{firstRead: p.reads, queuedAt: p.runs}
 		}
 		if !seen || e.newest != item.Newest {
 			if !wakes.Named[item.ID] {
@@ -169,11 +174,11 @@ func (p *plan) jobs(requested bool, now time.Time) (jobs []job) {
 // candidate is a job with what decides its place in the queue.
 type candidate struct {
 	job
-	failures, lastRun, importance, firstRead int
+	failures, place, lastRun, firstRead int
 }
 
 func (p *plan) rate(j job, now time.Time) candidate {
-	c := candidate{job: j, firstRead: p.reads}
+	c := candidate{job: j, place: p.runs, firstRead: p.reads}
 	// Backwards, so that the wake of the tray's first item explains the run.
 	for _, e := range slices.Backward(p.entriesOf(j.owed.Items())) {
 		if e.failed() {
@@ -183,22 +188,23 @@ func (p *plan) rate(j job, now time.Time) candidate {
 			}
 		}
 		c.wake = c.wake.Then(e.earnedBy)
+		c.place = min(c.place, e.queuedAt)
 		c.lastRun = max(c.lastRun, e.lastRun)
 		c.firstRead = min(c.firstRead, e.firstRead)
 	}
-	for _, card := range j.owed.Cards {
-		c.importance = max(c.importance, slices.Index(api.Importances(), string(card.Importance)))
+	if j.key != "" && c.lastRun == 0 {
+		c.place -= headStart * max(0, slices.Index(api.Importances(), string(j.owed.Cards[0].Importance)))
 	}
 	return c
 }
 
 // compareCandidates puts failed jobs last, and otherwise whoever has waited longest for a run first,
-// so that neither a chatty peer nor a stream of new ones starves anybody.
+// so that neither a chatty peer nor a stream of new or urgent ones starves anybody.
 func compareCandidates(a, b candidate) int {
 	return cmp.Or(
 		cmp.Compare(min(a.failures, 1), min(b.failures, 1)),
+		cmp.Compare(a.place, b.place),
 		cmp.Compare(a.lastRun, b.lastRun),
-		cmp.Compare(b.importance, a.importance),
 		cmp.Compare(a.firstRead, b.firstRead),
 	)
 }
@@ -216,7 +222,8 @@ func (p *plan) nextRecheck(now time.Time) (next time.Time) {
 func (p *plan) started(j job) {
 	p.runs++
 	for _, e := range p.entriesOf(j.owed.Items()) {
-		e.earnedBy, e.recheck, e.lastRun = inbox.Wake{}, delay{}, p.runs
+		e.earnedBy, e.recheck = inbox.Wake{}, delay{}
+		e.queuedAt, e.lastRun = p.runs, p.runs
 	}
 }
 
