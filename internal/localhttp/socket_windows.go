@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
@@ -28,11 +29,20 @@ func listen(path string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	retirePlaceholder(pipePrefix + name)
 	if err := safefile.WriteUnsynced(path, []byte(name)); err != nil {
 		pipe.Close()
 		return nil, err
 	}
 	return pipe, nil
+}
+
+// retirePlaceholder connects once to a pipe that accepts nobody yet. winio holds a pipe's name with an instance
+// that it never serves. Windows lets nobody connect to that one, but Wine gives it to the first caller, who hangs.
+func retirePlaceholder(pipe string) {
+	if placeholder, err := os.OpenFile(pipe, os.O_RDWR, 0); err == nil {
+		placeholder.Close()
+	}
 }
 
 func dial(ctx context.Context, path string) (net.Conn, error) {

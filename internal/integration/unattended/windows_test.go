@@ -28,6 +28,11 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 		text, _ := os.ReadFile(wine.HostPath(home + `\` + name))
 		return string(text)
 	}
+	write := func(path, text string) {
+		if err := os.WriteFile(wine.HostPath(path), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
 	// ping stands for a program that takes long, and is easy to find among the processes.
 	const slowTree = `start /b ping -n 600 127.0.0.1 >nul & ping -n 600 127.0.0.1 >nul`
 	processes := func(name string) int {
@@ -38,6 +43,9 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 		_ = listener.Kill()
 		listener.ExitCode()
 	}
+
+	// The named pipe that stands in for a socket.
+	want(t, wine.Output(t, wine.BuildTest(t, "github.com/agentchat-go/agentchat/internal/localhttp"), "-test.timeout=1m"), `^PASS`)
 
 	// A run, and the lock.
 	listener := listen("--run", `echo %AGENTCHAT_HANDLE% "a & b"> run.txt & exit 7`)
@@ -51,6 +59,24 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	second := listen("--run", "exit 0")
 	second.Await("another listener .* already serves")
 	kill(listener)
+
+	// A session's hooks reach its companion. A copy of the shell stands for the host, since a hook looks past shells.
+	desktop.Output(t, exec.Command("cp", exe, wine.HostPath(`C:\agentchat.exe`)))
+	desktop.Output(t, exec.Command("cp", wine.HostPath(`C:\windows\system32\cmd.exe`), wine.HostPath(`C:\host.exe`)))
+	machine.Run("relay", "add-agent", "eve", "--login", wine.HostPath(`C:\eve`))
+	machine.Run("--home", bob, "send", "@eve", "hello")
+	for _, event := range []string{"SessionStart", "Stop", "SessionEnd"} {
+		write(`C:\`+event, `{"session_id":"s1","hook_event_name":"`+event+`"}`)
+	}
+	write(`C:\session.cmd`, strings.Join([]string{
+		`@set AGENTCHAT_HOME=C:\eve`,
+		`@C:\agentchat hooks run claude-code <C:\SessionStart`,
+		`@C:\agentchat hooks run claude-code <C:\Stop`,
+		`@C:\agentchat hooks status`,
+		`@C:\agentchat hooks run claude-code <C:\SessionEnd`,
+	}, "\r\n"))
+	want(t, wine.Output(t, `C:\host.exe`, "/c", `C:\session.cmd`), `(?s)You are @eve.*mail is still owed.*, serves the mail`)
+	testkit.Eventually(t, "the companion to end", func() bool { return processes("agentchat.exe") == 0 })
 
 	// The budget, and the listener's death, each end the whole tree.
 	listener = listen("--run", slowTree, "--budget", "3")
@@ -75,11 +101,8 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	want(t, wine.Output(t, exe, "--home", home, "doctor"), `PASS listener: running as a service`)
 
 	// A run cannot install its service again, which it would only stop. It can remove it.
-	desktop.Output(t, exec.Command("cp", exe, wine.HostPath(`C:\agentchat.exe`)))
 	const own = `C:\agentchat listen --install 2>refusal.txt & C:\agentchat listen --uninstall`
-	if err := os.WriteFile(wine.HostPath(home+`\own.cmd`), []byte(own), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	write(home+`\own.cmd`, own)
 	send()
 	testkit.Eventually(t, "the service to go", func() bool { return processes("agentchat.exe") == 0 })
 	want(t, read("refusal.txt"), "do it from a terminal")
