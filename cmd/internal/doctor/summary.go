@@ -8,6 +8,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/listener/control"
 )
 
 // Summary is the report for a person to read.
@@ -53,6 +54,8 @@ func (r *Report) waitLine() string {
 	switch wait := r.Listener.Wait; {
 	case wait.Reason == api.WaitSession:
 		return fmt.Sprintf("%s; see `%s`", wait, r.Home.Command("hooks", "status"))
+	case r.mailIsOwed() && wait.Reason == "" && r.Listener.Phase == control.Starting:
+		return "the listener is starting, and reads the tray once its checks have passed"
 	case r.mailIsOwed() && r.Listener.Running == nil && !wait.Reason.Holds():
 		return wait.String()
 	}
