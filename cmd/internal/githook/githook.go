@@ -75,10 +75,12 @@ func (r Repository) Add(ctx context.Context, agent agent.Agent) error {
 			return err
 		}
 	}
-	if _, err := r.removeFormat1(); err != nil {
+	if err := r.placeLine(ctx); err != nil {
 		return err
 	}
-	return r.placeLine(ctx)
+	// Last, so that a crash leaves no commit unguarded.
+	_, err = r.removeFormat1()
+	return err
 }
 
 // shellWord quotes for sh, which git runs hooks with on Windows too.
