@@ -100,6 +100,9 @@ func (r *Report) serviceCheck() Check {
 	const name = "service"
 	fix := r.Home.Command("doctor", "--fix")
 	switch {
+	case !r.Service.Installed && r.Service.Running:
+		return check(name, Warn, "it runs, but %s is gone, so it will not start at login; run `%s`",
+			r.Service.Path, r.Home.Command("listen", "--install"))
 	case !r.Service.Installed:
 		return Check{}
 	case r.Service.OtherHome:

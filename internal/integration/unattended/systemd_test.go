@@ -151,6 +151,11 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	want(t, u.fail("--home", home, "doctor"), `FAIL listener: installed but not running`)
 	u.run("--home", home, "doctor", "--fix")
 
+	// An install that died between the old unit and the new is noticed.
+	u.sh(`rm "$1"`, first.Service.Path)
+	want(t, u.run("--home", home, "doctor"), `WARN service: .*will not start at login`)
+	u.run("--home", home, "listen", "--install")
+
 	// So is a copy of another build.
 	u.sh(`cd "$1/bin"; cp agentchat new; echo >> new; mv new agentchat`, home)
 	want(t, u.fail("--home", home, "doctor"), `FAIL service: outdated`)
