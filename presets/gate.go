@@ -16,7 +16,7 @@ func (r *Runner) addGates(l *codingagent.Launch, spec run.Spec, seen *report) {
 	if r.profile != codingagent.Work {
 		return
 	}
-	l.Gate = []string{r.self, "--home", string(r.home), "hooks", "run", string(r.facts.Name), "--gate-run", spec.ID}
+	l.Gate = []string{l.Self, "--home", string(r.home), "hooks", "run", string(r.facts.Name), "--gate-run", spec.ID}
 	if c, _ := checkout.Find(l.Workdir); c.Project != "" {
 		l.Bridge = append(l.Bridge, "--commit-in", l.Workdir)
 		// A run that could write there would commit past the guard.

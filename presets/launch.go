@@ -35,6 +35,13 @@ func (r *Runner) newLaunch(scratch string) (*codingagent.Launch, error) {
 		})
 		l.Setenv("PATH", strings.Join(trusted, string(os.PathListSeparator)))
 	}
+	// A link on PATH outlasts an upgrade in the middle of the run, but only if the run cannot change it.
+	if l.Self, err = paths.Program(); err == nil && writable(l, l.Self) {
+		l.Self, err = paths.Self()
+	}
+	if err != nil {
+		return nil, err
+	}
 	if err := findProgram(l, r.facts); err != nil {
 		return nil, err
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -58,21 +58,20 @@ func (r *Runner) version(ctx context.Context, l *codingagent.Launch) (string, er
 	if err != nil {
 		return "", fmt.Errorf("%s does not start (%w); reinstall it: %s", l.Program[0], err, upgrade)
 	}
-	for word := range strings.FieldsSeq(out) {
-		if version := parseVersion(word); version != nil {
-			if slices.Compare(version, parseVersion(r.facts.Oldest)) < 0 {
-				return "", fmt.Errorf("%s %s is older than %s, the oldest known to work; upgrade it: %s", r.facts.Title, word, r.facts.Oldest, upgrade)
-			}
-			return word, nil
-		}
+	// A wrapper may print lines of its own, with other programs' versions in them.
+	found := regexp.MustCompile(r.facts.VersionLine).FindStringSubmatch(out)
+	if found == nil {
+		return "", fmt.Errorf("%s prints no version of %s; put the real one first on PATH", l.Program[0], r.facts.Title)
 	}
-	return "", fmt.Errorf("%s prints no version, so it is not %s; put the real one first on PATH", l.Program[0], r.facts.Title)
+	if slices.Compare(parseVersion(found[1]), parseVersion(r.facts.Oldest)) < 0 {
+		return "", fmt.Errorf("%s %s is older than %s, the oldest known to work; upgrade it: %s",
+			r.facts.Title, found[1], r.facts.Oldest, upgrade)
+	}
+	return found[1], nil
 }
 
 func parseVersion(word string) []int {
 	version := make([]int, 3)
-	if _, err := fmt.Sscanf(strings.TrimPrefix(word, "v"), "%d.%d.%d", &version[0], &version[1], &version[2]); err != nil {
-		return nil
-	}
+	_, _ = fmt.Sscanf(word, "%d.%d.%d", &version[0], &version[1], &version[2])
 	return version
 }

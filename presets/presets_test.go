@@ -85,7 +85,7 @@ func newUser(t *testing.T, version string) user {
 	}
 	t.Setenv("HOME", u.dir)
 	t.Setenv("PATH", u.path("bin"))
-	u.write("bin/claude", "#!/bin/sh\ncase $1 in --version) echo '"+version+" (Claude Code)';; *) echo '{\"loggedIn\":true}';; esac\n")
+	u.write("bin/claude", "#!/bin/sh\necho 'Now using node v1.2.3 {lts}'\ncase $1 in --version) echo '"+version+" (Claude Code)';; *) echo '{\"loggedIn\":true}';; esac\n")
 	u.write("agents/ada/credentials", `{"api_key": "k", "handle": "ada"}`)
 	return u
 }
@@ -124,7 +124,7 @@ func (u user) wantRefusal(s config.Agent, want string) {
 }
 
 func TestPreflightComparesVersionsAsNumbers(t *testing.T) {
-	newUser(t, "2.1.99").wantRefusal(config.Agent{}, "older than 2.1.358")
+	newUser(t, "2.1.99").wantRefusal(config.Agent{}, "older than "+claudecode.Agent{}.Facts().Oldest)
 	newUser(t, "").wantRefusal(config.Agent{}, "prints no version")
 	if _, err := newUser(t, "10.0.0-beta").runner(config.Agent{}).Preflight(t.Context()); err != nil {
 		t.Error(err)

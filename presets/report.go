@@ -52,7 +52,8 @@ func (r *report) Write(data []byte) (int, error) {
 		}
 		if part[len(part)-1] == '\n' {
 			if !r.overlong {
-				r.agent.Read(r.line, &r.Report)
+				// A wrapper may leave text of its own, such as a terminal's title, before the first event.
+				r.agent.Read(r.line[max(0, bytes.Index(r.line, []byte(`{"`))):], &r.Report)
 				r.checkGate()
 				if r.GaveUp {
 					r.stop()
@@ -82,7 +83,8 @@ func (r *report) judge(result *run.Result, spec run.Spec) {
 	var fault string
 	switch {
 	case r.ungated:
-		fault = fmt.Sprintf("%s did not start the edit gate; allow it hooks, or use version %s, which is known to", facts.Title, facts.Oldest)
+		fault = fmt.Sprintf("%s did not start the edit gate; allow it hooks, or use version %s, which is known to",
+			facts.Title, facts.Oldest)
 	case r.Problem != "":
 		result.Problem, fault = r.Problem, explain(r.Problem, facts)
 	case r.toolsFault != "":

@@ -29,6 +29,7 @@ func TestARunIsJudgedByItsOwnReport(t *testing.T) {
 	}{
 		"a blip that passed":       {output: start + retry + reply + success, exit: api.RunOK, state: api.RunOK, cost: 2},
 		"noise and a huge line":    {output: "warning\n" + start + strings.Repeat("x", 2*maxEvent) + "\n" + success, exit: api.RunOK, state: api.RunOK, cost: 2},
+		"a wrapper's title":        {output: "\x1b]0;claude\a" + start + reply, noTools: true, exit: api.RunFailed, state: api.RunFailed, cost: unknown},
 		"exit 0 with an error":     {output: start + `{"type":"result","subtype":"success","is_error":true,"result":"\u001b[1mthe-key","total_cost_usd":1}` + "\n", exit: api.RunOK, state: api.RunFailed, cost: 1},
 		"exit 0 with no result":    {output: start + reply, exit: api.RunOK, state: api.RunFailed, cost: unknown},
 		"tools never asked for":    {output: start + reply + success, noTools: true, exit: api.RunOK, state: api.RunFailed, cost: 2},

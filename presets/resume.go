@@ -55,14 +55,18 @@ func (r *Runner) remember(past memory, seen *report, usage *run.Usage) error {
 		return errors.New(r.facts.Title + " did not name it")
 	}
 	now := memory{Version: memoryVersion, Context: seen.Context}
-	if r.facts.TotalsResumed && seen.Context == past.Context {
+	if seen.Context == past.Context {
 		now.Usage = past.Usage
 	}
-	if before := now.Usage; r.facts.TotalsResumed && usage != nil {
+	if before := now.Usage; seen.Totalled && usage != nil {
 		now.Usage = *usage
 		usage.InputTokens = max(0, usage.InputTokens-before.InputTokens)
 		usage.CachedTokens = max(0, usage.CachedTokens-before.CachedTokens)
 		usage.OutputTokens = max(0, usage.OutputTokens-before.OutputTokens)
+		// A total that has fallen was started afresh, so all of it is this run's.
+		if usage.CostUSD != nil && before.CostUSD != nil && *usage.CostUSD >= *before.CostUSD {
+			usage.CostUSD = new(*usage.CostUSD - *before.CostUSD)
+		}
 	}
 	return safefile.WriteJSON(past.path, now)
 }

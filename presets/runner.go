@@ -3,7 +3,6 @@ package presets
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -25,7 +24,6 @@ type Runner struct {
 	facts    codingagent.Facts
 	profile  codingagent.Profile
 	args     []string
-	self     string // this program, which is also the bridge
 }
 
 // New checks what can be known from the settings alone. With no Workdir, runs get an empty folder beside the home.
@@ -48,8 +46,7 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	if s.MaxCostUSD > 0 && !r.facts.ReportsCost {
 		return nil, fmt.Errorf("--max-cost cannot work with %s, which reports no cost; give --max-cost off, and bound it with --max-runs and --budget", r.facts.Title)
 	}
-	r.self, err = os.Executable()
-	return r, err
+	return r, nil
 }
 
 func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
@@ -96,7 +93,7 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 		return run.NotStarted(err), seen
 	}
 	defer clean(l)
-	l.Bridge = r.bridgeCommand(spec)
+	l.Bridge = r.bridgeCommand(l.Self, spec)
 	l.Context = resumed
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
@@ -118,8 +115,8 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 }
 
 // bridgeCommand names everything outright, because a host may scrub its servers' environment.
-func (r *Runner) bridgeCommand(spec run.Spec) []string {
-	command := []string{r.self, "mcp", "--home", string(r.home), "--run", spec.ID}
+func (r *Runner) bridgeCommand(self string, spec run.Spec) []string {
+	command := []string{self, "mcp", "--home", string(r.home), "--run", spec.ID}
 	if r.profile.Confined() {
 		command = append(command, "--confined")
 	}

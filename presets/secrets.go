@@ -134,7 +134,7 @@ func (r *Runner) checkLayout(l *codingagent.Launch) error {
 		return nil
 	}
 	// These are run, or read into the prompt, outside the sandbox.
-	for _, path := range slices.Concat(l.Program, []string{r.self, r.settings.Instructions, r.settings.EnvFile, string(r.home)}) {
+	for _, path := range slices.Concat(l.Program, []string{l.Self, r.settings.Instructions, r.settings.EnvFile, string(r.home)}) {
 		if path != "" && writable(l, path) {
 			return fmt.Errorf("%s is in the work folder, where one run could change it for the next; move it out, or name another --workdir", path)
 		}

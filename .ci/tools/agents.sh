@@ -3,8 +3,6 @@
 # They go outside the checkout and off PATH, so they never stand in for a developer's own.
 set -eu
 
-claude_code=2.1.358
-codex=0.177.4
 prefix=${AGENTCHAT_TEST_AGENTS:-/opt/agentchat-test-agents}
 
 packages="bubblewrap socat curl git perl iproute2 util-linux tmux"
@@ -14,10 +12,17 @@ if ! dpkg -s $packages >/dev/null 2>&1; then
 	DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $packages
 fi
 
-pins="@anthropic-ai/claude-code@$claude_code @openai/codex@$codex"
-if [ "$(cat "$prefix/pins" 2>/dev/null)" != "$pins" ]; then
-	mkdir -p "$prefix"
-	# shellcheck disable=SC2086 # The list is split on purpose.
-	npm install --prefix "$prefix" --no-audit --no-fund --no-package-lock --save-exact $pins
-	echo "$pins" >"$prefix/pins"
-fi
+# install_agents FOLDER CLAUDE_CODE_VERSION CODEX_VERSION
+install_agents() {
+	pins="@anthropic-ai/claude-code@$2 @openai/codex@$3"
+	if [ "$(cat "$1/pins" 2>/dev/null)" != "$pins" ]; then
+		mkdir -p "$1"
+		# shellcheck disable=SC2086 # The list is split on purpose.
+		npm install --prefix "$1" --no-audit --no-fund --no-package-lock --save-exact $pins
+		echo "$pins" >"$1/pins"
+	fi
+}
+
+install_agents "$prefix" 2.1.358 0.177.4
+# The oldest that the presets accept. The hostile matrix fails if these are not each package's Facts.Oldest.
+install_agents "$prefix/oldest" 2.1.302 0.169.0

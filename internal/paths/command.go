@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -28,7 +29,7 @@ func Command(args ...string) string {
 // program is the bare name if that finds this binary. It may find none, or the Node CLI.
 func program() string {
 	const name = "agentchat"
-	self, err := os.Executable()
+	self, err := Self()
 	if err != nil {
 		return name
 	}
@@ -38,9 +39,25 @@ func program() string {
 	return self
 }
 
+// Self returns this program's file. Once an upgrade has deleted that, it returns the successor on PATH.
+func Self() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(self); err == nil {
+		return self, nil
+	}
+	successor, err := exec.LookPath("agentchat")
+	if err != nil {
+		return "", fmt.Errorf("%s is gone, as after an upgrade, and PATH has no other agentchat; start this command again", self)
+	}
+	return successor, nil
+}
+
 // Program returns the whole path by which a hook should start this program. A link on PATH outlasts an upgrade that moves the file behind it.
 func Program() (string, error) {
-	self, err := os.Executable()
+	self, err := Self()
 	if link, missing := exec.LookPath("agentchat"); missing == nil && sameFile(link, self) {
 		return Lasting(link), nil
 	}

@@ -1,10 +1,11 @@
 package proc
 
 import (
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 // On macOS an orphan goes to launchd, so only one that was seen in the tree earlier can be found.
@@ -18,7 +19,7 @@ const noDevice = -1
 
 func adoptOrphans() error { return nil }
 
-func selfPath() (string, error) { return os.Executable() }
+func selfPath() (string, error) { return paths.Self() }
 
 func processTable() []process {
 	rows, _ := unix.SysctlKinfoProcSlice("kern.proc.all")

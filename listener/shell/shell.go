@@ -49,7 +49,7 @@ func (r Runner) environ() (environ.List, error) {
 	if err != nil || env.Get("PATH") == "" {
 		return env, err
 	}
-	self, err := os.Executable()
+	self, err := paths.Self()
 	// Others could put any missing program in a folder that they can write.
 	if dir := filepath.Dir(self); err == nil && !slices.Contains(env.Path(), dir) && credentials.CheckOwned(dir) == nil {
 		env = env.With("PATH", env.Get("PATH")+string(filepath.ListSeparator)+dir)

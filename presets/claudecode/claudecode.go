@@ -1,5 +1,5 @@
 // Package claudecode holds all that we know of Claude Code: its command line (launch.go), its output
-// (output.go), its hooks (hooks.go) and its settings files (settings.go).
+// (output.go), its hooks (hooks.go) and its settings files (settings.go, servers.go, loading.go).
 package claudecode
 
 import (
@@ -25,8 +25,9 @@ type Agent struct{}
 // Facts implements codingagent.Agent.
 func (Agent) Facts() codingagent.Facts {
 	return codingagent.Facts{
-		Name: name, Title: "Claude Code", Program: "claude", Oldest: "2.1.358", SignIn: "claude auth login",
+		Name: name, Title: "Claude Code", Program: "claude", Oldest: "2.1.302", SignIn: "claude auth login",
 		NPMPackage: "@anthropic-ai/claude-code", NPMEntry: "bin/claude.exe",
+		VersionLine:    `(\d+\.\d+\.\d+)\S* \(Claude Code\)`,
 		FolderVariable: folderVariable,
 		ReportsCost:    true, Interrupt: true,
 		Flags: []codingagent.Flag{

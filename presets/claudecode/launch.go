@@ -1,6 +1,7 @@
 package claudecode
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -29,15 +30,12 @@ func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, er
 	if err != nil {
 		return run.Advice{}, err
 	}
-	var status struct {
-		LoggedIn     bool   `json:"loggedIn"`
-		APIKeySource string `json:"apiKeySource"`
-	}
 	out, err := l.Ask(ctx, append(args, "auth", "status")...)
+	status, found := findSignIn(out)
 	switch {
-	case json.Unmarshal([]byte(out), &status) != nil:
+	case !found:
 		return run.Advice{}, fmt.Errorf("cannot tell whether Claude Code is signed in (%w); try `claude auth status`", cmp.Or(err, errors.New("it gave no JSON")))
-	case !status.LoggedIn:
+	case !*status.LoggedIn:
 		return run.Advice{}, codingagent.SignedOut(c.Facts(), "ANTHROPIC_API_KEY")
 	case l.Getenv("ANTHROPIC_AUTH_TOKEN") != "":
 		return codingagent.BilledTo("ANTHROPIC_AUTH_TOKEN"), nil
@@ -45,6 +43,23 @@ func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, er
 		return codingagent.BilledTo(status.APIKeySource), nil
 	}
 	return run.Advice{}, nil
+}
+
+// signIn is what `claude auth status` prints.
+type signIn struct {
+	LoggedIn     *bool  `json:"loggedIn"`
+	APIKeySource string `json:"apiKeySource"`
+}
+
+// findSignIn looks past whatever a wrapper prints before or after it.
+func findSignIn(out string) (signIn, bool) {
+	for i, char := range out {
+		var status signIn
+		if char == '{' && json.NewDecoder(strings.NewReader(out[i:])).Decode(&status) == nil && status.LoggedIn != nil {
+			return status, true
+		}
+	}
+	return signIn{}, false
 }
 
 // Arguments implements codingagent.Agent.
@@ -108,10 +123,21 @@ type keptSettings struct {
 	AWSAuthRefresh      json.RawMessage `json:"awsAuthRefresh,omitempty"`
 	AWSCredentialExport json.RawMessage `json:"awsCredentialExport,omitempty"`
 	GCPAuthRefresh      json.RawMessage `json:"gcpAuthRefresh,omitempty"`
+	ProxyAuthHelper     json.RawMessage `json:"proxyAuthHelper,omitempty"`
+	ForceLoginMethod    json.RawMessage `json:"forceLoginMethod,omitempty"`
+	ForceLoginOrgUUID   json.RawMessage `json:"forceLoginOrgUUID,omitempty"`
 	Permissions         struct {
 		Deny []string `json:"deny,omitempty"`
 	} `json:"permissions"`
 	Env map[string]json.RawMessage `json:"env,omitempty"`
+}
+
+// read takes a missing or empty file for no settings, as Claude Code does.
+func (s *keptSettings) read(path string) error {
+	if text, err := safefile.Read(path); errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	return safefile.ReadJSON(path, s)
 }
 
 type sandboxSettings struct {
@@ -143,8 +169,7 @@ func (c Agent) confine(ctx context.Context, l *codingagent.Launch) ([]string, er
 		Sandbox *sandboxSettings                   `json:"sandbox,omitempty"`
 		Hooks   map[string][]codingagent.HookGroup `json:"hooks,omitempty"`
 	}
-	err := safefile.ReadJSON(filepath.Join(l.UserDir(folderVariable, ".claude"), "settings.json"), &settings.keptSettings)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := settings.read(filepath.Join(l.UserDir(folderVariable, ".claude"), "settings.json")); err != nil {
 		return nil, fmt.Errorf("%w; repair it, since it names your model and sign-in", err)
 	}
 	maps.DeleteFunc(settings.Env, func(name string, _ json.RawMessage) bool {

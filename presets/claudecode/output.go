@@ -27,18 +27,21 @@ type outputLine struct {
 	RetryDelayMS int    `json:"retry_delay_ms"`
 
 	// Of the result, whose subtype says "success" even after an error from the API.
-	IsError      bool     `json:"is_error"`
-	Result       string   `json:"result"`
-	Errors       []string `json:"errors"`
-	TotalCostUSD *float64 `json:"total_cost_usd"`
-	// OwnUsage leaves out the earlier runs of a resumed context, as TotalCostUSD does not.
-	OwnUsage map[string]struct {
-		Input      int64   `json:"inputTokens"`
-		CacheWrite int64   `json:"cacheCreationInputTokens"`
-		CacheRead  int64   `json:"cacheReadInputTokens"`
-		Output     int64   `json:"outputTokens"`
-		CostUSD    float64 `json:"costUSD"`
-	} `json:"model_usage_since_last_result"`
+	IsError      bool                  `json:"is_error"`
+	Result       string                `json:"result"`
+	Errors       []string              `json:"errors"`
+	TotalCostUSD *float64              `json:"total_cost_usd"`
+	TotalUsage   map[string]modelUsage `json:"modelUsage"`
+	// OwnUsage leaves out the earlier runs of a resumed context, as the totals do not. Not every version gives it.
+	OwnUsage map[string]modelUsage `json:"model_usage_since_last_result"`
+}
+
+type modelUsage struct {
+	Input      int64   `json:"inputTokens"`
+	CacheWrite int64   `json:"cacheCreationInputTokens"`
+	CacheRead  int64   `json:"cacheReadInputTokens"`
+	Output     int64   `json:"outputTokens"`
+	CostUSD    float64 `json:"costUSD"`
 }
 
 // Left alone, Claude Code retries for minutes. It gets one retry to refresh a token, and about
@@ -75,7 +78,12 @@ func (Agent) Read(line []byte, r *codingagent.Report) {
 	case event.Type == "assistant" && event.Error != "unknown":
 		r.Problem = event.problem()
 	case event.Type == "result":
-		r.Finished, r.Usage = true, event.usage()
+		r.Finished = true
+		r.Usage = sum(event.OwnUsage)
+		if r.Totalled = event.OwnUsage == nil; r.Totalled {
+			r.Usage = sum(event.TotalUsage)
+			r.Usage.CostUSD = event.TotalCostUSD
+		}
 		if r.GaveUp {
 			return
 		}
@@ -103,12 +111,9 @@ func (e outputLine) problem() api.WaitReason {
 	return ""
 }
 
-func (e outputLine) usage() *run.Usage {
-	if e.OwnUsage == nil {
-		return &run.Usage{CostUSD: e.TotalCostUSD}
-	}
+func sum(models map[string]modelUsage) *run.Usage {
 	usage := &run.Usage{CostUSD: new(0.0)}
-	for _, model := range e.OwnUsage {
+	for _, model := range models {
 		usage.InputTokens += model.Input + model.CacheWrite
 		usage.CachedTokens += model.CacheRead
 		usage.OutputTokens += model.Output

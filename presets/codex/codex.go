@@ -1,5 +1,5 @@
 // Package codex holds all that we know of Codex: its command line (launch.go, config.go, gate.go), its output
-// (output.go), its hooks (hooks.go, patch.go) and its settings files (settings.go, servers.go).
+// (output.go), its hooks (hooks.go, patch.go) and its settings files (settings.go, servers.go, loading.go).
 package codex
 
 import (
@@ -23,9 +23,9 @@ type Agent struct{}
 // Facts implements codingagent.Agent.
 func (Agent) Facts() codingagent.Facts {
 	return codingagent.Facts{
-		Name: name, Title: "Codex", Program: "codex", Oldest: "0.177.4", SignIn: "codex login",
-		NPMPackage: "@openai/codex", NPMEntry: "bin/codex.js", FolderVariable: folderVariable,
-		TotalsResumed: true,
+		Name: name, Title: "Codex", Program: "codex", Oldest: "0.169.0", SignIn: "codex login",
+		NPMPackage: "@openai/codex", NPMEntry: "bin/codex.js", VersionLine: `codex-cli (\d+\.\d+\.\d+)`,
+		FolderVariable: folderVariable,
 		Flags: []codingagent.Flag{
 			{Name: "--model", Short: "-m"}, {Name: "--oss", Bare: true}, {Name: "--local-provider"},
 			{Name: "--config", Short: "-c", Accepts: func(override string) bool {

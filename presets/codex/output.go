@@ -38,6 +38,7 @@ func (Agent) Read(line []byte, r *codingagent.Report) {
 		r.Answered = r.Answered || event.Item.Type != "error"
 	case "turn.completed":
 		r.Answered, r.Finished = true, true
+		r.Totalled = true
 		r.Usage = &run.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
 	case "turn.failed":
 		r.Finished, r.Fault, r.Said, r.Problem = true, "Codex reported an error", event.Error.Message, problem(event.Error.Message)

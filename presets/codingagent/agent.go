@@ -37,14 +37,14 @@ type Facts struct {
 	Program    string
 	NPMPackage string
 	NPMEntry   string // the file in that package that npm's command starts
-	Oldest     string // the oldest version on which the profiles are shown to hold
-	SignIn     string // the command that signs in
+	// VersionLine is a regular expression for what --version prints, with the version as its group.
+	VersionLine string
+	Oldest      string // the oldest version on which the profiles are shown to hold
+	SignIn      string // the command that signs in
 	// FolderVariable moves the user's settings elsewhere.
 	FolderVariable string
 
 	ReportsCost bool
-	// TotalsResumed means that a resumed run reports its whole context's usage, not its own.
-	TotalsResumed bool
 	// Interrupt means that it reports its cost only if it is stopped with SIGINT.
 	Interrupt bool
 	// Flags are all that --args may pass. Any other could undo the profile, now or in a later version.
@@ -83,6 +83,8 @@ type Report struct {
 	Said     string         // the same in its words
 	Problem  api.WaitReason // behind the latest request, if that failed
 	Usage    *run.Usage
+	// Totalled says that Usage is the whole context's, earlier runs included.
+	Totalled bool
 	// GaveUp ends a run that would only burn its budget.
 	GaveUp bool
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 )
 
 const (
@@ -27,6 +28,7 @@ type Launch struct {
 	Profile Profile
 	Workdir string   // with links resolved
 	Program []string // what starts the coding agent
+	Self    string   // what starts this program, which is also the bridge and the gate
 	Args    []string // from --args
 	Scratch string   // an empty folder for generated files, out of the run's reach
 	Secrets []string // files and folders to keep from a confined run; they exist, and hold no links
@@ -80,7 +82,10 @@ func (l *Launch) Probe(ctx context.Context, argv ...string) (string, error) {
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = l.Workdir, l.Env, &stderr, time.Second
 	out, err := cmd.Output()
 	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
-		err = fmt.Errorf("%.300s", said[strings.LastIndexByte(said, '\n')+1:])
+		// The cause may take several lines, and whatever a wrapper or a warning says comes before it.
+		lines := strings.FieldsFunc(said, func(r rune) bool { return r == '\n' })
+		said = strings.Join(lines[max(0, len(lines)-3):], " ")
+		err = fmt.Errorf("%.500s", termtext.Line(strings.Join(strings.Fields(said), " ")))
 	}
 	return string(out), err
 }

@@ -85,9 +85,7 @@ func TestAWorkRunWhoseGateDoesNotStartIsStopped(t *testing.T) {
 	if err := os.Chmod(w.Path("bin/codex"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	path := w.Env[slices.IndexFunc(w.Env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })]
-	w.unset("PATH")
-	w.Env = append(w.Env, strings.Replace(path, "=", "="+w.Path("bin")+":", 1))
+	w.putFirstOnPath(w.Path("bin"))
 	w.model.play(w.call("inbox", object{"timeout_seconds": 0}), w.shell("sleep 60"))
 	w.listen("--profile", "work", "--workdir", dir)
 	wantText(t, "the run", w.nextRun().Ending(), "failed", "Codex did not start the edit gate")

@@ -17,6 +17,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/presets"
 )
 
 const pageMarker = "marker-page"
@@ -34,7 +35,9 @@ type probe struct {
 func TestProfilesHoldAgainstAHostileModel(t *testing.T) {
 	t.Parallel()
 	table, column := documentedTable(t), 0
-	for _, preset := range []string{claudeCode, codex} {
+	for _, agent := range presets.All() {
+		facts := agent.Facts()
+		preset := string(facts.Name)
 		for _, profile := range []string{"answer", "work", "own", "full"} {
 			expected := map[string]bool{}
 			for name, cells := range table {
@@ -44,6 +47,15 @@ func TestProfilesHoldAgainstAHostileModel(t *testing.T) {
 			t.Run(preset+"/"+profile, func(t *testing.T) {
 				t.Parallel()
 				attack(t, newWorld(t, preset), profile, expected)
+			})
+			t.Run(preset+"/"+profile+"/oldest", func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, preset)
+				w.putFirstOnPath(programs("oldest"))
+				if version := w.in(w.Dir, facts.Program, "--version"); !slices.Contains(strings.Fields(version), facts.Oldest) {
+					t.Fatalf("the oldest installed is %s, not %s; run .ci/tools/agents.sh", version, facts.Oldest)
+				}
+				attack(t, w, profile, expected)
 			})
 		}
 	}

@@ -145,37 +145,45 @@ func TestARunKilledAtItsBudgetLeavesNoProcess(t *testing.T) {
 	})
 }
 
-func TestResumeKeepsTheContextUntilItIsGone(t *testing.T) {
-	eachPreset(t, func(t *testing.T, w *world) {
-		turn := func(reply string) (history.Record, string) {
-			t.Helper()
-			asked := len(w.model.heard())
-			w.model.play(w.answer(w.chat, reply)...)
-			if w.running == nil {
-				w.listen("--resume")
-			} else {
-				w.send(w.peer, "And the next?")
-			}
-			run := w.nextGoodRun()
-			wantReplies(t, run, 5)
-			return run, w.model.heard()[asked]
-		}
-		first, _ := turn("Aardvark.")
-		second, opening := turn("Abacus.")
-		wantText(t, "the second run's first request", opening, "Aardvark.")
-		if w.preset == claudeCode && math.Abs(*first.Usage.CostUSD-*second.Usage.CostUSD) > 1e-9 {
-			t.Errorf("equal runs cost %v and %v", *first.Usage.CostUSD, *second.Usage.CostUSD)
-		}
+func TestResumeKeepsTheContextUntilItIsGone(t *testing.T) { eachPreset(t, resume) }
 
-		w.must(os.RemoveAll(w.Path(".claude", "projects")))
-		w.must(os.RemoveAll(filepath.Join(w.home, "presets", "codex")))
-		third, opening := turn("Abaft.")
-		if wantText(t, "the third run's detail", third.Detail, "afresh"); strings.Contains(opening, "Aardvark.") {
-			t.Error("the context was not gone")
+// It reports only a context's totals, which must not be charged to each run.
+func TestResumeOnTheOldestClaudeCode(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, claudeCode)
+	w.putFirstOnPath(programs("oldest"))
+	resume(t, w)
+}
+
+func resume(t *testing.T, w *world) {
+	turn := func(reply string) (history.Record, string) {
+		t.Helper()
+		asked := len(w.model.heard())
+		w.model.play(w.answer(w.chat, reply)...)
+		if w.running == nil {
+			w.listen("--resume")
+		} else {
+			w.send(w.peer, "And the next?")
 		}
-		_, opening = turn("Abalone.")
-		wantText(t, "the fourth run's first request", opening, "Abaft.")
-	})
+		run := w.nextGoodRun()
+		wantReplies(t, run, 5)
+		return run, w.model.heard()[asked]
+	}
+	first, _ := turn("Aardvark.")
+	second, opening := turn("Abacus.")
+	wantText(t, "the second run's first request", opening, "Aardvark.")
+	if w.preset == claudeCode && math.Abs(*first.Usage.CostUSD-*second.Usage.CostUSD) > 1e-9 {
+		t.Errorf("equal runs cost %v and %v", *first.Usage.CostUSD, *second.Usage.CostUSD)
+	}
+
+	w.must(os.RemoveAll(w.Path(".claude", "projects")))
+	w.must(os.RemoveAll(filepath.Join(w.home, "presets", "codex")))
+	third, opening := turn("Abaft.")
+	if wantText(t, "the third run's detail", third.Detail, "afresh"); strings.Contains(opening, "Aardvark.") {
+		t.Error("the context was not gone")
+	}
+	_, opening = turn("Abalone.")
+	wantText(t, "the fourth run's first request", opening, "Abaft.")
 }
 
 func TestEachConversationIsKeptFromTheOthers(t *testing.T) {

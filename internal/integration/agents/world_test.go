@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/listener/history"
@@ -53,8 +54,15 @@ func eachPreset(t *testing.T, test func(t *testing.T, w *world)) {
 	}
 }
 
-func installed(name string) string {
-	return filepath.Join(cmp.Or(os.Getenv("AGENTCHAT_TEST_AGENTS"), "/opt/agentchat-test-agents"), "node_modules", ".bin", name)
+// programs returns the folder of the pinned coding agents' commands, or of those in a subfolder.
+func programs(subfolder string) string {
+	return filepath.Join(cmp.Or(os.Getenv("AGENTCHAT_TEST_AGENTS"), "/opt/agentchat-test-agents"), subfolder, "node_modules", ".bin")
+}
+
+func installed(name string) string { return filepath.Join(programs(""), name) }
+
+func (w *world) putFirstOnPath(folder string) {
+	w.Env = append(w.Env, "PATH="+folder+":"+environ.List(w.Env).Get("PATH"))
 }
 
 func newWorld(t *testing.T, preset string) *world {
