@@ -83,28 +83,29 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(result.Changed) == 0 {
-			return a.printf("the hooks are in %s already", target.HooksFile)
+		done := "added to " + strings.Join(result.Written, " and ")
+		if len(result.Written) == 0 {
+			done = "the hooks are in " + target.HooksFile + " already"
 		}
-		if err := a.printf("added to %s", strings.Join(result.Changed, " and ")); err != nil {
+		if err := a.printf("%s", done); err != nil {
 			return err
+		}
+		if len(result.Cleared) > 0 {
+			a.say("removed the earlier entries from %s", strings.Join(result.Cleared, " and "))
 		}
 		if result.TheirServer {
 			a.say("%s has a server named agentchat already, which was left as it is", target.ServersFile)
 		}
-		if problem := target.Status().Problem; problem != "" {
-			a.say("warning: %s", problem)
-		}
-		if target.Scope == codingagent.Project {
-			a.say("these files name paths on this machine, so keep them out of commits")
+		status := target.Status()
+		if status.Problem != "" {
+			a.say("warning: %s", status.Problem)
+		} else if status.Pending != "" {
+			a.say("%s", status.Pending)
 		}
 		if agent, err := agent.Load(home); err != nil {
 			a.say("warning: %v", err)
-		} else if !result.TheirServer {
+		} else if !result.TheirServer && status.Problem == "" {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
-		}
-		if advice := target.Advice(); advice != "" {
-			a.say("%s", advice)
 		}
 		return nil
 	})
@@ -116,10 +117,10 @@ func (a *app) hooksRemoveCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case len(result.Changed) == 0:
+		case len(result.Cleared) == 0:
 			return a.printf("%s has no hooks of ours (scope %s)", target.HooksFile, target.Scope)
 		}
-		return a.printf("removed from %s", strings.Join(result.Changed, " and "))
+		return a.printf("removed from %s", strings.Join(result.Cleared, " and "))
 	})
 }
 

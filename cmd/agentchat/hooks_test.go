@@ -22,7 +22,7 @@ func TestTwoSessionsOnTheHostedService(t *testing.T) {
 	m, server := testkit.NewMachine(t), hosted.Start(t)
 	name := strings.Repeat("long", 30)
 	m.Write(name+"/credentials", server.Credentials(hosted.Key))
-	m.Env = append(m.Env, "AGENTCHAT_HOME="+m.Path(name))
+	m.Env = append(m.Env, "AGENTCHAT_HOME="+m.Path(name), "CLAUDE_CODE_ENTRYPOINT=cli")
 	hook := func(session, event string) string {
 		t.Helper()
 		cmd := m.Command("hooks", "run", "claude-code")

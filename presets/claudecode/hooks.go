@@ -45,12 +45,14 @@ func (Agent) WriteReply(stdout io.Writer, e codingagent.Event, r codingagent.Rep
 	return hookjson.Write(stdout, e, r)
 }
 
-// Audience implements codingagent.Host.
+// Audience implements codingagent.Host. Only the terminal program is known never to wait for a hook that runs in
+// the background. A headless run replaces the entry point "cli" by another, but keeps any other that it inherits,
+// so that of an editor or an app may as well be a script's.
 func (Agent) Audience(codingagent.Event) codingagent.Audience {
-	if os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" || strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk-") {
-		return codingagent.Script
+	if os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0" {
+		return codingagent.Terminal
 	}
-	return codingagent.Terminal
+	return codingagent.Script
 }
 
 // Controls implements codingagent.Host.
@@ -108,6 +110,7 @@ func gateHooks(command []string) map[string][]codingagent.HookGroup {
 	}
 }
 
+// hook needs no shell, which on Windows could be bash or PowerShell.
 func hook(command []string) codingagent.Hook {
-	return codingagent.Hook{Type: "command", Command: hookjson.ShellLine(command)}
+	return codingagent.Hook{Type: "command", Command: command[0], Args: command[1:]}
 }

@@ -3,63 +3,58 @@ package claudecode
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/agentchat-go/agentchat/presets/codingagent"
-	"github.com/agentchat-go/agentchat/presets/hostfile"
 )
 
-// Settings implements codingagent.Host.
-func (Agent) Settings(place codingagent.Place) (codingagent.Settings, error) {
-	s := codingagent.Settings{ReadServers: readServers, Permissions: map[string][]string{}}
-	for _, tool := range codingagent.MailTools() {
-		s.Permissions["permissions/allow"] = append(s.Permissions["permissions/allow"], "mcp__"+codingagent.ServerName+"__"+tool)
-	}
-	if place.Scope == codingagent.Project {
-		s.HooksFile = filepath.Join(place.Root, ".claude", "settings.local.json")
-		s.ServersFile = filepath.Join(place.Root, ".mcp.json")
-		s.Permissions["enabledMcpjsonServers"] = []string{codingagent.ServerName}
-		return s, nil
-	}
+const toolPrefix = "mcp__" + codingagent.ServerName
+
+// Settings implements codingagent.Host. A project's server goes where `claude mcp add` puts it: in the user's
+// own file, under the repository's path. All worktrees load that, as they do the main checkout's hooks.
+func (Agent) Settings(scope codingagent.Scope, place codingagent.Place) ([]codingagent.Settings, error) {
 	dir, err := userFolder()
-	s.HooksFile = filepath.Join(dir, "settings.json")
+	var allowed []string
+	for _, tool := range codingagent.MailTools() {
+		allowed = append(allowed, toolPrefix+"__"+tool)
+	}
+	wanted := codingagent.Settings{
+		HooksFile:   filepath.Join(dir, "settings.json"),
+		ServersFile: stateFile(dir),
+		ReadServers: serversUnder(),
+		Permissions: map[string][]string{"permissions/allow": allowed},
+	}
+	if scope == codingagent.User {
+		return []codingagent.Settings{wanted}, err
+	}
+
+	wanted.HooksFile = localSettings(place.Main)
+	if runtime.GOOS == "windows" {
+		wanted.HooksFile = localSettings(place.Root) // a checkout's own file is loaded on every system
+	}
+	wanted.ReadServers = serversUnder("projects", projectKey(place))
+	all := []codingagent.Settings{wanted}
+	// People commit .mcp.json, and each worktree has its own.
+	for _, root := range place.Checkouts {
+		all = append(all, codingagent.Settings{
+			HooksFile:   localSettings(root),
+			ServersFile: filepath.Join(root, ".mcp.json"),
+			ReadServers: serversUnder(),
+			Permissions: map[string][]string{"permissions/allow": allowed, "enabledMcpjsonServers": {codingagent.ServerName}},
+			Unwanted:    true,
+		})
+	}
+	return all, err
+}
+
+func localSettings(root string) string { return filepath.Join(root, ".claude", "settings.local.json") }
+
+func projectKey(place codingagent.Place) string { return filepath.ToSlash(place.Repository) }
+
+// stateFile returns .claude.json, which lies beside the default folder and within any other.
+func stateFile(userFolder string) string {
 	if os.Getenv(folderVariable) == "" {
-		dir = filepath.Dir(dir)
+		return userFolder + ".json"
 	}
-	s.ServersFile = filepath.Join(dir, ".claude.json")
-	return s, err
-}
-
-// serverList is .mcp.json or .claude.json.
-type serverList struct{ *hostfile.Document }
-
-func readServers(path string) (codingagent.ServerList, error) {
-	d, err := hostfile.ReadDocument(path)
-	return serverList{d}, err
-}
-
-// serversKey is the object of servers in .mcp.json and .claude.json.
-const serversKey = "mcpServers"
-
-func (d serverList) Has() bool { return d.Find(serversKey, codingagent.ServerName) != nil }
-
-func (d serverList) LooksOurs() bool {
-	args := hostfile.Elements(d.Find(serversKey, codingagent.ServerName, "args"))
-	return len(args) > 0 && hostfile.IsString("mcp")(args[len(args)-1]) && d.Find(serversKey, codingagent.ServerName, "alwaysLoad") != nil
-}
-
-func (d serverList) Survey(theirs map[string]bool) { d.NoteExisting(theirs, serversKey) }
-
-func (d serverList) Put(command []string, theirs map[string]bool) {
-	if command == nil {
-		d.Drop(serversKey, codingagent.ServerName)
-		d.Prune(theirs, serversKey)
-		return
-	}
-	server := struct {
-		Type       string   `json:"type"`
-		Command    string   `json:"command"`
-		Args       []string `json:"args"`
-		AlwaysLoad bool     `json:"alwaysLoad"` // or the tools that a notice names hide behind a search
-	}{"stdio", command[0], command[1:], true}
-	d.Ensure(server, serversKey, codingagent.ServerName).Value = d.Encode(server, 2).Value
+	return filepath.Join(userFolder, ".claude.json")
 }

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,11 +36,14 @@ type userConfig struct {
 // their model and sign-in, because no flag keeps Codex from sending the AGENTS.md in theirs.
 func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 	config := userConfig{dir: l.UserDir(folderVariable, ".codex")}
-	path := filepath.Join(config.dir, "config.toml")
+	path := configIn(config.dir)
 	text, err := safefile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return config, err
 	}
+	// The machine's own config lies under the user's, and may be the one that names the provider.
+	system, _ := safefile.Read(configIn(systemFolder()))
+	_ = toml.Unmarshal(system, &config)
 	var kept map[string]any // passed on unread
 	if err := cmp.Or(toml.Unmarshal(text, &kept), toml.Unmarshal(text, &config)); err != nil {
 		return config, fmt.Errorf("%s is damaged (%w); repair it, since it names your model", path, err)
@@ -54,12 +58,13 @@ func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 			"cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id",
 		}, key) || key == "model_instructions_file"
 	})
+	anchorPaths(kept, config.dir)
 	private := l.Home.File("presets", "codex")
 	l.Setenv(folderVariable, private)
 	if text, err = toml.Marshal(kept); err != nil {
 		return config, err
 	}
-	if err := safefile.Write(filepath.Join(private, "config.toml"), text); err != nil {
+	if err := safefile.Write(configIn(private), text); err != nil {
 		return config, err
 	}
 	// Links, not copies: a refreshed token must reach the user's own file, or they are signed out.
@@ -69,6 +74,33 @@ func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 		}
 	}
 	return config, nil
+}
+
+// anchorPaths makes the paths in kept settings absolute, since Codex takes them from the folder of the file.
+func anchorPaths(kept map[string]any, dir string) {
+	anchor := func(table map[string]any, key string) {
+		if path, ok := table[key].(string); ok && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+			table[key] = filepath.Join(dir, path)
+		}
+	}
+	anchor(kept, "model_catalog_json")
+	providers, _ := kept["model_providers"].(map[string]any)
+	for _, provider := range providers {
+		table, _ := provider.(map[string]any)
+		// The command that prints a token is found, and run, in this folder.
+		if auth, ok := table["auth"].(map[string]any); ok && auth["command"] != nil {
+			auth["cwd"] = cmp.Or[any](auth["cwd"], ".")
+			anchor(auth, "cwd")
+		}
+	}
+}
+
+// checkConfig has Codex load its configuration. A fault there fails every other probe too, and would be blamed on them.
+func checkConfig(ctx context.Context, l *codingagent.Launch, config userConfig) error {
+	if _, err := l.Ask(ctx, "features", "list"); err != nil {
+		return fmt.Errorf("%s, or a file that it names, is refused by Codex: %w", configIn(config.dir), err)
+	}
+	return nil
 }
 
 // link makes to lead to from, if from exists. On Windows only a hard link needs no privilege.

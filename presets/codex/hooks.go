@@ -41,6 +41,7 @@ func (Agent) ReadEvent(stdin io.Reader) (codingagent.Event, error) {
 	e, err := dialect().Read(stdin)
 	e.InTurn = e.Kind == codingagent.Start && !e.Compacted // a session starts only with its first prompt
 	e.Unwakeable = e.Kind == codingagent.Halt              // once interrupted, it starts nothing from its queue
+	e.Toolless = err == nil && lacksServer(e.Dir)
 	return e, err
 }
 

@@ -24,6 +24,9 @@ func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, er
 	if err != nil {
 		return run.Advice{}, err
 	}
+	if err := checkConfig(ctx, l, config); err != nil {
+		return run.Advice{}, err
+	}
 	advice, err := c.checkSignIn(ctx, l, config)
 	if err != nil || !l.Profile.Confined() {
 		return advice, err
@@ -66,12 +69,12 @@ func (Agent) sandboxNeeds(ctx context.Context, l *codingagent.Launch) ([]string,
 	if runtime.GOOS == "windows" {
 		return nil, errors.New("it cannot be relied on to hide files on Windows; listen in WSL 2")
 	}
-	path, err := l.Ask(ctx, "sandbox", "--permission-profile=:read-only", "--", "/bin/sh", "-c", `printf %s "$PATH"`)
+	path, err := l.Ask(ctx, "sandbox", "--permission-profile=:read-only", "--", "/bin/sh", "-c", `printf '\n%s\n' "$PATH"`)
 	if err != nil {
 		return nil, fmt.Errorf("it does not start (%w); %s", err, codingagent.NamespaceRemedy)
 	}
 	installed := []string{paths.Real(l.Program[0])}
-	for _, dir := range filepath.SplitList(path) {
+	for _, dir := range strings.FieldsFunc(path, func(r rune) bool { return r == ':' || r == '\n' }) { // a wrapper may add lines
 		if filepath.Base(dir) == "codex-path" {
 			installed = append(installed, filepath.Dir(dir))
 		}
@@ -140,6 +143,11 @@ func (c Agent) confine(ctx context.Context, l *codingagent.Launch, config userCo
 	}
 	args = append(args, gateFlags(l.Gate)...)
 	installed, err := c.sandboxNeeds(ctx, l)
+	if err != nil {
+		if err := checkConfig(ctx, l, config); err != nil {
+			return nil, err
+		}
+	}
 	if err != nil && l.Profile == codingagent.Work {
 		return nil, codingagent.NoSandbox(c.Facts(), err.Error())
 	} else if err != nil {

@@ -42,6 +42,9 @@ type Event struct {
 	OurTool    bool  `json:"our_tool,omitempty"`   // of an AfterTool: it may have changed the tray
 	Unwakeable bool  `json:"unwakeable,omitempty"` // of a Halt: only a person can start the next turn
 
+	// Toolless says that the host runs our hooks in this folder, but will not have loaded our server.
+	Toolless bool `json:"-"`
+
 	Files  []string `json:"-"` // that an edit writes
 	Failed bool     `json:"-"` // of an AfterEdit or AfterTool, if the host tells
 

@@ -21,8 +21,10 @@ type Host interface {
 	// Controls returns the ways to watch and wake a session from outside its hooks.
 	Controls(s Session) Controls
 
-	// Settings says where the hooks and the MCP server go for a place.
-	Settings(place Place) (Settings, error)
+	// Settings says where the hooks and the MCP server go. A session in place.Root loads the first.
+	Settings(scope Scope, place Place) ([]Settings, error)
+	// Loading says whether a session in place.Root would load what is in settings.
+	Loading(settings Settings, place Place) Loading
 	// Hooks returns our entries for the hooks file, by event. Each runs command.
 	Hooks(command []string) map[string]HookGroup
 }
@@ -32,7 +34,7 @@ type Audience string
 
 // The audiences.
 const (
-	// Script has a job of its own, and its output would be spoilt by answering mail.
+	// Script is whatever is not known to be a person. It may have a job of its own, which mail would spoil.
 	Script Audience = "script"
 	// Terminal is a person at the host's terminal program.
 	Terminal Audience = "terminal"

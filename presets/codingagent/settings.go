@@ -11,13 +11,19 @@ const (
 	User    Scope = "user"
 )
 
-// Place is where hooks are wanted.
+// Place is a project's folders. Their paths hold no links, and are empty outside any project.
 type Place struct {
-	Scope Scope
-	Root  string // of a Project: the checkout, or else the folder
+	// Root is the checkout, or else the folder, that a command was given in.
+	Root string
+	// Main is the checkout that Root is a worktree of, or else Root.
+	Main string
+	// Repository is Main, or the bare repository that stands in its place.
+	Repository string
+	// Checkouts lists Main, Root and the other worktrees.
+	Checkouts []string
 }
 
-// Settings are a host's files for one Place.
+// Settings are a pair of a host's files: one for the hooks, and one for the server whose tools they name.
 type Settings struct {
 	HooksFile   string
 	ServersFile string
@@ -25,8 +31,16 @@ type Settings struct {
 	ReadServers func(path string) (ServerList, error)
 	// Permissions are the strings that lists in HooksFile need for our tools, by the list's path with slashes.
 	Permissions map[string][]string
-	// Advice, if any, is for whoever has just added the hooks.
-	Advice string
+	// Unwanted says that ours do not belong here. They are only looked for, and taken out.
+	Unwanted bool
+}
+
+// Loading is what a host makes of our hooks and server, once they are in its files.
+type Loading struct {
+	// Obstacle names a setting that switches either off, and how to mend that.
+	Obstacle string
+	// Pending names what the host will first ask its user for.
+	Pending string
 }
 
 // ServerList is where a host lists its MCP servers. In its methods, theirs names what was there before us.

@@ -1,10 +1,9 @@
 package hookjson
 
 import (
-	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -28,11 +27,11 @@ func (d Dialect) Entries(run codingagent.Hook) map[string]codingagent.HookGroup 
 	}
 }
 
-// ShellLine returns a command as one line for a shell.
-func ShellLine(command []string) string {
-	words := make([]string, len(command))
-	for i, word := range command {
-		words[i] = paths.Quote(filepath.ToSlash(word))
+// IsOurs reports whether a hook runs `hooks run` for a host, whichever copy of the program wrote it.
+func IsOurs(hook codingagent.Hook, host codingagent.Name) bool {
+	words := Words(hook)
+	if len(words) > 3 && words[1] == "--home" {
+		words = words[2:]
 	}
-	return strings.Join(words, " ")
+	return len(words) > 3 && slices.Equal(words[1:4], []string{"hooks", "run", string(host)})
 }

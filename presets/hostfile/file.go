@@ -3,11 +3,14 @@ package hostfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
@@ -75,10 +78,36 @@ func (f *File) Save() error {
 	if f.Gone {
 		return os.Remove(path)
 	}
-	if err := safefile.Write(path, append([]byte(f.mark), f.After...)); err != nil {
-		return fmt.Errorf("cannot write %s: %w", f.Path, err)
+	text := append([]byte(f.mark), f.After...)
+	err := safefile.WriteMode(path, text, f.mode)
+	// A file that is mounted by itself, as into a container, cannot be replaced, and its folder is often not ours.
+	if f.Existed && (errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)) {
+		err = overwrite(path, text)
 	}
-	return os.Chmod(path, f.mode)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.Path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return nil
+}
+
+// overwrite changes a file in place. It adds to the end first, so that a full disk leaves the old text whole.
+func overwrite(path string, text []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(text[min(size, int64(len(text))):]); err != nil {
+		return cmp.Or(file.Truncate(size), err)
+	}
+	if _, err := file.WriteAt(text, 0); err != nil {
+		return err
+	}
+	return cmp.Or(file.Truncate(int64(len(text))), file.Sync())
 }
 
 // Restore undoes Save.

@@ -29,6 +29,7 @@ func (d Doctor) Checks(ctx context.Context) []Check {
 	r := Examine(ctx, d.Home)
 	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
 	checks = append(checks, d.preflightChecks(ctx, r)...)
+	checks = append(checks, d.hookChecks(ctx)...)
 	checks = append(checks, r.serviceCheck(), r.pathCheck(), r.nodeLauncherCheck())
 	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck(), r.diskCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })

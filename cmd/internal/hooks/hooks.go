@@ -33,6 +33,9 @@ func Run(ctx context.Context, home paths.Home, host codingagent.Host, e codingag
 	if e.Kind == codingagent.Ignored {
 		return codingagent.Reply{}
 	}
+	if e.Toolless {
+		return withoutTools(ctx, home, e)
+	}
 	answer, err := reach[codingagent.Reply](ctx, home, host, eventRoute, request{e, choices})
 	if err != nil && e.Kind == codingagent.Start && !e.Subagent {
 		return codingagent.Reply{Warning: fmt.Sprintf("agentchat: this session will not hear of mail: %v", err)}
@@ -43,10 +46,23 @@ func Run(ctx context.Context, home paths.Home, host codingagent.Host, e codingag
 	return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e).And(answer)
 }
 
+// withoutTools leaves the mail to others, since the session could not answer it. Its edits still pass the gate.
+func withoutTools(ctx context.Context, home paths.Home, e codingagent.Event) codingagent.Reply {
+	if e.Kind != codingagent.Start || e.Subagent {
+		return Guard(ctx, home, cmp.Or(project.Inherited(home), e.Holder()), e)
+	}
+	return codingagent.Reply{Warning: fmt.Sprintf(
+		"agentchat: this session will not hear of mail, since it lacks the tools; run `%s` here, and restart it",
+		home.Command("hooks", "add", string(e.Host)))}
+}
+
 // Wait is the hook that a host leaves in the background. It reports whether to wake the session.
 // Without a person there the host would wait for it, so it returns at once.
 func Wait(ctx context.Context, home paths.Home, host codingagent.Host, e codingagent.Event, choices Choices) bool {
-	if _, run := listenerRun(); run != "" || e.Kind == codingagent.Ignored || e.Subagent || host.Audience(e) == codingagent.Script {
+	if _, run := listenerRun(); run != "" || host.Audience(e) == codingagent.Script {
+		return false
+	}
+	if e.Kind == codingagent.Ignored || e.Subagent || e.Toolless {
 		return false
 	}
 	wake, _ := reach[bool](ctx, home, host, waitRoute, request{e, choices})

@@ -42,6 +42,9 @@ func TestAnOpenSessionServesItsMailUntilItIsKilled(t *testing.T) {
 		term.enter("tidy the garden")
 		w.awaitHeard("tidy the garden")
 		wantText(t, "the first request", w.model.last(), "You are @ada on AgentChat", "project web")
+		if status := w.in(dir, testkit.Binary(t), "hooks", "status"); strings.Contains(status, "pending") || strings.Contains(status, "problem") {
+			t.Errorf("the hooks run, but status says:\n%s", status)
+		}
 		w.send(w.peer, "marker-words")
 		w.session(api.ActivityWorking, true, 1)
 		asked := len(w.model.heard())
@@ -155,7 +158,8 @@ func TestASessionThatWasQuitIsNotWoken(t *testing.T) {
 
 func TestAScriptsRunIsLeftToItsJob(t *testing.T) {
 	eachPreset(t, func(t *testing.T, w *world) {
-		argv := []string{"claude", "-p", "hello"}
+		// As when the script was started from a session in the desktop app.
+		argv := []string{"CLAUDE_CODE_ENTRYPOINT=claude-desktop", "timeout", "120", "claude", "-p", "hello"}
 		if w.preset == codex {
 			argv = []string{"codex", "exec", "--dangerously-bypass-hook-trust", "hello"}
 		}
@@ -168,4 +172,54 @@ func TestAScriptsRunIsLeftToItsJob(t *testing.T) {
 			wantText(t, "the tools", w.model.last(), "mcp__agentchat__agentchat_decide")
 		}
 	})
+}
+
+func TestAWorktreeHasTheHooksOnlyTogetherWithTheTools(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		dir, tree := w.addHooks(), w.Path("tree")
+		w.in(dir, "git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-q", "--allow-empty", "-m", "first")
+		w.in(dir, "git", "worktree", "add", "-q", tree)
+		greeted := func() bool {
+			argv := []string{"claude", "-p", "hello"}
+			if w.preset == codex {
+				argv = []string{"codex", "exec", "--dangerously-bypass-hook-trust", "hello"}
+			}
+			w.in(tree, argv...)
+			terminal{w}.kill()
+			return strings.Contains(w.model.last(), "You are @ada on AgentChat")
+		}
+		if w.preset == codex {
+			// With such a folder, Codex takes the main checkout's hooks, but not its servers.
+			w.Write("tree/.codex/rules/default.rules", "")
+			if greeted() {
+				t.Error("a session without the tools was told of them")
+			}
+			w.in(tree, testkit.Binary(t), "--home", w.home, "hooks", "add", codex)
+		}
+		if !greeted() {
+			t.Error("the hooks did not run")
+		}
+		if w.preset == codex { // which starts a turn without waiting for them
+			wantText(t, "the servers", w.in(tree, "codex", "mcp", "list"), "agentchat")
+		} else {
+			wantText(t, "the tools", w.model.last(), "mcp__agentchat__agentchat_decide")
+		}
+	})
+}
+
+func TestASettingsFileMayBeMountedByItself(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, claudeCode)
+	const before = `{"theme": "dark"}`
+	w.Write("outside.json", before)
+	w.Write(".claude.json", "")
+	mounted := func(verb string) string {
+		const script = `mount --bind outside.json .claude.json && exec "$@"`
+		w.in(w.Dir, "unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", testkit.Binary(t), "hooks", verb, claudeCode, "--scope", "user")
+		return w.Read("outside.json")
+	}
+	wantText(t, "the file", mounted("add"), "dark", "mcpServers")
+	if after := mounted("remove"); after != before {
+		t.Errorf("remove left %s", after)
+	}
 }

@@ -137,3 +137,73 @@ func TestAnswerOffersOnlyTheseBuiltInTools(t *testing.T) {
 		}
 	})
 }
+
+func TestAWrapperMayPrintLinesOfItsOwn(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		for _, program := range []string{"claude", "codex"} {
+			w.Write("bin/"+program, "#!/bin/sh\necho 'Now using node v0.1.2 {lts}'\nprintf 'Starting... '\n"+installed(program)+` "$@" && echo Bye`)
+			w.must(os.Chmod(w.Path("bin", program), 0o700))
+		}
+		w.putFirstOnPath(w.Path("bin"))
+		w.Write(".claude/settings.json", "\n")
+		w.model.play(named("shell", w.shell("echo $((6*7))")))
+		w.listen("--profile", "work")
+		w.nextGoodRun()
+		wantText(t, "the shell's answer", w.model.result(t, "shell"), "42")
+	})
+}
+
+func TestCodexFindsTheFilesThatItsConfigNames(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, codex)
+	w.configureCodex(`model_catalog_json = "catalog.json"`, `auth = {command = "./token"}`)
+	w.Write(".codex/config.toml", strings.Replace(w.Read(".codex/config.toml"), "env_key", "#", 1))
+	w.Write(".codex/token", "#!/bin/sh\ntouch asked\necho sk-token\n")
+	w.must(os.Chmod(w.Path(".codex", "token"), 0o700))
+	for _, profile := range []string{"answer", "work", "own"} {
+		refusal := w.Fail(w.listenArgs("--profile", profile)...)
+		if wantText(t, "a missing catalog", refusal, w.Path(".codex", "config.toml"), "No such file"); strings.Contains(refusal, "bubblewrap") {
+			t.Errorf("the sandbox got the blame: %s", refusal)
+		}
+	}
+
+	w.in(w.Dir, "sh", "-c", "codex debug models --bundled >.codex/catalog.json")
+	w.Write("ada-workdir/note.txt", "marker-note")
+	w.model.play(named("read", w.read("note.txt")))
+	w.listen()
+	w.nextGoodRun()
+	wantText(t, "the work folder's file", w.model.result(t, "read"), "marker-note")
+	if !exists(w.Path(".codex", "asked")) {
+		t.Error("the provider's token command did not run in the user's folder")
+	}
+}
+
+func TestRunsOutlastAnUpgradeThatDeletesTheListenersFile(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		install := func(version string) {
+			const script = `mkdir -p bin "$1" && cp "$0" "$1" && ln -sf "$PWD/$1/agentchat" bin/agentchat`
+			w.in(w.Dir, "sh", "-c", script, testkit.Binary(t), version)
+		}
+		install("v1")
+		w.putFirstOnPath(w.Path("bin"))
+		w.dismiss()
+		dir := w.Path("checkout")
+		w.in(w.Dir, "git", "init", "-q", dir)
+		w.share(dir) // so that the run needs the gate as well as the bridge
+		cmd := w.Command(w.listenArgs("--profile", "work", "--workdir", dir)...)
+		cmd.Path = w.Path("bin", "agentchat")
+		w.running = testkit.Start(t, cmd)
+		w.running.Await("connected")
+
+		install("v2")
+		w.must(os.RemoveAll(w.Path("v1")))
+		w.model.play(w.answer(w.chat, "Aardvark.")...)
+		w.send(w.peer, "Still there?")
+		w.nextGoodRun()
+		w.awaitAnswer("Aardvark.")
+
+		w.must(os.RemoveAll(w.Path("v2")))
+		w.send(w.peer, "And now?")
+		wantText(t, "a run with no program left", w.nextRun().Detail, "v1/agentchat is gone")
+	})
+}

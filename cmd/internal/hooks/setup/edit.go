@@ -3,7 +3,7 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/hookjson"
 	"github.com/agentchat-go/agentchat/presets/hostfile"
 )
 
@@ -23,24 +24,116 @@ const (
 	theirFolder = "folder"
 )
 
-// edit is a change to a target's two files. Neither is written unless both can be.
+// edit is a change to one pair of files.
 type edit struct {
-	Target
+	codingagent.Settings
+	target   Target
 	settings *hostfile.Document
 	servers  codingagent.ServerList
 
 	theirs     map[string]bool
+	record     record
 	recordPath string
 	recorded   bool
 }
 
-func (t Target) open() (e *edit, err error) {
-	e = &edit{Target: t, theirs: map[string]bool{}}
-	if e.settings, err = hostfile.ReadDocument(t.HooksFile); err != nil {
+// open leaves unread the files of an unwanted pair that cannot be parsed. The host does not load those either.
+func (t Target) open(pair codingagent.Settings) (*edit, error) {
+	e := &edit{Settings: pair, target: t, theirs: map[string]bool{}}
+	settings, err := hostfile.ReadDocument(pair.HooksFile)
+	servers, serversErr := pair.ReadServers(pair.ServersFile)
+	if err = cmp.Or(err, serversErr); err == nil {
+		e.settings, e.servers = settings, servers
+	} else if !pair.Unwanted {
 		return nil, err
 	}
-	e.servers, err = t.layout.ReadServers(t.ServersFile)
-	return e, cmp.Or(err, e.readRecord())
+	return e, e.readRecord()
+}
+
+// holdsOurs reports whether Add wrote to this pair, rather than to another with the same hooks file.
+func (e *edit) holdsOurs() bool {
+	switch {
+	case e.settings == nil:
+		return false
+	case !e.Unwanted:
+		return e.recorded || e.installed()
+	case e.recorded:
+		return e.record.ServersFile == ""
+	}
+	return e.installed() && (e.servers.LooksOurs() || e.HooksFile != e.target.HooksFile)
+}
+
+func (e *edit) add(b *batch, result *Result, command, flags []string) error {
+	if ourServerRemains := e.recorded && e.servers.Has() && !e.keepsServer(); !e.installed() && !ourServerRemains {
+		e.theirs = e.survey()
+	}
+	if !e.servers.Has() {
+		delete(e.theirs, theirServer)
+	}
+	e.putHooks(e.target.hooks(command, flags))
+	files, err := e.render(append(slices.Clip(command), "mcp"))
+	if err != nil {
+		return err
+	}
+	result.TheirServer = e.keepsServer()
+	// The record and the server go first, so that a crash leaves no hooks that lack either.
+	if err := e.saveRecord(b, true); err != nil {
+		return err
+	}
+	for _, f := range slices.Backward(files) {
+		if f.Changed() && e.target.committed(f.Path) {
+			return fmt.Errorf("git tracks %s, and the entries name paths on this machine, so nothing was changed; "+
+				"say --scope user", f.Path)
+		}
+		if err := e.target.exclude(b, f.Path, true); err != nil {
+			return err
+		}
+		if err := b.save(f); err != nil {
+			return err
+		}
+		if f.Changed() {
+			result.Written = slices.Insert(result.Written, 0, f.Path)
+		}
+	}
+	return nil
+}
+
+func (e *edit) remove(b *batch, result *Result) error {
+	if !e.holdsOurs() {
+		return nil
+	}
+	e.putHooks(nil)
+	files, err := e.render(nil)
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if f.Changed() {
+			result.Cleared = append(result.Cleared, f.Path)
+		}
+		if err := b.save(f); err != nil {
+			return err
+		}
+		if err := e.target.exclude(b, f.Path, false); err != nil {
+			return err
+		}
+	}
+	e.removeOurFolder()
+	return e.saveRecord(b, false)
+}
+
+// render puts in the server with this command, or with none takes it out. It returns the hooks' file and the server's.
+func (e *edit) render(server []string) ([]*hostfile.File, error) {
+	theirs := e.keepsServer()
+	if !theirs {
+		e.servers.Put(server, e.theirs)
+	}
+	settings, err := e.settings.Render(e.theirs)
+	if theirs {
+		return []*hostfile.File{settings}, err
+	}
+	servers, serversErr := e.servers.Render(e.theirs)
+	return []*hostfile.File{settings, servers}, cmp.Or(err, serversErr)
 }
 
 func (e *edit) events() []string { return e.settings.Names("hooks") }
@@ -50,10 +143,10 @@ func (e *edit) installed() bool {
 }
 
 // commands lists ours for an event.
-func (e *edit) commands(event string) (found []string) {
+func (e *edit) commands(event string) (found [][]string) {
 	for _, g := range hostfile.Elements(e.settings.Find("hooks", event)) {
 		for _, h := range hostfile.Elements(g.Find("/hooks")) {
-			if command, ours := e.ourCommand(h.Pack()); ours {
+			if command := e.ourCommand(h); command != nil {
 				found = append(found, command)
 			}
 		}
@@ -61,12 +154,19 @@ func (e *edit) commands(event string) (found []string) {
 	return found
 }
 
-func (e *edit) hasServer() bool { return e.servers.Has() }
+// ourCommand returns nil for a hook that is not ours.
+func (e *edit) ourCommand(entry hujson.Value) []string {
+	var hook codingagent.Hook
+	if _ = json.Unmarshal(entry.Pack(), &hook); !hookjson.IsOurs(hook, e.target.Host) {
+		return nil
+	}
+	return hookjson.Words(hook)
+}
 
 // keepsServer reports whether the server of our name is somebody else's. The record alone cannot say:
 // it is lost when the project moves, and the server may have been replaced since.
 func (e *edit) keepsServer() bool {
-	return e.hasServer() && (e.theirs[theirServer] || !e.servers.LooksOurs())
+	return e.servers.Has() && (e.theirs[theirServer] || !e.servers.LooksOurs())
 }
 
 func (e *edit) survey() map[string]bool {
@@ -74,14 +174,14 @@ func (e *edit) survey() map[string]bool {
 	if _, err := os.Stat(filepath.Dir(e.HooksFile)); err == nil {
 		theirs[theirFolder] = true
 	}
-	if e.hasServer() {
+	if e.servers.Has() && !e.servers.LooksOurs() {
 		theirs[theirServer] = true
 	}
 	e.servers.Survey(theirs)
-	for _, event := range e.ourEvents() {
+	for _, event := range e.target.ourEvents() {
 		e.settings.NoteExisting(theirs, "hooks", event)
 	}
-	for list, values := range e.layout.Permissions {
+	for list, values := range e.Permissions {
 		path := strings.Split(list, "/")
 		e.settings.NoteExisting(theirs, path...)
 		for _, value := range values {
@@ -109,7 +209,8 @@ func (e *edit) putHooks(wanted map[string]codingagent.HookGroup) {
 				return false
 			}
 			handlers := g.Find("/hooks")
-			return hostfile.DropElements(handlers, func(h hujson.Value) bool { _, ours := e.ourCommand(h.Pack()); return ours }) && len(hostfile.Elements(handlers)) == 0
+			ours := func(h hujson.Value) bool { return e.ourCommand(h) != nil }
+			return hostfile.DropElements(handlers, ours) && len(hostfile.Elements(handlers)) == 0
 		})
 		if needed && !placed {
 			e.settings.AddElement(want, "hooks", event)
@@ -122,7 +223,7 @@ func (e *edit) putHooks(wanted map[string]codingagent.HookGroup) {
 	if !e.recorded && e.keepsServer() {
 		return // nothing says that its permissions came from us
 	}
-	permissions := e.layout.Permissions
+	permissions := e.Permissions
 	for _, list := range slices.Sorted(maps.Keys(permissions)) {
 		path := strings.Split(list, "/")
 		for _, value := range permissions[list] {
@@ -134,43 +235,6 @@ func (e *edit) putHooks(wanted map[string]codingagent.HookGroup) {
 		}
 		e.settings.Prune(e.theirs, path...)
 	}
-}
-
-func (e *edit) putServer(command []string) {
-	if !e.keepsServer() {
-		e.servers.Put(command, e.theirs)
-	}
-}
-
-func (e *edit) files() ([]*hostfile.File, error) {
-	settings, err := e.settings.Render(e.theirs)
-	servers, serversErr := e.servers.Render(e.theirs)
-	return []*hostfile.File{settings, servers}, cmp.Or(err, serversErr)
-}
-
-func (e *edit) check() error {
-	_, err := e.files()
-	return err
-}
-
-func (e *edit) save() (Result, error) {
-	files, err := e.files()
-	if err != nil {
-		return Result{}, err
-	}
-	files = slices.DeleteFunc(files, func(f *hostfile.File) bool { return !f.Changed() })
-	result := Result{TheirServer: e.keepsServer()}
-	for i, f := range files {
-		if err := f.Save(); err != nil {
-			for _, saved := range files[:i] {
-				err = errors.Join(err, saved.Restore())
-			}
-			e.removeOurFolder()
-			return Result{}, err
-		}
-		result.Changed = append(result.Changed, f.Path)
-	}
-	return result, nil
 }
 
 func (e *edit) removeOurFolder() {

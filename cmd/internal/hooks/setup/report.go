@@ -57,6 +57,8 @@ func (r Report) String() string {
 		}
 		if s.Problem != "" {
 			row("", "problem", s.Problem)
+		} else if s.Pending != "" {
+			row("", "pending", s.Pending)
 		}
 	}
 	for _, open := range r.Sessions {

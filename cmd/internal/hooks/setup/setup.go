@@ -3,68 +3,44 @@
 package setup
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
-	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
-// Target is one host's settings in one scope.
+// Target is one host's settings in one scope. Its files are those that a session in the current folder loads.
 type Target struct {
 	Host        codingagent.Name  `json:"host"`
 	Scope       codingagent.Scope `json:"scope"`
 	HooksFile   string            `json:"hooks_file"`
 	ServersFile string            `json:"servers_file"`
 
-	host   codingagent.Host
-	layout codingagent.Settings
+	host  codingagent.Host
+	place codingagent.Place
+	pairs []codingagent.Settings
 }
 
-var errUserFolder = errors.New("settings in your home folder reach every session; go to a project's folder, or say --scope user")
-
-// Find returns a target. The project is the checkout around the current folder, or else that folder.
+// Find returns the target for the current folder.
 func Find(host codingagent.Host, scope codingagent.Scope) (Target, error) {
-	place, err := findPlace(scope)
+	place, err := findPlace()
+	if err != nil && scope == codingagent.Project {
+		return Target{}, err
+	}
+	pairs, err := host.Settings(scope, place)
 	if err != nil {
 		return Target{}, err
 	}
-	layout, err := host.Settings(place)
-	return Target{host.Facts().Name, scope, layout.HooksFile, layout.ServersFile, host, layout}, err
+	return Target{host.Facts().Name, scope, pairs[0].HooksFile, pairs[0].ServersFile, host, place, pairs}, nil
 }
-
-func findPlace(scope codingagent.Scope) (place codingagent.Place, err error) {
-	if place.Scope = scope; scope == codingagent.User {
-		return place, nil
-	}
-	user, _ := os.UserHomeDir()
-	place.Root, err = os.Getwd()
-	if c, findErr := checkout.Find("."); findErr == nil && c.Root != paths.Real(user) {
-		place.Root = c.Root
-	}
-	if paths.Real(place.Root) == paths.Real(user) {
-		return place, errUserFolder
-	}
-	return place, err
-}
-
-// Advice returns what else the host needs of whoever adds the hooks, if anything.
-func (t Target) Advice() string { return t.layout.Advice }
 
 // Result says what Add or Remove did.
 type Result struct {
-	Changed []string // files
+	Written []string // files that have ours anew
+	Cleared []string // files that no longer have them
 	// TheirServer says that the host had an MCP server of our name already, which was left alone.
 	TheirServer bool
 }
@@ -79,93 +55,45 @@ func (t Target) Add(home paths.Home, choices hooks.Choices) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	e, err := t.open()
-	if err != nil {
-		return Result{}, err
-	}
-	if ourServerRemains := e.recorded && e.hasServer() && !e.keepsServer(); !e.installed() && !ourServerRemains {
-		e.theirs = e.survey()
-	}
-	e.putHooks(t.hooks(command, flags))
-	e.putServer(append(command, "mcp"))
-	if err := e.check(); err != nil {
-		return Result{}, err
-	}
-	if err := safefile.WriteJSON(e.recordPath, record{recordVersion, slices.Sorted(maps.Keys(e.theirs))}); err != nil {
-		return Result{}, err
-	}
-	return e.save()
+	return t.change(func(e *edit, b *batch, result *Result) error {
+		if !e.Unwanted {
+			return e.add(b, result, command, flags)
+		}
+		if e.holdsOurs() && t.committed(e.ServersFile) {
+			e.theirs[theirServer] = true // it is the repository's by now, and the one that we add overrides it
+		}
+		return e.remove(b, result)
+	})
 }
 
 // Remove undoes Add.
-func (t Target) Remove() (Result, error) {
-	e, err := t.open()
-	if err != nil || !e.installed() && !e.recorded {
-		return Result{}, err
-	}
-	e.putHooks(nil)
-	e.putServer(nil)
-	if err := e.check(); err != nil {
-		return Result{}, err
-	}
-	result, err := e.save()
-	if err != nil {
-		return result, err
-	}
-	e.removeOurFolder()
-	return result, safefile.Remove(e.recordPath)
-}
+func (t Target) Remove() (Result, error) { return t.change((*edit).remove) }
 
-// Status is what a target holds of ours.
-type Status struct {
-	Target
-	Installed bool   `json:"installed"`
-	Command   string `json:"command,omitempty"`
-	Problem   string `json:"problem,omitempty"`
-}
-
-// Status reads the target, and checks it against the other scope, since a host runs the hooks of both.
-func (t Target) Status() Status {
-	status, otherScope := t.ownStatus(), codingagent.User
-	if t.Scope == codingagent.User {
-		otherScope = codingagent.Project
-	}
-	other, err := Find(t.host, otherScope)
-	if err != nil || !status.Installed || status.Problem != "" {
-		return status
-	}
-	if command := other.ownStatus().Command; command != "" && command != status.Command {
-		status.Problem = fmt.Sprintf("%s has our hooks too, with another home, program or flags, and a session here runs both; add them alike, or run `%s`",
-			other.HooksFile, paths.Command("hooks", "remove", string(t.Host), "--scope", string(otherScope)))
-	}
-	return status
-}
-
-func (t Target) ownStatus() Status {
-	e, err := t.open()
-	if err != nil {
-		return Status{Target: t, Problem: err.Error()}
-	}
-	status := Status{Target: t, Installed: e.installed()}
-	if !status.Installed {
-		return status
-	}
-	again := "; run `" + paths.Command("hooks", "add", string(t.Host), "--scope", string(t.Scope)) + "` again"
-	for _, event := range t.ourEvents() {
-		commands := e.commands(event)
-		if len(commands) == 0 {
-			status.Problem = "the hook for " + event + " is missing" + again
-		} else {
-			status.Command = cmp.Or(status.Command, commands[0])
+// change applies an action to each pair of files, and leaves all as they were if it fails for one.
+// The unwanted pairs go first, since one may share its hooks file with a wanted one.
+func (t Target) change(action func(*edit, *batch, *Result) error) (Result, error) {
+	var b batch
+	var result Result
+	for _, pair := range slices.Backward(t.pairs) {
+		e, err := t.open(pair)
+		if err == nil {
+			err = action(e, &b, &result)
+		}
+		if err != nil {
+			return Result{}, errors.Join(err, b.undo())
 		}
 	}
-	if _, err := exec.LookPath(programOf(status.Command)); err != nil {
-		status.Problem = "the program that they run is gone" + again
-	} else if !e.hasServer() {
-		status.Problem = "the MCP server is not registered" + again
-	}
-	return status
+	result.Cleared = slices.DeleteFunc(result.Cleared, func(path string) bool { return slices.Contains(result.Written, path) })
+	return result, nil
 }
+
+// hooks returns ours, by event.
+func (t Target) hooks(command, flags []string) map[string]codingagent.HookGroup {
+	return t.host.Hooks(slices.Concat(command, []string{"hooks", "run", string(t.Host)}, flags))
+}
+
+// ourEvents lists the events that we have hooks for.
+func (t Target) ourEvents() []string { return slices.Sorted(maps.Keys(t.hooks(nil, nil))) }
 
 // commandFor returns the start of a command line that acts on home. It names the program by its whole path, since a host
 // may have another PATH. It names a default home not at all, so that each session can choose with AGENTCHAT_HOME.
@@ -178,32 +106,4 @@ func commandFor(home paths.Home) ([]string, error) {
 		return []string{self}, nil
 	}
 	return []string{self, "--home", string(home)}, nil
-}
-
-// record lists what was there before Add and looks like its work, such as an empty list or the same permission.
-type record struct {
-	Version int      `json:"version"`
-	Theirs  []string `json:"theirs"`
-}
-
-const recordVersion = 1
-
-// readRecord is outside any home, because Remove may be given another than Add was.
-func (e *edit) readRecord() error {
-	dir, err := paths.AgentLocks()
-	if err != nil {
-		return err
-	}
-	e.recordPath = filepath.Join(dir, "hooks", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.HooksFile))))
-	var saved record
-	if err := safefile.ReadJSON(e.recordPath, &saved); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("%w; delete it", err)
-	}
-	for _, name := range saved.Theirs {
-		e.theirs[name] = true
-	}
-	e.recorded = true
-	return safefile.CheckVersion(e.recordPath, saved.Version, recordVersion)
 }

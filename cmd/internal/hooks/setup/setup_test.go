@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/presets/claudecode"
 	"github.com/agentchat-go/agentchat/presets/codex"
@@ -24,12 +25,13 @@ type tree map[string]string
 // inProject makes a project of these files the current folder, and returns its target for a host.
 func inProject(t *testing.T, host codingagent.Host, files tree) Target {
 	t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir())
-	t.Setenv("CLAUDE_CONFIG_DIR", t.TempDir())
 	t.Setenv("CODEX_HOME", t.TempDir())
-	t.Chdir(t.TempDir())
+	dir := paths.Real(t.TempDir())
+	t.Chdir(dir)
+	t.Setenv("CLAUDE_CONFIG_DIR", dir) // so that a snapshot has .claude.json
 	for name, text := range files {
 		_ = os.MkdirAll(filepath.Dir(name), 0o700)
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+		if err := os.WriteFile(name, []byte(strings.ReplaceAll(text, "ROOT", filepath.ToSlash(dir))), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -53,18 +55,21 @@ func snapshot() tree {
 
 const claudeSettings, codexHooks, codexSettings = ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"
 
+const claudeState, theirClaudeServer = ".claude.json", `{"projects":{"ROOT":{"mcpServers":{"agentchat":{"url":"u"}}}}}`
+
 func TestRemoveUndoesAddToTheByte(t *testing.T) {
 	for name, files := range map[string]tree{
 		"nothing": {},
-		"empty":   {claudeSettings: `{"hooks":{"Stop":[]},"permissions":{}}`, ".mcp.json": "{}", codexHooks: "{}\n", codexSettings: ""},
+		"empty":   {claudeSettings: `{"hooks":{"Stop":[]},"permissions":{}}`, claudeState: `{"projects":{"ROOT":{"mcpServers":{}}}}`, codexHooks: "{}\n", codexSettings: ""},
 		"in use": {
 			claudeSettings: "{\n\t\"z\": 1.50,\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"command\": \"say <done>\"}]}], \"Other\": []},\n" +
 				"\t\"permissions\": {\"allow\": [\"mcp__agentchat__agentchat_inbox\" ]}\n}",
-			".mcp.json":   `{"mcpServers": {"other": {"command": "x"}}}`,
+			claudeState:   `{"mcpServers": {"other": {"command": "x"}}, "projects": {"/other": {}}}`,
+			".mcp.json":   "{ // damaged",
 			codexSettings: "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'x' # no final line break",
 		},
 		"from Windows": {claudeSettings: "\uFEFF{\r\n    \"a\": \"\\u00e9\"\r\n}\r\n", codexSettings: "\uFEFFmodel = 'x'\r\n"},
-		"their server": {".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"},
+		"their server": {claudeState: theirClaudeServer, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"},
 	} {
 		for _, host := range presets.Hosts() {
 			t.Run(name+"/"+string(host.Facts().Name), func(t *testing.T) {
@@ -79,14 +84,14 @@ func TestRemoveUndoesAddToTheByte(t *testing.T) {
 				}
 				add(hooks.Choices{WakeBypass: true})
 				add(hooks.Choices{})
-				if again := add(hooks.Choices{}); len(again.Changed) > 0 || again.TheirServer != (name == "their server") {
+				if again := add(hooks.Choices{}); len(again.Written) > 0 || again.TheirServer != (name == "their server") {
 					t.Errorf("adding again gave %+v", again)
 				}
 				text, _ := os.ReadFile(target.HooksFile)
 				if !json.Valid([]byte(strings.TrimPrefix(string(text), "\uFEFF"))) || strings.Contains(string(text), "wake-bypass") {
 					t.Errorf("wrote %s", text)
 				}
-				if approves := strings.Contains(string(text), "enabledMcpjsonServers"); approves != (host == claudeHost && name != "their server") {
+				if approves := strings.Contains(string(text), "mcp__agentchat__agentchat_lock"); approves != (host == claudeHost && name != "their server") {
 					t.Errorf("approves the server: %v", approves)
 				}
 				if _, err := target.Remove(); err != nil {
@@ -105,7 +110,7 @@ func TestAFileThatCannotBeChangedSafelyStopsEverything(t *testing.T) {
 		{claudeSettings, "{\n// mine\n}", "not valid JSON at line 2"},
 		{claudeSettings, `{"hooks": []}`, `"hooks" that is not an object`},
 		{claudeSettings, `{"permissions": {"allow": "all"}}`, `"permissions.allow" that is not a list`},
-		{".mcp.json", "[]", "does not hold a JSON object"},
+		{claudeState, "[]", "does not hold a JSON object"},
 		{codexSettings, "\nmodel = ", "not valid TOML at line 2"},
 		{codexSettings, "mcp_servers = {}", "cannot be changed safely"},
 	} {
@@ -145,7 +150,7 @@ func TestLaterChangesOutlastRemove(t *testing.T) {
 }
 
 func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
-	theirs := tree{".mcp.json": `{"mcpServers":{"agentchat":{"url":"u"}}}`, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
+	theirs := tree{claudeState: theirClaudeServer, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
 	for _, host := range presets.Hosts() {
 		for _, files := range []tree{theirs, {}} {
 			target := inProject(t, host, files)
@@ -163,8 +168,8 @@ func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
 }
 
 func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
-	const theirs = `{"mcpServers":{"agentchat":{"url":"u"}}}`
 	target := inProject(t, claudeHost, nil)
+	theirs := strings.ReplaceAll(theirClaudeServer, "ROOT", filepath.ToSlash(target.place.Root))
 	mustAdd(t, target)
 	_ = os.WriteFile(target.ServersFile, []byte(theirs), 0o600)
 	mustAdd(t, target)
@@ -190,10 +195,10 @@ func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
 }
 
 func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
-	for _, files := range []tree{{}, {claudeSettings: "{ }"}} {
+	for _, files := range []tree{{}, {claudeState: "{ }"}} {
 		target := inProject(t, claudeHost, files)
 		// Not even root can write this: the temporary file's name is too long.
-		target.ServersFile = filepath.Join(filepath.Dir(target.ServersFile), strings.Repeat("x", 250))
+		target.pairs[0].HooksFile = filepath.Join(filepath.Dir(target.HooksFile), strings.Repeat("x", 250))
 		before := snapshot()
 		if _, err := target.Add("/home", hooks.Choices{}); err == nil || !cmp.Equal(before, snapshot()) {
 			t.Errorf("%v, and left %v", err, snapshot())
@@ -203,7 +208,7 @@ func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
 
 func TestALinkToNothingIsNotReplaced(t *testing.T) {
 	target := inProject(t, claudeHost, nil)
-	if err := os.Symlink("dotfiles/mcp.json", ".mcp.json"); err != nil {
+	if err := os.Symlink("dotfiles/claude.json", claudeState); err != nil {
 		t.Fatal(err)
 	}
 	before := snapshot()
