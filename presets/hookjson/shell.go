@@ -28,14 +28,14 @@ func ShellLine(command []string) string {
 
 // powerShellLine starts with the call operator, without which a quoted program is only a string.
 func powerShellLine(command []string) string {
-	line := "&"
+	words := []string{"&"}
 	for _, word := range command {
 		for _, quote := range powerShellQuotes {
 			word = strings.ReplaceAll(word, string(quote), string(quote)+string(quote))
 		}
-		line += " '" + word + "'"
+		words = append(words, "'"+word+"'")
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 // Words returns the command that a hook runs, in whichever form it is written.
