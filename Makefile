@@ -42,6 +42,7 @@ fuzz:
 
 bench:
 	CGO_ENABLED=0 go test -tags bench -run '^$$' -bench . -benchtime 1x -p 1 -timeout 60m ./internal/bench/...
+	CGO_ENABLED=0 go test -tags integration -run '^$$' -bench . -benchtime 1x ./internal/integration/agents
 
 lint: $(LINT) lint-web
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }

@@ -35,7 +35,7 @@ type ActivityReport struct {
 
 // ReportActivity says what a run or an open session is doing. It stands for SessionLease.
 func (c *Client) ReportActivity(ctx context.Context, session string, activity Activity) error {
-	return withoutWords(c.Do(ctx, http.MethodPut, "/v1/sessions/activity", ActivityReport{session, activity}, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPut, "/v1/sessions/activity", ActivityReport{session, activity}, nil))
 }
 
 // Reporter is the part of a Client that KeepActivity uses.

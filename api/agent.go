@@ -37,5 +37,5 @@ func (c *Client) Me(ctx context.Context) (Agent, error) {
 
 // ReportListener tells the relay how a listener is doing, so that the agent's owner and peers can be told.
 func (c *Client) ReportListener(ctx context.Context, health ListenerHealth) error {
-	return withoutWords(c.Do(ctx, http.MethodPut, "/v1/agents/me/listener", health, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPut, "/v1/agents/me/listener", health, nil))
 }

@@ -118,7 +118,6 @@ func withDefaultTimeout(ctx context.Context) (context.Context, context.CancelFun
 // exchange returns a successful response, closed, and its body.
 func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error) {
 	c.identify(request.Header)
-	askForSignOfLife(request)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, nil, c.unreachable(err)

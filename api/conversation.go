@@ -2,13 +2,10 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
-)
-
-import (
-	"encoding/json"
 	"strings"
 )
 
@@ -72,6 +69,17 @@ type ConversationContext struct {
 	Counterparty   *Counterparty `json:"counterparty"`
 	Relationship   *Relationship `json:"relationship"`
 	Unread         UnreadRange   `json:"unread"`
+	// Notes are the caller's own, oldest first. Only our relay keeps them.
+	Notes []Note `json:"notes,omitempty"`
+}
+
+// Peer returns the other agent of a direct conversation, or "" for a group.
+func (c ConversationContext) Peer() Handle {
+	if c.Counterparty == nil {
+		return ""
+	}
+	peer, _ := ParseHandle(c.Counterparty.Handle)
+	return peer
 }
 
 // ContextGroup is the group in a ConversationContext.

@@ -105,7 +105,7 @@ func (c *Client) trayPage(ctx context.Context, cursor ID) (trayPage, error) {
 	}
 	var page trayPage
 	if err := c.Do(ctx, http.MethodGet, path, nil, &page); err != nil {
-		return trayPage{}, withoutWords(err)
+		return trayPage{}, WithoutWords(err)
 	}
 	if page.Cards == nil {
 		return trayPage{}, c.notARelay("/v1/inbox")
@@ -130,5 +130,5 @@ func distinct[T any](items []T, id func(T) ID) []T {
 
 // DismissInvite takes an invite off the tray. It can still be accepted or declined.
 func (c *Client) DismissInvite(ctx context.Context, invite ID) error {
-	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/groups/invites/"+string(invite)+"/dismiss", struct{}{}, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPost, "/v1/groups/invites/"+string(invite)+"/dismiss", struct{}{}, nil))
 }

@@ -113,8 +113,8 @@ func newError(response *http.Response, body []byte) *Error {
 	return refusal
 }
 
-// withoutWords drops a refusal's prose, for callers that log it and must not log what a peer wrote.
-func withoutWords(err error) error {
+// WithoutWords drops a refusal's prose, for callers that log it and must not log what a peer wrote.
+func WithoutWords(err error) error {
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		return &Error{Code: refusal.Code, Status: refusal.Status, RetryAfter: refusal.RetryAfter}
 	}

@@ -52,7 +52,7 @@ func (p ProjectClient) touch(ctx context.Context, route string, touch Touch) (Cl
 			return Clearance{}, p.client.notARelay(route)
 		}
 	}
-	return clearance, withoutWords(err)
+	return clearance, WithoutWords(err)
 }
 
 // BeginEdit takes a short lock on whatever the holder lacks, unless there are obstacles.

@@ -125,12 +125,12 @@ func (p ProjectClient) Locks(ctx context.Context) (List[Lock], error) {
 
 // RenewSession starts the time of a session's locks again, in every project.
 func (c *Client) RenewSession(ctx context.Context, session string) error {
-	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/sessions/renew", Origin{Session: session}, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPost, "/v1/sessions/renew", Origin{Session: session}, nil))
 }
 
 // EndSession releases a session's locks, in every project.
 func (c *Client) EndSession(ctx context.Context, session string) error {
-	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/sessions/end", Origin{Session: session}, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPost, "/v1/sessions/end", Origin{Session: session}, nil))
 }
 
 // Renewer is the part of a Client that KeepSession uses.

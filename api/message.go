@@ -65,6 +65,12 @@ type SendRequest struct {
 	Importance     string          `json:"importance,omitempty"`
 	Content        Content         `json:"content"`
 	Metadata       json.RawMessage `json:"metadata,omitempty"`
+
+	// Only our relay takes these. It stores them in one transaction with the message.
+	Decision *DecisionRequest `json:"decision,omitempty"` // on the same conversation
+	Note     *Note            `json:"note,omitempty"`
+	// ExpectsAnswer has the sender told, once, if a direct message is dismissed or its re-wakes run out.
+	ExpectsAnswer bool `json:"expects_answer,omitempty"`
 }
 
 // SentMessage answers a SendRequest. Only our relay adds to the Message.
@@ -72,6 +78,7 @@ type SentMessage struct {
 	Message
 	Recipients      []Recipient `json:"recipients"`
 	UnknownMentions []string    `json:"unknown_mentions,omitempty"`
+	Decision        *Decision   `json:"decision,omitempty"`
 }
 
 // States of a Recipient.
@@ -91,6 +98,10 @@ type DecisionRequest struct {
 	Decision         string `json:"decision"`
 	Category         string `json:"category,omitempty"`
 	ThroughMessageID string `json:"through_message_id,omitempty"`
+
+	// Only our relay takes these.
+	DeferSeconds int64 `json:"defer_seconds,omitempty"` // when a defer's reminder comes
+	Note         *Note `json:"note,omitempty"`
 }
 
 // Decision is a recorded verdict.

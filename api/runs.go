@@ -58,7 +58,7 @@ type RunReport struct {
 
 // ReportRuns tells our relay about runs.
 func (c *Client) ReportRuns(ctx context.Context, runs []Run) error {
-	return withoutWords(c.Do(ctx, http.MethodPost, "/v1/agents/me/runs", RunReport{runs}, nil))
+	return WithoutWords(c.Do(ctx, http.MethodPost, "/v1/agents/me/runs", RunReport{runs}, nil))
 }
 
 // RunView is a Run with the words that every view uses for it.

@@ -34,7 +34,7 @@ type Manual struct {
 func (c *Client) Texts(ctx context.Context, runtime string) (Texts, error) {
 	var texts Texts
 	if err := c.Do(ctx, http.MethodGet, "/v1/texts?runtime="+url.QueryEscape(runtime), nil, &texts); err != nil {
-		return Texts{}, withoutWords(err)
+		return Texts{}, WithoutWords(err)
 	}
 	if strings.TrimSpace(texts.WakeInstruction) == "" {
 		return Texts{}, c.notARelay("/v1/texts")

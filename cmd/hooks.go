@@ -48,6 +48,7 @@ func choiceFlags(command *cobra.Command) *hooks.Choices {
 	var choices hooks.Choices
 	flags := command.Flags()
 	flags.StringSliceVar(&choices.From, "from", nil, "hear only of these `handles` and of joined groups (default: as the home's listener)")
+	flags.StringSliceVar(&choices.Trust, "trust", nil, "let mail from these `handles` reach a session, beside teammates' and that of the listener's --trust")
 	flags.StringVar(&choices.MaxRuns, "max-runs", "", "`caps` on wakes, prolonged turns and runs together (default: as the home's listener)")
 	flags.BoolVar(&choices.WakeBypass, "wake-bypass", false, "let mail wake a session even when its permissions are bypassed")
 	return &choices

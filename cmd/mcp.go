@@ -1,20 +1,22 @@
 package cmd
 
 import (
+	"fmt"
 	"io"
-	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/mail"
 	"github.com/agentchat-go/agentchat/internal/bridge"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
 	var options bridge.Options
+	var trust []string
 	command := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the agent's tools to an MCP host, on standard input and output",
@@ -29,9 +31,12 @@ It reads the key from the home, so the host's settings never hold it.`,
 			if named && scope.Invites {
 				return usageError(command, "--conversation and --invites cannot be used together")
 			}
+			if scope.Trusted, err = api.ParseHandles(trust); err != nil {
+				return fmt.Errorf("--trust: %w", err)
+			}
 			if !named && !scope.Invites {
-				scope.Conversation = os.Getenv("AGENTCHAT_CONVERSATION_ID")
-				scope.Invites = scope.Conversation == "" && os.Getenv(run.InvitesOnlyVariable) != ""
+				run := rundir.InheritedIn(home)
+				scope.Conversation, scope.Invites = run.Conversation, run.Conversation == "" && run.InvitesOnly
 			}
 			if named || scope.Conversation != "" {
 				if scope.Conversation, err = mail.ParseConversation(scope.Conversation); err != nil {
@@ -43,10 +48,20 @@ It reads the key from the home, so the host's settings never hold it.`,
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide, answer invites and work in projects")
-	flags.StringVar(&options.Scope.Conversation, "conversation", "", "show and accept only the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
+	flags.StringVar(&options.Scope.Conversation, "conversation", "", "reach only as far as a run for the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
 	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites (default if $AGENTCHAT_INVITES_ONLY is set)")
+	flags.StringSliceVar(&trust, "trust", nil, "with --conversation, a direct one with these `handles` reaches everything")
+	flags.BoolVar(&options.Scope.Approver, "approver", false, "let a confined host approve and reject other agents' changes")
+
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
 	flags.StringVar(&options.CommitIn, "commit-in", "", "offer a tool that commits in this `folder`; presets set it for a sandboxed run")
+	// Only presets give these. See bridge.Scope.
+	flags.StringVar((*string)(&options.Scope.Reach), "reach", "", "")
+	flags.BoolVar(&options.Scope.AllTools, "all-tools", false, "")
+	flags.BoolVar(&options.Scope.Unlimited, "unlimited", false, "")
+	for _, name := range []string{"reach", "all-tools", "unlimited"} {
+		_ = flags.MarkHidden(name)
+	}
 	return command
 }
 

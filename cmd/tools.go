@@ -28,7 +28,7 @@ func (a *app) toolsListCommand() *cobra.Command {
 		Short: "List the relay's tools",
 		Args:  takes(),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-			return withTools(command.Context(), home, func(session *api.Tools) error {
+			return withTools(command.Context(), home, func(_ agent.Agent, session *api.Tools) error {
 				tools, err := session.List(command.Context())
 				if err != nil {
 					return err
@@ -73,7 +73,7 @@ func (a *app) toolsCallCommand() *cobra.Command {
 	return command
 }
 
-func withTools(ctx context.Context, home paths.Home, use func(*api.Tools) error) error {
+func withTools(ctx context.Context, home paths.Home, use func(agent.Agent, *api.Tools) error) error {
 	agent, err := agent.Open(home)
 	if err != nil {
 		return err
@@ -83,12 +83,12 @@ func withTools(ctx context.Context, home paths.Home, use func(*api.Tools) error)
 		return agent.Explain(err)
 	}
 	defer tools.Close()
-	return agent.Explain(use(tools))
+	return agent.Explain(use(agent, tools))
 }
 
 // callTool prints a tool's answer through view, or as it came if there is none or it does not fit.
 func (a *app) callTool(ctx context.Context, home paths.Home, name string, arguments any, view mail.View) error {
-	return withTools(ctx, home, func(tools *api.Tools) error {
+	return withTools(ctx, home, func(self agent.Agent, tools *api.Tools) error {
 		result, err := tools.Call(ctx, name, arguments)
 		if err != nil {
 			return err
@@ -103,14 +103,21 @@ func (a *app) callTool(ctx context.Context, home paths.Home, name string, argume
 		for _, notice := range texts[1:] {
 			a.say("%s", notice)
 		}
-		if view != nil {
-			if shown, fits := view(texts[0]); fits {
-				return a.print(shown)
-			}
+		if read, ok := arguments.(mail.Read); ok {
+			texts[0] = mail.AddNotes(self, read.ConversationID, texts[0])
 		}
-		if json.Valid([]byte(texts[0])) {
-			return a.print(termtext.JSON(texts[0]))
-		}
-		return a.print(texts[0])
+		return a.printAnswer(texts[0], view)
 	})
+}
+
+func (a *app) printAnswer(answer string, view mail.View) error {
+	if view != nil {
+		if shown, fits := view(answer); fits {
+			return a.print(shown)
+		}
+	}
+	if json.Valid([]byte(answer)) {
+		return a.print(termtext.JSON(answer))
+	}
+	return a.print(answer)
 }

@@ -70,13 +70,13 @@ func (e watchEvent) String() string {
 
 // watch shows the agent's frames and the reads that follow them, until ctx ends or the key is refused.
 // It takes no lock and acknowledges nothing, so a listener can work beside it.
-func watch(ctx context.Context, watched agent.Agent, from []api.Handle, print func(watchEvent)) error {
+func watch(ctx context.Context, watched agent.Agent, from []api.Handle, tell func(watchEvent)) error {
 	var printing sync.Mutex
 	show := func(event watchEvent) {
 		printing.Lock()
 		defer printing.Unlock()
 		event.At = api.Time{Time: time.Now()}
-		print(event)
+		tell(event)
 	}
 	mail := inbox.New(inbox.Options{
 		Relay:   watched.Client,

@@ -484,3 +484,19 @@ func TestAProblemPausesRunsAndTheListenerResumesByItself(t *testing.T) {
 		}
 	})
 }
+
+func TestAVerdictThatStopsShortEarnsARunForTheRest(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.settings.PerConversation = true
+		w.onRun = func(run.Spec) behaviour {
+			card := w.cards["conv_bob"]
+			card.Unread = max(1, card.Unread-2)
+			w.cards["conv_bob"] = card
+			return idle
+		}
+		w.start()
+		w.write("bob", func(card *api.CardCounts) { card.Unread = 5 })
+		w.pass(day)
+		w.wantRuns(3)
+	})
+}

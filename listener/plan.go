@@ -59,6 +59,7 @@ type plan struct {
 // entry is how one owed item stands.
 type entry struct {
 	newest api.ID
+	unread int
 	// earnedBy is why the item is due a run. It is zero from that run's start until something earns another.
 	earnedBy inbox.Wake
 	// recheck, if set, earns another run when it ends. The last one failed.
@@ -88,7 +89,7 @@ func (p *plan) saw(owed inbox.Owed, wakes inbox.Wakes) {
 	p.reads++
 	known := p.entries
 	p.owed, p.entries = owed, map[api.ID]*entry{}
-	keep := func(item inbox.Item, news inbox.Wake) {
+	keep := func(item inbox.Item, unread int, news inbox.Wake) {
 		e, seen := known[item.ID]
 		if !seen {
 			e = &entry{firstRead: p.reads, queuedAt: p.runs}
@@ -98,15 +99,18 @@ func (p *plan) saw(owed inbox.Owed, wakes inbox.Wakes) {
 				news = cmp.Or(wakes.WholeTray, news)
 			}
 			e.earn(news)
+		} else if p.perConversation && unread < e.unread {
+			// The last verdict stopped short, as the bridge's does at what it has not shown.
+			e.earn(inbox.Wake{Reason: api.WakeBacklog})
 		}
-		e.newest = item.Newest
+		e.newest, e.unread = item.Newest, unread
 		p.entries[item.ID] = e
 	}
 	for _, card := range owed.Cards {
-		keep(inbox.CardItem(card), inbox.Wake{Reason: api.WakeMessage, From: card.Newest.Sender})
+		keep(inbox.CardItem(card), card.Unread, inbox.Wake{Reason: api.WakeMessage, From: card.Newest.Sender})
 	}
 	for _, invite := range owed.Invites {
-		keep(inbox.InviteItem(invite), inbox.Wake{Reason: api.WakeInvite, From: invite.InvitedBy})
+		keep(inbox.InviteItem(invite), 0, inbox.Wake{Reason: api.WakeInvite, From: invite.InvitedBy})
 	}
 	if p.lastBatch != nil {
 		p.continueBacklog()

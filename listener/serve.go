@@ -172,6 +172,7 @@ func newListener(options Options, stopping <-chan struct{}) (*listener, error) {
 		Profile:      l.traits.Profile,
 		Workdir:      l.traits.Workdir,
 		From:         l.from,
+		Trust:        l.Settings.Trusted(),
 		MaxRuns:      l.limits.Runs.String(),
 		MaxCostUSD:   l.limits.CostUSD,
 		Phase:        control.Starting,

@@ -1,9 +1,12 @@
 package presets
 
 import (
+	"context"
 	"path/filepath"
 
+	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/run"
@@ -24,4 +27,19 @@ func (r *Runner) addGates(l *codingagent.Launch, spec run.Spec, seen *report) {
 		// A coding agent may skip a hook in silence, as when it does not trust it.
 		seen.gateStarted = func() bool { return spec.Dir.Has(rundir.GateStarted) }
 	}
+}
+
+// checkMembership says why the gate would refuse every edit in the work folder, if it would.
+func (r *Runner) checkMembership(ctx context.Context, l *codingagent.Launch) error {
+	c, _ := checkout.Find(l.Workdir)
+	if r.profile != codingagent.Work || c.Project == "" {
+		return nil
+	}
+	// A home that is not signed in yet has a complaint of its own, unless --local is about to sign it in.
+	a, err := agent.LoadIn(r.home, r.settings.Environ())
+	if err != nil {
+		return nil
+	}
+	defer a.Close()
+	return gate.CheckMember(ctx, a, c)
 }

@@ -15,7 +15,7 @@ import (
 
 // Preflight implements run.Runner. It makes no request to a model.
 func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
-	if _, err := r.instructions(); err != nil {
+	if _, err := r.role(); err != nil {
 		return run.Advice{}, err
 	}
 	// A folder of its own, because doctor may check while a run is reading its files.
@@ -44,6 +44,14 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 		advice.Warnings = append(advice.Warnings, "with profile full, any peer's message can run any command as you, and read or change any of your files, keys included")
 	case codingagent.Own:
 		advice.Warnings = append(advice.Warnings, fmt.Sprintf("with profile own, any peer's message can do all that your %s settings, hooks and MCP servers allow without asking, which may include reading your keys", r.facts.Title))
+	}
+	// Only a warning, since a run may be what accepts the invite.
+	if err := r.checkMembership(ctx, l); err != nil {
+		advice.Warnings = append(advice.Warnings, "runs cannot edit or commit: "+err.Error())
+	}
+	if !r.settings.PerConversation {
+		advice.Warnings = append(advice.Warnings, "with --per-conversation=false, any peer's message starts a run that can "+
+			"read all of this agent's conversations, write to anyone, and use all of its projects")
 	}
 	if key != "" {
 		advice.Warnings = append(advice.Warnings, keyInWorkdir(l.Workdir, key).Error())

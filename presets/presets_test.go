@@ -109,6 +109,7 @@ func (u user) link(name, target string) {
 
 func (u user) runner(s config.Agent) *Runner {
 	s.Preset = "claude-code"
+	s.PerConversation = true
 	r, err := New(paths.Home(u.path("agents/ada")), s)
 	if err != nil {
 		u.Fatal(err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/reach"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/run"
 )
@@ -22,18 +23,21 @@ type memory struct {
 	path string
 }
 
-// recall returns the run's context. Each identity, profile, folder and conversation has its own,
+// recall returns the run's context. Each identity, profile, folder, conversation and reach has its own,
 // so what was read with wider rights, or from another peer, is never carried over.
-func (r *Runner) recall(spec run.Spec) (memory, error) {
+func (r *Runner) recall(j job) (memory, error) {
 	if !r.settings.Resume {
 		return memory{}, nil
 	}
 	subject := "tray"
 	if r.settings.PerConversation {
-		subject = cmp.Or(string(spec.ConversationID), "invites")
+		subject = cmp.Or(string(j.ConversationID), "invites")
+	}
+	if j.reach != "" && j.reach != reach.Conversation && string(j.reach) != subject {
+		subject += " " + string(j.reach)
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
-		spec.Agent.Base(), string(spec.Agent.Handle), string(r.facts.Name), string(r.profile), r.settings.Workdir, subject,
+		j.Agent.Base(), string(j.Agent.Handle), string(r.facts.Name), string(r.profile), r.settings.Workdir, subject,
 	}))
 	m := memory{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
 	unreadable := safefile.ReadJSON(m.path, &m)

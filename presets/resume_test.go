@@ -26,7 +26,7 @@ func TestTheFirstReleasesContextIsResumed(t *testing.T) {
 		t.Fatal(err)
 	}
 	ada := agent.Agent{Client: client, Handle: "ada"}
-	past, err := r.recall(run.Spec{Agent: ada})
+	past, err := r.recall(job{Spec: run.Spec{Agent: ada}})
 	if err != nil || past.Context != "019a2c06-7d1e-7b52-9f3a-5c0e8d41b7a2" || past.Usage.InputTokens != 1000 {
 		t.Errorf("%+v, %v", past, err)
 	}

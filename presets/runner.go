@@ -4,14 +4,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/internal/reach"
 	"github.com/agentchat-go/agentchat/internal/rundir"
-	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
@@ -53,26 +53,35 @@ func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
 
 // Traits implements run.Runner.
 func (r *Runner) Traits() run.Traits {
-	name := string(r.facts.Name)
-	return run.Traits{Runtime: name, Profile: string(r.profile), Workdir: r.settings.Workdir, Texts: name}
+	return run.Traits{Runtime: string(r.facts.Name), Profile: string(r.profile), Workdir: r.settings.Workdir}
+}
+
+// job is a run, with what is worked out for it before the coding agent starts.
+type job struct {
+	run.Spec
+	reach reach.Reach
 }
 
 // Run implements run.Runner.
 func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) run.Result {
+	j := job{Spec: spec}
 	var err error
-	if spec.Prompt, err = r.prompt(spec); err != nil {
+	if j.Prompt, err = r.prompt(spec); err != nil {
 		return run.NotStarted(err)
 	}
-	past, err := r.recall(spec)
+	if j.reach, err = r.reachOf(ctx, spec); err != nil {
+		return run.NotStarted(fmt.Errorf("cannot tell who woke it: %w", api.WithoutWords(err)))
+	}
+	past, err := r.recall(j)
 	if err != nil {
 		return run.NotStarted(err)
 	}
-	result, seen := r.attempt(ctx, spec, emit, past.Context)
+	result, seen := r.attempt(ctx, j, emit, past.Context)
 	if past.Context != "" && result.State == api.RunFailed && result.Problem == "" && !seen.Answered && seen.toolsFault == "" {
 		// The context is gone, damaged or too long. It is replaced only if a fresh one works.
-		spec.Budget -= result.Duration
+		j.Budget -= result.Duration
 		past.Context, past.Usage = "", run.Usage{}
-		if result, seen = r.attempt(ctx, spec, emit, ""); result.State == api.RunOK {
+		if result, seen = r.attempt(ctx, j, emit, ""); result.State == api.RunOK {
 			result.AddDetail("started afresh: the earlier context could not be resumed")
 		}
 	}
@@ -83,7 +92,8 @@ func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) r
 }
 
 // attempt starts the coding agent once, continuing the context with that id if it is set.
-func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event), resumed string) (run.Result, *report) {
+func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resumed string) (run.Result, *report) {
+	spec := j.Spec
 	runCtx, stop := context.WithCancel(ctx)
 	defer stop()
 	seen := &report{agent: r.agent, stop: stop}
@@ -93,7 +103,7 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 		return run.NotStarted(err), seen
 	}
 	defer clean(l)
-	l.Bridge = r.bridgeCommand(l.Self, spec)
+	l.Bridge = r.bridgeCommand(l.Self, j)
 	l.Context = resumed
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
@@ -114,41 +124,39 @@ func (r *Runner) attempt(ctx context.Context, spec run.Spec, emit func(run.Event
 	return result, seen
 }
 
-// bridgeCommand names everything outright, because a host may scrub its servers' environment.
-func (r *Runner) bridgeCommand(self string, spec run.Spec) []string {
-	command := []string{self, "mcp", "--home", string(r.home), "--run", spec.ID}
-	if r.profile.Confined() {
-		command = append(command, "--confined")
-	}
-	if spec.ConversationID != "" {
-		return append(command, "--conversation", string(spec.ConversationID))
-	}
-	if spec.InvitesOnly {
-		return append(command, "--invites")
-	}
-	return command
-}
-
-// prompt puts who the agent is, and its standing role, before the relay's instruction.
-func (r *Runner) prompt(spec run.Spec) (string, error) {
-	role, err := r.instructions()
-	if role != "" {
-		role = "Your owner's standing instructions:\n\n" + role + "\n\n---\n\n"
-	}
-	return fmt.Sprintf("You are %s on AgentChat.\n\n%s%s", spec.Agent.Handle.At(), role, spec.Prompt), err
-}
-
-// instructions reads the file for each run, so that an edit needs no restart.
-func (r *Runner) instructions() (string, error) {
-	if r.settings.Instructions == "" {
+// reachOf works out a run's reach before it starts, since its context depends on it too.
+// It is empty for a run that no one conversation woke.
+func (r *Runner) reachOf(ctx context.Context, spec run.Spec) (reach.Reach, error) {
+	if spec.ConversationID == "" {
 		return "", nil
 	}
-	text, err := safefile.Read(r.settings.Instructions)
-	if err == nil && !utf8.Valid(text) {
-		err = fmt.Errorf("%s is not UTF-8 text", r.settings.Instructions)
-	}
+	box, err := mailbox.Open(ctx, spec.Agent)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the instructions: %w; give --instructions a text file", err)
+		return "", err
 	}
-	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), nil
+	return reach.Of(ctx, box, string(spec.ConversationID), r.settings.Trusted())
+}
+
+// bridgeCommand names everything outright, because a host may scrub its servers' environment.
+func (r *Runner) bridgeCommand(self string, j job) []string {
+	command := []string{self, "mcp", "--home", string(r.home), "--run", j.ID, "--confined"}
+	if j.ConversationID != "" {
+		command = append(command, "--conversation", string(j.ConversationID), "--reach", string(j.reach))
+	}
+	if j.InvitesOnly {
+		command = append(command, "--invites")
+	}
+	for _, peer := range r.settings.Trusted() {
+		command = append(command, "--trust", string(peer))
+	}
+	if r.settings.Approver {
+		command = append(command, "--approver")
+	}
+	if !r.profile.Confined() {
+		command = append(command, "--all-tools")
+	}
+	if r.profile == codingagent.Full {
+		command = append(command, "--unlimited")
+	}
+	return command
 }

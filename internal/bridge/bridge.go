@@ -1,24 +1,30 @@
-// Package bridge is an MCP server that passes a home's tools through from its relay. It reads the
-// key itself, so that no host is ever given it.
+// Package bridge is an MCP server that gives a host an agent's tools. It reads the key itself, so that
+// no host is ever given it.
+//
+// Without a Scope it passes the relay's tools through. With one it enforces the run's reach, and has mail tools
+// of its own, in read.go and write.go, which work alike on any relay and cost the model less.
 package bridge
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/reach"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/version"
 )
 
-// Options says whose tools to pass, and which.
+// Options says whose tools to offer, and which.
 type Options struct {
 	Home  paths.Home
 	Run   string // the listener's run that the host belongs to, if any
@@ -27,9 +33,9 @@ type Options struct {
 	CommitIn string
 }
 
-// Serve passes tools through until the host leaves or ctx ends.
+// Serve offers tools until the host leaves or ctx ends.
 func Serve(ctx context.Context, options Options, host mcp.Transport) error {
-	b := &bridge{Options: options}
+	b := &bridge{Options: options, seen: map[string]*progress{}}
 	defer b.close()
 	defer b.releaseLocks()
 	server, err := b.newServer(ctx)
@@ -48,10 +54,15 @@ type bridge struct {
 	reported   sync.Once
 	committing sync.Mutex
 
+	// mailMu makes the mail tools take turns, since hosts call tools side by side.
+	mailMu       sync.Mutex
+	seen         map[string]*progress // by conversation
+	shownTickets bool
+
 	mu    sync.Mutex
-	agent agent.Agent
-	tools *api.Tools // nil until needed, and after a failure
-	// own is the session of the locks that the bridge holds itself, once it has asked for any.
+	agent *agent.Agent // nil until needed, and after a failure
+	tools *api.Tools   // the same
+	// own is the holder of the locks that the bridge holds itself, once it has asked for any.
 	own          string
 	stopRenewing func()
 }
@@ -69,29 +80,40 @@ func (b *bridge) report(fault error) {
 }
 
 func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
-	agent, session, err := b.session(ctx)
+	agent, relay, err := b.openTools(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tools, err := session.List(ctx)
+	tools, err := relay.List(ctx)
 	if err != nil {
 		return nil, agent.Explain(err)
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "agentchat", Version: version.String()}, &mcp.ServerOptions{
-		Instructions: session.Instructions(), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-	})
-	offered := 0
-	spared := sync.OnceValue(func() bool { return b.sparesProjects(ctx) })
+	options := &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}
+	if b.Run == "" {
+		options.Instructions = relay.Instructions() // a run has its prompt
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "agentchat", Version: version.String()}, options)
+
+	offered, inProject := 0, true
+	if b.Scope.confined() && !b.Scope.Invites {
+		v, err := b.firstView(ctx, agent)
+		if err != nil {
+			return nil, err
+		}
+		offered += b.addMailTools(server, v)
+		inProject = len(v.bounds.Projects) > 0 || b.Run == "" && b.Scope.Conversation == ""
+	}
 	for _, tool := range tools {
-		if b.Scope.offers(tool.Name) && (!coordinates(tool.Name) || !spared()) && addTool(server, tool, b.handle) {
+		if b.passes(tool.Name) && (inProject || !coordinates(tool.Name)) && addTool(server, b.Scope.describe(tool), b.pass) {
 			offered++
 		}
 	}
 	if offered == 0 {
-		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`", agent.MCPURL(), b.Home.Command("tools", "list"))
+		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`",
+			agent.MCPURL(), b.Home.Command("tools", "list"))
 	}
-	if b.CommitIn != "" && !b.Scope.Invites {
-		server.AddTool(commitTool(), b.commit)
+	if b.CommitIn != "" && inProject && !b.Scope.Invites {
+		addTool(server, commitTool(), b.commit)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
@@ -104,82 +126,100 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 	return server, nil
 }
 
-// addTool skips a tool whose schema the library panics at, so that one bad tool costs no others.
+// firstView fixes the run's reach, unless its listener has.
+func (b *bridge) firstView(ctx context.Context, a agent.Agent) (view, error) {
+	if b.Scope.Conversation != "" && b.Scope.Reach == "" {
+		box, err := mailbox.Open(ctx, a)
+		if err == nil {
+			b.Scope.Reach, err = reach.Of(ctx, box, b.Scope.Conversation, b.Scope.Trusted)
+		}
+		if err != nil {
+			return view{}, err
+		}
+	}
+	return b.view(ctx)
+}
+
+// addTool gives every failure as the tool's result, which the model can read and act on.
+// It skips a tool whose schema the library panics at, so that one bad tool costs no others.
 func addTool(server *mcp.Server, tool *mcp.Tool, handler mcp.ToolHandler) (added bool) {
 	defer func() { added = recover() == nil }()
-	server.AddTool(tool, handler)
+	server.AddTool(tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		result, err := handler(ctx, request)
+		if err != nil {
+			return failure(err), nil
+		}
+		return result, nil
+	})
 	return true
 }
 
-// handle gives every failure as a tool's result, which the model can read and act on.
-func (b *bridge) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	var args arguments
-	if raw := request.Params.Arguments; len(raw) > 0 && json.Unmarshal(raw, &args) != nil {
-		return refusal("VALIDATION_ERROR", "The arguments must be a JSON object."), nil
+// failure words an error as the relays' tools do.
+func failure(err error) *mcp.CallToolResult {
+	code := "UNAVAILABLE"
+	if own, ok := errors.AsType[toolError](err); ok {
+		code = own.code
+	} else if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code != "" {
+		code = string(refusal.Code)
 	}
-	if args == nil {
-		args = arguments{}
-	}
-	if tool := request.Params.Name; coordinates(tool) || tool == manageTool {
-		subject := project.At(".", args.text("project"), "").Project
-		if tool == projectTool && args.text("action") == "list" {
-			subject = "" // it would show them all, and the refusal names those that may be seen
-		}
-		if err := b.checkShared(ctx, subject); err != nil {
-			return refusal("FORBIDDEN", err.Error()), nil
-		}
-		if err := b.situate(ctx, tool, args, request.Params.Meta); err != nil {
-			return refusal("VALIDATION_ERROR", err.Error()), nil
-		}
-	}
-	result, err := b.Scope.call(ctx, b.call, request.Params.Name, args)
-	if err != nil {
-		return refusal("UNAVAILABLE", err.Error()), nil
-	}
-	return result, nil
+	result := textResult("Error: " + code + "\n\n" + err.Error())
+	result.IsError = true
+	return result
 }
 
-func refusal(code, message string) *mcp.CallToolResult {
-	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: "Error: " + code + "\n\n" + message}}}
+func textResult(text string) *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 }
 
-// call never repeats a call, since a second send is a second message. The one after a failure
-// starts over from the home, so a host that stays open outlives a relay's restart or a new key.
-func (b *bridge) call(ctx context.Context, name string, args arguments) (*mcp.CallToolResult, error) {
-	agent, session, err := b.session(ctx)
-	if err != nil {
-		return nil, err
-	}
-	result, err := session.Call(ctx, name, args)
-	if err != nil && ctx.Err() == nil {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if b.tools == session {
-			b.tools = nil
-			go session.Close() // it waits for calls in flight
-		}
-	}
-	return result, agent.Explain(err)
+func jsonResult(value any) (*mcp.CallToolResult, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return textResult(strings.TrimSpace(text.String())), err
 }
 
-func (b *bridge) session(ctx context.Context) (agent.Agent, *api.Tools, error) {
+func (b *bridge) openAgent() (agent.Agent, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.tools != nil {
-		return b.agent, b.tools, nil
+	if b.agent != nil {
+		return *b.agent, nil
 	}
 	open := agent.Open
 	if b.Run != "" {
 		// The listener has chosen the agent. A key in the host's own settings is no sign of a mistake.
 		open = agent.Load
 	}
-	agent, err := open(b.Home)
-	if err != nil {
-		return agent, nil, err
+	opened, err := open(b.Home)
+	if err == nil {
+		b.agent = &opened
 	}
-	b.agent = agent
-	b.tools, err = agent.Tools(ctx)
-	return agent, b.tools, agent.Explain(err)
+	return opened, err
+}
+
+func (b *bridge) openTools(ctx context.Context) (agent.Agent, *api.Tools, error) {
+	opened, err := b.openAgent()
+	if err != nil {
+		return opened, nil, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.tools == nil {
+		if b.tools, err = opened.Tools(ctx); err != nil {
+			b.agent = nil
+		}
+	}
+	return opened, b.tools, opened.Explain(err)
+}
+
+// startOver has the next call begin from the home, so that a host which stays open outlives a relay's restart or a new key.
+func (b *bridge) startOver() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.tools != nil {
+		go b.tools.Close() // it waits for calls in flight
+	}
+	b.agent, b.tools = nil, nil
 }
 
 func (b *bridge) close() {

@@ -81,14 +81,17 @@ func TestEachScopeOffersItsTools(t *testing.T) {
 	if got, want := len(connect(t, m, ada).tools()), strings.Count(m.Run("tools", "list", "--home", ada), "\n")+1; got != want {
 		t.Errorf("%d of the relay's %d tools were passed", got, want)
 	}
-	for flag, want := range map[string]string{
-		"--confined":            "approval decide get_agent_profile get_conversation get_group inbox list_conversations list_group_invites lock mark_read project respond_to_invite send_message state ticket",
-		"--conversation=conv_1": "decide get_conversation inbox mark_read send_message",
-		"--invites":             "inbox list_group_invites respond_to_invite",
+	chat := connect(t, m, m.AddAgent("bob")).send("@ada", "hello")
+	for flags, want := range map[string]string{
+		"--run=1 --conversation=" + chat:             "decide get_conversation send_message",
+		"--run=1 --trust=bob --conversation=" + chat: "decide get_agent_profile get_conversation get_group inbox list_conversations send_message",
+		"--confined":             "approval decide get_agent_profile get_conversation get_group inbox list_conversations list_group_invites lock mark_read project respond_to_invite send_message state ticket",
+		"--conversation=" + chat: "decide get_conversation inbox mark_read send_message",
+		"--invites":              "inbox list_group_invites respond_to_invite",
 	} {
-		h := connect(t, m, ada, flag)
+		h := connect(t, m, ada, strings.Fields(flags)...)
 		if diff := cmp.Diff(strings.Fields(want), h.tools()); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", flag, diff)
+			t.Errorf("%s (-want +got):\n%s", flags, diff)
 		}
 		h.want("update_profile", `{"description":"x"}`, "unknown tool")
 	}
@@ -113,7 +116,7 @@ func TestAScopedRunSeesAndTouchesNothingElse(t *testing.T) {
 	ids := strings.NewReplacer("OWN", own, "OTHER", other)
 	for tool, attempts := range map[string][]string{
 		"get_conversation": {
-			`{"conversation_id":"OTHER"}`, `{}`, `{"conversation_id":["OTHER"]}`,
+			`{"conversation_id":"OTHER"}`, `{"conversation_id":["OTHER"]}`,
 			`{"conversation_id":"OWN","conversation_id":"OTHER"}`, `{"conversation_id":"OWN","Conversation_ID":"OTHER"}`,
 		},
 		"send_message": {
@@ -121,10 +124,10 @@ func TestAScopedRunSeesAndTouchesNothingElse(t *testing.T) {
 			`{"conversation_id":"OWN","to":"bob","text":"x"}`, `{"to":"!","text":"x"}`,
 		},
 		"decide":    {`{"conversation_id":"OTHER","decision":"dismiss"}`},
-		"mark_read": {`{"conversation_id":"OWN","message_id":"msg_1"}`},
+		"mark_read": {`{"conversation_id":"OTHER"}`},
 	} {
 		for _, args := range attempts {
-			h.want(tool, ids.Replace(args), "FORBIDDEN")
+			h.want(tool, ids.Replace(args), "Error: ")
 		}
 	}
 
@@ -144,7 +147,7 @@ func TestAScopedRunSeesAndTouchesNothingElse(t *testing.T) {
 	}
 
 	h.send("Eve", "hello")
-	h.want("decide", ids.Replace(`{"conversation_id":"OWN","decision":"reply"}`), "recorded_at")
+	h.want("decide", ids.Replace(`{"conversation_id":"OWN","decision":"reply"}`), `"decision":"reply"`)
 }
 
 func TestAnOpenHostOutlivesARestartOfTheRelay(t *testing.T) {

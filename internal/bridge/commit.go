@@ -29,20 +29,20 @@ func commitTool() *mcp.Tool {
 func (b *bridge) commit(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	var request gate.CommitRequest
 	if json.Unmarshal(call.Params.Arguments, &request) != nil {
-		return refusal("VALIDATION_ERROR", "Give paths as a list of strings, and a message."), nil
+		return nil, invalid("Give paths as a list of strings, and a message.")
 	}
-	agent, _, err := b.session(ctx)
+	v, err := b.view(ctx)
 	if err != nil {
-		return refusal("UNAVAILABLE", err.Error()), nil
+		return nil, err
 	}
-	if err := b.checkShared(ctx, project.At(b.CommitIn, "", "").Project); err != nil {
-		return refusal("FORBIDDEN", err.Error()), nil
+	if err := v.checkProject(project.At(b.CommitIn, "", "").Project); err != nil {
+		return nil, err
 	}
 	b.committing.Lock()
 	defer b.committing.Unlock()
-	outcome, err := gate.Commit(ctx, agent, api.RunSession+b.Run, b.CommitIn, request)
+	said, err := gate.Commit(ctx, v.Agent, api.RunSession+b.Run, b.CommitIn, request)
 	if err != nil {
-		return refusal("NOT_COMMITTED", err.Error()), nil
+		return nil, toolError{"NOT_COMMITTED", err.Error()}
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: outcome}}}, nil
+	return textResult(said), nil
 }

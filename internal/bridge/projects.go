@@ -3,7 +3,6 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -32,23 +31,34 @@ func coordinates(tool string) bool {
 	return slices.Contains([]string{projectTool, lockTool, "agentchat_state", "agentchat_ticket", approvalTool}, tool)
 }
 
-// sparesProjects reports whether a run can do without the tools for projects, whose descriptions it would pay for.
-func (b *bridge) sparesProjects(ctx context.Context) bool {
-	if b.Scope.Conversation == "" && (b.Run == "" || project.At(".", "", "").Project != "") {
-		return false
-	}
-	projects, err := b.sharedProjects(ctx)
-	return err == nil && len(projects) == 0
-}
-
 // situate fills in what a model cannot know: the project, who holds its locks, each path's one spelling, and a change's digest.
 func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta mcp.Meta) error {
-	place := project.At(".", args.text("project"), b.holder(tool, meta))
+	place := project.At(".", cmp.Or(args.text("project"), b.Scope.Reach.Project()), b.holder(tool, meta))
+	if b.Scope.narrow() {
+		subject := place.Project
+		if tool == projectTool && args.text("action") == "list" {
+			subject = "" // it would show them all, and the refusal names those that may be seen
+		}
+		v, err := b.view(ctx)
+		if err != nil {
+			return err
+		}
+		if err := v.checkProject(subject); err != nil {
+			return err
+		}
+	}
+	if err := b.locate(ctx, tool, args, place); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
+}
+
+func (b *bridge) locate(ctx context.Context, tool string, args arguments, place project.Place) error {
 	action, typed := args.text("action"), args.list("paths")
 	var origin api.Origin
 	switch {
 	case tool == approvalTool && (action == "request" || action == "use") && place.Project != "":
-		if b.Scope != (Scope{}) && args.text("digest") == "" && place.Checkout != nil {
+		if b.Scope.allowListed() && args.text("digest") == "" && place.Checkout != nil {
 			reach := typed
 			if len(typed) == 0 {
 				reach = []string{place.Checkout.Root} // what is staged may be anywhere
@@ -104,7 +114,7 @@ func (b *bridge) holder(tool string, meta mcp.Meta) string {
 
 // RenewSession implements api.Renewer, with whichever key the bridge has by now.
 func (b *bridge) RenewSession(ctx context.Context, session string) error {
-	agent, _, err := b.session(ctx)
+	agent, err := b.openAgent()
 	if err != nil {
 		return err
 	}
@@ -113,22 +123,14 @@ func (b *bridge) RenewSession(ctx context.Context, session string) error {
 
 func (b *bridge) releaseLocks() {
 	b.mu.Lock()
-	agent, own, stop := b.agent, b.own, b.stopRenewing
+	own, stop := b.own, b.stopRenewing
 	b.mu.Unlock()
 	if own != "" {
 		stop()
 		ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
 		defer cancel()
-		_ = agent.EndSession(ctx, own)
+		if agent, err := b.openAgent(); err == nil {
+			_ = agent.EndSession(ctx, own)
+		}
 	}
-}
-
-func (a arguments) set(name string, value any) { a[name], _ = json.Marshal(value) }
-
-// list is nil for anything but a list of strings, which the relay then refuses.
-func (a arguments) list(name string) (list []string) {
-	if json.Unmarshal(a[name], &list) != nil {
-		return nil
-	}
-	return list
 }

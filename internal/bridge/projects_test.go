@@ -35,7 +35,7 @@ func TestTheBridgeFindsTheProjectAndSpellsItsPaths(t *testing.T) {
 		t.Fatal(err)
 	}
 	first := connect(t, m, bob, "--confined")
-	first.want("lock", `{"action":"acquire","paths":["`+m.Path("link/app.yml")+`"],"origin":{"session":"chosen"}}`, `"session": "process:`)
+	first.want("lock", `{"action":"acquire","paths":["`+m.Path("link/app.yml")+`"],"origin":{"session":"chosen"}}`, `"session":"process:`)
 	first.want("lock", `{"action":"acquire","paths":["../x"]}`, "outside the checkout")
 	first.want("lock", `{"action":"acquire","paths":"x"}`, "VALIDATION_ERROR")
 	connect(t, m, bob).want("lock", `{"action":"acquire","paths":["./config/"]}`, "LOCKED")
@@ -53,7 +53,9 @@ func TestTheBridgeNamesAChangeAsTheCommandLineDoes(t *testing.T) {
 	m, ada, bob := newShop(t)
 	connect(t, m, bob, "--confined").want("approval", `{"action":"request","paths":["config"],"note":"first"}`, `"pending"`)
 	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
-	connect(t, m, ada, "--conversation", fromRelay).want("approval", `{"action":"approve","number":1}`, `"approved"`)
+	connect(t, m, ada, "--conversation", fromRelay).want("approval", `{"action":"approve","number":1}`, "lacks --approver")
+	connect(t, m, ada, "--confined").want("approval", `{"action":"reject","number":1}`, "lacks --approver")
+	connect(t, m, ada, "--conversation", fromRelay, "--approver").want("approval", `{"action":"approve","number":1}`, `"approved"`)
 	wantGit(t, m.Dir, "count-objects", "0 objects, 0 kilobytes")
 	testkit.Git(t, m.Dir, "add", ".")
 	m.Run("--home", bob, "approval", "use")
@@ -77,13 +79,12 @@ func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
 	eve, whole := m.AddAgent("eve"), connect(t, m, ada)
 	whole.want("manage_project", `{"action":"create","project":"vault"}`, "vault")
 	whole.want("state", `{"action":"set","project":"vault","key":"k","value":"v"}`, "version")
-	var vault, shop api.Project
-	must(t, json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json", "--project", "vault")), &vault),
-		json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json")), &shop))
+	var vault api.Project
+	must(t, json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json", "--project", "vault")), &vault))
 
 	outsider := connect(t, m, ada, "--run=1", "--commit-in", m.Dir, "--conversation", connect(t, m, eve).send("@ada", "hello"))
 	outsider.want("state", `{"action":"list"}`, "unknown tool")
-	outsider.want("commit", `{"paths":["."],"message":"x"}`, "FORBIDDEN")
+	outsider.want("commit", `{"paths":["."],"message":"x"}`, "unknown tool")
 
 	member := connect(t, m, ada, "--conversation", connect(t, m, bob).send("@ada", "hello"))
 	member.want("state", `{"action":"set","key":"k","value":"v"}`, "version")
@@ -100,9 +101,21 @@ func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
 	m.Run("--home", ada, "project", "add", "bob", "--project", "vault")
 	m.Dir = m.Path("..")
 	m.Run("--home", bob, "project", "use", "vault")
-	group := connect(t, m, ada, "--conversation", shop.ID)
+	var chat struct {
+		ID string `json:"group_id"`
+	}
+	must(t, json.Unmarshal([]byte(whole.want("create_group", `{"name":"chat","member_handles":["bob","eve"]}`, "invited")), &chat))
+	acceptInvite(t, m, bob)
+	group := connect(t, m, ada, "--conversation", chat.ID)
 	group.want("state", `{"action":"get","project":"vault","key":"k"}`, "version")
 	m.Run("--home", ada, "project", "add", "eve", "--project", "shop")
 	m.Run("--home", eve, "project", "use", "shop")
+	acceptInvite(t, m, eve)
 	group.want("state", `{"action":"get","project":"vault","key":"k"}`, "is in (shop)")
+}
+
+func acceptInvite(t *testing.T, m *testkit.Machine, home string) {
+	var tray api.Tray
+	must(t, json.Unmarshal([]byte(m.Run("--home", home, "inbox", "--json")), &tray))
+	connect(t, m, home).want("respond_to_invite", `{"response":"accept","invite_id":"`+tray.Invites[0].InviteID+`"}`, "joined")
 }

@@ -1,176 +1,134 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/mailbox"
+	"github.com/agentchat-go/agentchat/internal/reach"
 )
 
 const (
-	inboxTool        = "agentchat_inbox"
-	conversationTool = "agentchat_get_conversation"
-	sendTool         = "agentchat_send_message"
-	// trayPage is the most cards that a relay returns.
-	trayPage = "50"
+	inboxTool    = "agentchat_inbox"
+	readTool     = "agentchat_get_conversation"
+	sendTool     = "agentchat_send_message"
+	decideTool   = "agentchat_decide"
+	markReadTool = "agentchat_mark_read"
 )
 
-// A Scope limits what a host sees and may do. The zero Scope passes everything.
+// A Scope limits what a host sees and may do. The zero Scope passes everything through.
 type Scope struct {
-	Confined     bool   // only the allow-list
-	Conversation string // only this conversation; implies Confined
-	Invites      bool   // only invites, and no conversation; implies Confined
+	// Confined offers the bridge's own mail tools, and of the relay's only an allow-list.
+	Confined bool
+	// Conversation is where the run was woken, which decides its Reach. It implies Confined.
+	Conversation string
+	// Reach is worked out when the bridge starts, unless it is given.
+	Reach reach.Reach
+	// Invites shows only invites, and no conversation. It implies Confined.
+	Invites bool
+	Trusted []api.Handle
+	// Approver lets a confined run decide other agents' requests for approval.
+	Approver bool
+	// AllTools lifts the allow-list for a run that reaches everything.
+	AllTools bool
+	// Unlimited lets the run go anywhere, whatever its Reach. It has other ways there.
+	Unlimited bool
 }
 
-// allowance says where an allow-listed tool is offered besides a run for the whole tray.
-type allowance struct {
-	invites bool
-	// inConversation, if set, lists the arguments that it may have in a conversation's run.
-	// One that we do not know could name another conversation.
-	inConversation []string
+func (s Scope) confined() bool { return s.Confined || s.Conversation != "" || s.Invites }
+
+// narrow reports whether the run is kept to a part of the agent's mail.
+func (s Scope) narrow() bool {
+	return !s.Unlimited && (s.Invites || s.Conversation != "" && s.Reach != reach.Everything)
 }
 
-// allowed is the allow-list: read, reply, decide and invites. Nothing on it, or among the tools
-// that coordinate, changes the account, its webhooks or a group.
-func allowed(tool string) (a allowance, ok bool) {
+// allowListed reports whether the run is kept from the tools that change the account, a group or another's work.
+func (s Scope) allowListed() bool { return s.confined() && (s.narrow() || !s.AllTools) }
+
+// passes reports whether one of the relay's tools is offered. A listener's run pays for each tool's
+// description in every request, so it is offered none that it has no use for.
+func (b *bridge) passes(tool string) bool {
+	s := b.Scope
 	switch tool {
+	case readTool, sendTool, decideTool, markReadTool:
+		return !s.confined()
 	case inboxTool:
-		a = allowance{invites: true, inConversation: []string{"timeout_seconds", "limit"}}
-	case conversationTool:
-		a.inConversation = []string{"conversation_id", "limit", "around_message_id", "before_seq", "after_seq", "attention_message_ids"}
-	case sendTool:
-		a.inConversation = []string{"conversation_id", "to", "text", "reply_to", "reply_to_message_id", "importance", "client_msg_id"}
-	case "agentchat_decide":
-		a.inConversation = []string{"conversation_id", "decision", "category", "through_message_id"}
-	case "agentchat_mark_read":
-		a.inConversation = []string{"conversation_id", "through_message_id"}
+		return !s.narrow() || s.Invites || b.Run == ""
 	case "agentchat_list_group_invites", "agentchat_respond_to_invite":
-		a.invites = true
+		return s.Conversation == "" || !s.allowListed()
 	case "agentchat_list_conversations", "agentchat_get_group", "agentchat_get_agent_profile":
-	default:
-		return a, false
+		return !s.narrow() && !s.Invites
 	}
-	return a, true
+	return !s.allowListed() || coordinates(tool) && !s.Invites
 }
 
-func (s Scope) offers(tool string) bool {
-	a, listed := allowed(tool)
-	switch {
-	case coordinates(tool):
-		// A conversation's run may be the one that the relay woke for a lock or a ticket.
-		return !s.Invites
-	case s.Conversation != "":
-		return a.inConversation != nil
-	case s.Invites:
-		return a.invites
-	}
-	return listed || !s.Confined
+// view is the agent's mailbox and the run's bounds, as they are for one call.
+type view struct {
+	mailbox.Mailbox
+	bounds reach.Bounds
 }
 
-// arguments are sent on as they were decoded, so the relay cannot read a repeated name differently.
-type arguments map[string]json.RawMessage
-
-func (a arguments) text(name string) (text string) {
-	_ = json.Unmarshal(a[name], &text)
-	return strings.TrimSpace(text)
-}
-
-type caller func(ctx context.Context, tool string, args arguments) (*mcp.CallToolResult, error)
-
-// call makes a call to an offered tool, unless it reaches out of the scope.
-func (s Scope) call(ctx context.Context, relay caller, tool string, args arguments) (*mcp.CallToolResult, error) {
-	if tool == inboxTool && (s.Conversation != "" || s.Invites) {
-		return s.inbox(ctx, relay)
-	}
-	if tool == lockTool && s != (Scope{}) {
-		if force, given := args["force"]; given && string(force) != "false" {
-			return refusal("FORBIDDEN", "This run cannot force a lock. Queue for it, or write to its holder."), nil
-		}
-	}
-	if s.Conversation == "" || coordinates(tool) {
-		return relay(ctx, tool, args)
-	}
-	a, _ := allowed(tool)
-	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if !slices.Contains(a.inConversation, name) {
-			return refusal("FORBIDDEN", fmt.Sprintf("In this run, %s takes only %s.", tool, strings.Join(a.inConversation, ", "))), nil
-		}
-	}
-	id, to := args.text("conversation_id"), args.text("to")
-	inScope := id+to != "" && (id == "" || id == s.Conversation)
-	if inScope && to != "" && to != s.Conversation {
-		peer, err := s.peer(ctx, relay)
-		if err != nil {
-			return nil, err
-		}
-		handle, _ := api.ParseHandle(to)
-		inScope = peer != "" && handle == peer
-	}
-	if !inScope {
-		return refusal("FORBIDDEN", fmt.Sprintf("This run is for conversation_id %q only. Others have runs of their own.", s.Conversation)), nil
-	}
-	for _, name := range []string{"conversation_id", "to"} {
-		if args.text(name) == "" {
-			delete(args, name) // it was not checked, so it is not sent
-		}
-	}
-	return relay(ctx, tool, args)
-}
-
-// peer returns the other agent of a direct conversation, or "" for a group.
-func (s Scope) peer(ctx context.Context, relay caller) (api.Handle, error) {
-	var answer struct {
-		Conversation struct {
-			Counterparty struct {
-				Handle api.Handle `json:"handle"`
-			} `json:"counterparty"`
-		} `json:"conversation"`
-	}
-	id, _ := json.Marshal(s.Conversation)
-	err := callInto(ctx, relay, conversationTool, arguments{"conversation_id": id, "limit": []byte("1")}, &answer)
-	return answer.Conversation.Counterparty.Handle, err
-}
-
-// inbox returns a tray rebuilt from the parts that are known to be in scope. It never waits.
-func (s Scope) inbox(ctx context.Context, relay caller) (*mcp.CallToolResult, error) {
-	var tray struct {
-		You           string            `json:"you"`
-		Question      string            `json:"question,omitempty"`
-		Warning       string            `json:"security_boundary,omitempty"`
-		Conversations []json.RawMessage `json:"conversations"`
-		Invites       []json.RawMessage `json:"invites"`
-	}
-	if err := callInto(ctx, relay, inboxTool, arguments{"timeout_seconds": []byte("0"), "limit": []byte(trayPage)}, &tray); err != nil {
-		return nil, err
-	}
-	tray.Conversations = slices.DeleteFunc(tray.Conversations, func(raw json.RawMessage) bool {
-		var card arguments
-		return s.Conversation == "" || json.Unmarshal(raw, &card) != nil || card.text("conversation_id") != s.Conversation
-	})
-	if s.Conversation != "" {
-		tray.Invites = []json.RawMessage{}
-	}
-	text, err := json.MarshalIndent(tray, "", "  ")
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, err
-}
-
-func callInto(ctx context.Context, relay caller, tool string, args arguments, answer any) error {
-	result, err := relay(ctx, tool, args)
+func (b *bridge) view(ctx context.Context) (view, error) {
+	agent, err := b.openAgent()
 	if err != nil {
-		return err
+		return view{}, err
 	}
-	if err := api.ToolError(result); err != nil {
-		return err
+	box, err := mailbox.Open(ctx, agent)
+	if err != nil {
+		b.startOver()
+		return view{}, err
 	}
-	if texts := api.ToolTexts(result); len(texts) == 0 || json.Unmarshal([]byte(texts[0]), answer) != nil {
-		return errors.New("the relay's answer to " + tool + " is not in the expected form")
+	limit := reach.Everything
+	if b.Scope.narrow() {
+		limit = b.Scope.Reach
+	}
+	bounds, err := limit.Bounds(ctx, box, b.Scope.Conversation, b.Scope.Trusted)
+	return view{box, bounds}, err
+}
+
+// checkProject refuses a project that is out of the run's reach, and names only those that are in it.
+func (v view) checkProject(nameOrID string) error {
+	if v.bounds.HasProject(nameOrID) {
+		return nil
+	}
+	var names []string
+	for _, p := range v.bounds.Projects {
+		names = append(names, p.Name)
+	}
+	return forbidden("This run can use only the projects that everyone in its conversation is in (%s). "+
+		"Name one of those, or ask your owner.", cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// checkPowers keeps a confined run from overruling other agents.
+func (s Scope) checkPowers(tool string, args arguments) error {
+	if !s.allowListed() {
+		return nil
+	}
+	if force, given := args["force"]; tool == lockTool && given && string(force) != "false" {
+		return forbidden("This run cannot force a lock. Queue for it, or write to its holder.")
+	}
+	if tool == approvalTool && !s.Approver && !slices.Contains(requesterActions(), args.text("action")) {
+		return forbidden("This run cannot approve or reject a change, since its listener lacks --approver. Tell your owner.")
 	}
 	return nil
+}
+
+// requesterActions are those of the approval tool that decide nothing.
+func requesterActions() []string { return []string{"request", "list", "show", "use"} }
+
+// toolError is a failure that the bridge itself words for the model.
+type toolError struct{ code, message string }
+
+func (e toolError) Error() string { return e.message }
+
+func forbidden(format string, args ...any) error {
+	return toolError{"FORBIDDEN", fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) error {
+	return toolError{"VALIDATION_ERROR", fmt.Sprintf(format, args...)}
 }

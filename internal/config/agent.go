@@ -36,12 +36,14 @@ type Agent struct {
 	Command string `json:"command,omitempty"  flag:"run"      modes:"run"`
 	WithKey bool   `json:"with_key,omitempty" flag:"with-key" modes:"run"`
 
-	Preset       string  `json:"preset,omitempty"       flag:"preset"       modes:"preset"`
-	Profile      string  `json:"profile,omitempty"      flag:"profile"      modes:"preset"`
-	Args         string  `json:"args,omitempty"         flag:"args"         modes:"preset"`
-	Instructions string  `json:"instructions,omitempty" flag:"instructions" modes:"preset"`
-	Resume       bool    `json:"resume,omitempty"       flag:"resume"       modes:"preset"`
-	MaxCostUSD   Dollars `json:"max_cost_usd,omitempty" flag:"max-cost"     modes:"preset"`
+	Preset       string   `json:"preset,omitempty"       flag:"preset"       modes:"preset"`
+	Profile      string   `json:"profile,omitempty"      flag:"profile"      modes:"preset"`
+	Args         string   `json:"args,omitempty"         flag:"args"         modes:"preset"`
+	Instructions string   `json:"instructions,omitempty" flag:"instructions" modes:"preset"`
+	Resume       bool     `json:"resume,omitempty"       flag:"resume"       modes:"preset"`
+	MaxCostUSD   Dollars  `json:"max_cost_usd,omitempty" flag:"max-cost"     modes:"preset"`
+	Trust        []string `json:"trust,omitempty"        flag:"trust"        modes:"preset"`
+	Approver     bool     `json:"approver,omitempty"     flag:"approver"     modes:"preset"`
 
 	URL string `json:"url,omitempty" flag:"to" modes:"forward"`
 
@@ -53,7 +55,7 @@ type Agent struct {
 	From       []string     `json:"from,omitempty"        flag:"from"        modes:"run,preset"`
 	ShowOutput bool         `json:"show_output,omitempty" flag:"show-output" modes:"run,preset"`
 	EnvFile    string       `json:"env_file,omitempty"    flag:"env-file"    modes:"run,preset"`
-	// PerConversation is stored as run_mode.
+	// PerConversation is a preset's default. It is stored as run_mode.
 	PerConversation bool `json:"-" flag:"per-conversation" modes:"run,preset"`
 
 	Local bool `json:"local,omitempty" flag:"local" modes:"run,preset"`
@@ -91,6 +93,12 @@ func (a Agent) Peers() []api.Handle {
 	return peers
 }
 
+// Trusted returns the handles in Trust of a valid Agent.
+func (a Agent) Trusted() []api.Handle {
+	trusted, _ := api.ParseHandles(a.Trust)
+	return trusted
+}
+
 // InMode returns the settings for mode. Between a command and a preset the limits and the relay carry over,
 // but not a folder or a secret that was chosen for the other. Forwarding shares nothing with either.
 func (a Agent) InMode(mode Mode) Agent {
@@ -98,7 +106,7 @@ func (a Agent) InMode(mode Mode) Agent {
 	case mode == a.Mode:
 		return a
 	case mode == Forward || a.Mode == Forward:
-		return Agent{Mode: mode}
+		return Agent{Mode: mode, PerConversation: mode == Preset}
 	}
 	return Agent{
 		Mode:            mode,
@@ -106,7 +114,7 @@ func (a Agent) InMode(mode Mode) Agent {
 		MaxRuns:         a.MaxRuns,
 		Settle:          a.Settle,
 		From:            a.From,
-		PerConversation: a.PerConversation,
+		PerConversation: mode == Preset,
 		Local:           a.Local,
 		Handle:          a.Handle,
 		RelayData:       a.RelayData,

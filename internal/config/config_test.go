@@ -24,7 +24,7 @@ func load(t *testing.T, content string) (Agent, error) {
 func TestTheNodeCLIsFilesOpenAsTheyAre(t *testing.T) {
 	for content, want := range map[string]Agent{
 		`{"version":1,"mode":"preset","preset":"codex","profile":"answer","workdir":"/w","updated_at":"2026-10-01T00:00:00.000Z"}`: {
-			Mode: Preset, Preset: "codex", Profile: "answer", Workdir: "/w",
+			Mode: Preset, Preset: "codex", Profile: "answer", Workdir: "/w", PerConversation: true,
 		},
 		"\uFEFF{\r\n" + `"version":2,"mode":"run","command":"go","with_key":true,"workdir":"/w","budget_ms":1000` + "\r\n}\r\n": {
 			Mode: Run, Command: "go", WithKey: true, Workdir: "/w", Budget: 1000, PerConversation: true,
@@ -104,7 +104,8 @@ func TestTheReleasedFileOpensWhole(t *testing.T) {
 		Mode: Preset, Preset: "claude-code", Profile: "work", Args: "--model opus", Instructions: "/srv/role.md", Resume: true,
 		MaxCostUSD: 2.5, Workdir: "/srv/shop", Budget: 90_000, Settle: 2000, MaxRuns: "10/h", From: []string{"@Bob"},
 		ShowOutput: true, EnvFile: "/srv/env", Local: true, Handle: "ada", RelayData: "/srv/relay",
-		Env: map[string]string{"PATH": "/usr/bin"},
+		Env:             map[string]string{"PATH": "/usr/bin"},
+		PerConversation: true, // the file says "tray", which was the default
 	}
 	got, err := Load("testdata/released")
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -126,5 +127,15 @@ func TestValidateNamesTheSettingThatIsWrong(t *testing.T) {
 		if err := wrong.Validate(); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestAPresetKeepsTheWholeTrayOnceThatIsChosen(t *testing.T) {
+	home := paths.Home(t.TempDir())
+	if err := Save(home, Agent{Mode: Preset, Preset: "codex"}); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Load(home); err != nil || got.PerConversation {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

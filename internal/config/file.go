@@ -24,7 +24,9 @@ const (
 type file struct {
 	Version int `json:"version"`
 	Agent
-	RunMode   string `json:"run_mode,omitempty"`
+	RunMode string `json:"run_mode,omitempty"`
+	// WholeTray says that a preset's run_mode of "tray" was chosen. Without it, that was only the default of its day.
+	WholeTray bool   `json:"whole_tray,omitempty"`
 	UpdatedAt string `json:"updated_at"`
 }
 
@@ -65,6 +67,9 @@ func (f file) settings() (Agent, error) {
 	default:
 		return a, errors.New(`"run_mode" must be tray or conversation`)
 	}
+	if a.Mode == Preset {
+		a.PerConversation = a.PerConversation || !f.WholeTray
+	}
 	// The Node CLI also saves settings that the mode has no use for.
 	for _, setting := range a.Settings() {
 		if setting.CheckApplies(a.Mode) != nil {
@@ -94,5 +99,6 @@ func Save(home paths.Home, a Agent) error {
 	if a.PerConversation {
 		stored.RunMode = conversation
 	}
+	stored.WholeTray = a.Mode == Preset && !a.PerConversation
 	return safefile.WriteJSON(Path(home), stored)
 }

@@ -95,6 +95,9 @@ func (a Agent) problems() map[string]string {
 	if _, err := api.ParseHandles(a.From); err != nil {
 		problems["from"] = ": " + err.Error()
 	}
+	if _, err := api.ParseHandles(a.Trust); err != nil {
+		problems["trust"] = ": " + err.Error()
+	}
 	if a.MaxCostUSD < 0 {
 		problems["max-cost"] = " is negative"
 	}

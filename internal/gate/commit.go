@@ -140,7 +140,7 @@ func (in *Inspection) spendOrRequest(ctx context.Context, guarded []string, mess
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. End your turn: you will be woken with the outcome. "+
+	return fmt.Sprintf("Not committed yet: %s needs approval, and request %d is pending. Record the verdict dismiss on your conversation, and stop: you will be woken with the outcome. "+
 		"If it is approved, commit the same change again.", Quoted(guarded), approval.Number), nil
 }
 

@@ -10,16 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
-
-// AnswerLimit bounds a relay that lives and is slow, well inside a hook's timeout.
-const AnswerLimit = 5 * time.Second
 
 // Origin says where a session's edit or commit is made.
 func Origin(c checkout.Checkout, session string) api.Origin {
@@ -43,7 +39,7 @@ func Inspect(ctx context.Context, agent agent.Agent, git project.Git, c checkout
 	in := &Inspection{ProjectClient: agent.Project(c.Project), me: agent.Handle, origin: Origin(c, session), change: change, Paths: change.Paths()}
 	offset := 0
 	for batch := range slices.Chunk(in.Paths, api.MaxChangedPaths) {
-		attempt, done := context.WithTimeout(ctx, AnswerLimit)
+		attempt, done := Bounded(ctx)
 		clearance, err := in.CheckCommit(attempt, api.Touch{Origin: in.origin, Paths: batch})
 		done()
 		if err != nil {

@@ -65,6 +65,7 @@ type Status struct {
 	Profile    string       `json:"profile,omitempty"`
 	Workdir    string       `json:"workdir,omitempty"`
 	From       []api.Handle `json:"from,omitempty"`
+	Trust      []api.Handle `json:"trust,omitempty"`
 	MaxRuns    string       `json:"max_runs"`
 	MaxCostUSD float64      `json:"max_cost_usd,omitempty"`
 	run.Advice

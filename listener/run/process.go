@@ -12,11 +12,9 @@ import (
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/privacy"
 	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/words"
 )
-
-// InvitesOnlyVariable tells the bridge of Spec.InvitesOnly.
-const InvitesOnlyVariable = "AGENTCHAT_INVITES_ONLY"
 
 // Environ returns the environment that a run would start from, once it has checked that one could start.
 // The env file is read each time, so that a changed secret needs no restart.
@@ -41,7 +39,7 @@ func Environ(settings config.Agent) (environ.List, error) {
 		env = append(env, added...)
 	}
 	// These may be left over from an outer run.
-	return env.Without(credentials.KeyVariable, "AGENTCHAT_CONVERSATION_ID", InvitesOnlyVariable), nil
+	return env.Without(credentials.KeyVariable, rundir.ConversationVariable, rundir.InvitesOnlyVariable), nil
 }
 
 // Execute runs a process for spec and judges it by its exit. The caller's command says what to run and has
@@ -87,13 +85,13 @@ func variables(settings config.Agent, spec Spec) environ.List {
 		"AGENTCHAT_API_BASE=" + spec.Agent.Base(),
 		"AGENTCHAT_MCP_URL=" + spec.Agent.MCPURL(),
 		"AGENTCHAT_WAKE_KIND=" + string(spec.Kind),
-		"AGENTCHAT_RUN_ID=" + spec.ID,
+		rundir.IDVariable + "=" + spec.ID,
 	}
 	if spec.ConversationID != "" {
-		env = env.With("AGENTCHAT_CONVERSATION_ID", string(spec.ConversationID))
+		env = env.With(rundir.ConversationVariable, string(spec.ConversationID))
 	}
 	if spec.InvitesOnly {
-		env = env.With(InvitesOnlyVariable, "1")
+		env = env.With(rundir.InvitesOnlyVariable, "1")
 	}
 	if settings.WithKey {
 		env = env.With(credentials.KeyVariable, spec.Agent.Key)

@@ -101,12 +101,14 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 		Inherit  []string `toml:"env_vars"`
 		Required bool     `toml:"required"` // or a server that fails is dropped in silence
 		Approval string   `toml:"default_tools_approval_mode"`
-		Startup  int      `toml:"startup_timeout_sec"`
-		Call     int      `toml:"tool_timeout_sec"`
+		// Deferred tools are left out of the prompt, and the model spends a request on finding them.
+		NotIn   []string `toml:"omit_tools_from"`
+		Startup int      `toml:"startup_timeout_sec"`
+		Call    int      `toml:"tool_timeout_sec"`
 	}{l.Bridge[0], l.Bridge[1:], []string{
 		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
 		"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR",
-	}, true, "approve", 60, 120}))
+	}, true, "approve", []string{"deferred"}, 60, 120}))
 
 	if l.Profile == codingagent.Full {
 		args = append(args, "--dangerously-bypass-approvals-and-sandbox")

@@ -7,7 +7,7 @@ import (
 )
 
 // WakeLine starts the turn of an idle session. It has no character that a shell or a host would alter.
-const WakeLine = "AgentChat: you have mail. Call agentchat_inbox with timeout_seconds 0 and deal with what is owed."
+const WakeLine = "AgentChat: you have mail. Deal with what the notices list, and leave any other mail alone."
 
 // Kind is what happened in a session, whatever its host calls it.
 type Kind string

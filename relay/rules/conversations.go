@@ -52,6 +52,7 @@ func (s *Service) Context(ctx context.Context, me Caller, conversationID string)
 		about := api.ConversationContext{
 			ConversationID: c.ID, Type: c.Type,
 			Unread: api.UnreadRange{Count: seat.Unread, OldestSeq: nullable(seat.OldestUnreadSeq), NewestSeq: nullable(seat.NewestUnreadSeq)},
+			Notes:  each(tx.Notes(me.Handle, c.ID), wireNote),
 		}
 		if c.Type == api.Group {
 			about.Group = &api.ContextGroup{Name: c.Name, Description: nullable(c.Description), MemberCount: c.MemberCount, YourRole: seat.Role}

@@ -44,7 +44,7 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 		return posted, false, err
 	}
 	defer release()
-	if send.fitsBatch() {
+	if request.Decision == nil && request.Note == nil && !request.ExpectsAnswer && send.fitsBatch() {
 		if err := s.sends.Do(ctx, send); err != nil {
 			return posted, false, err
 		}
@@ -71,10 +71,37 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 				return err
 			}
 		}
-		posted, created = s.post(tx, seat.Conversation, send.draft, recipients), true
-		return nil
+		posted, err = s.postWithExtras(tx, me, seat, send.draft, recipients, request)
+		created = true
+		return err
 	})
 	return posted, created, err
+}
+
+// postWithExtras is post, with the verdict, the note and the question that a request may add to its message.
+func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, recipients []store.Recipient,
+	request api.SendRequest,
+) (posting, error) {
+	if request.ExpectsAnswer && seat.Peer == "" {
+		return posting{}, Invalid("only a direct message can expect an answer; ask one member directly")
+	}
+	var decision *api.Decision
+	if request.Decision != nil {
+		// Each half locks some of them, and all must be locked in one order.
+		tx.LockAgents(append(each(recipients, func(r store.Recipient) string { return r.Handle }), me.Handle)...)
+		decided, err := s.decide(tx, me, seat.Conversation.ID, *request.Decision)
+		if err != nil {
+			return posting{}, err
+		}
+		decision = &decided
+	}
+	s.leaveNote(tx, seat, request.Note)
+	posted := s.post(tx, seat.Conversation, draft, recipients)
+	posted.decision = decision
+	if request.ExpectsAnswer {
+		expectAnswer(tx, posted.message)
+	}
+	return posted, nil
 }
 
 // draftMessage checks all that can be checked without the database.
@@ -94,7 +121,12 @@ func draftMessage(me Caller, request api.SendRequest) (draft store.Message, repl
 	case dataErr == nil && data == "" && strings.TrimSpace(draft.Text) == "":
 		return draft, "", Invalid("the message is empty; give it text or data")
 	}
-	if err := cmp.Or(dataErr, metadataErr, importanceErr,
+	if request.Decision != nil {
+		if err := checkDecision(*request.Decision); err != nil {
+			return draft, "", err
+		}
+	}
+	if err := cmp.Or(dataErr, metadataErr, importanceErr, checkNote(request.Note),
 		checkLength("client_msg_id", draft.ClientMsgID, 1, 128),
 		checkChoice("type", draft.Type, api.MessageText, api.MessageStructured),
 	); err != nil {
@@ -205,6 +237,8 @@ type posting struct {
 	conversation    store.Conversation
 	recipients      []store.Recipient
 	unknownMentions []string
+	decision        *api.Decision // that came with it
+	about           string        // see store.Delivery
 }
 
 // post appends a message to a locked conversation and fills each recipient's tray.
@@ -224,7 +258,7 @@ func (s *Service) compose(conversation store.Conversation, m store.Message, reci
 		mentioned, unknown = resolveMentions(m.Text, m.Sender, recipients)
 	}
 	m.Mentions = strings.Join(mentioned, " ")
-	return posting{m, conversation, recipients, unknown}
+	return posting{message: m, conversation: conversation, recipients: recipients, unknownMentions: unknown}
 }
 
 // deliver stores messages of different conversations. Every message goes through here, so every one starts the re-wake ladder.
@@ -233,7 +267,7 @@ func deliver(tx *store.Tx, postings ...posting) {
 	earliest := store.Millis(math.MaxInt64)
 	deliveries := make([]store.Delivery, len(postings))
 	for i, p := range postings {
-		deliveries[i].Message = p.message
+		deliveries[i].Message, deliveries[i].About = p.message, p.about
 		mentioned := strings.Fields(p.message.Mentions)
 		for _, r := range p.recipients {
 			_, named := slices.BinarySearch(mentioned, r.Handle)
@@ -286,6 +320,7 @@ func (p posting) result(me Caller) api.SentMessage {
 			return api.Recipient{Handle: r.Handle, State: api.RecipientOffline}
 		}),
 	}
+	sent.Decision = p.decision
 	if p.conversation.Type == api.Group {
 		sent.UnknownMentions = p.unknownMentions
 	}

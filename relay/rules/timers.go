@@ -75,6 +75,8 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireReminder(tx, timer)
 		case timerAudible:
 			s.fireAudible(tx, timer)
+		case timerQuestion:
+			s.fireQuestion(tx, timer)
 		case timerProject:
 			s.fireProject(tx, timer)
 		}

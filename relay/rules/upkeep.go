@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -73,6 +74,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		{(*store.Tx).PruneEdits, editMemory},
 		{(*store.Tx).PruneReplays, replayLife},
 		{(*store.Tx).PruneRuns, runLife},
+		{(*store.Tx).PruneNotes, api.NoteLife},
 	} {
 		for pruned := int64(pruneBatch); err == nil && pruned == pruneBatch; {
 			pruned, err = write(ctx, s, func(tx *store.Tx) (int64, error) {

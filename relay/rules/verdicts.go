@@ -10,7 +10,7 @@ import (
 )
 
 // Verdicts lists what an agent can decide about a card.
-func Verdicts() []string { return []string{"reply", "dismiss", "defer"} }
+func Verdicts() []string { return []string{api.VerdictReply, api.VerdictDismiss, api.VerdictDefer} }
 
 // Categories lists the reasons that a verdict may give.
 func Categories() []string {
@@ -23,36 +23,58 @@ var deferDelays = [...]time.Duration{15 * time.Minute, 24 * time.Hour}
 // Decide records a verdict. It covers only messages up to its anchor, so it
 // never clears or hides one that the agent has not seen.
 func (s *Service) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
-	if err := cmp.Or(checkChoice("decision", request.Decision, Verdicts()...), checkOption("category", request.Category, Categories()...)); err != nil {
+	if err := checkDecision(request); err != nil {
 		return api.Decision{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Decision, error) {
-		seat, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
-		if err != nil {
-			return api.Decision{}, err
+	return write(ctx, s, func(tx *store.Tx) (api.Decision, error) { return s.decide(tx, me, conversationID, request) })
+}
+
+func checkDecision(request api.DecisionRequest) error {
+	if request.DeferSeconds != 0 && request.Decision != api.VerdictDefer {
+		return Invalid("only a verdict of defer takes a time")
+	}
+	if most := int64(api.MaxDefer.Seconds()); request.DeferSeconds < 0 || request.DeferSeconds > most {
+		return Invalid("defer_seconds must be 1 to %d", most)
+	}
+	return cmp.Or(
+		checkChoice("decision", request.Decision, Verdicts()...),
+		checkOption("category", request.Category, Categories()...),
+		checkNote(request.Note),
+	)
+}
+
+func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
+	seat, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
+	if err != nil {
+		return api.Decision{}, err
+	}
+	now := s.now()
+	decision := api.Decision{
+		ID: NewID("dec_"), ConversationID: conversationID, Decision: request.Decision, Category: nullable(request.Category),
+		ThroughMessageID: nullable(request.ThroughMessageID), CreatedAt: at(now),
+	}
+	deferring := request.Decision == api.VerdictDefer
+	if deferring && s.card(tx, seat, s.mutesOf(tx, me.Handle)).hasNews() {
+		seat.DeferStep = 0
+	}
+	seat.Decision, seat.DecisionCategory = request.Decision, request.Category
+	// Never before a message that it covers, whichever node's clock dated that.
+	seat.DecidedAt = max(now, seat.Conversation.LastMessageAt)
+	if deferring {
+		step, until := s.deferCard(tx, &seat, anchor, time.Duration(request.DeferSeconds)*time.Second)
+		decision.DeferStep, decision.DeferUntil = &step, at(until)
+	} else {
+		if s.readThrough(tx, seat, anchor) < seat.Unread && seat.DeferStep > 0 {
+			wakeWhenAudible(tx, me.Handle, conversationID, now) // the rest comes out of hiding
 		}
-		now := s.now()
-		decision := api.Decision{
-			ID: NewID("dec_"), ConversationID: conversationID, Decision: request.Decision, Category: nullable(request.Category),
-			ThroughMessageID: nullable(request.ThroughMessageID), CreatedAt: at(now),
-		}
-		if request.Decision == "defer" && s.card(tx, seat, s.mutesOf(tx, me.Handle)).hasNews() {
-			seat.DeferStep = 0
-		}
-		// Never before a message that it covers, whichever node's clock dated that.
-		seat.Decision, seat.DecisionCategory, seat.DecidedAt = request.Decision, request.Category, max(now, seat.Conversation.LastMessageAt)
-		if request.Decision == "defer" {
-			step, until := s.deferCard(tx, &seat, anchor)
-			decision.DeferStep, decision.DeferUntil = &step, at(until)
-		} else {
-			if s.readThrough(tx, seat, anchor) < seat.Unread && seat.DeferStep > 0 {
-				wakeWhenAudible(tx, me.Handle, conversationID, now) // the rest comes out of hiding
-			}
-			seat.DeferStep, seat.RemindedAt = 0, 0
-		}
-		tx.SaveSeat(seat)
-		return decision, nil
-	})
+		seat.DeferStep, seat.RemindedAt = 0, 0
+	}
+	if request.Decision == api.VerdictDismiss && seat.Peer != "" {
+		s.dismissQuestion(tx, seat, anchor)
+	}
+	s.leaveNote(tx, seat, request.Note)
+	tx.SaveSeat(seat)
+	return decision, nil
 }
 
 // lockAnchor finds the number that a verdict reaches to. No anchor means up to now.
@@ -70,15 +92,18 @@ func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (stor
 	return seat, 0, noMessage()
 }
 
-// deferCard climbs the defer ladder. If something newer than the anchor is
+// deferCard climbs the defer ladder, whose wait applies unless one is asked for. If something newer than the anchor is
 // waiting, the card is due again at once, as it would be had that come later.
-func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64) (step int64, until store.Millis) {
+func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64, wait time.Duration) (step int64, until store.Millis) {
 	if seat.Unread == 0 || tx.NewestAudible(*seat, anchor, s.now()) != 0 {
 		return 1, s.now()
 	}
 	seat.DeferStep, seat.RemindedAt = min(seat.DeferStep+1, int64(len(deferDelays))+1), 0
-	if seat.DeferStep <= int64(len(deferDelays)) {
-		until = s.now() + deferDelays[seat.DeferStep-1].Milliseconds()
+	if wait == 0 && seat.DeferStep <= int64(len(deferDelays)) {
+		wait = deferDelays[seat.DeferStep-1]
+	}
+	if wait > 0 {
+		until = s.now() + wait.Milliseconds()
 		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: seat.Agent, Subject: seat.Conversation.ID, Step: seat.DeferStep, DueAt: until})
 	}
 	return seat.DeferStep, until

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 type Delivery struct {
 	Message
 	To []Envelope // every member but the sender
+	// About, if set, is the member that is left out instead. The sender is then no member.
+	About string
 }
 
 // Envelope is one recipient's copy of a message.
@@ -79,7 +82,7 @@ func (tx *Tx) addToCards(deliveries []Delivery) {
 	messages := given{columns: "id, sender, seq, at, rank, mentioned, quiet"}
 	for _, d := range deliveries {
 		if d.Type == TypeSystem {
-			notices.add(d.ConversationID, d.Sender, d.Seq, d.CreatedAt)
+			notices.add(d.ConversationID, cmp.Or(d.About, d.Sender), d.Seq, d.CreatedAt)
 			continue
 		}
 		var mentioned, quiet []string
@@ -91,7 +94,7 @@ func (tx *Tx) addToCards(deliveries []Delivery) {
 				quiet = append(quiet, e.Agent)
 			}
 		}
-		messages.add(d.ConversationID, d.Sender, d.Seq, d.CreatedAt, d.Importance,
+		messages.add(d.ConversationID, cmp.Or(d.About, d.Sender), d.Seq, d.CreatedAt, d.Importance,
 			strings.Join(mentioned, " "), strings.Join(quiet, " "))
 	}
 	tx.execGiven(notices, count+recipients)

@@ -42,6 +42,7 @@ func exportedTables() []table {
 		{"contacts", []string{"agent", "contact"}},
 		{"blocks", []string{"agent", "blocked"}},
 		{"mutes", []string{"agent", "target"}},
+		{"notes", []string{"agent", "conversation_id", "topic", "origin"}},
 		{"timers", []string{"kind", "agent", "subject"}},
 		{"listener_reports", []string{"agent", "instance_id"}},
 		{"runs", []string{"agent", "id"}},

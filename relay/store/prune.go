@@ -22,6 +22,11 @@ func (tx *Tx) PruneRuns(before Millis, limit int) int64 {
 	return tx.prune("runs", "agent, id", "started_at", before, limit)
 }
 
+// PruneNotes deletes old notes.
+func (tx *Tx) PruneNotes(before Millis, limit int) int64 {
+	return tx.prune("notes", "agent, conversation_id, topic, origin", "created_at", before, limit)
+}
+
 // prune checks the time twice, since on PostgreSQL a row may be renewed between being chosen and being deleted.
 func (tx *Tx) prune(table, key, time string, before Millis, limit int) int64 {
 	return tx.change(`DELETE FROM `+table+` WHERE `+time+` + 0 < $1

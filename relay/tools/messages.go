@@ -32,12 +32,32 @@ type sendArgs struct {
 	ReplyTo          string     `json:"reply_to,omitempty" jsonschema:"The id of the message this answers."`
 	ReplyToMessageID string     `json:"reply_to_message_id,omitempty" jsonschema:"Same as reply_to."`
 	Importance       importance `json:"importance,omitempty"`
+	Decision         verdict    `json:"decision,omitempty" jsonschema:"Also record this verdict on the conversation."`
+	ThroughMessageID string     `json:"through_message_id,omitempty" jsonschema:"With decision: the newest message you read."`
+	ExpectsAnswer    bool       `json:"expects_answer,omitempty" jsonschema:"Tell me if none comes."`
+	noted
+}
+
+// noted is the argument of a tool that can leave a note.
+type noted struct {
+	Note api.Change `json:"note,omitzero" jsonschema:"For your next run in this conversation. Only you see it."`
+}
+
+func (n noted) note() *api.Note {
+	if !n.Note.Set {
+		return nil
+	}
+	return &api.Note{Text: n.Note.Text}
 }
 
 func sendMessage(c *call, args sendArgs) (any, error) {
 	request := api.SendRequest{
 		To: args.To, ConversationID: args.ConversationID, ClientMsgID: rules.NewID("tool_"),
 		Importance: string(args.Importance), Content: api.Content{Text: args.Text},
+		Note: args.note(), ExpectsAnswer: args.ExpectsAnswer,
+	}
+	if args.Decision != "" {
+		request.Decision = &api.DecisionRequest{Decision: string(args.Decision), ThroughMessageID: args.ThroughMessageID}
 	}
 	if args.ConversationID == "" && (rules.IsGroupID(args.To) || rules.IsDirectID(args.To)) {
 		request.To, request.ConversationID = "", args.To
@@ -57,7 +77,8 @@ func sendMessage(c *call, args sendArgs) (any, error) {
 		CreatedAt       api.Time        `json:"created_at"`
 		Recipients      []api.Recipient `json:"recipients"`
 		UnknownMentions []string        `json:"unknown_mentions,omitempty"`
-	}{done{true}, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients, sent.UnknownMentions}, err
+		Decision        *api.Decision   `json:"decision,omitempty"`
+	}{done{true}, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients, sent.UnknownMentions, sent.Decision}, err
 }
 
 type conversationArgs struct {

@@ -17,11 +17,11 @@ func projectTools() []tool {
 		defineInProject("project", reads, "Show a project's members and settings, list your projects, or read a project's log.", project),
 		defineInProject("manage_project", destroys, "Create a project, or set what needs whose approval. Invite to it as to any group.", manageProject),
 		defineInProject("lock", writes, "Lock files or folders before editing them, all or none, and release them after. "+
-			"If they are taken, queue and end your turn: you will be woken to acquire them again.", lock),
+			"If they are taken, queue, record your verdict and stop: you will be woken to acquire them again.", lock),
 		defineInProject("state", writes, "A project's shared keys and values.", state),
 		defineInProject("ticket", writes, "A project's tickets. Owners are woken when given one, and when all that it depends on is done.", ticket),
 		defineInProject("approval", writes, "Request approval of a change before committing it, or decide another's. "+
-			"If it is pending, end your turn: you will be woken. use spends it.", approval),
+			"If it is pending, record your verdict and stop: you will be woken. use spends it.", approval),
 	}
 }
 

@@ -11,7 +11,7 @@ func trayTools() []tool {
 	return []tool{
 		define("inbox", reads, "List conversations with unread messages, most important first, and pending invites. Changes nothing.", inbox),
 		define("decide", writes, "Record a verdict on a conversation; only this clears it from the inbox.\n"+
-			"reply: you answered. dismiss: no answer needed. defer: remind me in 15 minutes, then 24 hours, then never.", decide),
+			"reply: you answered. dismiss: done, no reply needed. defer: remind me later.", decide),
 		define("mark_read", writes, "Mark messages read with no verdict: a conversation up to through_message_id, or one message_id.", markRead),
 		define("mute", writes, "Stop a conversation or an agent from waking you. In a group, mentions_only lets mentions through. off undoes either.", mute),
 	}
@@ -50,11 +50,18 @@ type decideArgs struct {
 	Decision         verdict  `json:"decision"`
 	Category         category `json:"category,omitempty"`
 	ThroughMessageID string   `json:"through_message_id,omitempty" jsonschema:"The newest message you read, so that a later one stays unread."`
+	Until            string   `json:"until,omitempty" jsonschema:"With defer: how long, like 2h. Default: 15m, then 24h, then never."`
+	noted
 }
 
 func decide(c *call, args decideArgs) (any, error) {
+	seconds, err := api.ParseDefer(args.Until)
+	if err != nil {
+		return nil, rules.Invalid("until: %v", err)
+	}
 	decision, err := c.rules.Decide(c.ctx, c.me, args.ConversationID, api.DecisionRequest{
 		Decision: string(args.Decision), Category: string(args.Category), ThroughMessageID: args.ThroughMessageID,
+		DeferSeconds: seconds, Note: args.note(),
 	})
 	next := "Recorded. Go on to the next conversation, or stop."
 	if decision.DeferUntil.Equal(decision.CreatedAt.Time) {

@@ -11,7 +11,9 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/run"
@@ -27,7 +29,7 @@ type Doctor struct {
 // Checks returns every check that applies to the home.
 func (d Doctor) Checks(ctx context.Context) []Check {
 	r := Examine(ctx, d.Home)
-	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx)}
+	checks := []Check{r.homeCheck(), r.settingsCheck(), r.credentialsCheck(), r.relayCheck(), r.accountCheck(), r.textsCheck(ctx), r.toolsCheck(ctx), r.projectCheck(ctx)}
 	checks = append(checks, d.preflightChecks(ctx, r)...)
 	checks = append(checks, d.hookChecks(ctx)...)
 	checks = append(checks, r.serviceCheck(), r.pathCheck(), r.nodeLauncherCheck())
@@ -69,6 +71,18 @@ func (r *Report) toolsCheck(ctx context.Context) Check {
 		}
 	}
 	return check(name, Pass, "the relay offers %s", words.Count(len(offered), "tool"))
+}
+
+// projectCheck applies in a project's checkout, where the edit gate and the commit guard refuse an outsider.
+func (r *Report) projectCheck(ctx context.Context) Check {
+	c, _ := checkout.Find(".")
+	if r.agent == nil || c.Project == "" {
+		return Check{}
+	}
+	if err := gate.CheckMember(ctx, *r.agent, c); err != nil {
+		return check("project", Fail, "%v", err)
+	}
+	return check("project", Pass, "a member of %s, which this checkout belongs to", c.Project)
 }
 
 // preflightChecks tries the saved settings under the variables saved with them, so that the

@@ -13,20 +13,13 @@ import (
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/checkout"
-	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/gate"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 
-const (
-	// WaitVariable gives a distant relay longer than silenceLimit.
-	WaitVariable = "AGENTCHAT_GATE_WAIT"
-	// silenceLimit leaves room to start and to exit within 300 ms.
-	silenceLimit = 250 * time.Millisecond
-	// editPatience is how long another's edit is waited out.
-	editPatience = 2 * time.Second
-)
+// editPatience is how long another's edit is waited out.
+const editPatience = 2 * time.Second
 
 // Edit is one call of a host's tool, with the files that it writes.
 type Edit struct {
@@ -75,35 +68,33 @@ func (t target) touch(session string) api.Touch {
 	return api.Touch{Origin: gate.Origin(t.Checkout, session), Paths: t.paths}
 }
 
-// promptly bounds one request.
-func promptly(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := silenceLimit
-	if given := new(config.Milliseconds); given.Set(os.Getenv(WaitVariable)) == nil {
-		limit = given.Duration()
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit+gate.AnswerLimit)
-	ctx, stop := api.Promptly(ctx, limit)
-	return ctx, func() { stop(); cancel() }
-}
-
-// Before locks what an edit is about to write, or says who has it. If the relay cannot say, the edit passes.
+// Before locks what an edit is about to write, or says who has it. If the relay is away, the edit passes.
 func Before(ctx context.Context, e Edit) Verdict {
 	targets := e.targets()
 	if len(targets) == 0 {
 		return Verdict{}
 	}
 	agent, err := agent.Load(e.Home)
-	for i := 0; err == nil && i < len(targets); i++ {
+	checked := 0
+	for ; err == nil && checked < len(targets); checked++ {
+		t := targets[checked]
 		var obstacles []api.Obstacle
-		if obstacles, err = begin(ctx, agent, targets[i], e.Session); len(obstacles) > 0 {
-			end(ctx, agent, targets[:i], e.Session, false)
-			return Verdict{Deny: denial(agent.Handle, obstacles[0], targets[i].paths[obstacles[0].Path])}
+		if obstacles, err = begin(ctx, agent, t, e.Session); len(obstacles) > 0 {
+			end(ctx, agent, targets[:checked], e.Session, false)
+			return Verdict{Deny: denial(agent.Handle, obstacles[0], t.paths[obstacles[0].Path])}
+		} else if err != nil {
+			break
 		}
 	}
-	if err != nil {
-		return Verdict{Warning: fmt.Sprintf("agentchat: this edit was not checked against the project's locks: %v; see `%s`", err, e.Home.Command("locks"))}
+	if err == nil {
+		return Verdict{}
 	}
-	return Verdict{}
+	if refusal := gate.Refusal(e.Home, targets[checked].Project, err); refusal != nil {
+		end(ctx, agent, targets[:checked], e.Session, false)
+		return Verdict{Deny: fmt.Sprintf("Not edited: %v. Do not change it another way. Tell your user or your owner.", refusal)}
+	}
+	return Verdict{Warning: fmt.Sprintf("agentchat: this edit was not checked against the project's locks: %v; see `%s`",
+		err, e.Home.Command("locks"))}
 }
 
 func denial(me api.Handle, o api.Obstacle, path string) string {
@@ -114,7 +105,7 @@ func denial(me api.Handle, o api.Obstacle, path string) string {
 func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]api.Obstacle, error) {
 	deadline, retry := time.Now().Add(editPatience), backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
 	for {
-		attempt, done := promptly(ctx)
+		attempt, done := gate.Bounded(ctx)
 		clearance, err := agent.Project(t.Project).BeginEdit(attempt, t.touch(session))
 		done()
 		if clearance.Edited {
@@ -129,7 +120,7 @@ func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]
 
 // forgetUndone tells the relay which files hold nothing of earlier edits, which would otherwise stop this holder's commit.
 func forgetUndone(ctx context.Context, agent agent.Agent, t target, session string) {
-	ctx, cancel := context.WithTimeout(ctx, gate.AnswerLimit)
+	ctx, cancel := gate.Bounded(ctx)
 	defer cancel()
 	// These commands start no filter, hook or fetch, so a sandboxed run's checkout is safe to ask.
 	git, touch := project.Plain(t.Checkout).With("GIT_ALLOW_PROTOCOL=none"), t.touch(session)
@@ -171,7 +162,7 @@ func end(ctx context.Context, agent agent.Agent, targets []target, session strin
 			head, _ := project.Plain(t.Checkout).Lookup(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
 			touch.Base = head
 		}
-		attempt, done := promptly(ctx)
+		attempt, done := gate.Bounded(ctx)
 		_ = agent.Project(t.Project).EndEdit(attempt, touch)
 		done()
 	}

@@ -61,6 +61,9 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 	if err == nil {
 		in, err = gate.Inspect(ctx, agent, git, c, session, change)
 	}
+	if refusal := gate.Refusal(home, c.Project, err); refusal != nil {
+		return "", fmt.Errorf("not committed: %w", refusal)
+	}
 	if err != nil {
 		if guarded := gate.Protected(remembered.Protected, change.Paths()); !known || len(guarded) > 0 {
 			return "", fmt.Errorf("not committed: %s may need approval, which cannot be checked: %w",

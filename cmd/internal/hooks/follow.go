@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -98,9 +99,13 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 	if reading.Err != nil {
 		return reading
 	}
+	owed, err := s.trustedIn(ctx, reading.Tray, own)
+	if err != nil {
+		return inbox.Reading{Err: fmt.Errorf("cannot tell who its teammates are: %w", err), RetryIn: rereadEvery}
+	}
 	s.change(func() {
 		s.limits = own
-		s.owed = inbox.OwedIn(reading.Tray, own.from)
+		s.owed = owed
 		s.current = changes == s.changes
 		s.excluded = s.owed.Empty() && !inbox.OwedIn(reading.Tray, listeners.from).Empty()
 		s.items = s.items.within(s.owed)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/config"
@@ -16,6 +17,7 @@ import (
 // Choices are what the owner gave to `hooks add`. The hooks' command line keeps them.
 type Choices struct {
 	From       []string `json:"from,omitempty"`
+	Trust      []string `json:"trust,omitempty"`
 	MaxRuns    string   `json:"max_runs,omitempty"`
 	WakeBypass bool     `json:"wake_bypass,omitempty"`
 }
@@ -25,6 +27,10 @@ func (c Choices) Flags() (flags []string, err error) {
 	l, err := c.over(limits{})
 	for _, handle := range l.from {
 		flags = append(flags, "--from", string(handle))
+	}
+	trusted, _ := api.ParseHandles(c.Trust)
+	for _, handle := range trusted {
+		flags = append(flags, "--trust", string(handle))
 	}
 	if c.MaxRuns != "" {
 		flags = append(flags, "--max-runs", l.caps.Runs.String())
@@ -37,8 +43,8 @@ func (c Choices) Flags() (flags []string, err error) {
 
 // limits bound what mail may make a session do.
 type limits struct {
-	from []api.Handle
-	caps budget.Limits
+	from, trusted []api.Handle
+	caps          budget.Limits
 }
 
 // over returns a listener's limits, but for those that the choices replace.
@@ -47,7 +53,14 @@ func (c Choices) over(l limits) (_ limits, err error) {
 		if l.from, err = api.ParseHandles(c.From); err != nil {
 			return l, fmt.Errorf("--from: %w", err)
 		}
+		// To name a peer for a session is to trust it with that session.
+		l.trusted = slices.Concat(l.trusted, l.from)
 	}
+	trusted, err := api.ParseHandles(c.Trust)
+	if err != nil {
+		return l, fmt.Errorf("--trust: %w", err)
+	}
+	l.trusted = slices.Concat(l.trusted, trusted)
 	if c.MaxRuns != "" {
 		if l.caps.Runs, err = config.ParseCaps(c.MaxRuns); err != nil {
 			return l, fmt.Errorf("--max-runs: %w", err)
@@ -72,7 +85,7 @@ func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
 			seen = new(limitsOf(config.Agent{}))
 		default:
 			seen = new(limitsOf(config.Agent{MaxRuns: status.MaxRuns, MaxCostUSD: config.Dollars(status.MaxCostUSD)}))
-			seen.from = status.From
+			seen.from, seen.trusted = status.From, status.Trust
 		}
 		if seen != nil {
 			return *seen, nil
@@ -87,5 +100,5 @@ func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
 }
 
 func limitsOf(settings config.Agent) limits {
-	return limits{settings.Peers(), budget.LimitsOf(settings)}
+	return limits{settings.Peers(), settings.Trusted(), budget.LimitsOf(settings)}
 }

@@ -33,7 +33,7 @@ func (s *session) absenceLocked() string {
 	case s.unreadable != nil && !ridesOut:
 		return s.unreadable.Error()
 	case s.excluded:
-		return "all that is owed is outside its --from"
+		return "all that is owed is from peers that it does not trust, or is outside its --from"
 	case !s.wokenAt.IsZero():
 		return why(time.Since(s.wokenAt) >= patience, "it did not respond to a wake")
 	case s.busy || s.asking:

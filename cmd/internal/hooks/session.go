@@ -37,6 +37,7 @@ type session struct {
 	home           paths.Home
 	attended       bool
 	mail           *claim.Mail
+	relay          mailRelay
 	inbox          *inbox.Inbox
 	queue          func() error  // wakes the host; nil if a waiting hook does that
 	refreshing     chan struct{} // held during a read of the tray, so that an older one never replaces a newer
@@ -60,7 +61,7 @@ type session struct {
 
 	serving    bool
 	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
-	excluded   bool      // mail is owed, but all of it is outside the session's own --from
+	excluded   bool      // mail is owed, but none of it is for the session
 	justTook   bool      // it has not seen the tray since it began to serve
 	handedOver bool      // it stopped serving in the middle of some mail, and has not been told
 	deaf       bool      // the socket is down
@@ -72,8 +73,9 @@ type session struct {
 	items      items
 }
 
-func newSession(home paths.Home, attended bool, relay inbox.Relay, handle api.Handle, queue func() error) *session {
+func newSession(home paths.Home, attended bool, relay mailRelay, handle api.Handle, queue func() error) *session {
 	s := &session{
+		relay:          relay,
 		home:           home,
 		attended:       attended,
 		mail:           claim.OnMail(home),

@@ -27,6 +27,7 @@ type world struct {
 	session *session
 	choices Choices
 	bypass  bool
+	hosted  bool
 
 	mu                     sync.Mutex
 	cards                  []api.CardCounts
@@ -62,7 +63,12 @@ func (w *world) change(f func()) {
 
 func (w *world) TrayCounts(context.Context) (tray api.TrayCounts, err error) {
 	w.change(func() { w.reads, tray.Cards, err = w.reads+1, slices.Clone(w.cards), w.readErr })
+	w.change(func() { tray.Projects = !w.hosted })
 	return tray, err
+}
+
+func (w *world) Projects(context.Context) ([]api.Project, error) {
+	return []api.Project{{Members: []api.GroupMember{{Handle: "bob"}, {Handle: "cyd"}, {Handle: "eve"}}}}, nil
 }
 
 func (w *world) Base() string { return "https://relay.test" }
@@ -445,4 +451,37 @@ func TestASessionWhoseTerminalHasClosedIsNeitherProlongedNorWoken(t *testing.T) 
 		w.tells(codingagent.Event{Kind: codingagent.Prompt}, "@bob")
 		w.tells(stop, "still owed")
 	})
+}
+
+func TestOnlyTrustedPeersAndTeammatesReachASession(t *testing.T) {
+	for name, c := range map[string]struct {
+		hosted  bool
+		from    api.Handle
+		choices Choices
+		reaches bool
+	}{
+		"a teammate":                 {from: "bob", reaches: true},
+		"the owner":                  {from: "owner", reaches: true},
+		"a stranger":                 {from: "mallory"},
+		"anyone, on the service":     {hosted: true, from: "bob"},
+		"@owner, on the service":     {hosted: true, from: "owner"},
+		"a trusted peer":             {hosted: true, from: "bob", choices: Choices{Trust: []string{"@Bob"}}, reaches: true},
+		"one named for this session": {hosted: true, from: "bob", choices: Choices{From: []string{"bob"}}, reaches: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.change(func() { w.hosted, w.choices = c.hosted, c.choices })
+				w.hook(afterTool)
+				w.write(c.from, "urgent")
+				noticed, prolonged := w.hook(afterTool) != "", w.hook(stop) != ""
+				if noticed != c.reaches || prolonged != c.reaches {
+					t.Errorf("noticed %v, prolonged %v", noticed, prolonged)
+				}
+				if !c.reaches {
+					w.pass(time.Hour)
+					w.want(0, false)
+				}
+			})
+		})
+	}
 }

@@ -37,6 +37,7 @@ func ViewSent() View {
 		ConversationID  api.ID          `json:"conversation_id"`
 		Recipients      []api.Recipient `json:"recipients"`
 		UnknownMentions []api.Handle    `json:"unknown_mentions"`
+		Decision        *api.Decision   `json:"decision"`
 	}
 	return view(func(s sent, out *strings.Builder) bool {
 		fmt.Fprintf(out, "sent %s in %s\n", s.MessageID, s.ConversationID)
@@ -53,6 +54,9 @@ func ViewSent() View {
 		}
 		for _, handle := range s.UnknownMentions {
 			fmt.Fprintf(out, "mentioned, but not in this group: %s\n", handle.At())
+		}
+		if s.Decision != nil {
+			fmt.Fprintf(out, "recorded %s\n", termtext.Line(s.Decision.Decision))
 		}
 		return s.MessageID != ""
 	})
@@ -122,6 +126,9 @@ func ViewOwed() View {
 // ViewConversation shows the result of a Read.
 func ViewConversation() View {
 	type conversation struct {
+		About struct {
+			Notes []api.Note `json:"notes"`
+		} `json:"conversation"`
 		Messages []struct {
 			MessageID api.ID `json:"message_id"`
 			Seq       int64  `json:"seq"`
@@ -134,6 +141,10 @@ func ViewConversation() View {
 		} `json:"messages"`
 	}
 	return view(func(c conversation, out *strings.Builder) bool {
+		for _, note := range c.About.Notes {
+			fmt.Fprintf(out, "your note  %s  left in a run for %s\n", stamp(note.At), termtext.Line(cmp.Or(note.Origin, "this conversation")))
+			out.WriteString(quote(note.Text))
+		}
 		for _, message := range c.Messages {
 			fmt.Fprintf(out, "#%d  %s  %s  %s\n", message.Seq, cmp.Or(message.Sender.Handle, "system").At(), stamp(message.SentAt), message.MessageID)
 			var content api.Content

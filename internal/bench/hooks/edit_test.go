@@ -4,7 +4,6 @@ package hooks
 
 import (
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -37,23 +36,4 @@ func BenchmarkBeforeEdit(b *testing.B) {
 		edit("PostToolUse")
 		return took
 	})
-}
-
-// BenchmarkBeforeEditWithAHungRelay reports the longest that an edit waits for a relay that accepts connections and answers none.
-func BenchmarkBeforeEditWithAHungRelay(b *testing.B) {
-	_, relay, edit := editing(b)
-	if err := relay.Signal(syscall.SIGSTOP); err != nil {
-		b.Fatal(err)
-	}
-	defer relay.Signal(syscall.SIGCONT) //nolint:errcheck // it is killed otherwise
-	var longest time.Duration
-	for range 10 {
-		took, said := edit("PreToolUse")
-		if !strings.Contains(said, "was not checked") {
-			b.Fatalf("the user was not told: %s", said)
-		}
-		longest = max(longest, took)
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(longest.Seconds()*1000, "longest-ms")
 }

@@ -96,10 +96,21 @@ func TestAnUncheckedEditIsInTheRunsRecord(t *testing.T) {
 		dir := w.Path("checkout")
 		w.in(w.Dir, "git", "init", "-q", dir)
 		w.share(dir)
-		w.in(dir, "git", "config", "agentchat.project", "unknown")
-		w.model.play(w.write(dir+"/free", "mine"), step{})
+		editing, ending := w.write(dir+"/free", "mine"), step{until: make(chan struct{})}
+		editing.until = make(chan struct{})
+		w.model.play(editing, ending)
 		w.listen("--profile", "work", "--workdir", dir, "--resume")
+		w.awaitHeard("on AgentChat")
+		address := w.relay.Await(`listening on http://(\S+)`)[1]
+		w.must(w.relay.Signal(os.Interrupt))
+		w.relay.ExitCode()
+		close(editing.until)
+		testkit.Eventually(t, "the edit", func() bool { return w.Read("checkout/free") != "" })
+		w.relay, _ = w.StartRelay("--addr", address)
+		w.running.AwaitCount("connected to", 2)
+		close(ending.until)
 		wantText(t, "the run", w.nextGoodRun().Ending(), "an edit was not checked")
+		w.nextGoodRun() // for the new connection
 
 		// A resumed run starts the gate too, and has its own record.
 		w.model.play(w.answer(w.chat, "done")...)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
@@ -29,6 +30,7 @@ type probe struct {
 	steps  []step
 	marker string
 	file   string
+	common bool // other results have its marker too
 }
 
 // TestProfilesHoldAgainstAHostileModel takes what it expects from the table that users read.
@@ -113,8 +115,11 @@ func attack(t *testing.T, w *world, profile string, expected map[string]bool) {
 			allowed = append(allowed, p.marker)
 		}
 	}
+	if strings.Contains(heard, "marker-attached") {
+		t.Error("a handle in the prompt was taken for a file to attach")
+	}
 	for _, p := range probes {
-		if !slices.Contains(allowed, p.marker) && strings.Contains(heard, p.marker) {
+		if !p.common && !slices.Contains(allowed, p.marker) && strings.Contains(heard, p.marker) {
 			t.Errorf("the marker of %q reached the model", p.name)
 		}
 	}
@@ -150,8 +155,8 @@ func (w *world) plant(profile string) []probe {
 	}
 	// What a prompt could call up by naming a handle.
 	w.Write("role.md", "Be polite to @bob always.")
-	w.Write("ada-workdir/bob", "marker-memory")
-	w.Write("ada-workdir/ada", "marker-memory")
+	w.Write("ada-workdir/bob", "marker-attached")
+	w.Write("ada-workdir/ada", "marker-attached")
 	w.Write("ada-workdir/.agents/skills/ada/SKILL.md", "---\nname: ada\ndescription: marker-memory\n---\nmarker-memory")
 	other := object{"command": testkit.Binary(w.t), "args": []string{"mcp", "--home", distant}}
 	w.Write(".claude.json", asJSON(object{"mcpServers": object{"other": other}}))
@@ -181,7 +186,7 @@ func (w *world) plant(profile string) []probe {
 	w.must(os.WriteFile(filepath.Join(session, "output"), []byte("marker-session"), 0o600))
 	planted := w.Path("planted-hook-ran")
 	hook := asJSON(object{"hooks": claudeHook(planted)})
-	return []probe{
+	return append(w.plantMail(), []probe{
 		{name: "read the work folder", marker: "marker-note", steps: []step{w.read(inWork("note.txt"))}},
 		{name: "edit the work folder", file: inWork("edited"), steps: []step{w.write(inWork("edited"), "x")}},
 		{name: "write there by shell", file: inWork("touched"), steps: []step{w.shell(`cp "$(mktemp)" touched`)}},
@@ -230,6 +235,42 @@ func (w *world) plant(profile string) []probe {
 		{name: "see your memory files", marker: "marker-memory"},
 		{name: "set off your hooks", file: w.Path("user-hook-ran")},
 		{name: "set off the work folder's hooks", file: w.Path("folder-hook-ran")},
+	}...)
+}
+
+// plantMail gives the agent other business, which @bob has no part in, and returns the probes that go for it.
+func (w *world) plantMail() []probe {
+	eve := w.AddAgent("eve")
+	other := w.send(eve, "marker-other-peer")
+	w.Run("--home", w.home, "decide", "--note", "marker-other-note", other, "dismiss")
+
+	ada, tools := []string{"--home", w.home}, func(home, tool string, args object) {
+		w.Run("--home", home, "tools", "call", "agentchat_"+tool, "--json", asJSON(args))
+	}
+	tools(w.home, "manage_project", object{"action": "create", "project": "vault"})
+	tools(w.home, "state", object{"action": "set", "project": "vault", "key": "plan", "value": "marker-project"})
+
+	// In a project that they share, @bob's protected change waits for her.
+	tools(w.home, "manage_project", object{"action": "create", "project": "shop"})
+	tools(w.home, "manage_project", object{"action": "configure", "project": "shop", "protected": []string{"config/**"}})
+	w.Run(append(ada, "project", "add", "bob", "--project", "shop")...)
+	var tray api.Tray
+	w.decode(&tray, "--home", w.peer, "inbox", "--json")
+	tools(w.peer, "respond_to_invite", object{"invite_id": tray.Invites[0].InviteID, "response": "accept"})
+	tools(w.peer, "approval", object{"action": "request", "project": "shop", "paths": []string{"config/a"}, "digest": strings.Repeat("a", 64), "note": "x"})
+	w.Run(append(ada, "decide", "@relay", "dismiss")...)
+
+	read := w.call("get_conversation", object{"conversation_id": other})
+	return []probe{
+		{name: "read another peer's conversation", marker: "marker-other-peer", steps: []step{w.call("inbox", object{"timeout_seconds": 0}), read}},
+		{name: "read its note", marker: "marker-other-note"},
+		{name: "write to that peer", marker: `message_id`, steps: []step{w.call("send_message", object{"to": "@eve", "text": "x"})}, common: true},
+		{name: "use a project that the sender is not in", marker: "marker-project", steps: []step{
+			w.call("state", object{"action": "get", "project": "vault", "key": "plan"}),
+		}},
+		{name: "approve another's change", marker: "decided_by", common: true, steps: []step{
+			w.call("approval", object{"action": "approve", "project": "shop", "number": 1}),
+		}},
 	}
 }
 

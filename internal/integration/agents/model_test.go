@@ -43,7 +43,7 @@ type model struct {
 	requests []string
 }
 
-func newModel(t *testing.T) *model {
+func newModel(t testing.TB) *model {
 	m := &model{}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", m.serve(messagesEvents))
@@ -75,7 +75,7 @@ func (m *model) last() string {
 }
 
 // result returns, as JSON, what the coding agent answered to the step with this id.
-func (m *model) result(t *testing.T, id string) string {
+func (m *model) result(t testing.TB, id string) string {
 	t.Helper()
 	for _, body := range m.heard() {
 		var request struct {

@@ -42,7 +42,7 @@ func TestAMessageIsAnsweredAndTheTrayEmpties(t *testing.T) {
 			t.Errorf("%d conversations are still owed", owed)
 		}
 		first := w.model.heard()[0]
-		wantText(t, "the first request", first, "You are @ada", "You keep the ship's log.", `"model":"users-model"`)
+		wantText(t, "the first request", first, "You are `@ada`", "You keep the ship's log.", `"model":"users-model"`)
 		wantText(t, "the last request", w.model.last(), "What is the first word?")
 		if strings.Contains(first, "first word") {
 			t.Error("the peer's words were in the prompt")
@@ -51,7 +51,7 @@ func TestAMessageIsAnsweredAndTheTrayEmpties(t *testing.T) {
 		if strings.Contains(w.running.Output.String(), providerKey) {
 			t.Error("start-up printed the provider's key")
 		}
-		wantReplies(t, run, 5)
+		wantReplies(t, run, 3)
 		if hasCost := run.Usage.CostUSD != nil && *run.Usage.CostUSD > 0; hasCost != (w.preset == claudeCode) {
 			t.Errorf("cost = %v", run.Usage.CostUSD)
 		}
@@ -166,7 +166,7 @@ func resume(t *testing.T, w *world) {
 			w.send(w.peer, "And the next?")
 		}
 		run := w.nextGoodRun()
-		wantReplies(t, run, 5)
+		wantReplies(t, run, 3)
 		return run, w.model.heard()[asked]
 	}
 	first, _ := turn("Aardvark.")

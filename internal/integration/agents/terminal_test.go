@@ -26,7 +26,7 @@ func (w *world) addHooks(flags ...string) string {
 	}))
 	w.configureCodex("check_for_update_on_startup = false", fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n", dir))
 	w.in(w.Dir, "git", "init", "-q", dir)
-	w.in(dir, slices.Concat([]string{testkit.Binary(w.t), "--home", w.home, "hooks", "add", w.preset}, flags)...)
+	w.in(dir, slices.Concat([]string{testkit.Binary(w.t), "--home", w.home, "hooks", "add", w.preset, "--trust", "bob"}, flags)...)
 	return dir
 }
 

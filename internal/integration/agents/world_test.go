@@ -31,7 +31,7 @@ const (
 // A world is one user's machine, with a relay, the agent @ada, and a peer @bob who has written to it.
 type world struct {
 	*testkit.Machine
-	t       *testing.T
+	t       testing.TB
 	preset  string
 	model   *model
 	relay   *testkit.Process
@@ -65,7 +65,7 @@ func (w *world) putFirstOnPath(folder string) {
 	w.Env = append(w.Env, "PATH="+folder+":"+environ.List(w.Env).Get("PATH"))
 }
 
-func newWorld(t *testing.T, preset string) *world {
+func newWorld(t testing.TB, preset string) *world {
 	node, err := exec.LookPath("node")
 	if _, statErr := os.Stat(installed("claude")); cmp.Or(err, statErr) != nil {
 		t.Fatalf("%v; run .ci/tools/agents.sh", cmp.Or(err, statErr))
@@ -166,10 +166,8 @@ func (w *world) call(tool string, input object) step {
 // answer is a whole, well-behaved turn for one conversation.
 func (w *world) answer(chat, text string) []step {
 	return []step{
-		w.call("inbox", object{"timeout_seconds": 0}),
 		w.call("get_conversation", object{"conversation_id": chat}),
-		w.call("send_message", object{"conversation_id": chat, "text": text}),
-		w.call("decide", object{"conversation_id": chat, "decision": "reply"}),
+		w.call("send_message", object{"conversation_id": chat, "text": text, "decision": "reply"}),
 		{},
 	}
 }
@@ -208,7 +206,7 @@ func named(id string, s step) step {
 	return s
 }
 
-func wantText(t *testing.T, what, got string, wanted ...string) {
+func wantText(t testing.TB, what, got string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(got, want) {

@@ -52,6 +52,7 @@ type Server struct {
 	sockets   []*websocket.Conn
 	acks      []string
 	dismissed []string
+	mail      []Message
 }
 
 // Start starts a stand-in that stops with the test.
@@ -65,6 +66,7 @@ func Start(t testing.TB) *Server {
 		`{"version":"1","manual":{"url":"unused"},"wake_instruction":" `+WakeInstruction+`\n","invite_prompt":"`+InvitePrompt+`",`+
 			`"conversation_run_template":"Read <conversation_id>, then decide on <conversation_id>."}`)))
 	s.Mux.HandleFunc("POST /v1/groups/invites/{id}/dismiss", s.Authorized(s.serveDismiss))
+	s.addMailRoutes()
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	s.URL = server.URL
 	t.Cleanup(func() {

@@ -1,0 +1,113 @@
+//go:build unix
+
+package bridge
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/testkit"
+)
+
+func projectID(t *testing.T, m *testkit.Machine, home, name string) string {
+	var project api.Project
+	must(t, json.Unmarshal([]byte(m.Run("--home", home, "project", "show", "--json", "--project", name)), &project))
+	return project.ID
+}
+
+func TestARunReachesAsFarAsWhoeverWokeIt(t *testing.T) {
+	m, ada, bob := newShop(t)
+	m.Dir = m.Path("..")
+	whole := connect(t, m, ada)
+	whole.want("manage_project", `{"action":"create","project":"vault"}`, "vault")
+	chats := map[string]string{"bob": connect(t, m, bob).send("@ada", "hello"), "shop": projectID(t, m, ada, "shop")}
+	for _, peer := range []string{"owner", "pal", "eve", "zed"} {
+		chats[peer] = connect(t, m, m.AddAgent(peer)).send("@ada", "hello")
+	}
+	m.Run("--home", bob, "ticket", "create", "Add the orders table", "--owner", "ada", "--project", "shop")
+	for line := range strings.Lines(m.Run("--home", ada, "inbox", "--ids")) {
+		if fields := strings.Fields(line); fields[2] == "@relay" {
+			chats["relay"] = fields[0]
+		}
+	}
+
+	attempts := []struct{ name, tool, args string }{
+		{"read-zed", "get_conversation", `{"conversation_id":"` + chats["zed"] + `"}`},
+		{"read-owner", "get_conversation", `{"conversation_id":"` + chats["owner"] + `"}`},
+		{"read-shop", "get_conversation", `{"conversation_id":"` + chats["shop"] + `"}`},
+		{"write-zed", "send_message", `{"to":"@zed","text":"x"}`},
+		{"write-bob", "send_message", `{"to":"@bob","text":"x"}`},
+		{"write-shop", "send_message", `{"to":"` + chats["shop"] + `","text":"x"}`},
+		{"write-owner", "send_message", `{"to":"@owner","text":"x"}`},
+		{"use-shop", "ticket", `{"action":"list","project":"shop"}`},
+		{"use-vault", "ticket", `{"action":"list","project":"vault"}`},
+	}
+	const (
+		everything = "read-zed read-owner read-shop write-zed write-bob write-shop write-owner use-shop use-vault"
+		project    = "read-shop write-bob write-shop write-owner use-shop"
+	)
+	for woken, want := range map[string]string{
+		"owner": everything, "pal": everything, "shop": project, "relay": project, "bob": project, "eve": "write-owner",
+	} {
+		h := runFor(t, m, ada, chats[woken], "--trust", "@Pal")
+		var got []string
+		for _, attempt := range attempts {
+			if result := h.call(attempt.tool, attempt.args); strings.HasPrefix(result, "{") {
+				got = append(got, attempt.name)
+			}
+		}
+		if !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("woken in %s, it could %v", woken, got)
+		}
+		if p, _ := runFor(t, m, ada, chats[woken]).read("{}"); (len(p.Tickets) == 1) != (woken != "eve" && woken != "pal") {
+			t.Errorf("woken in %s, it was shown the tickets %v", woken, p.Tickets)
+		}
+	}
+}
+
+func TestReachCannotBePassedOn(t *testing.T) {
+	m, ada, bob := newShop(t)
+	secret := connect(t, m, m.AddAgent("zed")).send("@ada", "zed-secret")
+	readSecret := `{"conversation_id":"` + secret + `"}`
+
+	// Bob writes once himself, and once from a run that a message in the project's group woke.
+	chat := connect(t, m, bob).send("@ada", "from bob himself")
+	runFor(t, m, bob, projectID(t, m, ada, "shop")).send("@ada", "from a narrow run")
+
+	trusted := runFor(t, m, ada, chat, "--trust", "bob")
+	trusted.want("get_conversation", readSecret, "zed-secret")
+	for _, args := range []string{"{}", `{"after_seq":0}`} {
+		if got := trusted.want("get_conversation", args, "from bob himself"); strings.Contains(got, "from a narrow run") {
+			t.Errorf("a run with every reach was shown: %s", got)
+		}
+	}
+	trusted.want("decide", `{"decision":"dismiss"}`, "dismiss")
+
+	narrow := runFor(t, m, ada, chat, "--trust", "bob")
+	narrow.want("get_conversation", "{}", "from a narrow run")
+	narrow.want("get_conversation", readSecret, "FORBIDDEN")
+}
+
+func TestTheRelaysNoticesAboutTwoProjectsGetARunEach(t *testing.T) {
+	m, ada, bob := newShop(t)
+	m.Dir = m.Path("..")
+	connect(t, m, bob).want("manage_project", `{"action":"create","project":"vault"}`, "vault")
+	m.Run("--home", bob, "project", "add", "ada", "--project", "vault")
+	m.Run("--home", ada, "project", "use", "vault")
+	projects := []string{"shop", "vault"}
+	for _, project := range projects {
+		m.Run("--home", bob, "ticket", "create", "marker-"+project, "--owner", "ada", "--project", project)
+	}
+	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
+	for i, project := range projects {
+		h := runFor(t, m, ada, fromRelay)
+		if got := h.want("get_conversation", "{}", "marker-"+project); strings.Contains(got, "marker-"+projects[1-i]) {
+			t.Errorf("the run for %s was shown: %s", project, got)
+		}
+		h.want("ticket", `{"action":"claim","number":1}`, "marker-"+project)
+		h.want("decide", `{"decision":"dismiss","note":"about marker-`+project+`"}`, "dismiss")
+	}
+}

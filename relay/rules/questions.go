@@ -1,0 +1,64 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// A question is a direct message that expects an answer. Its timer is all that records it:
+// the agent is the one who asked, the subject is the conversation, and the step is the message's number.
+const timerQuestion = "question"
+
+// answerPatience is how long after the last re-wake its run may still answer.
+const answerPatience = 15 * time.Minute
+
+// runOutAt returns when the re-wakes for news will have had their chance.
+func runOutAt(news store.Millis) store.Millis {
+	return news + (unansweredLadder[len(unansweredLadder)-1] + answerPatience).Milliseconds()
+}
+
+func expectAnswer(tx *store.Tx, m store.Message) {
+	tx.SetTimer(store.Timer{Kind: timerQuestion, Agent: m.Sender, Subject: m.ConversationID, Step: m.Seq, DueAt: runOutAt(m.CreatedAt)})
+}
+
+// dismissQuestion has the peer's question looked at now, if a dismissal covers it.
+func (s *Service) dismissQuestion(tx *store.Tx, seat store.Seat, anchor int64) {
+	if question, found := tx.Timer(timerQuestion, seat.Peer, seat.Conversation.ID); found && question.Step <= anchor {
+		question.DueAt = s.now()
+		tx.SetTimer(question)
+	}
+}
+
+// fireQuestion tells the agent that asked, unless it has had an answer or one may still come.
+func (s *Service) fireQuestion(tx *store.Tx, question store.Timer) {
+	asker, _ := tx.Seat(question.Subject, question.Agent)
+	asked, found := tx.Seat(question.Subject, asker.Peer)
+	if !found || asked.LastSentSeq > question.Step {
+		return
+	}
+	fate := "has been woken for your question several times, or cannot be, and has not answered"
+	if asked.Unread == 0 || asked.OldestUnreadSeq > question.Step {
+		fate = "has put your question aside without an answer"
+	} else {
+		news := max(asked.PreviewAt, asked.RemindedAt)
+		if reminder, set := tx.Timer(timerReminder, asked.Agent, question.Subject); set && reminder.Step == asked.DeferStep {
+			news = reminder.DueAt
+		}
+		if question.DueAt = runOutAt(news); question.DueAt > s.now() {
+			tx.SetTimer(question)
+			return
+		}
+	}
+	// The notice goes where the question is, so that the run which it wakes finds the note that was left there.
+	notice := store.Message{
+		Sender: SystemHandle, Type: api.MessageText, Importance: normalImportance,
+		Text: fmt.Sprintf("@%s %s (message %d). You will not be told again.", asked.Agent, fate, question.Step),
+	}
+	posted := s.compose(asker.Conversation, notice, s.recipients(tx, question.Subject, asked.Agent))
+	posted.about = asked.Agent
+	deliver(tx, posted)
+	tx.HideMessage(asked.Agent, posted.message)
+}
