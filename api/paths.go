@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -12,7 +13,19 @@ import (
 // FoldPath gives one spelling to all paths that a file system which ignores case takes for the same.
 // Accents come off first, because some letters have a combined form in only one case.
 func FoldPath(path string) string {
+	if isASCII(path) {
+		return strings.ToLower(path)
+	}
 	return norm.NFC.String(strings.ToLower(strings.ToUpper(norm.NFD.String(path))))
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // Lineage yields a clean, relative path and then each folder above it, ending with ".".

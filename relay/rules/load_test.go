@@ -64,6 +64,7 @@ func TestStatementsDoNotGrowWithAgents(t *testing.T) {
 
 func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 	tm := newTeam(t)
+	const awkward = "007 \"\\u0041\" \x01\n<&> é \u2028 😀"
 	peers := make([]Caller, 8)
 	firsts := make([]api.SentMessage, len(peers))
 	for i := range peers {
@@ -75,7 +76,7 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 	feed.raw()
 	sends := make([]*outgoing, len(peers))
 	for i, peer := range peers {
-		draft, _, err := draftMessage(peer, request("bob", peer.Handle))
+		draft, _, err := draftMessage(peer, request("bob", awkward))
 		sends[i] = &outgoing{draft: must(draft, err)}
 	}
 	sends[1].draft.ClientMsgID = firsts[1].ClientMsgID
@@ -92,6 +93,7 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 			t.Errorf("no frame has the message of %s", send.draft.Sender)
 		}
 	}
+	tm.list(tm.history(tm.bob, firsts[7].ConversationID), "first", awkward)
 	tm.refused(errOf(tm.submit(peers[5], request("bob", "a\x00b"))), api.CodeValidation)
 }
 
@@ -273,6 +275,9 @@ func TestStatementsDoNotGrowWithPaths(t *testing.T) {
 	}
 	costs([]string{"first"}) // opens the approver's conversation with the relay
 	s.equal(costs(deepPaths(1500)), costs([]string{"one"}))
+
+	approvers := api.ProjectChange{Approvers: slices.Repeat([]string{"bob"}, MaxGroupSize+1)}
+	s.refused(errOf(s.ConfigureProject(s.ctx, s.ada, "shop", approvers)), api.CodeValidation)
 }
 
 func TestALockOfManyDeepPathsExcludesExactlyThose(t *testing.T) {

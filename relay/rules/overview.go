@@ -124,7 +124,7 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 	}
 	defer leave()
 	started := time.Now()
-	overview, err := read(ctx, s, func(tx *store.Tx) (api.Overview, error) {
+	overview, err := read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Overview, error) {
 		if agent, _ := tx.Agent(me.Handle); !me.operator && agent.KeyHash != me.keyHash {
 			return api.Overview{}, badKey()
 		}

@@ -103,6 +103,9 @@ func (s *Service) ConfigureProject(ctx context.Context, me Caller, project strin
 	if err = cmp.Or(err, timeoutErr); err != nil {
 		return api.Project{}, err
 	}
+	if len(change.Approvers) > MaxGroupSize {
+		return api.Project{}, Invalid("give at most %d approvers, which is all the members that a project can have", MaxGroupSize)
+	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Project, error) {
 		if !p.admin {
 			return api.Project{}, forbidden("only an admin of %s can change its settings; ask one", p.Name)

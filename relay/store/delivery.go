@@ -60,7 +60,7 @@ func (tx *Tx) addEnvelopes(deliveries []Delivery) {
 			envelopes.add(e.Agent, added[e.Agent], d.ConversationID, d.Seq, e.Mentioned, e.Quiet)
 		}
 	}
-	agents := slices.Collect(maps.Keys(added))
+	agents := slices.Sorted(maps.Keys(added))
 	tx.LockAgents(agents...)
 	tx.execGiven(envelopes, `INSERT INTO envelopes (agent, feed_seq, conversation_id, seq, mentioned, quiet)
 		SELECT agent, (SELECT feed_seq FROM agents WHERE handle = given.agent) + place, id, seq, mentioned, quiet FROM given`)

@@ -4,6 +4,7 @@ package relay
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -24,7 +25,7 @@ import (
 	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
-// fleet plays many listeners in one process, with a listener's hello, backoff and pings, from 16 loopback addresses.
+// fleet plays many listeners in one process, with a listener's hello, backoff, pings and acks, from 16 loopback addresses.
 type fleet struct {
 	url     string
 	clients [16]*http.Client
@@ -83,7 +84,11 @@ func (f *fleet) hold(ctx context.Context, agent int) bool {
 		}
 	}()
 	for err == nil {
-		_, _, err = conn.Read(ctx)
+		var data []byte
+		var frame api.Frame[struct{ ID string }]
+		if _, data, err = conn.Read(ctx); json.Unmarshal(data, &frame) == nil && frame.Type == api.FrameMessage {
+			err = conn.Write(ctx, websocket.MessageText, rules.Encode(api.Ack{Type: api.FrameAck, MessageID: frame.Payload.ID}))
+		}
 	}
 	return true
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/testdb"
 )
@@ -34,7 +35,7 @@ func BenchmarkStorms(b *testing.B) {
 		for _, kind := range []struct {
 			name  string
 			storm storm
-		}{{"group", groupStorm}, {"globs", globStorm}, {"unread", unreadStorm}, {"viewers", viewerStorm}} {
+		}{{"group", groupStorm}, {"listening", listeningStorm}, {"globs", globStorm}, {"unread", unreadStorm}, {"viewers", viewerStorm}} {
 			b.Run(kind.name, func(b *testing.B) {
 				n := startNode(b, cluster, stormAgents, group("grp_storm", 0, groupSize))
 				rage := kind.storm(b, n)
@@ -107,6 +108,18 @@ func repeat(agents int, do func(agent int)) func(context.Context) {
 // groupStorm has every member of a group post at once.
 func groupStorm(_ *testing.B, n *node) func(context.Context) {
 	return repeat(groupSize, func(member int) { n.send(member, "grp_storm") })
+}
+
+// listeningStorm is groupStorm with every member connected, so that each message is also pushed and acknowledged 199 times.
+func listeningStorm(b *testing.B, n *node) func(context.Context) {
+	startFleet(b, n, groupSize)
+	rage := groupStorm(b, n)
+	return func(ctx context.Context) {
+		rage(ctx)
+		for member := range groupSize {
+			testkit.Eventually(b, "the last ack", func() bool { return string(n.call(member, "GET /v1/messages/sync?limit=1", nil)) == "[]" })
+		}
+	}
 }
 
 // globStorm asks for approval of 1,500 paths, each 62 deep, in a project with 100 globs.
