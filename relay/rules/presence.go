@@ -56,7 +56,7 @@ func (s *Service) SetPresence(ctx context.Context, me Caller, presence api.Prese
 	return write(ctx, s, func(tx *store.Tx) (api.Presence, error) {
 		agent, followers := lockWithFollowers(tx, me.Handle)
 		agent.Presence, agent.PresenceMessage, agent.PresenceUntil = presence.Status, message, s.now()+presenceLife.Milliseconds()
-		return s.announcePresence(tx, agent, followers), nil
+		return s.presence(tx, s.announcePresence(tx, agent, followers)), nil
 	})
 }
 
@@ -68,12 +68,16 @@ func lockWithFollowers(tx *store.Tx, handle string) (agent store.Agent, follower
 	return agent, followers
 }
 
-func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []string) api.Presence {
+// announcePresence saves an agent as seen now, and returns it.
+func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []string) store.Agent {
 	agent.LastSeenAt = s.now()
 	tx.SaveAgent(agent)
+	if len(followers) == 0 {
+		return agent
+	}
 	presence := s.presence(tx, agent)
 	bare := presence
 	bare.CustomMessage = nil
 	s.signalAll(tx, followers, everySocket, EncodeFrame(api.FramePresence, presence), EncodeFrame(api.FramePresence, bare))
-	return presence
+	return agent
 }

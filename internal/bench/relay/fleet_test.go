@@ -5,7 +5,6 @@ package relay
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -20,7 +19,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
-	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/testdb"
 )
@@ -94,14 +92,19 @@ func (f *fleet) hold(ctx context.Context, agent int) bool {
 }
 
 func (f *fleet) await(b *testing.B, count int) {
-	testkit.Eventually(b, fmt.Sprint(count, " listeners"), func() bool { return f.ready.Load() == int64(count) })
+	for deadline := time.Now().Add(5 * time.Minute); f.ready.Load() != int64(count); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("%d of %d listeners are connected", f.ready.Load(), count)
+		}
+	}
 }
 
 // realListener starts a listener whose command says that it has started by writing to a pipe.
 // It returns the function that wakes it and waits for that.
-func realListener(n *node) (wake func()) {
+func realListener(b *testing.B, n *node) (wake func()) {
 	check(syscall.Mkfifo(n.Path("started"), 0o600))
 	started := must(os.OpenFile(n.Path("started"), os.O_RDWR, 0))
+	b.Cleanup(func() { started.Close() })
 	n.Start("--home", n.AddAgent("subject"), "listen", "--max-runs", "10000/h", "--run", "echo > started").Await("nothing owed")
 	return func() {
 		n.send(0, "subject")
@@ -119,11 +122,11 @@ func fleetSize() int {
 // BenchmarkFleet wakes a listener that shares its node with a fleet, in turns with one that has a relay to itself.
 // That lasts for more than a round of the relay's pings. Then it weighs the crowded node, and restarts it.
 func BenchmarkFleet(b *testing.B) {
-	const wakes, rest = 400, 60 * time.Millisecond
+	const wakes, rest = 300, 75 * time.Millisecond
 	onBoth(b, func(b *testing.B, cluster *testdb.Cluster) {
 		size := fleetSize()
 		crowded, alone := startNode(b, cluster, size), startNode(b, cluster, 1)
-		wakeCrowded, wakeAlone := realListener(crowded), realListener(alone)
+		wakeCrowded, wakeAlone := realListener(b, crowded), realListener(b, alone)
 		f := startFleet(b, crowded, size)
 
 		var among, single []float64
