@@ -101,8 +101,28 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 // Close records that the socket is gone.
 func (f *Feed) Close(ctx context.Context) {
 	f.service.watchers.remove(&f.watcher)
+	closed := &closedSocket{Socket: f.socket}
+	if f.service.closes.Do(ctx, closed) == nil && closed.forgotten {
+		return
+	}
 	if f.service.disconnect(store.As(ctx, f.me.Handle), f.socket) != nil {
 		f.service.closeLater(f.socket)
+	}
+}
+
+type closedSocket struct {
+	store.Socket
+	forgotten bool
+}
+
+// closeBatch forgets the sockets whose end nobody has to hear of. When a node stops, or a network fails, thousands close at once.
+func (s *Service) closeBatch(batch []*closedSocket) {
+	sockets := each(batch, func(c *closedSocket) store.Socket { return c.Socket })
+	others, err := write(store.As(context.Background(), "(sockets)"), s, func(tx *store.Tx) ([]store.Socket, error) {
+		return tx.DeleteLoneSockets(sockets, s.now()), nil
+	})
+	for _, c := range batch {
+		c.forgotten = err == nil && !slices.Contains(others, c.Socket)
 	}
 }
 

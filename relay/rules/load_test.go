@@ -296,3 +296,19 @@ func TestALockOfManyDeepPathsExcludesExactlyThose(t *testing.T) {
 	check(tryLock("top/7/b", "top/7a", "topmost"))
 	check(tryLock(beside...))
 }
+
+func TestARestartForgetsTheSocketsOfACrash(t *testing.T) {
+	tm := newTeam(t)
+	tm.crowd("gone", 2*socketPage+1) // their node has no row
+	tm.change(func(tx *store.Tx) {
+		tx.AddSocket(store.Socket{ID: "second", Agent: "gone-1"})
+		tx.AddContact("gone-2", "gone-3", 1)
+	})
+	restarted := must(New(t.Context(), tm.db, Config{Now: tm.clock}))
+	check(restarted.forgetSockets(t.Context()))
+	for _, agent := range must(tm.Agents(t.Context())) {
+		if strings.HasPrefix(agent.Handle, "gone-") && (agent.Sockets > 0 || agent.State != "offline") {
+			t.Fatalf("got %+v", agent)
+		}
+	}
+}

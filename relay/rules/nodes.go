@@ -1,9 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -173,26 +175,27 @@ func (s *Service) forgetRetired(ctx context.Context) error {
 	nodes, err := read(ctx, s, func(tx *store.Tx) ([]store.Node, error) { return tx.Nodes(), nil })
 	for _, node := range nodes {
 		for more := node.SeenAt == 0; more && err == nil; {
-			more, err = write(ctx, s, func(tx *store.Tx) (bool, error) { return s.forgetSome(tx, node.ID), nil })
+			more, err = s.forgetSome(ctx, node.ID)
 		}
 	}
 	return err
 }
 
 // forgetSome deletes a page of a retired node's sockets, or the node if it has none. It reports whether to go on.
-func (s *Service) forgetSome(tx *store.Tx, node string) bool {
-	sockets := tx.SocketsOn(node, socketPage)
-	if len(sockets) == 0 {
-		tx.DeleteNode(node)
-		return false
+func (s *Service) forgetSome(ctx context.Context, node string) (more bool, err error) {
+	others, err := write(ctx, s, func(tx *store.Tx) ([]store.Socket, error) {
+		sockets := tx.SocketsOn(node, socketPage)
+		if more = len(sockets) > 0; !more {
+			tx.DeleteNode(node)
+		}
+		return tx.DeleteLoneSockets(sockets, s.now()), nil
+	})
+	// Together, so that they share a sync.
+	failures := make([]error, len(others))
+	var disconnecting sync.WaitGroup
+	for i, socket := range others {
+		disconnecting.Go(func() { failures[i] = s.disconnect(ctx, socket) })
 	}
-	var affected []string
-	for _, socket := range sockets {
-		affected = append(append(affected, socket.Agent), tx.ListeningFollowers(socket.Agent)...)
-	}
-	tx.LockAgents(affected...)
-	for _, socket := range sockets {
-		s.forgetSocket(tx, socket)
-	}
-	return true
+	disconnecting.Wait()
+	return more, cmp.Or(err, cmp.Or(failures...))
 }

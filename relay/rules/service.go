@@ -47,6 +47,7 @@ type Service struct {
 
 	keyChecks fair.Batcher[*keyCheck]
 	sends     fair.Batcher[*outgoing]
+	closes    fair.Batcher[*closedSocket]
 	requests  fair.Turns // by caller
 	matching  fair.Turns // by caller
 	looks     *fair.Gate
@@ -71,6 +72,7 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		looks:     fair.NewGate(1, 1),
 	}
 	s.keyChecks.Max, s.keyChecks.Run = maxKeyBatch, s.checkKeys
+	s.closes.Max, s.closes.Run = socketPage, s.closeBatch
 	s.sends.Max, s.sends.Run = maxSendBatch, s.sendBatch
 	if s.clock == nil {
 		s.clock = time.Now

@@ -167,11 +167,12 @@ func (c *conn) close(code websocket.StatusCode, reason string) {
 	_ = c.ws.Close(code, reason)
 }
 
-// write drops a client that does not take the frame in time.
+// write drops a client that does not take the frame in time. It uses a timer, since
+// the connection would keep a context until its next write.
 func (c *conn) write(frame []byte) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), c.front.timing.Write)
-	defer cancel()
-	if err := c.ws.Write(ctx, websocket.MessageText, frame); err != nil {
+	late := time.AfterFunc(c.front.timing.Write, func() { c.raw.Close() })
+	defer late.Stop()
+	if err := c.ws.Write(context.Background(), websocket.MessageText, frame); err != nil {
 		c.raw.Close()
 		return false
 	}

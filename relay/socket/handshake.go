@@ -31,7 +31,7 @@ func (h *leanHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if h.conn = conn; err != nil || buffers.Reader.Buffered() > 0 {
 		return conn, buffers, err
 	}
-	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 256), bufio.NewWriterSize(conn, 512)), nil
+	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, 128), bufio.NewWriterSize(conn, 512)), nil
 }
 
 // handshake takes the key from a header or a hello frame, and connects the feed.

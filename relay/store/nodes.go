@@ -1,5 +1,7 @@
 package store
 
+import "slices"
+
 // Node is a process that serves the relay. A retired one keeps its row until its sockets are forgotten.
 type Node struct {
 	ID     string
@@ -64,4 +66,29 @@ func (tx *Tx) AddSocket(s Socket) {
 // DeleteSocket reports whether the socket was still recorded.
 func (tx *Tx) DeleteSocket(id string) bool {
 	return tx.change(`DELETE FROM sockets WHERE id = $1`, id) > 0
+}
+
+// DeleteLoneSockets deletes those of some sockets whose end nobody has to hear of: the agent has no other,
+// and no listening agent has it as a contact. It records those agents as last seen now, and returns the other sockets.
+func (tx *Tx) DeleteLoneSockets(sockets []Socket, now Millis) (others []Socket) {
+	if len(sockets) == 0 {
+		return nil
+	}
+	var ids, agents []string
+	for _, s := range sockets {
+		ids, agents = append(ids, s.ID), append(agents, s.Agent)
+	}
+	tx.LockAgents(agents...)
+	lone := allGiven[Socket](tx, givenTexts("socket", ids), selectSocket+`WHERE id IN (SELECT socket FROM given)
+		AND (SELECT count(*) FROM sockets other WHERE other.agent = sockets.agent) = 1
+		AND (SELECT 1 FROM contacts k WHERE k.contact = sockets.agent
+			AND EXISTS (SELECT 1 FROM sockets follower WHERE follower.agent = k.agent) LIMIT 1) IS NULL`)
+	gone := given{columns: "socket, owner"}
+	for _, s := range lone {
+		gone.add(s.ID, s.Agent)
+	}
+	tx.execGiven(gone, `DELETE FROM sockets WHERE id IN (SELECT socket FROM given)`)
+	tx.execGiven(gone, `UPDATE agents SET presence = '', presence_message = '', presence_until = 0, last_seen_at = $1
+		WHERE handle IN (SELECT owner FROM given)`, now)
+	return slices.DeleteFunc(slices.Clone(sockets), func(s Socket) bool { return slices.Contains(lone, s) })
 }

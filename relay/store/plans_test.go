@@ -74,6 +74,7 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"ladder":     {func(tx *Tx) { tx.EnsureTimer(Timer{}, two...) }, "(kind=? AND agent=? AND subject=?)"},
 		"keys":       {func(tx *Tx) { tx.KeyHolders(two) }, "agents_by_key"},
 		"next page":  {func(tx *Tx) { tx.UnreadSeatsAfter("a", "c", 9) }, "(agent=? AND conversation_id>?)"},
+		"closing":    {func(tx *Tx) { tx.DeleteLoneSockets(make([]Socket, 2), 9) }, "contacts_by_contact"},
 		"dead node":  {func(tx *Tx) { tx.SocketsOn("n", 9) }, "sockets_by_node"},
 		"tidy":       {func(tx *Tx) { tx.PruneSignals(9, 9) }, "signals_by_time"},
 		"receipt":    {func(tx *Tx) { tx.NewestUnreadID(seat, 0, 9) }, bySeq + ">?"},
