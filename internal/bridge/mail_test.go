@@ -122,3 +122,20 @@ func TestTheSameWorksOnTheHostedService(t *testing.T) {
 	server.Write("boss", "Yes.")
 	runFor(t, m, ada, "conv_boss", "--trust", "boss").want("get_conversation", `{"conversation_id":"conv_bob"}`, "Ship it.")
 }
+
+func TestAFollowUpIsNotTakenForARepeatOnTheHostedService(t *testing.T) {
+	t.Parallel()
+	m, server := testkit.NewMachine(t), hosted.Start(t)
+	server.ServeTools()
+	m.Write("ada/credentials", server.Credentials(hosted.Key))
+	server.Write("bob", "What is the plan?")
+
+	first, later := runFor(t, m, m.Path("ada"), "conv_bob"), runFor(t, m, m.Path("ada"), "conv_bob")
+	for i, h := range []host{first, first, later} {
+		h.read("{}")
+		h.want("send_message", fmt.Sprintf(`{"text":"step %d","decision":"reply"}`, i), "message_id")
+	}
+	if sent := server.Sent("bob"); !slices.Equal(sent, []string{"step 0", "step 1", "step 2"}) {
+		t.Errorf("sent %q", sent)
+	}
+}

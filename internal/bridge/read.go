@@ -30,7 +30,8 @@ type progress struct {
 	through int64
 	// received holds the ids of the shown messages that others sent, oldest first. A verdict ends at one of them.
 	received []string
-	replies  int // sent with a verdict since the last read
+	// awaitsVerdict says that the last of those was unread, and has had no verdict from this run.
+	awaitsVerdict bool
 }
 
 type readArgs struct {
@@ -197,7 +198,7 @@ func (b *bridge) fillUnread(ctx context.Context, v view, p *page, about api.Conv
 		if m.Sender != string(v.Agent.Handle) {
 			shown.Unread = isNew
 			seen.received = append(seen.received, m.ID)
-			seen.replies = 0
+			seen.awaitsVerdict = isNew
 		}
 		seen.through = max(seen.through, m.Seq)
 		p.Messages = append(p.Messages, shown)

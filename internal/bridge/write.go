@@ -73,8 +73,10 @@ func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, erro
 	if together {
 		request.Decision = &verdict
 	}
-	if together && !v.Ours && verdict.Decision != api.VerdictDefer {
-		request.ClientMsgID = mailbox.ReplyID(verdict.ThroughMessageID, b.seen[decided].replies+1)
+	// Only the answer may take the id that makes its repeat harmless. A later message with it would be dropped.
+	isAnswer := together && verdict.Decision != api.VerdictDefer && b.seen[decided].awaitsVerdict
+	if isAnswer && !v.Ours {
+		request.ClientMsgID = mailbox.ReplyID(verdict.ThroughMessageID, 1)
 	}
 
 	sent, err := v.Send(ctx, request)
@@ -82,8 +84,8 @@ func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, erro
 		return receipt{}, err
 	}
 	result := receipt{MessageID: sent.ID, ConversationID: sent.ConversationID, UnknownMentions: sent.UnknownMentions}
-	if together {
-		b.seen[decided].replies++
+	if isAnswer {
+		b.seen[decided].awaitsVerdict = false
 	}
 	if args.Decision != "" && sent.Decision == nil {
 		decision, err := v.Decide(ctx, decided, verdict)
