@@ -53,6 +53,10 @@ func TestReadingStartsAtTheOldestUnreadAndAVerdictCoversOnlyWhatWasShown(t *test
 		t.Fatalf("%d bytes: %+v", size, p)
 	}
 
+	if p, _ := runFor(t, m, ada, chat).read(`{"conversation_id":"","before_seq":0}`); len(unreadOf(p)) != 35 {
+		t.Errorf("with empty arguments: %+v", p)
+	}
+
 	bob.send("@ada", "one more")
 	h.want("send_message", `{"text":"all done","decision":"reply","through_message_id":"msg_guessed"}`, `"decision":"reply"`)
 	if p, _ := runFor(t, m, ada, chat).read("{}"); !slices.Equal(unreadOf(p), []string{"one more"}) {

@@ -50,7 +50,11 @@ func (a readArgs) window() *api.Window {
 		}
 		return nil
 	}
-	window := api.Window{BeforeSeq: number(a.BeforeSeq), AfterSeq: number(a.AfterSeq), AroundMessageID: a.AroundMessageID}
+	window := api.Window{AfterSeq: number(a.AfterSeq), AroundMessageID: a.AroundMessageID}
+	// Some models fill in every optional argument, and give 0 for one that they do not mean.
+	if before := number(a.BeforeSeq); before != nil && *before > 0 {
+		window.BeforeSeq = before
+	}
 	if window == (api.Window{}) {
 		return nil
 	}
