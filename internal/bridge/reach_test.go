@@ -108,6 +108,9 @@ func TestTheRelaysNoticesAboutTwoProjectsGetARunEach(t *testing.T) {
 			t.Errorf("the run for %s was shown: %s", project, got)
 		}
 		h.want("ticket", `{"action":"claim","number":1}`, "marker-"+project)
+		if i == 0 {
+			h.want("decide", `{"decision":"defer"}`, "would hold up later messages")
+		}
 		h.want("decide", `{"decision":"dismiss","note":"about marker-`+project+`"}`, "dismiss")
 	}
 }

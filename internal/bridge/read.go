@@ -32,6 +32,8 @@ type progress struct {
 	received []string
 	// awaitsVerdict says that the last of those was unread, and has had no verdict from this run.
 	awaitsVerdict bool
+	// othersWait says that the next unread message is for another run.
+	othersWait bool
 }
 
 type readArgs struct {
@@ -190,7 +192,8 @@ func (b *bridge) fillUnread(ctx context.Context, v view, p *page, about api.Conv
 		}
 		if !b.admits(v, m) {
 			if isNew {
-				p.Next = "Later messages are for another run, which starts after your verdict."
+				seen.othersWait = true
+				p.Next = "Later messages are for another run, which starts after your verdict of reply or dismiss."
 				return nil
 			}
 			continue

@@ -153,8 +153,15 @@ func (b *bridge) verdict(conversation string, args verdictArgs) (request api.Dec
 	if request.DeferSeconds, err = api.ParseDefer(args.Until); err != nil {
 		return request, invalid("until: %v", err)
 	}
-	request.ThroughMessageID, err = b.anchor(conversation, args.ThroughMessageID)
-	return request, err
+	if request.ThroughMessageID, err = b.anchor(conversation, args.ThroughMessageID); err != nil {
+		return request, err
+	}
+	// Every run starts at the oldest unread message, so none would ever get past the deferred one.
+	if request.Decision == api.VerdictDefer && b.seen[conversation].othersWait {
+		return request, invalid("Nothing was done. A defer would hold up later messages that are for another run. " +
+			"Dismiss instead, with a note of what is left to do.")
+	}
+	return request, nil
 }
 
 func (b *bridge) decide(ctx context.Context, v view, args verdictArgs) (receipt, error) {
