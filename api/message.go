@@ -116,6 +116,11 @@ type Decision struct {
 	CreatedAt        Time    `json:"created_at"`
 }
 
+// PutNothingOff reports whether a defer had no effect, because a newer message is waiting or nothing is unread.
+func (d Decision) PutNothingOff() bool {
+	return !d.DeferUntil.IsZero() && !d.DeferUntil.After(d.CreatedAt.Time)
+}
+
 // FailureReport says that a run could not process a conversation.
 type FailureReport struct {
 	ThroughMessageID string `json:"through_message_id"`

@@ -94,6 +94,7 @@ func TestANoteReachesTheNextRunWithWhoWokeItsWriter(t *testing.T) {
 	if p, _ := runFor(t, m, ada, chat).read("{}"); len(p.Notes) != 1 || p.Notes[0].Text != "told them" {
 		t.Errorf("notes: %+v", p.Notes)
 	}
+	asked.want("decide", `{"decision":"defer","until":"2h"}`, "no reminder is set")
 }
 
 func TestTheSameWorksOnTheHostedService(t *testing.T) {

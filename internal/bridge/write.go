@@ -183,6 +183,10 @@ func (b *bridge) decide(ctx context.Context, v view, args verdictArgs) (receipt,
 func (r *receipt) noteVerdict(decision api.Decision) {
 	r.Decision, r.DeferUntil = decision.Decision, decision.DeferUntil
 	r.Next = "This conversation is done. You will be woken if more comes."
+	if decision.PutNothingOff() {
+		r.DeferUntil = api.Time{}
+		r.Next = "Nothing was put off, and no reminder is set: either a newer message is waiting, or nothing is unread. Read it again."
+	}
 }
 
 func (b *bridge) markRead(ctx context.Context, v view, args verdictArgs) (receipt, error) {

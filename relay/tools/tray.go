@@ -64,7 +64,7 @@ func decide(c *call, args decideArgs) (any, error) {
 		DeferSeconds: seconds, Note: args.note(),
 	})
 	next := "Recorded. Go on to the next conversation, or stop."
-	if decision.DeferUntil.Equal(decision.CreatedAt.Time) {
+	if decision.PutNothingOff() {
 		next = "Nothing was put off: either a newer message is waiting, or nothing is unread. Look at the inbox again."
 	}
 	return struct {

@@ -161,14 +161,11 @@ func ViewConversation() View {
 
 // ViewVerdict shows the result of a Decide.
 func ViewVerdict() View {
-	type verdict struct {
-		ConversationID api.ID   `json:"conversation_id"`
-		Decision       api.ID   `json:"decision"`
-		DeferUntil     api.Time `json:"defer_until"`
-	}
-	return view(func(v verdict, out *strings.Builder) bool {
-		fmt.Fprintf(out, "recorded %s for %s", v.Decision, v.ConversationID)
-		if !v.DeferUntil.IsZero() {
+	return view(func(v api.Decision, out *strings.Builder) bool {
+		fmt.Fprintf(out, "recorded %s for %s", termtext.Line(v.Decision), termtext.Line(v.ConversationID))
+		if v.PutNothingOff() {
+			out.WriteString(", but no reminder is set: either a newer message is waiting, or nothing is unread")
+		} else if !v.DeferUntil.IsZero() {
 			fmt.Fprintf(out, ", until %s", stamp(v.DeferUntil))
 		}
 		out.WriteString("\n")
