@@ -123,14 +123,18 @@ func ParseDefer(text string) (int64, error) {
 	if typed == "" {
 		return 0, nil
 	}
-	factor := 1.0
-	if days, inDays := strings.CutSuffix(typed, "d"); inDays {
-		typed, factor = days+"h", 24
-	} else if _, err := strconv.ParseFloat(typed, 64); err == nil {
+	if _, err := strconv.ParseFloat(typed, 64); err == nil {
 		typed += "s"
 	}
-	length, err := time.ParseDuration(typed)
-	if seconds := length.Seconds() * factor; err == nil && seconds >= 1 && seconds <= MaxDefer.Seconds() {
+	// time.ParseDuration knows no days.
+	dayCount, rest, hasDays := strings.Cut(typed, "d")
+	if !hasDays {
+		dayCount, rest = "0", typed
+	}
+	days, daysErr := strconv.ParseFloat(dayCount, 64)
+	length, err := time.ParseDuration("0s" + rest)
+	seconds := days*(24*time.Hour).Seconds() + length.Seconds()
+	if daysErr == nil && err == nil && days >= 0 && seconds >= 1 && seconds <= MaxDefer.Seconds() {
 		return int64(seconds), nil
 	}
 	return 0, fmt.Errorf("%.40q is not a time from 1s to 30d; write it like 90m, 2h or 3d", text)
