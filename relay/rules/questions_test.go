@@ -29,6 +29,7 @@ func TestWhoeverAskedIsToldOnceOfADismissal(t *testing.T) {
 	tm.decide(tm.bob, "dismiss", question)
 	tm.pass(0)
 	tm.wantTold(tm.ada, "@bob has put your question aside")
+	tm.equal(tm.tray(tm.ada).Conversations[0].YouOweReply, false)
 	tm.pass(48 * time.Hour)
 	tm.wantTold(tm.ada, "@bob has put your question aside")
 	tm.wantTold(tm.bob, "")

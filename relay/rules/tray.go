@@ -148,7 +148,8 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 	}
 	wire := api.Card{
 		ConversationID: conversation.ID, Type: conversation.Type, Relationship: api.Group,
-		YouOweReply: c.PreviewSeq > c.LastSentSeq && c.Peer != SystemHandle, MentionedYou: c.MentionAt != 0, Unread: int(c.Unread),
+		YouOweReply:  c.PreviewSeq > c.LastSentSeq && (c.Peer == "" || newest.Sender != SystemHandle),
+		MentionedYou: c.MentionAt != 0, Unread: int(c.Unread),
 		OldestUnreadAt: at(c.OldestUnreadAt), NewestUnreadAt: at(newest.CreatedAt),
 		LastMessageAt: at(conversation.LastMessageAt), YourLastMessageAt: at(c.LastSentAt),
 		LastSender: new("@" + newest.Sender), LastMessageID: messageAt(conversation.LastSeq).ID, Muted: c.muted,
