@@ -114,3 +114,24 @@ func TestTheRelaysNoticesAboutTwoProjectsGetARunEach(t *testing.T) {
 		h.want("decide", `{"decision":"dismiss","note":"about marker-`+project+`"}`, "dismiss")
 	}
 }
+
+func TestNoticesOfAProjectThatWasLeftReachNoOtherProjectsRun(t *testing.T) {
+	m, ada, bob := newShop(t)
+	m.Dir = m.Path("..")
+	connect(t, m, bob).want("manage_project", `{"action":"create","project":"vault"}`, "vault")
+	m.Run("--home", bob, "project", "add", "ada", "--project", "vault")
+	m.Run("--home", ada, "project", "use", "vault")
+	for _, project := range []string{"vault", "shop"} {
+		m.Run("--home", bob, "ticket", "create", "marker-"+project, "--owner", "ada", "--project", project)
+	}
+	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
+	connect(t, m, ada).want("leave_group", `{"group_id":"`+projectID(t, m, ada, "vault")+`"}`, `"ok"`)
+
+	first := runFor(t, m, ada, fromRelay)
+	first.want("get_conversation", "{}", "Project vault")
+	first.want("send_message", `{"to":"@bob","text":"x"}`, "FORBIDDEN")
+	first.want("decide", `{"decision":"dismiss"}`, "dismiss")
+	if got := runFor(t, m, ada, fromRelay).want("get_conversation", "{}", "Project shop"); strings.Contains(got, "vault") {
+		t.Errorf("the run for shop was shown: %s", got)
+	}
+}

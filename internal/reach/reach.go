@@ -55,9 +55,9 @@ func Of(ctx context.Context, box mailbox.Mailbox, conversation string, trusted [
 		return "", err
 	}
 	for _, m := range messages {
-		switch project, named := box.Project(projectOf(m)); {
-		case fromRelay && named:
-			return Reach(project.ID), nil
+		switch {
+		case fromRelay && projectOf(m) != "":
+			return ofNotice(box, m), nil
 		case fromRelay, m.Sender != string(peer):
 		case m.Marks().Narrow:
 			return Conversation, nil
@@ -83,10 +83,17 @@ func (r Reach) Admits(box mailbox.Mailbox, m api.Message) bool {
 		// Or a stranger could borrow a trusted peer's reach, by way of that peer's run.
 		return !m.Marks().Narrow
 	case box.Ours && m.Sender == api.RelayHandle:
-		project, named := box.Project(projectOf(m))
-		return !named || project.ID == r.Project()
+		return projectOf(m) == "" || ofNotice(box, m) == r
 	}
 	return true
+}
+
+// ofNotice returns the reach of the run for one of the relay's messages about a project, which the agent may since have left.
+func ofNotice(box mailbox.Mailbox, m api.Message) Reach {
+	if project, member := box.Project(projectOf(m)); member {
+		return Reach(project.ID)
+	}
+	return Conversation
 }
 
 // projectOf returns the name of the project that one of the relay's own messages is about, or "".
