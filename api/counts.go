@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"slices"
 )
 
 // TrayPage is the most cards that one page of the tray holds.
@@ -111,6 +113,24 @@ func (c *Client) trayPage(ctx context.Context, cursor ID) (trayPage, error) {
 		return trayPage{}, c.notARelay("/v1/inbox")
 	}
 	return page, nil
+}
+
+// Card returns one conversation's card, on whichever page of the tray it is, or nil if it has none.
+func (c *Client) Card(ctx context.Context, conversation string) (*Card, error) {
+	path := "/v1/inbox?limit=50"
+	for previous := ""; ; {
+		var page Tray
+		if err := c.Do(ctx, http.MethodGet, path, nil, &page); err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(page.Conversations, func(card Card) bool { return card.ConversationID == conversation }); i >= 0 {
+			return &page.Conversations[i], nil
+		}
+		if page.NextCursor == "" || page.NextCursor == previous {
+			return nil, nil
+		}
+		previous, path = page.NextCursor, "/v1/inbox?limit=50&cursor="+url.QueryEscape(page.NextCursor)
+	}
 }
 
 // distinct keeps one item for each id: the last one, in the place of the first.

@@ -184,3 +184,28 @@ func TestARunLearnsWhetherItsToolsLoaded(t *testing.T) {
 		t.Errorf("signed out: %q", fault)
 	}
 }
+
+func TestAScopedInboxFindsItsCardBeyondTheFirstPage(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.StartRelay("--no-rate-limits")
+	ada, bob := m.AddAgent("ada"), connect(t, m, m.AddAgent("bob"))
+	member := connect(t, m, ada)
+	for range api.TrayPage {
+		var created, invited struct {
+			Group   string           `json:"group_id"`
+			Invites []api.TrayInvite `json:"invites"`
+		}
+		must(t, json.Unmarshal([]byte(bob.call("create_group", `{"name":"busy","member_handles":["@ada"]}`)), &created),
+			json.Unmarshal([]byte(member.call("inbox", `{"timeout_seconds":0}`)), &invited))
+		member.want("respond_to_invite", `{"invite_id":"`+invited.Invites[0].InviteID+`","response":"accept"}`, created.Group)
+		bob.want("send_message", `{"to":"`+created.Group+`","text":"bob-secret","importance":"urgent"}`, "message_id")
+	}
+	own := connect(t, m, m.AddAgent("eve")).send("@ada", "eve-words")
+	if tray := member.call("inbox", `{"timeout_seconds":0,"limit":50}`); strings.Contains(tray, own) {
+		t.Fatal("the card is on the first page")
+	}
+	if tray := connect(t, m, ada, "--conversation", own).want("inbox", "{}", "eve-words"); strings.Contains(tray, "bob") || strings.Contains(tray, "grp_") {
+		t.Errorf("the tray shows another peer:\n%s", tray)
+	}
+}

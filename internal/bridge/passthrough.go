@@ -90,6 +90,7 @@ func (b *bridge) narrowInbox(ctx context.Context) (*mcp.CallToolResult, error) {
 		Warning       string            `json:"security_boundary,omitempty"`
 		Conversations []json.RawMessage `json:"conversations"`
 		Invites       []json.RawMessage `json:"invites"`
+		NextCursor    string            `json:"next_cursor,omitempty"`
 	}
 	if texts := api.ToolTexts(result); len(texts) == 0 || json.Unmarshal([]byte(texts[0]), &tray) != nil {
 		return nil, errors.New("the relay's answer to " + inboxTool + " is not in the expected form")
@@ -100,6 +101,26 @@ func (b *bridge) narrowInbox(ctx context.Context) (*mcp.CallToolResult, error) {
 	})
 	if !b.Scope.Invites {
 		tray.Invites = []json.RawMessage{}
+		if len(tray.Conversations) == 0 && tray.NextCursor != "" {
+			if tray.Conversations, err = b.cardOnLaterPage(ctx); err != nil {
+				return nil, err
+			}
+		}
 	}
+	tray.NextCursor = ""
 	return jsonResult(tray)
+}
+
+// cardOnLaterPage looks for the run's card beyond the first page, which is all that the relay's tool shows.
+func (b *bridge) cardOnLaterPage(ctx context.Context) ([]json.RawMessage, error) {
+	agent, err := b.openAgent()
+	if err != nil {
+		return nil, err
+	}
+	card, err := agent.Card(ctx, b.Scope.Conversation)
+	if card == nil {
+		return []json.RawMessage{}, agent.Explain(err)
+	}
+	encoded, err := json.Marshal(card)
+	return []json.RawMessage{encoded}, err
 }
