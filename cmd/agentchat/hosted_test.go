@@ -239,3 +239,16 @@ func TestTextsForAnotherRuntimeAreNeitherUsedNorKept(t *testing.T) {
 		t.Errorf("the prompt was %q, or the good texts were replaced", got)
 	}
 }
+
+func TestARepeatedReplyIsStoredOnceForEachPart(t *testing.T) {
+	machine, server := signedIn(t)
+	server.Write("bob", "What is the plan?")
+	for range 2 {
+		for _, part := range []string{"1", "2"} {
+			machine.Run("send", "--decide", "--through", "msg_1", "--part", part, "conv_bob", "part "+part)
+		}
+	}
+	if sent := strings.Join(server.Sent("bob"), ", "); sent != "part 1, part 2" || server.Owes("bob") {
+		t.Errorf("sent %q; still owed: %v", sent, server.Owes("bob"))
+	}
+}
