@@ -3,7 +3,6 @@ package cmd
 import (
 	"context"
 	"math"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,6 +58,7 @@ func (a *app) callMailbox(ctx context.Context, home paths.Home, request withExtr
 	if err != nil {
 		return err
 	}
+	request.extras.Origin = rundir.InheritedIn(home).Conversation
 	answer, err := request.With(ctx, box, request.extras)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (a *app) callMailbox(ctx context.Context, home paths.Home, request withExtr
 // noteFlag adds --note, whose empty value removes the conversation's notes.
 func noteFlag(command *cobra.Command, extras *mail.Extras) {
 	command.Flags().Func("note", "`text` for this agent's next run in the conversation; nobody else sees it", func(text string) error {
-		extras.Note, extras.Origin = &text, os.Getenv(rundir.ConversationVariable)
+		extras.Note = &text
 		return nil
 	})
 }
