@@ -107,6 +107,9 @@ func (a *app) hooksAddCommand() *cobra.Command {
 			a.say("warning: %v", err)
 		} else if !result.TheirServer && status.Problem == "" {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
+			if len(choices.Trust)+len(choices.From) == 0 {
+				a.say("only teammates, the owner and the listener's trusted peers wake them; on the hosted service, name peers with --trust @a,@b")
+			}
 		}
 		return nil
 	})
