@@ -61,7 +61,7 @@ func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request
 	// Never before a message that it covers, whichever node's clock dated that.
 	seat.DecidedAt = max(now, seat.Conversation.LastMessageAt)
 	if deferring {
-		step, until := s.deferCard(tx, &seat, anchor, time.Duration(request.DeferSeconds)*time.Second)
+		step, until := s.deferCard(tx, &seat, anchor, now, time.Duration(request.DeferSeconds)*time.Second)
 		decision.DeferStep, decision.DeferUntil = &step, at(until)
 	} else {
 		if s.readThrough(tx, seat, anchor) < seat.Unread && seat.DeferStep > 0 {
@@ -94,16 +94,16 @@ func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (stor
 
 // deferCard climbs the defer ladder, whose wait applies unless one is asked for. If something newer than the anchor is
 // waiting, the card is due again at once, as it would be had that come later.
-func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64, wait time.Duration) (step int64, until store.Millis) {
-	if seat.Unread == 0 || tx.NewestAudible(*seat, anchor, s.now()) != 0 {
-		return 1, s.now()
+func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
+	if seat.Unread == 0 || tx.NewestAudible(*seat, anchor, now) != 0 {
+		return 1, now
 	}
 	seat.DeferStep, seat.RemindedAt = min(seat.DeferStep+1, int64(len(deferDelays))+1), 0
 	if wait == 0 && seat.DeferStep <= int64(len(deferDelays)) {
 		wait = deferDelays[seat.DeferStep-1]
 	}
 	if wait > 0 {
-		until = s.now() + wait.Milliseconds()
+		until = now + wait.Milliseconds()
 		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: seat.Agent, Subject: seat.Conversation.ID, Step: seat.DeferStep, DueAt: until})
 	}
 	return seat.DeferStep, until
