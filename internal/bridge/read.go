@@ -257,6 +257,9 @@ func describeOrigin(ctx context.Context, v view, origin string) string {
 	if origin == "" {
 		return "this conversation"
 	}
+	if conversation, untrusted := strings.CutPrefix(origin, untrustedOrigin); untrusted {
+		return "an untrusted message in " + describeOrigin(ctx, v, conversation)
+	}
 	if about, err := v.About(ctx, origin); err == nil && about.Peer() != "" {
 		return "your conversation with " + about.Peer().At()
 	}

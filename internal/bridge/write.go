@@ -56,7 +56,7 @@ func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, erro
 	if err != nil {
 		return receipt{}, err
 	}
-	request.Note = b.note(conversation, args.Note)
+	request.Note = b.note(v, conversation, args.Note)
 
 	// A verdict that comes with a message to someone else is about the conversation that the run has read.
 	decided := conversation
@@ -125,12 +125,19 @@ func (b *bridge) address(v view, args sendArgs, request *api.SendRequest) (conve
 	return "", nil
 }
 
+// untrustedOrigin starts the origin of a narrow run's note where the conversation alone would pass for a trusted one.
+const untrustedOrigin = "untrusted:"
+
 // note labels a note with the conversation that woke its writer.
-func (b *bridge) note(conversation string, text *string) *api.Note {
+func (b *bridge) note(v view, conversation string, text *string) *api.Note {
 	if text == nil {
 		return nil
 	}
-	return &api.Note{Text: *text, Origin: b.Scope.Conversation, Topic: b.topic(conversation)}
+	origin := b.Scope.Conversation
+	if v.bounds.PeerTrusted {
+		origin = untrustedOrigin + origin
+	}
+	return &api.Note{Text: *text, Origin: origin, Topic: b.topic(conversation)}
 }
 
 // anchor returns the message that a verdict ends at: the one asked for if the run was shown it, else the last that it was.
@@ -173,7 +180,7 @@ func (b *bridge) decide(ctx context.Context, v view, args verdictArgs) (receipt,
 	if err != nil {
 		return receipt{}, err
 	}
-	request.Note = b.note(conversation, args.Note)
+	request.Note = b.note(v, conversation, args.Note)
 	decision, err := v.Decide(ctx, conversation, request)
 	result := receipt{ConversationID: conversation}
 	result.noteVerdict(decision)

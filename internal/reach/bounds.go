@@ -16,6 +16,8 @@ type Bounds struct {
 	peers []api.Handle
 	// Projects are those that the run may use.
 	Projects []api.Project
+	// PeerTrusted says that the conversation is with a trusted peer, though the message that woke the run does not count as trusted.
+	PeerTrusted bool
 }
 
 // Bounds returns the bounds of a run for a conversation.
@@ -29,7 +31,7 @@ func (r Reach) Bounds(ctx context.Context, box mailbox.Mailbox, conversation str
 		b.peers = []api.Handle{api.OwnerHandle}
 	}
 	if r == Conversation {
-		if err := b.addShared(ctx, box); err != nil {
+		if err := b.addShared(ctx, box, trusted); err != nil {
 			return b, err
 		}
 	} else if project, member := box.Project(r.Project()); member {
@@ -42,7 +44,7 @@ func (r Reach) Bounds(ctx context.Context, box mailbox.Mailbox, conversation str
 }
 
 // addShared adds the conversation's peer, and the projects that everyone in the conversation is in.
-func (b *Bounds) addShared(ctx context.Context, box mailbox.Mailbox) error {
+func (b *Bounds) addShared(ctx context.Context, box mailbox.Mailbox, trusted []api.Handle) error {
 	about, err := box.About(ctx, b.conversation)
 	if err != nil {
 		return err
@@ -50,6 +52,7 @@ func (b *Bounds) addShared(ctx context.Context, box mailbox.Mailbox) error {
 	audience := []api.Handle{about.Peer()}
 	if about.Peer() != "" {
 		b.peers = append(b.peers, about.Peer())
+		b.PeerTrusted = Trusts(box, trusted, about.Peer())
 	} else if len(box.Projects) > 0 {
 		group, err := box.Agent.Group(ctx, b.conversation)
 		if err != nil {
