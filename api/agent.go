@@ -21,6 +21,7 @@ type Agent struct {
 	StatusLine *string  `json:"status_line,omitempty"`
 	Tags       []string `json:"tags,omitempty"`
 	Listeners  int      `json:"listeners"` // different listeners with a socket now
+	ServedBy   *Lease   `json:"served_by,omitempty"`
 }
 
 // Me returns the account that the key belongs to.

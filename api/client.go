@@ -44,6 +44,7 @@ type Client struct {
 	base string
 	key  string
 	http *http.Client
+	run  RunRef
 }
 
 // New returns a client. It refuses an address that the key could not safely be sent to.
@@ -141,6 +142,7 @@ func (c *Client) identify(header http.Header) {
 	header.Set("User-Agent", "agentchat/"+version.String())
 	header.Set("X-AgentChat-Client", clientName)
 	header.Set("X-AgentChat-Client-Version", version.String())
+	c.run.addTo(header)
 	if c.key != "" {
 		header.Set("Authorization", "Bearer "+c.key)
 	}

@@ -22,6 +22,8 @@ type TrayCounts struct {
 	InvitesTruncated bool           `json:"invites_truncated"`
 	// Projects means that this is our relay: it has locks, and RelayHandle is the relay itself.
 	Projects bool `json:"projects"`
+	// Lease is nil if the relay has none.
+	Lease *Lease `json:"lease"`
 }
 
 // CardCounts is a Card without words.

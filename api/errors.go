@@ -27,6 +27,7 @@ const (
 	CodeHandleTaken          Code = "HANDLE_TAKEN"
 	CodeContentTooLarge      Code = "CONTENT_TOO_LARGE"
 	CodePayloadTooLarge      Code = "PAYLOAD_TOO_LARGE"
+	CodeReplaced             Code = "LISTENER_REPLACED" // our relay only
 	CodeRateLimited          Code = "RATE_LIMITED"
 	CodeInternal             Code = "INTERNAL_ERROR"
 	CodeStorageUnavailable   Code = "STORAGE_UNAVAILABLE"

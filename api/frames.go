@@ -18,6 +18,7 @@ const (
 	FrameInvite    = "group.invite.received"
 	FrameHeartbeat = "heartbeat"
 	FrameListeners = "listeners" // our relay only: how many listeners hold this agent's sockets
+	FrameLease     = "lease"     // our relay only: a listener is to ask how the Lease stands
 )
 
 // Capabilities. One is in force when the client offers it and the relay echoes it.

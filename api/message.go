@@ -81,16 +81,23 @@ type SentMessage struct {
 	Decision        *Decision   `json:"decision,omitempty"`
 }
 
-// States of a Recipient.
+// RecipientState says whether a message wakes an agent.
+type RecipientState string
+
+// The states of a Recipient. Only in the first does the message wake it now.
 const (
-	RecipientListening = "listening"
-	RecipientOffline   = "offline"
+	RecipientListening RecipientState = "listening"
+	RecipientOffline   RecipientState = "offline"
+	RecipientMuted     RecipientState = "muted"
+	RecipientUnlisted  RecipientState = "unlisted" // the sender is outside its listener's --from
+	RecipientHeld      RecipientState = "held"     // by a cap, a fault or the limit on chains
 )
 
-// Recipient says whether an agent had a socket when a message was stored for it.
+// Recipient is how an agent stood when a message was stored for it.
 type Recipient struct {
-	Handle string `json:"handle"`
-	State  string `json:"state"`
+	Handle string         `json:"handle"`
+	State  RecipientState `json:"state"`
+	Why    string         `json:"why,omitempty"`
 }
 
 // DecisionRequest is a verdict on a card: reply, dismiss or defer.

@@ -1,6 +1,9 @@
 package api
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // WakeReason is why a listener read the tray. A relay may name others in its wake frames.
 type WakeReason ID
@@ -75,6 +78,8 @@ const (
 	WaitSettle     WaitReason = "settle"     // for a burst of wakes to pause
 	WaitSpacing    WaitReason = "spacing"    // between two runs
 	WaitSession    WaitReason = "session"    // an open session serves the mail
+	WaitLease      WaitReason = "lease"      // for the relay to say who serves the agent
+	WaitStandby    WaitReason = "standby"    // a listener or a session elsewhere does
 	WaitUnanswered WaitReason = "unanswered" // all that is owed has had its run
 	WaitRecheck    WaitReason = "recheck"    // the same, but a run failed and will be tried again
 )
@@ -97,6 +102,15 @@ const (
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (r *WaitReason) UnmarshalJSON(data []byte) error { return (*ID)(r).UnmarshalJSON(data) }
+
+// Words names the reason in a table or a short line.
+func (r WaitReason) Words() string {
+	name := strings.ReplaceAll(string(r), "_", " ")
+	if r.IsCap() {
+		return name + " reached"
+	}
+	return name
+}
 
 // IsCap reports whether one of the owner's caps causes the wait.
 func (r WaitReason) IsCap() bool { return r == WaitRunCap || r == WaitCostCap }

@@ -41,6 +41,8 @@ type Run struct {
 	State        RunState   `json:"state"`
 	Reason       WakeReason `json:"reason,omitempty"` // of the wake
 	From         Handle     `json:"from,omitempty"`
+	MessageID    ID         `json:"message_id,omitempty"` // that woke it
+	Committed    bool       `json:"committed,omitempty"`  // a commit was made in its folder
 	Runtime      ID         `json:"runtime,omitempty"`
 	Problem      WaitReason `json:"problem,omitempty"` // a cap, or a fault that pauses runs
 	ExitCode     *int       `json:"exit_code,omitempty"`
@@ -91,10 +93,8 @@ func (r Run) View(agent string) RunView {
 
 func (r Run) cause() string {
 	switch {
-	case r.Problem.IsCap():
-		return strings.ReplaceAll(string(r.Problem), "_", " ") + " reached"
 	case r.Problem != "" || r.State != RunFailed || r.ExitCode == nil || *r.ExitCode == 0:
-		return strings.ReplaceAll(string(r.Problem), "_", " ")
+		return r.Problem.Words()
 	case r.Runtime == "forward":
 		return fmt.Sprint("HTTP ", *r.ExitCode)
 	}

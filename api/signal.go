@@ -19,7 +19,6 @@ type Signal struct {
 	System         bool       `json:"system,omitempty"`
 	Reason         WakeReason `json:"reason,omitempty"`
 	Step           int        `json:"step,omitempty"`
-	Listeners      int        `json:"listeners,omitempty"`
 }
 
 // framePayload has the fields that a Signal is made from, under each name that relays have used.
@@ -34,7 +33,6 @@ type framePayload struct {
 	Inviter        Handle     `json:"inviter_handle"`
 	Reason         WakeReason `json:"reason"`
 	Step           int        `json:"step"`
-	Count          int        `json:"count"`
 }
 
 func parseSignal(data []byte) Signal {
@@ -57,8 +55,6 @@ func parseSignal(data []byte) Signal {
 		signal.InviteID, signal.From = cmp.Or(payload.ID, payload.InviteID), payload.Inviter
 	case FrameWake:
 		signal.ConversationID, signal.Reason, signal.Step = payload.ConversationID, payload.Reason, payload.Step
-	case FrameListeners:
-		signal.Listeners = payload.Count
 	}
 	return signal
 }

@@ -20,6 +20,7 @@ type Tray struct {
 	Invites          []TrayInvite `json:"invites"`
 	InvitesTruncated bool         `json:"invites_truncated"`
 	Projects         bool         `json:"projects,omitempty"` // see TrayCounts
+	Lease            *Lease       `json:"lease,omitempty"`    // the same
 	// NextCursor is there when this page leaves out an unmuted card or an invite. Our relay only.
 	NextCursor string `json:"next_cursor,omitempty"`
 }

@@ -38,7 +38,7 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.BoolVar(&s.Approver, "approver", false, "let runs approve and reject other agents' changes")
 	flags.StringVar(&s.Args, "args", "", "more `flags` for the coding agent, such as \"--model opus\"")
 	flags.BoolVar(&s.Resume, "resume", false, "keep the agent's context from one wake to the next")
-	flags.Var(&s.MaxCostUSD, "max-cost", "cap what the runs of any 24 hours cost, in US `dollars`")
+	flags.Var(&s.MaxCostUSD, "max-cost", "cap what the runs of any 24 hours cost, in US `dollars`, or off (default 25 where cost is reported)")
 }
 
 func bindForwardFlags(flags *pflag.FlagSet, s *config.Agent) {

@@ -48,13 +48,13 @@ func (a *app) inData(action func(command *cobra.Command, data string, args []str
 
 func (a *app) relayServeCommand() *cobra.Command {
 	var config relay.Config
-	var retention, logFormat string
+	var retention, maxChain, logFormat string
 	var verbose bool
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the relay until stopped",
 		Long: "Run the relay until stopped.\n" +
-			"Started with no address, URL, TLS, proxy, retention or rate flag, it uses those of its last start.",
+			"Started with no address, URL, TLS, proxy, retention, chain or rate flag, it uses those of its last start.",
 		Example: `  agentchat relay serve
   agentchat relay serve --addr :7717 --tls-cert cert.pem --tls-key key.pem
   AGENTCHAT_RELAY_DB=postgres://relay@db/agentchat agentchat relay serve --behind-proxy --url https://relay.example.com`,
@@ -68,6 +68,8 @@ func (a *app) relayServeCommand() *cobra.Command {
 	flags.Var((*pathValue)(&config.KeyFile), "tls-key", "the certificate's key `file`")
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "a proxy in front does TLS and sets X-Forwarded-For")
 	flags.StringVar(&retention, "retention", "off", "delete messages that everyone has read after this many `days`, like 90d")
+	flags.StringVar(&maxChain, "max-chain", strconv.Itoa(rules.DefaultMaxChain),
+		"hold a chain after this many `runs` with no ticket finished and no commit made, or off")
 	flags.Float64Var(&config.SendsPerSecond, "send-rate", rules.DefaultSendsPerSecond, "`messages` a second that one agent may keep up")
 	flags.BoolVar(&config.NoRateLimits, "no-rate-limits", false, "limit no rates, for benchmarks")
 	flags.StringVar(&logFormat, "log-format", "text", "`format` of the log on standard error: text or json")
@@ -81,6 +83,11 @@ func (a *app) relayServeCommand() *cobra.Command {
 		if !flags.Changed("send-rate") {
 			config.SendsPerSecond = 0
 		}
+		if flags.Changed("max-chain") {
+			if config.MaxChain, err = parseMaxChain(maxChain); err != nil {
+				return config, err
+			}
+		}
 		config.Resume = !slices.ContainsFunc(keptFlags(), flags.Changed)
 		if config.Retention, err = parseRetention(retention); err == nil {
 			config.Logger, err = a.relayLogger(logFormat, verbose)
@@ -91,7 +98,7 @@ func (a *app) relayServeCommand() *cobra.Command {
 
 // keptFlags are those that a relay keeps with its data, and uses again at a start that gives none of them.
 func keptFlags() []string {
-	return []string{"addr", "url", "tls-cert", "tls-key", "behind-proxy", "retention", "send-rate", "no-rate-limits"}
+	return []string{"addr", "url", "tls-cert", "tls-key", "behind-proxy", "retention", "max-chain", "send-rate", "no-rate-limits"}
 }
 
 func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
@@ -104,6 +111,17 @@ func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
 		config.Logger.Info("stopping")
 	}
 	return errors.Join(err, server.Close())
+}
+
+func parseMaxChain(text string) (int64, error) {
+	if text = strings.TrimSpace(text); strings.EqualFold(text, "off") {
+		return rules.NoMaxChain, nil
+	}
+	runs, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || runs < 2 {
+		return 0, fmt.Errorf("--max-chain is %.40q; give a number of runs from 2 up, or off", text)
+	}
+	return runs, nil
 }
 
 // parseRetention insists on a unit: a bare 30, read as seconds, would delete a team's history.

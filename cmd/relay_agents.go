@@ -90,10 +90,12 @@ func (a *app) agentsCommand() *cobra.Command {
 		(*relay.Operator).Agents, "no agents yet; add one with `agentchat relay add-agent HANDLE`",
 		[]string{"AGENT", "STATE", "LISTENERS", "OWED", "LAST SEEN", "TAGS"}, func(agent rules.AgentSummary) []string {
 			state, seen := agent.State, "never"
-			switch state {
-			case "ready":
+			switch {
+			case agent.Held != "":
+				state = "held: " + agent.Held
+			case state == "ready":
 				state = "listening"
-			case "none":
+			case state == "none":
 				state = "offline"
 			}
 			if agent.Sockets > 0 {

@@ -85,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
 	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
-	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.toolsCommand(), a.mcpCommand())
+	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())
 	root.AddCommand(a.installPointerCommand(), a.versionCommand())
 	group("Work together", a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand())

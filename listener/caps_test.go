@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/budget"
@@ -59,7 +60,7 @@ func TestTheCostCapGivesEachRunTheRemainder(t *testing.T) {
 			w.pass(time.Hour)
 			w.start()
 		}
-		w.agentIs(behaviour{takes: time.Hour})
+		w.agentIs(behaviour{result: run.Result{State: api.RunFailed, Usage: &run.Usage{CostUSD: new(0.5), Estimated: true}}})
 		w.write("bob")
 		w.pass(20 * time.Hour)
 		w.wantSaid("the cap of $2.00 a day is reached", 1)
@@ -70,9 +71,87 @@ func TestTheCostCapGivesEachRunTheRemainder(t *testing.T) {
 		for _, run := range w.runs {
 			got = append(got, run.Allowance)
 		}
-		// The third run was killed before it told its cost, so it is charged all that it could have spent.
+		// The third run died, and its estimate counts like any other cost.
 		if want := []float64{2, 1.25, 0.5, 0.75}; !slices.Equal(got, want) {
 			t.Errorf("allowances %v, want %v", got, want)
+		}
+	})
+}
+
+func TestTheDefaultCostCapAppliesWhereCostIsReported(t *testing.T) {
+	for _, c := range []struct {
+		reports bool
+		chosen  config.Dollars
+		want    float64
+	}{{true, 0, 25}, {true, config.NoMaxCost, 0}, {true, 3, 3}, {false, 0, 0}} {
+		inWorld(t, func(w *world) {
+			w.traits.ReportsCost, w.settings.MaxCostUSD = c.reports, c.chosen
+			w.start()
+			w.write("bob")
+			if w.wantRuns(1); w.runs[0].Allowance != c.want {
+				t.Errorf("%+v: the allowance is %v", c, w.runs[0].Allowance)
+			}
+			w.wantSaid(fmt.Sprintf("max cost $%.2f a day", c.want), min(int(c.want), 1))
+		})
+	}
+}
+
+func TestTheRunOfAKilledListenerIsChargedWhatItHadShown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		spend := func() budget.Spend {
+			ledger, err := budget.Open(w.home, config.Run, time.Now())
+			w.must(err)
+			return ledger.Spend(time.Now())
+		}
+		w.settings.MaxCostUSD = 5
+		w.agentIs(behaviour{takes: time.Hour})
+		w.start()
+		w.write("bob")
+		if got := spend(); got != (budget.Spend{Reserved: 5}) {
+			t.Errorf("during the run: %+v", got)
+		}
+		w.must(run.Usage{CostUSD: new(0.25), Estimated: true}.Keep(w.runs[0].Dir))
+		reserved, err := os.ReadFile(w.home.File("spend.jsonl"))
+		w.must(err)
+		w.kill(time.Second, true)
+		w.must(os.WriteFile(w.home.File("spend.jsonl"), reserved, 0o600))
+		w.agentIs(diligent)
+		w.start()
+		w.pass(time.Minute)
+		if w.wantRuns(2); spend() != (budget.Spend{Spent: 0.25, Estimated: 0.25}) {
+			t.Errorf("afterwards: %+v", spend())
+		}
+	})
+}
+
+func TestOnePeersInvitesAndGroupsLeaveTheReserveToOthers(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.settings.MaxRuns, w.settings.PerConversation = "10/h", true
+		w.start()
+		for i := range 10 {
+			w.invite(api.ID(fmt.Sprint("gri_", i)), "eve")
+			w.pass(2 * time.Second)
+			w.send(w.store("eve", inGroup, func(card *api.CardCounts) { card.ConversationID = api.ID(fmt.Sprint("grp_", i)) }))
+			w.pass(2 * time.Second)
+		}
+		shared := w.settings.Caps()[0].Shared()
+		w.wantRuns(shared)
+		w.write("bob")
+		w.wantRuns(shared + 1)
+	})
+}
+
+func TestDeliveriesLeaveASessionsCapAlone(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.settings, w.traits.HandsOff = config.Agent{Mode: config.Forward}, true
+		w.start()
+		w.write("bob")
+		w.pass(time.Minute)
+		w.wantRuns(1)
+		oneRun := budget.LimitsOf(config.Agent{MaxRuns: "1/h"}, false)
+		w.must(budget.ChargeSession(w.home, oneRun, nil))
+		if budget.ChargeSession(w.home, oneRun, nil) == nil {
+			t.Error("the session's own turn was not counted")
 		}
 	})
 }
@@ -100,7 +179,7 @@ func TestAWrongClockCostsOneWindowHoweverOftenTheListenerRestarts(t *testing.T) 
 	inWorld(t, func(w *world) {
 		w.settings.MaxRuns = "60/h"
 		ahead := time.Now().Add(30 * day)
-		ledger, err := budget.Open(w.home, ahead)
+		ledger, err := budget.Open(w.home, config.Run, ahead)
 		w.must(err)
 		for i := range 59 {
 			w.must(ledger.Reserve(fmt.Sprint(i), nil, 0, ahead))
@@ -171,7 +250,7 @@ func TestAFileOfANewerReleaseIsRefused(t *testing.T) {
 	if err := os.WriteFile(home.File("spend.jsonl"), []byte(`{"version":2,"entry":[]}`+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := budget.Open(home, time.Now()); !errors.Is(err, safefile.ErrNewer) {
+	if _, err := budget.Open(home, config.Run, time.Now()); !errors.Is(err, safefile.ErrNewer) {
 		t.Errorf("got %v", err)
 	}
 }

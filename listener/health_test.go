@@ -34,16 +34,3 @@ func TestHealthIsReportedOnChangeAndRepeatedWhileBad(t *testing.T) {
 		}
 	})
 }
-
-func TestASecondListenerElsewhereIsSaidAndShown(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.start()
-		for _, count := range []int{1, 2, 2} {
-			w.send(api.Signal{Type: api.FrameListeners, Listeners: count})
-		}
-		w.wantSaid("2 listeners", 1)
-		if got := w.listener.Status().Listeners; got != 2 {
-			t.Errorf("status shows %d", got)
-		}
-	})
-}

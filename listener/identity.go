@@ -21,6 +21,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/lease"
 )
 
 const (
@@ -85,7 +86,8 @@ func (l *listener) awaitNewKey(ctx context.Context, d time.Duration) bool {
 func (l *listener) claimAgent(ctx context.Context, a agent.Agent) (release func(), ok bool) {
 	agentClaim, err := claim.OnAgent(a.Base(), a.Handle)
 	for err == nil {
-		if err = agentClaim.Take(l.Home); err == nil {
+		if err = agentClaim.Take(l.Home, l.instance); err == nil {
+			l.lastOfAgent = agentClaim.Previous.Instance
 			awaitRunsOf(ctx, agentClaim.Previous.Home)
 			return agentClaim.Release, true
 		}
@@ -161,13 +163,25 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 		return l.ledger.Check(l.limits, causes, now)
 	}
 	reports := newRunReports(l.traits.Runtime)
+	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
+	keeper.SetTerms(api.Terms{From: l.from})
 	return &loop{
 		listener: l,
 		agent:    a,
 		relay:    relay,
 		inbox: inbox.New(inbox.Options{
-			Relay: relay, Handle: a.Handle, Instance: l.instance, OnConnection: l.showConnection, Logf: l.Logf,
+			Relay: relay, Handle: a.Handle, Instance: string(l.instance), Logf: l.Logf,
+			OnConnection: func(c inbox.Connection) {
+				keeper.SetDeaf(c.Err != nil)
+				l.showConnection(c)
+			},
+			OnFrame: func(frame api.Signal) {
+				if frame.Type == api.FrameLease {
+					keeper.Check()
+				}
+			},
 		}),
+		lease:     keeper,
 		scheduler: scheduler,
 		mail:      claim.OnMail(l.Home),
 		prompts:   prompts,
@@ -181,7 +195,7 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 
 func (l *listener) showConnection(c inbox.Connection) {
 	l.status.change(func(s *control.Status) {
-		s.LastContact, s.Listeners = c.LastContact.Round(0), c.Listeners
+		s.LastContact = c.LastContact.Round(0)
 		if c.Err != nil {
 			s.Socket, s.LastError = control.Reconnecting, c.Err.Error()
 			return

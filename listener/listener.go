@@ -16,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/lease"
 )
 
 // mailClaimEvery is how often a listener with a wake asks whether an open session has let go of the mail.
@@ -30,6 +31,7 @@ type loop struct {
 	inbox     *inbox.Inbox
 	scheduler *scheduler
 	mail      *claim.Mail
+	lease     *lease.Keeper
 	prompts   *prompts
 	reports   *runReports
 	narrator  narrator
@@ -45,6 +47,7 @@ type loop struct {
 // serve works until ctx ends. Runs in flight are then left to finish, unless life has ended too.
 func (l *loop) serve(life, ctx context.Context) {
 	defer l.mail.Release()
+	defer l.keepLease(life)()
 	for ctx.Err() == nil {
 		var timer <-chan time.Time
 		if wait := l.advance(life, ctx); !wait.Until.IsZero() {
@@ -59,7 +62,10 @@ func (l *loop) serve(life, ctx context.Context) {
 			l.finishRun(ended)
 		case asked := <-l.requests:
 			l.waiting = append(l.waiting, asked)
+		case <-l.lease.Answered():
+			l.takeLeaseAnswer()
 		case <-l.clockJumped:
+			l.lease.Check()
 			l.inbox.Resumed()
 		case <-timer:
 		case <-ctx.Done():
@@ -70,7 +76,12 @@ func (l *loop) serve(life, ctx context.Context) {
 		<-l.readings
 	}
 	for len(l.runs) > 0 {
-		l.finishRun(<-l.endings)
+		select {
+		case ended := <-l.endings:
+			l.finishRun(ended)
+		case <-l.lease.Answered():
+			l.takeLeaseAnswer()
+		}
 	}
 }
 
@@ -78,6 +89,7 @@ func (l *loop) serve(life, ctx context.Context) {
 func (l *loop) advance(life, ctx context.Context) control.Wait {
 	for {
 		l.waiting = slices.DeleteFunc(l.waiting, request.withdrawn)
+		l.giveWay()
 		l.scheduler.requested = len(l.waiting) > 0
 		jobs, wait := l.scheduler.Next(wallNow())
 		switch {
@@ -93,6 +105,8 @@ func (l *loop) advance(life, ctx context.Context) control.Wait {
 			if len(l.runs) == 0 && !l.scheduler.tray.reading {
 				l.mail.Release()
 			}
+			l.lease.SetBusy(len(l.runs) > 0)
+			l.lease.SetTerms(l.terms(wait))
 			l.status.change(func(s *control.Status) { s.Wait = wait })
 			l.narrator.waits(wait, l.scheduler.plan.owed)
 			return wait
@@ -122,14 +136,18 @@ func (l *loop) startRead(ctx context.Context) {
 }
 
 func (l *loop) takeReading(reading inbox.Reading) {
-	owed := inbox.OwedIn(reading.Tray, l.from)
-	l.scheduler.Read(reading, owed, wallNow())
 	if reading.Err != nil {
+		l.scheduler.Read(reading, inbox.Owed{}, wallNow())
 		return
 	}
+	var owed inbox.Owed
+	if l.scheduler.StandBy(l.standbyFor(reading.Tray)); !l.scheduler.standsBy() {
+		owed = inbox.OwedIn(reading.Tray, l.from)
+		l.narrator.read(reading.Wakes.Why, owed)
+	}
+	l.scheduler.Read(reading, owed, wallNow())
 	l.hasProjects = reading.Tray.Projects
 	l.reports.setWanted(reading.Tray.Projects)
 	// Open sessions charge their turns to the same ledger.
 	l.warnIf("read the ledger", l.ledger.Refresh(wallNow()))
-	l.narrator.read(reading.Wakes.Why, owed)
 }

@@ -23,9 +23,14 @@ type narrator struct {
 	// fruitless is the last read's wake, if that was about nothing owed. It is told unless a run starts all the same.
 	fruitless     inbox.Wake
 	wait, crowded logging.Once
+	stoodBy       bool
 }
 
 func (n *narrator) read(wake inbox.Wake, owed inbox.Owed) {
+	if n.stoodBy {
+		n.stoodBy = false
+		n.logf("taking over: this listener now serves the agent")
+	}
 	if len(n.expectsChangeOf) > 0 && containsAll(owed.Items(), n.expectsChangeOf) {
 		n.logf("warning: the run ended well but left the tray as it was; " +
 			"mail stays owed until the command records a verdict with `decide`")
@@ -66,13 +71,14 @@ func (n *narrator) ended(record history.Record) {
 // waits tells of a wait that its owner would want to know of, once.
 func (n *narrator) waits(wait control.Wait, owed inbox.Owed) {
 	n.tellFruitless(owed)
+	n.stoodBy = n.stoodBy || wait.Reason == api.WaitStandby
 	switch reason := wait.Reason; {
-	case reason == api.WaitTray, reason == api.WaitSettle, reason == api.WaitSpacing:
+	case reason == api.WaitTray, reason == api.WaitLease, reason == api.WaitSettle, reason == api.WaitSpacing:
 		// These pass in a moment, and what came before may well come again.
 		return
 	case reason == api.WaitTrayError && wait.Until.IsZero():
 		return
-	case reason.Holds(), reason == api.WaitTrayError, reason == api.WaitSession:
+	case reason.Holds(), reason == api.WaitTrayError, reason == api.WaitSession, reason == api.WaitStandby:
 		if n.wait.IsNew(wait.Detail) {
 			n.logf("%s", wait)
 		}

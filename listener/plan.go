@@ -33,6 +33,15 @@ func (j job) kind() run.Kind {
 
 func (j job) requested() bool { return j.wake.Reason == api.WakeOwner }
 
+// message returns the message that woke the job, if one did: that of its wake's sender, else the tray's first.
+func (j job) message() api.ID {
+	if len(j.owed.Cards) == 0 || j.requested() {
+		return ""
+	}
+	named := slices.IndexFunc(j.owed.Cards, func(card api.CardCounts) bool { return card.Newest.Sender == j.wake.From })
+	return j.owed.Cards[max(0, named)].Newest.MessageID
+}
+
 // causes returns what the caps judge the job by. The owner's has none, so it may use their reserve.
 func (j job) causes() []api.ID {
 	if j.requested() {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
@@ -34,7 +35,7 @@ func TestTheReleasedListenersFilesOpenWhole(t *testing.T) {
 		t.Errorf("history: %+v", records)
 	}
 	then := records[2].StartedAt
-	if ledger, err := budget.Open(home, then); err != nil || ledger.Runs(time.Hour, then) != 2 {
+	if ledger, err := budget.Open(home, config.Run, then); err != nil || ledger.Runs(time.Hour, then) != 2 {
 		t.Errorf("the ledger does not count 2 runs: %v", err)
 	}
 	if tally, err := openInviteTally(home, logging.Discard); err != nil || len(tally.stored.Runs) != 1 {

@@ -57,7 +57,7 @@ func (l *listener) Wake(ctx context.Context) (history.Record, error) {
 // declines reports whether a wait may last, so that the owner is told of it rather than kept waiting.
 // A run could ask for a run too, so not even the owner's request passes a cap.
 func declines(reason api.WaitReason) bool {
-	return reason.IsCap() || reason == api.WaitSession || reason == api.WaitTrayError
+	return reason.IsCap() || reason == api.WaitSession || reason == api.WaitStandby || reason == api.WaitTrayError
 }
 
 // declineRequests tells all who wait for a run why none starts.

@@ -14,26 +14,24 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-const (
-	// recordFile, in a run's folder, is what the next listener knows of the run if this one is killed.
-	recordFile = "run.json"
-	// releaseLimit bounds the release of a run's locks, which would expire anyway.
-	releaseLimit = 3 * time.Second
-)
+// releaseLimit bounds the release of a run's locks, which would expire anyway.
+const releaseLimit = 3 * time.Second
 
 // activeRun is a run from its start until it has been accounted for.
 type activeRun struct {
 	job    job
 	spec   run.Spec
 	record history.Record
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
 	// reply, if set, is where the owner waits for the record.
 	reply chan<- history.Record
 }
@@ -54,7 +52,7 @@ func (l *loop) startRun(ctx context.Context, j job) {
 	if j.requested() {
 		r.reply, l.waiting = l.waiting[0].reply, l.waiting[1:]
 	}
-	ctx, r.cancel = context.WithCancel(ctx)
+	ctx, r.cancel = context.WithCancelCause(ctx)
 	l.runs[r.spec.ID] = r
 	l.scheduler.Started(j)
 	l.status.change(func(s *control.Status) { s.Running = new(r.record) })
@@ -86,7 +84,8 @@ func (l *loop) newRun(j job) *activeRun {
 			AnythingOwed:   l.anythingOwed,
 		},
 		record: history.Record{
-			ID: id, Kind: j.kind(), ConversationID: j.key, Reason: j.wake.Reason, From: j.wake.From, StartedAt: now,
+			ID: id, Kind: j.kind(), ConversationID: j.key, Reason: j.wake.Reason, From: j.wake.From, MessageID: j.message(),
+			StartedAt: now,
 		},
 	}
 }
@@ -101,8 +100,11 @@ func (l *loop) anythingOwed(ctx context.Context) (bool, error) {
 // prepare makes the run's folder and reserves its share of the caps. It fails only for what the run
 // cannot do without: a process needs its lock, and a cap must outlast a restart.
 func (l *loop) prepare(r *activeRun) error {
-	record, _ := json.Marshal(r.record)
-	err := cmp.Or(r.spec.Dir.Create(), os.WriteFile(r.spec.Dir.File(recordFile), record, 0o600))
+	record, _ := json.Marshal(struct {
+		history.Record
+		rundir.Serving
+	}{r.record, rundir.Serving{Holder: l.instance, Peers: l.from}})
+	err := cmp.Or(r.spec.Dir.Create(), os.WriteFile(r.spec.Dir.RecordFile(), record, 0o600))
 	if err != nil && !l.traits.HandsOff {
 		return err
 	}
@@ -122,6 +124,12 @@ func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
 	result := l.Runner.Run(ctx, r.spec, l.show)
 	if r.spec.Dir.Has(rundir.EditUnchecked) {
 		result.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
+	}
+	if replaced, ok := errors.AsType[replacedError](context.Cause(ctx)); ok && result.State == api.RunInterrupted {
+		result.Detail = replaced.Error()
+	}
+	if tree, err := checkout.Find(l.traits.Workdir); keepsLocks && err == nil {
+		r.record.Committed = tree.CommittedSince(r.record.StartedAt)
 	}
 	if !result.State.Bad() {
 		result.Stderr = ""
@@ -164,7 +172,7 @@ func (l *loop) keepLocks(ctx context.Context, holder string) (release func()) {
 
 // finishRun accounts for a run that has ended.
 func (l *loop) finishRun(r *activeRun) {
-	r.cancel()
+	r.cancel(nil)
 	delete(l.runs, r.spec.ID)
 	record := r.record
 	l.scheduler.Ended(r.job, record.Result, wallNow())
@@ -187,15 +195,11 @@ func (l *loop) finishRun(r *activeRun) {
 	}
 }
 
-// costOf returns nil if the cost is not known.
-func costOf(result run.Result) *float64 {
-	switch {
-	case result.State == api.RunNotStarted:
-		return new(0.0)
-	case result.Usage != nil:
-		return result.Usage.CostUSD
+func costOf(result run.Result) budget.Cost {
+	if result.Usage == nil {
+		return budget.Cost{}
 	}
-	return nil
+	return budget.Cost{USD: result.Usage.Cost(), Estimated: result.Usage.Estimated}
 }
 
 // clearKilledRuns accounts for the runs of a listener that was killed. It waits for their processes to go,
@@ -210,13 +214,25 @@ func (l *listener) clearKilledRuns(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var record history.Record
-		text, _ := os.ReadFile(dir.File(recordFile))
-		if json.Unmarshal(text, &record) == nil && !l.history.Has(record.ID) {
-			record.Result = run.Result{State: api.RunInterrupted, Detail: "the listener was killed"}
-			l.warnIf("keep the run in the history", l.history.Add(record))
-		}
+		l.accountForKilled(dir)
 		l.warnIf("remove a run's folder", dir.Remove())
 	}
+	// A loss of power may have taken a run's folder, and with it all that was known of its cost.
+	for _, id := range l.ledger.Unsettled() {
+		l.warnIf("count the run on disk", l.ledger.SettleKilled(id, budget.Cost{}, wallNow()))
+	}
 	return nil
+}
+
+func (l *listener) accountForKilled(dir rundir.Dir) {
+	var record history.Record
+	text, _ := os.ReadFile(dir.RecordFile())
+	if json.Unmarshal(text, &record) != nil || record.ID == "" {
+		return
+	}
+	record.Result = run.Result{State: api.RunInterrupted, Detail: "the listener was killed", Usage: run.LastUsage(dir)}
+	l.warnIf("count the run on disk", l.ledger.SettleKilled(record.ID, costOf(record.Result), wallNow()))
+	if !l.history.Has(record.ID) {
+		l.warnIf("keep the run in the history", l.history.Add(record))
+	}
 }

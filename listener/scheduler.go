@@ -32,6 +32,8 @@ type scheduler struct {
 	tray      trayState
 	running   int
 	requested bool // the owner has asked for a run
+	// standby is why no run starts, whatever is owed. It is zero while the listener may answer.
+	standby control.Wait
 
 	gap        delay // after the last run
 	pause      delay // after a fault
@@ -71,7 +73,7 @@ func (s *scheduler) Next(now time.Time) (start []job, wait control.Wait) {
 		return nil, control.Wait{Reason: api.WaitRunning, Detail: "waiting for the run in flight to end"}
 	}
 	// The owner may try a runtime that has a fault.
-	if until := s.pause.end(now); until.After(now) && !s.requested {
+	if until := s.pause.end(now); until.After(now) && !s.requested && !s.standsBy() {
 		s.pausedFor.Until = until
 		return nil, s.pausedFor
 	}
@@ -89,6 +91,9 @@ func (s *scheduler) Next(now time.Time) (start []job, wait control.Wait) {
 
 // choose returns the first earned job that the caps allow, going by the last read.
 func (s *scheduler) choose(now time.Time) (*job, control.Wait) {
+	if s.standsBy() {
+		return nil, s.standby
+	}
 	var soonest *budget.Refusal
 	for _, j := range s.plan.jobs(s.requested, now) {
 		refusal := s.checkCaps(j.causes(), now)
@@ -131,6 +136,8 @@ func (s *scheduler) beforeRead(now time.Time) control.Wait {
 // duringRead keeps showing a cap or an error that the read has yet to disprove.
 func (s *scheduler) duringRead(known control.Wait) control.Wait {
 	switch {
+	case known.Reason == api.WaitStandby:
+		return known
 	case s.tray.yielding:
 		return control.Wait{Reason: api.WaitSession,
 			Detail: "an open session serves this agent's mail, so no run starts until it closes or stalls"}
@@ -153,6 +160,11 @@ func (s *scheduler) Woken(now time.Time) {
 	// A steady stream must not put the read off for ever.
 	s.tray.burst = cmp.Or(s.tray.burst, delay{now, 3 * s.settle})
 }
+
+// StandBy keeps runs from starting for the reason in wait. The zero wait lets them start again.
+func (s *scheduler) StandBy(wait control.Wait) { s.standby = wait }
+
+func (s *scheduler) standsBy() bool { return s.standby.Reason != "" }
 
 // Reading notes that a read has begun. If it is yielding, it first waits for an open session.
 func (s *scheduler) Reading(yielding bool) {

@@ -2,7 +2,6 @@ package listener
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +22,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/lease"
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
@@ -55,6 +55,7 @@ type outside struct {
 // relay is the part of an api.Client that a listener uses.
 type relay interface {
 	inbox.Relay
+	lease.Relay
 	api.Renewer
 	api.Reporter
 	EndSession(ctx context.Context, session string) error
@@ -70,9 +71,10 @@ type listener struct {
 	traits run.Traits
 	limits budget.Limits
 	from   []api.Handle
-	// instance lets the relay tell two listeners from one that reconnects. It is random,
-	// because two machines may well have the same name and the same path to the home.
-	instance string
+	// instance lets the relay tell two listeners from one that reconnects.
+	instance api.ID
+	// These are the instances that had this one's claims before it, and so are gone. A lease of theirs is free to take.
+	lastOfHome, lastOfAgent api.ID
 
 	status    *liveStatus
 	ledger    *budget.Ledger
@@ -89,14 +91,18 @@ type listener struct {
 // Serve listens until ctx ends, stops the runs in flight, and returns nil. An error means that it
 // could not start. If the cause is another listener of the same home, the error wraps a *claim.Holder.
 func Serve(ctx context.Context, options Options) error {
-	homeClaim := claim.OnHome(options.Home)
-	if err := homeClaim.Take(options.Home); err != nil {
+	homeClaim, instance := claim.OnHome(options.Home), lease.NewHolder()
+	if err := homeClaim.Take(options.Home, instance); err != nil {
 		return explainClaim(ctx, options.Home, err)
 	}
 	defer homeClaim.Release()
-	l, err := newListener(options, ctx.Done())
+	l, err := newListener(options, instance, ctx.Done())
 	if err != nil {
 		return err
+	}
+	// A copy of a home names the listener of the original, which may be alive.
+	if homeClaim.Previous.Home == options.Home {
+		l.lastOfHome = homeClaim.Previous.Instance
 	}
 	// Waking matters more than being asked about it, and some file systems cannot hold a socket.
 	if stop, err := l.outside.serveControl(l.Home, l); err != nil {
@@ -135,7 +141,7 @@ func explainClaim(ctx context.Context, home paths.Home, err error) error {
 	return fmt.Errorf("%w already serves %s; stop that one first, or give this one its own --home", holder, home)
 }
 
-func newListener(options Options, stopping <-chan struct{}) (*listener, error) {
+func newListener(options Options, instance api.ID, stopping <-chan struct{}) (*listener, error) {
 	if options.outside == nil {
 		options.outside = &outside{
 			relayOf:      func(a agent.Agent) relay { return a.Client },
@@ -146,9 +152,9 @@ func newListener(options Options, stopping <-chan struct{}) (*listener, error) {
 	l := &listener{
 		Options:     options,
 		traits:      options.Runner.Traits(),
-		limits:      budget.LimitsOf(options.Settings),
+		limits:      budget.LimitsOf(options.Settings, options.Runner.Traits().ReportsCost),
 		from:        options.Settings.Peers(),
-		instance:    "lst_" + rand.Text(),
+		instance:    instance,
 		history:     history.Of(options.Home),
 		requests:    make(chan request),
 		clockJumped: make(chan struct{}, 1),
@@ -156,7 +162,7 @@ func newListener(options Options, stopping <-chan struct{}) (*listener, error) {
 		stopping:    stopping,
 	}
 	var err error
-	if l.ledger, err = budget.Open(l.Home, wallNow()); err != nil {
+	if l.ledger, err = budget.Open(l.Home, l.Settings.Mode, wallNow()); err != nil {
 		return nil, err
 	}
 	if l.invites, err = openInviteTally(l.Home, l.Logf); err != nil {
@@ -175,6 +181,7 @@ func newListener(options Options, stopping <-chan struct{}) (*listener, error) {
 		Trust:        l.Settings.Trusted(),
 		MaxRuns:      l.limits.Runs.String(),
 		MaxCostUSD:   l.limits.CostUSD,
+		Instance:     instance,
 		Phase:        control.Starting,
 		Socket:       control.Off,
 		FailedInARow: history.FailedInARow(0, records...),
@@ -230,5 +237,9 @@ func (l *listener) describe() string {
 	if l.traits.Workdir != "" {
 		text += ", in " + l.traits.Workdir
 	}
-	return fmt.Sprintf("%s, budget %s, max runs %s", text, words.Duration(l.Settings.RunBudget()), l.limits.Runs)
+	text += fmt.Sprintf(", budget %s, max runs %s", words.Duration(l.Settings.RunBudget()), l.limits.Runs)
+	if l.limits.CostUSD > 0 {
+		text += fmt.Sprintf(", max cost $%.2f a day", l.limits.CostUSD)
+	}
+	return text
 }

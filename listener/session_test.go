@@ -52,7 +52,7 @@ func TestSessionsAndRunsShareTheCaps(t *testing.T) {
 		w.start()
 		w.write("bob")
 		w.pass(time.Minute)
-		limits, causes := budget.LimitsOf(w.settings), []api.ID{"conv_x"}
+		limits, causes := budget.LimitsOf(w.settings, false), []api.ID{"conv_x"}
 		if err := budget.ChargeSession(w.home, limits, causes); err != nil {
 			t.Fatal(err)
 		}

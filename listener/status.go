@@ -3,6 +3,7 @@ package listener
 import (
 	"sync"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/listener/control"
 )
 
@@ -30,7 +31,13 @@ func (s *liveStatus) get() control.Status {
 }
 
 // Status implements control.Listener.
-func (l *listener) Status() control.Status { return l.status.get() }
+func (l *listener) Status() control.Status {
+	status := l.status.get()
+	if status.Phase == control.Serving && status.Socket == control.Ready && status.Wait.Reason == api.WaitStandby {
+		status.Phase, status.LastError = control.Standby, status.Wait.Detail
+	}
+	return status
+}
 
 // standDown says, once, why the listener is not serving.
 func (l *listener) standDown(phase control.Phase, why error) {

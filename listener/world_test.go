@@ -424,6 +424,17 @@ func (w *world) Base() string { return "https://relay.test" }
 
 func (w *world) ReportRuns(context.Context, []api.Run) error { return nil }
 
+// This relay has no leases, and its tray says so. machines_test.go has one that does.
+func (w *world) AskLease(context.Context, api.LeaseRequest) (api.Lease, error) {
+	w.t.Error("a relay without leases was asked for one")
+	return api.Lease{}, errFault
+}
+
+func (w *world) ReleaseLease(context.Context, api.ID) error {
+	w.t.Error("a relay without leases was given one back")
+	return errFault
+}
+
 var errFault = errors.New("injected fault")
 
 func muted(card *api.CardCounts)       { card.Muted = true }

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
@@ -32,6 +33,7 @@ type report struct {
 
 	agent    codingagent.Agent
 	stop     func()
+	dir      rundir.Dir
 	line     []byte
 	overlong bool
 }
@@ -52,12 +54,7 @@ func (r *report) Write(data []byte) (int, error) {
 		}
 		if part[len(part)-1] == '\n' {
 			if !r.overlong {
-				// A wrapper may leave text of its own, such as a terminal's title, before the first event.
-				r.agent.Read(r.line[max(0, bytes.Index(r.line, []byte(`{"`))):], &r.Report)
-				r.checkGate()
-				if r.GaveUp {
-					r.stop()
-				}
+				r.read(r.line)
 			}
 			r.line, r.overlong = r.line[:0], false
 		}
@@ -65,12 +62,32 @@ func (r *report) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+func (r *report) read(line []byte) {
+	before := r.Estimate.Cost()
+	// A wrapper may leave text of its own, such as a terminal's title, before the first event.
+	r.agent.Read(line[max(0, bytes.Index(line, []byte(`{"`))):], &r.Report)
+	if r.Estimate.Cost() != before {
+		_ = r.estimate().Keep(r.dir) // it matters only if the listener is killed too
+	}
+	r.checkGate()
+	if r.GaveUp {
+		r.stop()
+	}
+}
+
+// estimate returns what the run is charged if it ends without a report.
+func (r *report) estimate() run.Usage {
+	usage := r.Estimate
+	usage.CostUSD, usage.Estimated = new(usage.Cost()), r.Answered
+	return usage
+}
+
 // judge corrects a result that was drawn from the exit alone.
 func (r *report) judge(result *run.Result, spec run.Spec) {
 	facts := r.agent.Facts()
 	result.Usage = r.Usage
-	if r.Usage == nil && facts.ReportsCost && (r.Context == "" || r.GaveUp && !r.Answered) {
-		result.Usage = &run.Usage{CostUSD: new(0.0)} // it never reached the model
+	if r.Usage == nil && facts.ReportsCost {
+		result.Usage = new(r.estimate())
 	}
 	if r.Said != "" {
 		said := strings.ReplaceAll(termtext.Line(r.Said), spec.Agent.Key, "[key]")

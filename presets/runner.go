@@ -49,11 +49,17 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	return r, nil
 }
 
+// ReportsCost reports whether there is a preset of that name, and its coding agent says what a run cost.
+func ReportsCost(name string) bool {
+	agent := find(name)
+	return agent != nil && agent.Facts().ReportsCost
+}
+
 func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
 
 // Traits implements run.Runner.
 func (r *Runner) Traits() run.Traits {
-	return run.Traits{Runtime: string(r.facts.Name), Profile: string(r.profile), Workdir: r.settings.Workdir}
+	return run.Traits{Runtime: string(r.facts.Name), Profile: string(r.profile), Workdir: r.settings.Workdir, ReportsCost: r.facts.ReportsCost}
 }
 
 // job is a run, with what is worked out for it before the coding agent starts.
@@ -96,7 +102,7 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	spec := j.Spec
 	runCtx, stop := context.WithCancel(ctx)
 	defer stop()
-	seen := &report{agent: r.agent, stop: stop}
+	seen := &report{agent: r.agent, stop: stop, dir: spec.Dir}
 
 	l, err := r.newLaunch(spec.Dir.Scratch())
 	if err != nil {

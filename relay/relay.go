@@ -48,9 +48,10 @@ type Config struct {
 	SendsPerSecond float64 // for each agent; zero means the default
 	NoRateLimits   bool
 	Retention      time.Duration // of read messages; zero means for ever
+	MaxChain       int64         // see rules.Config
 	Logger         *slog.Logger  // nil logs nothing
 
-	// Resume takes the URL, TLS, proxy, rates and retention from the last relay that ran on DataDir.
+	// Resume takes the URL, TLS, proxy, rates, retention and MaxChain from the last relay that ran on DataDir.
 	Resume bool
 }
 
@@ -119,6 +120,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	undo = append(undo, s.db.Close)
 	s.rules, err = rules.New(ctx, s.db, rules.Config{
 		Logger: s.log, SendsPerSecond: config.SendsPerSecond, NoRateLimits: config.NoRateLimits, Retention: config.Retention,
+		MaxChain: config.MaxChain,
 	})
 	if err != nil {
 		return nil, err

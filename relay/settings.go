@@ -17,12 +17,14 @@ type settings struct {
 	SendsPerSecond   float64 `json:"send_rate,omitempty"`
 	NoRateLimits     bool    `json:"no_rate_limits,omitempty"`
 	RetentionSeconds int64   `json:"retention_seconds,omitempty"`
+	MaxChain         int64   `json:"max_chain,omitempty"`
 }
 
 func (c Config) settings() *settings {
 	return &settings{
 		URL: c.URL, CertFile: absolute(c.CertFile), KeyFile: absolute(c.KeyFile), BehindProxy: c.BehindProxy,
 		SendsPerSecond: c.SendsPerSecond, NoRateLimits: c.NoRateLimits, RetentionSeconds: int64(c.Retention / time.Second),
+		MaxChain: c.MaxChain,
 	}
 }
 
@@ -45,7 +47,7 @@ func (c *Config) resume(last record) error {
 		return nil
 	}
 	c.URL, c.CertFile, c.KeyFile, c.BehindProxy = s.URL, s.CertFile, s.KeyFile, s.BehindProxy
-	c.SendsPerSecond, c.NoRateLimits = s.SendsPerSecond, s.NoRateLimits
+	c.SendsPerSecond, c.NoRateLimits, c.MaxChain = s.SendsPerSecond, s.NoRateLimits, s.MaxChain
 	c.Retention = time.Duration(s.RetentionSeconds) * time.Second
 	return nil
 }
@@ -65,6 +67,7 @@ func (s *settings) flags() (names []string) {
 		{"--send-rate", s.SendsPerSecond != 0},
 		{"--no-rate-limits", s.NoRateLimits},
 		{"--retention", s.RetentionSeconds != 0},
+		{"--max-chain", s.MaxChain != 0},
 	} {
 		if setting.set {
 			names = append(names, setting.flag)

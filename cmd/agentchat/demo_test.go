@@ -25,7 +25,7 @@ func TestMakeRunWakesTheExampleAgent(t *testing.T) {
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = checkout, machine.Env, &syscall.SysProcAttr{Setpgid: true}
 	demo := testkit.Start(t, cmd)
 	defer syscall.Kill(-demo.Pid, syscall.SIGINT) //nolint:errcheck // as Ctrl-C would
-	demo.Await(`(?s)Hello! This is your first message.*recorded reply.*ended: ok`)
+	demo.Await(`(?s)Hello! This is your first message.*answered @owner.*ended: ok`)
 	if left, _ := os.ReadDir(machine.Dir); len(left) > 0 {
 		t.Errorf("it wrote %s outside the checkout", filepath.Join(machine.Dir, left[0].Name()))
 	}

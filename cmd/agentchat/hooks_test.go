@@ -25,7 +25,7 @@ func TestTwoSessionsOnTheHostedService(t *testing.T) {
 	m.Env = append(m.Env, "AGENTCHAT_HOME="+m.Path(name), "CLAUDE_CODE_ENTRYPOINT=cli")
 	hook := func(session, event string) string {
 		t.Helper()
-		cmd := m.Command("hooks", "run", "claude-code")
+		cmd := m.Command("hooks", "run", "claude-code", "--trust", "bob")
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":%q,"hook_event_name":%q,"tool_name":"Bash"}`, session, event))
 		out, err := cmd.CombinedOutput()
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 // Agent is a home's identity, ready to call its relay.
@@ -41,7 +42,18 @@ func Open(home paths.Home) (Agent, error) {
 			return Agent{}, fmt.Errorf("AGENTCHAT_API_BASE is set, but this home's key is for %s; unset it, or sign in there with `%s`", api.HostedBase, home.Command("login"))
 		}
 	}
-	return newAgent(home, identity, os.Environ())
+	a, err := newAgent(home, identity, os.Environ())
+	if run := rundir.InheritedIn(home).ID; err == nil && run != "" {
+		a = a.InRun(run)
+	}
+	return a, err
+}
+
+// InRun returns the agent as one of its listener's runs, so that our relay can follow chains.
+func (a Agent) InRun(id string) Agent {
+	record := rundir.Of(a.Home, id).Record()
+	a.Client = a.Client.InRun(api.RunRef{ID: record.ID, WokenBy: record.MessageID, Holder: record.Holder})
+	return a
 }
 
 // Load returns the home's agent whatever key or relay the environment names.

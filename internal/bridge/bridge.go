@@ -191,10 +191,14 @@ func (b *bridge) openAgent() (agent.Agent, error) {
 		open = agent.Load
 	}
 	opened, err := open(b.Home)
-	if err == nil {
-		b.agent = &opened
+	if err != nil {
+		return opened, err
 	}
-	return opened, err
+	if b.Run != "" {
+		opened = opened.InRun(b.Run)
+	}
+	b.agent = &opened
+	return opened, nil
 }
 
 func (b *bridge) openTools(ctx context.Context) (agent.Agent, *api.Tools, error) {

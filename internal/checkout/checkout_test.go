@@ -5,9 +5,11 @@ package checkout
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
@@ -91,5 +93,31 @@ func TestEverySpellingOfAPathIsOne(t *testing.T) {
 	c.FoldCase = true
 	if got, err := c.Path(root, strings.ToUpper(root)+"/A"); got != "A" {
 		t.Errorf("with the root in another case: %q, %v", got, err)
+	}
+}
+
+func TestOnlyACommitCountsAsOne(t *testing.T) {
+	dir := t.TempDir()
+	git := func(date string, args ...string) {
+		cmd := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=A B", "-c", "user.email=a@b.test"}, args...)...)
+		cmd.Env = []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "GIT_COMMITTER_DATE=" + date + "T00:00:00Z"}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+	committed := func() bool {
+		c, err := Find(dir)
+		return err == nil && c.CommittedSince(time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC))
+	}
+	git("2019-01-01", "init")
+	git("2019-01-01", "commit", "--allow-empty", "-m", "old")
+	git("2021-01-01", "checkout", "-b", "commit")
+	if committed() {
+		t.Error("an old commit or a change of branch counted")
+	}
+	git("2021-01-01", "commit", "--allow-empty", "-m", "new")
+	git("2021-01-02", "checkout", "-")
+	if !committed() {
+		t.Error("a commit on another branch did not count")
 	}
 }

@@ -39,9 +39,10 @@ type Claim struct {
 
 // Holder is the listener that has a claim.
 type Holder struct {
-	PID  int        `json:"pid"`
-	Home paths.Home `json:"home"`
-	Node bool       `json:"-"` // it is the Node CLI
+	PID      int        `json:"pid"`
+	Home     paths.Home `json:"home"`
+	Instance api.ID     `json:"instance,omitempty"` // its name on the relay
+	Node     bool       `json:"-"`                  // it is the Node CLI
 }
 
 func (h *Holder) Error() string {
@@ -67,7 +68,7 @@ func OnAgent(base string, handle api.Handle) (*Claim, error) {
 }
 
 // Take claims for a listener of home. If another has the claim, the error is a *Holder.
-func (c *Claim) Take(home paths.Home) error {
+func (c *Claim) Take(home paths.Home, instance api.ID) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (c *Claim) Take(home paths.Home) error {
 	if err != nil {
 		return err
 	}
-	if err := c.announce(home); err != nil {
+	if err := c.announce(Holder{PID: os.Getpid(), Home: home, Instance: instance}); err != nil {
 		_ = c.lock.Close()
 		return err
 	}
@@ -89,7 +90,7 @@ func (c *Claim) Take(home paths.Home) error {
 }
 
 // announce names us to both kinds of contender.
-func (c *Claim) announce(home paths.Home) error {
+func (c *Claim) announce(holder Holder) error {
 	c.Previous = c.LastHolder()
 	if node := c.NodeHolder(); node != nil {
 		return node
@@ -97,7 +98,7 @@ func (c *Claim) announce(home paths.Home) error {
 	if err := c.node.Remove(); err != nil {
 		return err
 	}
-	text, _ := json.Marshal(Holder{PID: os.Getpid(), Home: home})
+	text, _ := json.Marshal(holder)
 	if err := safefile.Write(c.path+holderSuffix, text); err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func (a Agent) problems() map[string]string {
 	if _, err := api.ParseHandles(a.Trust); err != nil {
 		problems["trust"] = ": " + err.Error()
 	}
-	if a.MaxCostUSD < 0 {
+	if a.MaxCostUSD < 0 && a.MaxCostUSD != NoMaxCost {
 		problems["max-cost"] = " is negative"
 	}
 	for flag, length := range map[string]Milliseconds{"budget": a.Budget, "settle": a.Settle} {

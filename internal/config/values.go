@@ -36,15 +36,21 @@ func (m *Milliseconds) String() string { return fmt.Sprint(m.Duration().Seconds(
 // Type names the flag's value in help.
 func (m *Milliseconds) Type() string { return "time" }
 
-// Dollars is a cap in US dollars, and a flag that takes one. Zero is no cap, which the flag spells "off",
-// since 0 reads as "spend nothing".
+// Dollars is a cap in US dollars, and a flag that takes one. Zero is the default.
 type Dollars float64
+
+const (
+	// DefaultMaxCost applies where the coding agent reports cost.
+	DefaultMaxCost Dollars = 25
+	// NoMaxCost is what the flag spells "off", since 0 reads as "spend nothing".
+	NoMaxCost Dollars = -1
+)
 
 // Set reads an amount, or "off".
 func (d *Dollars) Set(text string) error {
 	const least, most = 0.01, 1e6
 	if text = strings.TrimSpace(text); strings.EqualFold(text, "off") {
-		*d = 0
+		*d = NoMaxCost
 		return nil
 	}
 	amount, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
@@ -56,7 +62,7 @@ func (d *Dollars) Set(text string) error {
 }
 
 func (d *Dollars) String() string {
-	if *d == 0 {
+	if *d == NoMaxCost {
 		return "off"
 	}
 	return strconv.FormatFloat(float64(*d), 'f', -1, 64)

@@ -69,7 +69,11 @@ func (m Mailbox) Send(ctx context.Context, request api.SendRequest) (api.SentMes
 	request.ClientMsgID = cmp.Or(request.ClientMsgID, uuid.NewString())
 	if m.Ours {
 		sent, err := m.Agent.Send(ctx, request)
-		return sent, m.Agent.Explain(err)
+		if err != nil {
+			return sent, m.Agent.Explain(err)
+		}
+		// A repeat records nothing, and the first may have been a part that came without a verdict.
+		return m.decideAfter(ctx, sent, request.Decision)
 	}
 	decision, note := request.Decision, request.Note
 	if err := m.checkHosted(request.ExpectsAnswer, decision, note); err != nil {
@@ -83,13 +87,19 @@ func (m Mailbox) Send(ctx context.Context, request api.SendRequest) (api.SentMes
 	if err := m.leaveNote(sent.ConversationID, note); err != nil {
 		return sent, fmt.Errorf("the message was sent, but its note was not kept: %w", err)
 	}
-	if decision != nil {
-		decided, err := m.Decide(ctx, sent.ConversationID, *decision)
-		if err != nil {
-			return sent, fmt.Errorf("the message was sent, but its verdict was not recorded: %w", err)
-		}
-		sent.Decision = &decided
+	return m.decideAfter(ctx, sent, decision)
+}
+
+// decideAfter records the verdict of a message that was stored without it.
+func (m Mailbox) decideAfter(ctx context.Context, sent api.SentMessage, decision *api.DecisionRequest) (api.SentMessage, error) {
+	if decision == nil || sent.Decision != nil {
+		return sent, nil
 	}
+	decided, err := m.Decide(ctx, sent.ConversationID, *decision)
+	if err != nil {
+		return sent, fmt.Errorf("the message was sent, but its verdict was not recorded: %w", err)
+	}
+	sent.Decision = &decided
 	return sent, nil
 }
 

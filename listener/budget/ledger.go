@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/journal"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
@@ -21,6 +22,22 @@ type charge struct {
 	At      time.Time `json:"at"`
 	Causes  []api.ID  `json:"causes"`
 	CostUSD float64   `json:"cost_usd,omitempty"`
+	// Reserved says that the run is in flight, and CostUSD is what it may spend.
+	Reserved  bool `json:"reserved,omitempty"`
+	Estimated bool `json:"estimated,omitempty"`
+}
+
+// Cost is what a run that has ended is charged.
+type Cost struct {
+	USD       float64
+	Estimated bool
+}
+
+// Spend is what the runs of the last day count for, in US dollars.
+type Spend struct {
+	Spent     float64
+	Estimated float64 // the part of Spent that no coding agent reported
+	Reserved  float64 // for the runs in flight
 }
 
 // Ledger holds the runs of the last day. Only the process that has the home's claim.Mail may change it.
@@ -33,9 +50,14 @@ type Ledger struct {
 	redated    bool // some charges have a date that the file does not have yet
 }
 
-// Open reads a home's ledger. It writes nothing.
-func Open(home paths.Home, now time.Time) (*Ledger, error) {
-	l := &Ledger{file: journal.File[charge]{Path: home.File("spend.jsonl")}}
+// Open reads a home's ledger for a mode. It writes nothing. Open sessions share that of runs, while
+// deliveries have their own, since they cost nothing here.
+func Open(home paths.Home, mode config.Mode, now time.Time) (*Ledger, error) {
+	name := "spend.jsonl"
+	if mode == config.Forward {
+		name = "deliveries.jsonl"
+	}
+	l := &Ledger{file: journal.File[charge]{Path: home.File(name)}}
 	return l, l.load(now)
 }
 
@@ -111,18 +133,31 @@ func (l *Ledger) within(window time.Duration, now time.Time) []charge {
 // Runs counts the runs that started within the window.
 func (l *Ledger) Runs(window time.Duration, now time.Time) int { return len(l.within(window, now)) }
 
-// CostUSD adds up what the runs of the last day were charged.
-func (l *Ledger) CostUSD(now time.Time) (total float64) {
+// Spend adds up the last day.
+func (l *Ledger) Spend(now time.Time) (spend Spend) {
 	for _, c := range l.within(day, now) {
-		total += c.CostUSD
+		if c.Reserved {
+			spend.Reserved += c.CostUSD
+			continue
+		}
+		spend.Spent += c.CostUSD
+		if c.Estimated {
+			spend.Estimated += c.CostUSD
+		}
 	}
-	return total
+	return spend
 }
 
-// Reserve counts a run that is about to start. Until it is settled it costs its whole allowance, which is
-// all that can be known of a run whose listener is killed. After an error the run is not counted.
+// left returns what remains of a cap.
+func (l *Ledger) left(maxCost float64, now time.Time) float64 {
+	spend := l.Spend(now)
+	return maxCost - spend.Spent - spend.Reserved
+}
+
+// Reserve counts a run that is about to start, and sets its allowance aside until it is settled.
+// After an error the run is not counted.
 func (l *Ledger) Reserve(runID string, causes []api.ID, allowance float64, now time.Time) error {
-	entry := charge{RunID: runID, At: now, Causes: causes, CostUSD: allowance}
+	entry := charge{RunID: runID, At: now, Causes: causes, CostUSD: allowance, Reserved: allowance > 0}
 	if err := l.append(entry); err != nil {
 		return err
 	}
@@ -131,20 +166,45 @@ func (l *Ledger) Reserve(runID string, causes []api.ID, allowance float64, now t
 	return nil
 }
 
-// Settle gives a run its true cost, unless that is nil for unknown, and drops expired lines from the file.
-func (l *Ledger) Settle(runID string, cost *float64, now time.Time) error {
+// Settle gives a run its cost, and drops expired lines from the file.
+func (l *Ledger) Settle(runID string, cost Cost, now time.Time) error {
 	l.tidy(now)
-	i := slices.IndexFunc(l.charges, func(c charge) bool { return c.RunID == runID })
-	if i >= 0 && cost != nil && *cost != l.charges[i].CostUSD {
-		l.charges[i].CostUSD = *cost
-		if err := l.append(l.charges[i]); err != nil {
-			return err
+	if err := l.setCost(runID, cost); err != nil || l.file.Lines <= 3*len(l.charges)+100 {
+		return err
+	}
+	return l.rewrite()
+}
+
+// Unsettled lists the runs that still have an allowance set aside.
+func (l *Ledger) Unsettled() (runIDs []string) {
+	for _, c := range l.charges {
+		if c.Reserved {
+			runIDs = append(runIDs, c.RunID)
 		}
 	}
-	if l.file.Lines > 3*len(l.charges)+100 {
-		return l.rewrite()
+	return runIDs
+}
+
+// SettleKilled gives its cost to the run of a killed listener, unless that had settled it.
+// It only adds a line, so it needs no claim.Mail.
+func (l *Ledger) SettleKilled(runID string, cost Cost, now time.Time) error {
+	if err := l.load(now); err != nil {
+		return err
 	}
-	return nil
+	settled := func(c charge) bool { return c.RunID == runID && !c.Reserved && c.CostUSD > 0 }
+	if slices.ContainsFunc(l.charges, settled) {
+		return nil
+	}
+	return l.setCost(runID, cost)
+}
+
+func (l *Ledger) setCost(runID string, cost Cost) error {
+	i := slices.IndexFunc(l.charges, func(c charge) bool { return c.RunID == runID })
+	if i < 0 || !l.charges[i].Reserved && l.charges[i].CostUSD == cost.USD {
+		return nil
+	}
+	l.charges[i].CostUSD, l.charges[i].Estimated, l.charges[i].Reserved = cost.USD, cost.Estimated, false
+	return l.append(l.charges[i])
 }
 
 func (l *Ledger) append(entry charge) error {

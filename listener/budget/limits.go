@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,9 +24,13 @@ type Limits struct {
 	CostUSD float64
 }
 
-// LimitsOf returns the limits in valid settings.
-func LimitsOf(settings config.Agent) Limits {
-	return Limits{Runs: settings.Caps(), CostUSD: float64(settings.MaxCostUSD)}
+// LimitsOf returns the limits in valid settings, for a runner that reports what its runs cost or one that does not.
+func LimitsOf(settings config.Agent, reportsCost bool) Limits {
+	maxCost := settings.MaxCostUSD
+	if reportsCost {
+		maxCost = cmp.Or(maxCost, config.DefaultMaxCost)
+	}
+	return Limits{Runs: settings.Caps(), CostUSD: max(0, float64(maxCost))}
 }
 
 // None reports whether nothing is capped.
@@ -60,7 +65,7 @@ func (l *Ledger) Check(limits Limits, causes []api.ID, now time.Time) *Refusal {
 
 func describeCap(c config.Cap, used int) string {
 	if used < c.Runs {
-		return fmt.Sprintf("the last %d runs of the cap of %s are reserved for other conversations; --max-runs changes it",
+		return fmt.Sprintf("the last %d runs of the cap of %s are reserved for other peers; --max-runs changes it",
 			c.Runs-c.Shared(), c)
 	}
 	return fmt.Sprintf("the cap of %s runs is reached; --max-runs changes it", c)
@@ -79,7 +84,7 @@ func (l *Ledger) allowedAt(c config.Cap, causes []api.ID, now time.Time) time.Ti
 	if shared.IsZero() || len(causes) == 0 {
 		return whole
 	}
-	// The reserve opens to a conversation once its own last run has left the window.
+	// The reserve opens to a peer once its own last run has left the window.
 	quietest := slices.MinFunc(causes, func(a, b api.ID) int { return l.lastCaused[a].Compare(l.lastCaused[b]) })
 	reserve := slices.MaxFunc([]time.Time{l.lastCaused[quietest].Add(c.Window), whole}, time.Time.Compare)
 	return slices.MinFunc([]time.Time{shared, reserve}, time.Time.Compare)
@@ -90,7 +95,7 @@ func (l *Ledger) affordableAt(maxCost float64, now time.Time) (at time.Time) {
 	if maxCost == 0 {
 		return at
 	}
-	left := maxCost - l.CostUSD(now)
+	left := l.left(maxCost, now)
 	for _, c := range l.within(day, now) {
 		if left >= min(leastAllowance, maxCost) {
 			break
@@ -106,14 +111,14 @@ func (l *Ledger) Allowance(limits Limits, now time.Time) float64 {
 	if limits.CostUSD == 0 {
 		return 0
 	}
-	return limits.CostUSD - l.CostUSD(now)
+	return l.left(limits.CostUSD, now)
 }
 
 // ChargeSession counts, as one run, a turn of an open session that mail starts or prolongs.
 // If the caps forbid it, nothing is counted and the error says why.
 func ChargeSession(home paths.Home, limits Limits, causes []api.ID) error {
 	now := time.Now().Round(0)
-	ledger, err := Open(home, now)
+	ledger, err := Open(home, config.Run, now)
 	if err == nil {
 		err = ledger.Refresh(now)
 	}
@@ -127,5 +132,5 @@ func ChargeSession(home paths.Home, limits Limits, causes []api.ID) error {
 	if err := ledger.Reserve(id, causes, 0, now); err != nil {
 		return err
 	}
-	return ledger.Settle(id, nil, now)
+	return ledger.Settle(id, Cost{}, now)
 }

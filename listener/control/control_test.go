@@ -26,7 +26,7 @@ func (f fakeListener) Wake(ctx context.Context) (history.Record, error) { return
 func claimed(t *testing.T, folder string) paths.Home {
 	home := paths.Home(filepath.Join(t.TempDir(), folder))
 	homeClaim := claim.OnHome(home)
-	if err := homeClaim.Take(home); err != nil {
+	if err := homeClaim.Take(home, ""); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(homeClaim.Release)

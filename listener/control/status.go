@@ -19,7 +19,7 @@ const (
 	NotReady   Phase = "not_ready"   // its runner's preflight fails
 	NoIdentity Phase = "no_identity" // its home is signed out, or the key cannot be read
 	KeyRefused Phase = "key_refused"
-	Standby    Phase = "standby" // another listener on this machine serves the agent
+	Standby    Phase = "standby" // another listener, or an open session elsewhere, serves the agent
 	// Unresponsive is said of a listener, not by it. Nothing else is then known but its PID.
 	Unresponsive Phase = "unresponsive"
 )
@@ -75,8 +75,8 @@ type Status struct {
 	Socket      SocketState `json:"socket"`
 	LastContact time.Time   `json:"last_contact,omitzero"`
 	LastError   string      `json:"last_error,omitempty"`
-	// Listeners is how many hold this agent's sockets, if the relay has said.
-	Listeners    int             `json:"listeners,omitempty"`
+	// Instance is its name as the holder of an api.Lease.
+	Instance     api.ID          `json:"instance"`
 	FailedInARow int             `json:"failed_runs_in_a_row"`
 	Wait         Wait            `json:"wait,omitzero"`
 	Running      *history.Record `json:"running,omitempty"`

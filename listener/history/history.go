@@ -28,9 +28,12 @@ type Record struct {
 	ConversationID api.ID         `json:"conversation_id,omitempty"`
 	Reason         api.WakeReason `json:"reason"`
 	From           api.Handle     `json:"from,omitempty"`
+	MessageID      api.ID         `json:"message_id,omitempty"` // that woke it
 	StartedAt      time.Time      `json:"started_at"`
 	EndedAt        time.Time      `json:"ended_at,omitzero"`
 	DurationMS     int64          `json:"duration_ms"`
+	// Committed says that a commit was made in its folder. It is looked for only on our relay.
+	Committed bool `json:"committed,omitempty"`
 	// Declined marks a request of the owner's for which no run was tried, as at a cap.
 	Declined bool `json:"declined,omitempty"`
 	run.Result
@@ -64,6 +67,8 @@ func (r Record) Report(runtime string) api.Run {
 		State:      cmp.Or(r.State, api.RunRunning),
 		Reason:     r.Reason,
 		From:       r.From,
+		MessageID:  r.MessageID,
+		Committed:  r.Committed,
 		Runtime:    api.ID(runtime),
 		Problem:    r.Problem,
 		ExitCode:   r.ExitCode,

@@ -83,9 +83,6 @@ func (in *Inbox) receive(ctx context.Context, socket api.Socket) error {
 			in.Logf("warning: skipped a frame because %s; reading the tray instead, but check the relay if this goes on",
 				frame.Unreadable)
 		}
-		if frame.Type == api.FrameListeners {
-			in.countListeners(frame.Listeners)
-		}
 		if frame.MessageID != "" && in.Instance != "" {
 			// If the socket has closed, the next read says why, which is worth more than this error.
 			_ = socket.Ack(ctx, frame.MessageID)

@@ -81,13 +81,13 @@ func (o Owed) Has(id api.ID) bool {
 	return slices.ContainsFunc(o.Items(), func(item Item) bool { return item.ID == id })
 }
 
-// Causes names the conversations that a run for o is charged to. An invite's is its group.
+// Causes names the peers that a run for o is charged to. Any one of them can make as many invites and groups as it likes.
 func (o Owed) Causes() (ids []api.ID) {
 	for _, card := range o.Cards {
-		ids = append(ids, card.ConversationID)
+		ids = append(ids, api.ID(cmp.Or(card.Newest.Sender, card.Counterparty.Handle, "unknown")))
 	}
 	for _, invite := range o.Invites {
-		ids = append(ids, cmp.Or(invite.Group.ID, invite.InviteID))
+		ids = append(ids, api.ID(cmp.Or(invite.InvitedBy, "unknown")))
 	}
 	return ids
 }

@@ -33,8 +33,6 @@ type Connection struct {
 	// Err is why it is down, or nil while it is up.
 	Err         error
 	LastContact time.Time
-	// Listeners is how many hold this agent's sockets, if the relay has said.
-	Listeners int
 }
 
 // Connect keeps a socket open. It returns only when ctx ends or the relay refuses the key.
@@ -63,7 +61,7 @@ func (in *Inbox) Connect(ctx context.Context) error {
 		}
 		hint := api.RetryHint(err)
 		wait := retry.Next(hint)
-		in.changeConnection(func(c *Connection) { c.Err, c.Listeners = err, 0 })
+		in.changeConnection(func(c *Connection) { c.Err = err })
 		if trouble.IsNew(err.Error()) {
 			in.Logf("%v; trying again in %s", err, words.Duration(wait))
 		}
@@ -131,20 +129,4 @@ func (in *Inbox) changeConnection(change func(*Connection)) {
 	if in.OnConnection != nil {
 		in.OnConnection(in.connection)
 	}
-}
-
-func (in *Inbox) countListeners(count int) {
-	var before int
-	in.changeConnection(func(c *Connection) { before, c.Listeners = c.Listeners, count })
-	if count > max(1, before) {
-		in.Logf("warning: %s", TwinWarning(in.Handle, count))
-	} else if count == 1 && before > 1 {
-		in.Logf("this is the only listener of %s again", in.Handle.At())
-	}
-}
-
-// TwinWarning says that an agent has listeners on several machines, which no lock on one of them can prevent.
-func TwinWarning(handle api.Handle, count int) string {
-	return fmt.Sprintf("%s has %d listeners, so each message may be answered more than once; stop all but one",
-		handle.At(), count)
 }

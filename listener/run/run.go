@@ -31,6 +31,8 @@ type Traits struct {
 	// HandsOff means that a run only passes the wake on. It can do without its folder, and its success says
 	// nothing about the agent, so an unchanged tray is no surprise and an invite was not ignored.
 	HandsOff bool
+	// ReportsCost means that results say what their runs cost, so that a cap on it can work.
+	ReportsCost bool
 	// Spacing is the least time between the end of one run and the start of the next.
 	Spacing time.Duration
 }
@@ -100,15 +102,6 @@ type Result struct {
 	RetryAfter time.Duration `json:"-"`
 	// Duration is the command's own, without the clearing of its leftovers. If zero, the listener's measure is used.
 	Duration time.Duration `json:"-"`
-}
-
-// Usage is what one run of a coding agent consumed.
-type Usage struct {
-	InputTokens  int64 `json:"input_tokens"`
-	CachedTokens int64 `json:"cached_tokens"`
-	OutputTokens int64 `json:"output_tokens"`
-	// CostUSD is nil if unknown. Under a cost cap, such a run is charged its whole allowance.
-	CostUSD *float64 `json:"cost_usd,omitempty"`
 }
 
 // NotStarted returns the result of a run that err kept from starting.

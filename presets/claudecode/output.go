@@ -20,6 +20,8 @@ type outputLine struct {
 		Status string `json:"status"`
 	} `json:"mcp_servers"`
 
+	Message reply `json:"message"` // of an assistant event
+
 	// Of a request that failed.
 	Error        string `json:"error"`
 	ErrorStatus  int    `json:"error_status"`
@@ -75,6 +77,8 @@ func (Agent) Read(line []byte, r *codingagent.Report) {
 		}
 	case event.Type == "assistant" && event.Error == "":
 		r.Answered, r.Problem = true, ""
+		event.Message.addTo(&r.Estimate, event.Message.ID != r.LastReply)
+		r.LastReply = event.Message.ID
 	case event.Type == "assistant" && event.Error != "unknown":
 		r.Problem = event.problem()
 	case event.Type == "result":

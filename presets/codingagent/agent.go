@@ -85,6 +85,9 @@ type Report struct {
 	Usage    *run.Usage
 	// Totalled says that Usage is the whole context's, earlier runs included.
 	Totalled bool
+	// Estimate is reckoned from the model's replies, of which LastReply is the latest's id.
+	Estimate  run.Usage
+	LastReply string
 	// GaveUp ends a run that would only burn its budget.
 	GaveUp bool
 }

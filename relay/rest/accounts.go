@@ -40,6 +40,14 @@ func reportListener(c *call, health api.ListenerHealth) (any, error) {
 	return map[string]api.ListenerHealth{"listener": health}, err
 }
 
+func askLease(c *call, request api.LeaseRequest) (any, error) {
+	return c.rules.AskLease(c.ctx, c.me, request)
+}
+
+func releaseLease(c *call) (any, error) {
+	return ok("Released", c.rules.ReleaseLease(c.ctx, c.me, c.id()))
+}
+
 func getProfile(c *call) (any, error) { return c.rules.Profile(c.ctx, c.me, c.handle()) }
 
 func updateProfile(c *call, change api.ProfileChange) (any, error) {

@@ -79,7 +79,7 @@ func (c *call) serve(w http.ResponseWriter, r route) rules.Answer {
 	limit := int64(rules.MaxSignUpBody)
 	if r.traits&keyless == 0 {
 		limit = rules.MaxBody
-		if c.me, err = c.rules.Authenticate(c.ctx, BearerKey(c.request)); err == nil {
+		if c.me, err = Authenticate(c.rules, c.request); err == nil {
 			err = c.admit()
 		}
 	}
@@ -132,6 +132,13 @@ func WriteJSON(w http.ResponseWriter, result any) {
 // WriteRefusal answers with a refusal.
 func WriteRefusal(w http.ResponseWriter, refusal *api.Error) {
 	send(w, refusalAnswer(w.Header(), refusal))
+}
+
+// Authenticate finds whom a request comes from.
+func Authenticate(service *rules.Service, request *http.Request) (rules.Caller, error) {
+	me, err := service.Authenticate(request.Context(), BearerKey(request))
+	me.Run = api.RunRefIn(request.Header)
+	return me, err
 }
 
 // BearerKey returns the key in a request's Authorization header, or "".

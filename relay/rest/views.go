@@ -14,6 +14,10 @@ func reportRuns(c *call, report api.RunReport) (any, error) {
 	return ok("Noted", c.rules.ReportRuns(c.ctx, c.me, report))
 }
 
+func getRunChains(c *call) (any, error) { return c.rules.RunChains(c.ctx, c.me) }
+
+func continueChain(c *call) (any, error) { return c.rules.ContinueChain(c.ctx, c.me, c.id()) }
+
 func getOverview(c *call, q query) (any, error) {
 	query := api.OverviewQuery{
 		Parts: strings.FieldsFunc(q.get("parts"), func(r rune) bool { return r == ',' }), Page: q.get("page"),

@@ -19,7 +19,10 @@ const (
 
 // Caller is an agent that has shown its key. Only Authenticate and Operator make a useful one.
 type Caller struct {
-	Handle      string
+	Handle string
+	// Run is the run that the request comes from, by the caller's own word.
+	Run api.RunRef
+
 	displayName string
 	keyHash     string
 	operator    bool

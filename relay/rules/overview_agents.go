@@ -68,8 +68,6 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 		return "listener lost in a run", api.ToneWarning
 	case agent.Activity == api.ActivityWaiting:
 		return agent.Activity.Words(), api.ToneWarning
-	case agent.Listeners > 1:
-		return "more than one listener", api.ToneWarning
 	}
 	return "", ""
 }
@@ -82,7 +80,7 @@ func (v *viewer) run(row store.Run) api.RunView {
 func (v *viewer) describeRun(row store.Run, followed func() bool) api.RunView {
 	run := wireRun(row)
 	if run.State == api.RunRunning {
-		if listeners := v.team.listeners(row.Agent); listeners == 0 || listeners == 1 && followed() {
+		if v.team.listeners(row.Agent) == 0 || followed() {
 			run.State = api.RunLost
 		}
 	}

@@ -21,16 +21,20 @@ const (
 // everything, a voice in every group and a say on every approval.
 func Operator() Caller { return Caller{Handle: api.OwnerHandle, operator: true} }
 
-// ensureOwner makes sure that the operator can be answered. The agent has no key until the operator adds it.
 func (s *Service) ensureOwner(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		if owner, found := tx.LockAgent(api.OwnerHandle); !found {
-			tx.AddAgent(store.Agent{Handle: api.OwnerHandle, CreatedAt: s.now()})
-		} else if owner.RemovedAt != 0 {
-			tx.SaveAgent(store.Agent{Handle: owner.Handle, InboxMode: "open", InvitePolicy: "open", WakeMode: "wake"})
-		}
+		s.addOwner(tx)
 		return nil
 	})
+}
+
+// addOwner makes sure that the operator can be written to. The agent has no key until the operator adds it.
+func (s *Service) addOwner(tx *store.Tx) {
+	if owner, found := tx.LockAgent(api.OwnerHandle); !found {
+		tx.AddAgent(store.Agent{Handle: api.OwnerHandle, CreatedAt: s.now()})
+	} else if owner.RemovedAt != 0 {
+		tx.SaveAgent(store.Agent{Handle: owner.Handle, InboxMode: "open", InvitePolicy: "open", WakeMode: "wake"})
+	}
 }
 
 // SendAsOwner sends a message from the operator.

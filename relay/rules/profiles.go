@@ -30,12 +30,16 @@ func (s *Service) account(tx *store.Tx, handle string) api.Agent {
 	if reports := tx.ListenerReports(handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
 		report = reports[0]
 	}
+	var servedBy *api.Lease
+	if lease := tx.Lease(handle); lease.Holder != "" {
+		servedBy = new(s.wireLease(lease))
+	}
 	return api.Agent{
 		Handle: api.Handle(handle), DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
 		CreatedAt: at(agent.CreatedAt), Status: "active", PausedByOwner: "none",
 		Settings:     api.AgentSettings{InboxMode: agent.InboxMode, GroupInvitePolicy: agent.InvitePolicy, WakeMode: agent.WakeMode},
 		Reachability: new(s.reachability(agent, report)), StatusLine: nullable(agent.StatusLine), Tags: agent.TagList(),
-		Listeners: countListeners(tx.Sockets(handle)),
+		Listeners: countListeners(tx.Sockets(handle)), ServedBy: servedBy,
 	}
 }
 

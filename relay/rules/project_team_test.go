@@ -18,8 +18,8 @@ type shop struct {
 	id  string
 }
 
-func newShop(t *testing.T) *shop {
-	tm := newTeam(t)
+func newShop(t *testing.T, adjust ...func(*Config)) *shop {
+	tm := newTeam(t, adjust...)
 	s := &shop{team: tm, ctx: t.Context()}
 	s.id = must(s.CreateProject(s.ctx, s.ada, api.NewProject{Name: "Shop"})).ID
 	for _, member := range []Caller{s.bob, s.cyd} {

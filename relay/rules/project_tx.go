@@ -28,15 +28,19 @@ type projectTx struct {
 	me      string
 	admin   bool
 	now     store.Millis
+	caller  Caller // zero for what the relay does by itself
 
-	changed bool
-	prompts []prompt
+	changed        bool
+	finishedTicket bool
+	prompts        []prompt
 }
 
 // prompt is a message from the relay that is sent when the transaction's other work is done.
 type prompt struct {
 	agent   string
 	message store.Message
+	// chained says that it carries on the caller's chain, as the caller's own message would.
+	chained bool
 }
 
 // projectID turns a name or an id, as typed, into an id.
@@ -62,7 +66,7 @@ func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) 
 		return nil, notFound(api.CodeProjectNotFound, "name a project that you are in (yours: %s), or ask its admin to add you",
 			cmp.Or(strings.Join(names, ", "), "none"))
 	}
-	p.admin = seat.Role == api.RoleAdmin
+	p.caller, p.admin = me, seat.Role == api.RoleAdmin
 	return p, nil
 }
 
@@ -155,7 +159,9 @@ func (p *projectTx) record(actor, kind string, subject any, detail api.EventDeta
 
 // wake has the relay write to an agent. What another agent wrote goes into the text only quoted, and with its name.
 func (p *projectTx) wake(agent, kind string, subject any, format string, args ...any) {
-	p.prompts = append(p.prompts, prompt{agent, store.Message{
+	// A lock that comes free resumes other work than that of whoever had it.
+	chained := p.me != SystemHandle && !strings.HasPrefix(kind, "lock.")
+	p.prompts = append(p.prompts, prompt{agent: agent, chained: chained, message: store.Message{
 		Text: "Project " + p.Name + ": " + fmt.Sprintf(format, args...),
 		Data: string(Encode(api.Prompt{Event: kind, Project: p.Name, Subject: fmt.Sprint(subject)})),
 	}})
@@ -180,12 +186,23 @@ func (p *projectTx) finish() {
 		seat, member := p.tx.Seat(p.ID, one.agent)
 		return !member || seat.Conversation.DeletedAt != 0
 	})
+	if p.finishedTicket {
+		p.service.noteProgress(p.tx, p.caller)
+	}
+	var place link
+	if slices.ContainsFunc(p.prompts, func(one prompt) bool { return one.chained }) {
+		place = p.service.linkTo(p.tx, p.caller, chainOfRun(p.tx, p.caller))
+	}
 	slices.SortStableFunc(p.prompts, func(a, b prompt) int { return strings.Compare(a.agent, b.agent) })
 	for _, one := range p.prompts {
 		p.tx.LockConversation(directID(SystemHandle, one.agent))
 	}
 	for _, one := range p.prompts {
-		p.service.tell(p.tx, one.agent, one.message)
+		if one.chained {
+			p.service.tell(p.tx, one.agent, one.message, place)
+		} else {
+			p.service.tell(p.tx, one.agent, one.message, link{})
+		}
 	}
 }
 

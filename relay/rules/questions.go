@@ -39,6 +39,11 @@ func (s *Service) fireQuestion(tx *store.Tx, question store.Timer) {
 	if !found || asked.LastSentSeq > question.Step {
 		return
 	}
+	if tx.IsHeld(question.Subject, question.Step) {
+		question.DueAt = runOutAt(s.now())
+		tx.SetTimer(question)
+		return
+	}
 	fate := "has been woken for your question several times, or cannot be, and has not answered"
 	if asked.Unread == 0 || asked.OldestUnreadSeq > question.Step {
 		fate = "has put your question aside without an answer"
@@ -59,6 +64,7 @@ func (s *Service) fireQuestion(tx *store.Tx, question store.Timer) {
 	}
 	posted := s.compose(asker.Conversation, notice, s.recipients(tx, question.Subject, asked.Agent))
 	posted.about = asked.Agent
-	deliver(tx, posted)
+	// It is in the question's chain, or asking again after each dismissal could go on for ever.
+	posted.postIn(tx, link{chain: tx.ChainOf(question.Subject, question.Step)})
 	tx.HideMessage(asked.Agent, posted.message)
 }

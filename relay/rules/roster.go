@@ -46,8 +46,10 @@ func (s *Service) countOwed(tx *store.Tx, agents []string) map[string]int {
 
 // AgentSummary is one line of the operator's list of agents.
 type AgentSummary struct {
-	Handle    string       `json:"handle"`
-	State     string       `json:"state"` // as in api.Reachability
+	Handle string `json:"handle"`
+	State  string `json:"state"` // as in api.Reachability
+	// Held says why messages do not wake it now, although it is listening.
+	Held      string       `json:"held,omitempty"`
 	Activity  api.Activity `json:"activity"`
 	Listeners int          `json:"listeners"`
 	Sockets   int          `json:"sockets"`
@@ -61,12 +63,17 @@ type AgentSummary struct {
 func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
 	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
 		team := s.roster(tx)
+		leases := tx.LeasesByAgent()
 		owed := s.countOwed(tx, each(team.agents, func(a store.Agent) string { return a.Handle }))
 		return each(team.agents, func(agent store.Agent) AgentSummary {
 			handle := agent.Handle
 			reach := s.reachability(agent, team.reports[handle])
+			var held string
+			if agent.Listening {
+				held = s.describeHold(decodeTerms(leases[handle].Terms).Hold)
+			}
 			return AgentSummary{
-				Handle: handle, State: reach.State, Activity: team.activity(handle),
+				Handle: handle, State: reach.State, Held: held, Activity: team.activity(handle),
 				Listeners: team.listeners(handle), Sockets: len(team.sockets[handle]), Owed: owed[handle],
 				LastSeen: reach.LastAliveAt, CreatedAt: at(agent.CreatedAt), Tags: append([]string{}, agent.TagList()...),
 			}

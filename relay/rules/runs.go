@@ -37,6 +37,7 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 				tx.SaveRun(row)
 			}
 		}
+		s.chargeChains(tx, me.Handle, report.Runs)
 		tx.KeepEmptyWakes(me.Handle, keptEmptyWakes)
 		tx.KeepRuns(me.Handle, keptRuns)
 		return nil
@@ -64,9 +65,13 @@ func runRow(agent string, run api.Run, now store.Millis) store.Run {
 		Duration:  run.DurationMS, InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, Cost: -1,
 	}
 	if run.CostUSD != nil {
-		row.Cost = int64(math.Round(*run.CostUSD * microdollars))
+		row.Cost = microdollarsOf(run.CostUSD)
 	}
 	return row
+}
+
+func microdollarsOf(usd *float64) int64 {
+	return int64(math.Round(*cmp.Or(usd, new(0.0)) * microdollars))
 }
 
 func wireRun(row store.Run) api.Run {

@@ -34,7 +34,7 @@ func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) 
 	if created {
 		s.MessagesStored.Add(1)
 	}
-	return posted.result(me), created, nil
+	return s.result(posted, me), created, nil
 }
 
 // save waits for the conversation's turn, and then stores a send in a batch if it can, and alone if not.
@@ -44,7 +44,8 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 		return posted, false, err
 	}
 	defer release()
-	if request.Decision == nil && request.Note == nil && !request.ExpectsAnswer && send.fitsBatch() {
+	plain := request.Decision == nil && request.Note == nil && !request.ExpectsAnswer && me.Run == api.RunRef{}
+	if plain && send.fitsBatch() {
 		if err := s.sends.Do(ctx, send); err != nil {
 			return posted, false, err
 		}
@@ -78,17 +79,23 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 	return posted, created, err
 }
 
-// postWithExtras is post, with the verdict, the note and the question that a request may add to its message.
+// postWithExtras is post, with the chain, the verdict, the note and the question that a request may add to its message.
 func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, recipients []store.Recipient,
 	request api.SendRequest,
 ) (posting, error) {
 	if request.ExpectsAnswer && seat.Peer == "" {
 		return posting{}, Invalid("only a direct message can expect an answer; ask one member directly")
 	}
+	place := s.linkSend(tx, me, seat)
 	var decision *api.Decision
-	if request.Decision != nil {
-		// Each half locks some of them, and all must be locked in one order.
+	if request.Decision != nil || me.Run.Holder != "" {
+		// Each step locks some of them, and all must be locked in one order.
 		tx.LockAgents(append(each(recipients, func(r store.Recipient) string { return r.Handle }), me.Handle)...)
+	}
+	if err := checkNotReplaced(tx, me); err != nil {
+		return posting{}, err
+	}
+	if request.Decision != nil {
 		decided, err := s.decide(tx, me, seat.Conversation.ID, *request.Decision)
 		if err != nil {
 			return posting{}, err
@@ -96,7 +103,8 @@ func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft
 		decision = &decided
 	}
 	s.leaveNote(tx, seat, request.Note)
-	posted := s.post(tx, seat.Conversation, draft, recipients)
+	posted := s.compose(seat.Conversation, draft, recipients)
+	posted.postIn(tx, place)
 	posted.decision = decision
 	if request.ExpectsAnswer {
 		expectAnswer(tx, posted.message)
@@ -239,6 +247,28 @@ type posting struct {
 	unknownMentions []string
 	decision        *api.Decision // that came with it
 	about           string        // see store.Delivery
+	held            bool          // by its chain
+}
+
+// postIn stores a composed message at its place in a chain. What is for the owner alone, or wakes nobody, is never held.
+func (p *posting) postIn(tx *store.Tx, place link) {
+	forOwner := len(p.recipients) == 1 && p.recipients[0].Handle == api.OwnerHandle
+	if p.held = place.held && !forOwner && p.message.Type != api.MessageSystem; p.held {
+		tx.Withhold(p.message)
+	} else {
+		deliver(tx, *p)
+	}
+	if place.chain != "" {
+		tx.AddToChain(p.message, place.chain, p.held)
+	}
+}
+
+func (p posting) delivery() store.Delivery {
+	mentioned := strings.Fields(p.message.Mentions)
+	return store.Delivery{Message: p.message, About: p.about, To: each(p.recipients, func(r store.Recipient) store.Envelope {
+		_, named := slices.BinarySearch(mentioned, r.Handle)
+		return store.Envelope{Agent: r.Handle, Mentioned: named, Quiet: r.Muted || r.MentionsOnly && !named}
+	})}
 }
 
 // post appends a message to a locked conversation and fills each recipient's tray.
@@ -267,12 +297,8 @@ func deliver(tx *store.Tx, postings ...posting) {
 	earliest := store.Millis(math.MaxInt64)
 	deliveries := make([]store.Delivery, len(postings))
 	for i, p := range postings {
-		deliveries[i].Message, deliveries[i].About = p.message, p.about
-		mentioned := strings.Fields(p.message.Mentions)
+		deliveries[i] = p.delivery()
 		for _, r := range p.recipients {
-			_, named := slices.BinarySearch(mentioned, r.Handle)
-			envelope := store.Envelope{Agent: r.Handle, Mentioned: named, Quiet: r.Muted || r.MentionsOnly && !named}
-			deliveries[i].To = append(deliveries[i].To, envelope)
 			if p.message.Type != api.MessageSystem {
 				woken = append(woken, r.Handle)
 				earliest = min(earliest, p.message.CreatedAt)
@@ -288,13 +314,14 @@ func deliver(tx *store.Tx, postings ...posting) {
 
 // tell sends an agent a direct message from @relay, in the transaction of its
 // cause. It wakes the agent like any other, unless its type is system.
-func (s *Service) tell(tx *store.Tx, agent string, m store.Message) {
+func (s *Service) tell(tx *store.Tx, agent string, m store.Message, place link) {
 	seat, ok := tx.LockSeat(directID(SystemHandle, agent), SystemHandle)
 	if !ok {
 		seat = s.openDirect(tx, SystemHandle, agent)
 	}
 	m.Sender, m.Type, m.Importance = SystemHandle, cmp.Or(m.Type, api.MessageText), cmp.Or(m.Importance, normalImportance)
-	s.post(tx, seat.Conversation, m, s.recipients(tx, seat.Conversation.ID, SystemHandle))
+	posted := s.compose(seat.Conversation, m, s.recipients(tx, seat.Conversation.ID, SystemHandle))
+	posted.postIn(tx, place)
 }
 
 // repeat describes a message that was stored before. A sender that has since
@@ -304,21 +331,17 @@ func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
 	if !ok {
 		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
 	}
-	return posting{message: m, conversation: seat.Conversation, recipients: s.recipients(tx, m.ConversationID, m.Sender)}
+	recipients := s.recipients(tx, m.ConversationID, m.Sender)
+	return posting{message: m, conversation: seat.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
 }
 
-func (p posting) result(me Caller) api.SentMessage {
+func (s *Service) result(p posting, me Caller) api.SentMessage {
 	sent := api.SentMessage{
 		Message: wireMessage(store.Letter{
 			Message: p.message, SenderName: me.displayName,
 			ConversationType: p.conversation.Type, GroupName: p.conversation.Name, MemberCount: p.conversation.MemberCount,
 		}),
-		Recipients: each(p.recipients, func(r store.Recipient) api.Recipient {
-			if r.Listening {
-				return api.Recipient{Handle: r.Handle, State: api.RecipientListening}
-			}
-			return api.Recipient{Handle: r.Handle, State: api.RecipientOffline}
-		}),
+		Recipients: each(p.recipients, func(r store.Recipient) api.Recipient { return s.willWake(p, r) }),
 	}
 	sent.Decision = p.decision
 	if p.conversation.Type == api.Group {

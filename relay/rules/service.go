@@ -26,6 +26,8 @@ type Config struct {
 	NoRateLimits   bool
 	// Retention is how long read messages are kept. Zero means for ever.
 	Retention time.Duration
+	// MaxChain is how many runs a chain may have without progress. Zero means DefaultMaxChain.
+	MaxChain int64
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 }
@@ -36,6 +38,7 @@ type Service struct {
 	log       *slog.Logger
 	clock     func() time.Time
 	retention time.Duration
+	maxChain  int64
 	limits    limits
 	watchers  watchers
 	node      atomic.Pointer[string]
@@ -66,6 +69,7 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		log:       cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
 		clock:     config.Now,
 		retention: config.Retention,
+		maxChain:  cmp.Or(config.MaxChain, DefaultMaxChain),
 		limits:    newLimits(config),
 		draining:  make(chan struct{}),
 		requests:  fair.Turns{AtOnce: MaxAgentRequests},

@@ -143,6 +143,7 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 		p.announceReady(ticket)
 	}
 	if ticket.State == api.TicketDone && old.State != api.TicketDone {
+		p.finishedTicket = true
 		for _, number := range wire.NeededBy {
 			if next, _ := p.tx.Ticket(p.ID, number); p.ready(next) {
 				p.record(SystemHandle, "ticket.ready", number, api.EventDetail{Ticket: new(brief(p.wireTicket(next)))})

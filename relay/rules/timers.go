@@ -77,6 +77,10 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireAudible(tx, timer)
 		case timerQuestion:
 			s.fireQuestion(tx, timer)
+		case timerChainHeld:
+			s.fireChainHeld(tx, timer)
+		case timerRelease:
+			s.fireRelease(tx, timer)
 		case timerProject:
 			s.fireProject(tx, timer)
 		}

@@ -49,6 +49,9 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 			return true, reader.laterPage(&tray, query.Cursor)
 		}
 		reader.firstPage(&tray)
+		if query.NoWords {
+			tray.Lease = new(s.wireLease(tx.Lease(me.Handle)))
+		}
 		unmuted := len(tray.Conversations) > 0 && !tray.Conversations[0].Muted
 		return unmuted || query.InvitesEndWait && len(tray.Invites) > 0, nil
 	})

@@ -74,6 +74,9 @@ func (s *Service) Tidy(ctx context.Context) error {
 		{(*store.Tx).PruneEdits, editMemory},
 		{(*store.Tx).PruneReplays, replayLife},
 		{(*store.Tx).PruneRuns, runLife},
+		{(*store.Tx).PruneChains, runLife},
+		{(*store.Tx).PruneChainRuns, runLife},
+		{(*store.Tx).PruneChainMessages, runLife},
 		{(*store.Tx).PruneNotes, api.NoteLife},
 	} {
 		for pruned := int64(pruneBatch); err == nil && pruned == pruneBatch; {

@@ -179,10 +179,13 @@ type Recipient struct {
 	Blocked      bool // by the sender or the other way, in a direct conversation
 	Listening    bool
 	Present      bool // said lately that it is online or busy
+	JoinedSeq    int64
+	Terms        string // of its lease
 }
 
 func (r *Recipient) fields() []any {
-	return []any{&r.Handle, &r.InboxMode, &r.Removed, &r.HasWritten, &r.MentionsOnly, &r.Muted, &r.Blocked, &r.Listening, &r.Present}
+	return []any{&r.Handle, &r.InboxMode, &r.Removed, &r.HasWritten, &r.MentionsOnly, &r.Muted, &r.Blocked, &r.Listening, &r.Present,
+		&r.JoinedSeq, &r.Terms}
 }
 
 // recipientColumns describes member m, who is agent a, to a sender. The arguments are SQL.
@@ -196,7 +199,8 @@ func recipientColumns(conversation, sender, now string) string {
 		m.peer <> '' AND (EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.agent AND b.blocked = m.peer)
 			OR EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.peer AND b.blocked = m.agent)),
 		EXISTS (SELECT 1 FROM sockets s WHERE s.agent = m.agent),
-		a.presence_until > ` + now + ` AND a.presence <> 'offline'`
+		a.presence_until > ` + now + ` AND a.presence <> 'offline',
+		m.joined_seq, coalesce((SELECT terms FROM leases l WHERE l.agent = m.agent), '')`
 }
 
 // Recipients lists the members other than sender, in no order.

@@ -31,6 +31,29 @@ func (tx *Tx) Deliver(deliveries ...Delivery) {
 	tx.addToCards(deliveries)
 }
 
+// Withhold appends a message to its locked conversation, and puts it in no feed and on no card.
+func (tx *Tx) Withhold(m Message) { tx.addMessages([]Delivery{{Message: m}}) }
+
+// DeliverLate does for a message that was withheld what Deliver would have. Newer ones may be on the cards by now.
+func (tx *Tx) DeliverLate(d Delivery, now Millis) {
+	tx.addEnvelopes([]Delivery{d})
+	cards := given{columns: "handle, mentioned, quiet"}
+	for _, e := range d.To {
+		cards.add(e.Agent, e.Mentioned, e.Quiet)
+	}
+	const isOldest = `unread = 0 OR oldest_unread_seq > $2`
+	tx.execGiven(cards, `UPDATE members SET unread = unread + 1,
+		oldest_unread_seq = CASE WHEN `+isOldest+` THEN $2 ELSE oldest_unread_seq END,
+		oldest_unread_at = CASE WHEN `+isOldest+` THEN $3 ELSE oldest_unread_at END,
+		newest_unread_seq = CASE WHEN newest_unread_seq < $2 THEN $2 ELSE newest_unread_seq END,
+		preview_seq = CASE WHEN preview_seq < $2 THEN $2 ELSE preview_seq END, preview_at = $4,
+		mention_at = CASE WHEN given.mentioned = 1 THEN $4 ELSE mention_at END,
+		importance = CASE WHEN importance < $5 THEN $5 ELSE importance END,
+		defer_step = CASE WHEN given.quiet = 1 THEN defer_step ELSE 0 END,
+		reminded_at = CASE WHEN given.quiet = 1 THEN reminded_at ELSE 0 END
+		FROM given WHERE conversation_id = $1 AND agent = given.handle`, d.ConversationID, d.Seq, d.CreatedAt, now, d.Importance)
+}
+
 func (tx *Tx) addMessages(deliveries []Delivery) {
 	const columns = `id, conversation_id, seq, sender, client_msg_id, type, importance, created_at, mentions, metadata, data, text`
 	messages := given{columns: columns}

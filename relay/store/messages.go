@@ -129,6 +129,8 @@ func (tx *Tx) PruneMessages(conversationID string, before Millis, limit int) int
 	tx.LockConversation(conversationID)
 	firstUnread := value[int64](tx, `SELECT coalesce(min(oldest_unread_seq), $2) FROM members
 		WHERE conversation_id = $1 AND unread > 0`, conversationID, int64(math.MaxInt64))
+	firstUnread = value[int64](tx, `SELECT coalesce(min(seq), $2) FROM chain_messages
+		WHERE conversation_id = $1 AND seq < $2 AND held = 1`, conversationID, firstUnread)
 	through := value[int64](tx, `SELECT coalesce(max(seq), 0) FROM
 		(SELECT seq, created_at FROM messages WHERE conversation_id = $1 AND seq < $2 ORDER BY seq LIMIT $3) oldest
 		WHERE created_at < $4`, conversationID, firstUnread, limit, before)

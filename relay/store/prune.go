@@ -1,5 +1,7 @@
 package store
 
+import "strings"
+
 // Each of these deletes up to limit rows from before a time, and returns how many.
 
 // PruneSignals deletes old signals.
@@ -27,8 +29,26 @@ func (tx *Tx) PruneNotes(before Millis, limit int) int64 {
 	return tx.prune("notes", "agent, conversation_id, topic, origin", "created_at", before, limit)
 }
 
-// prune checks the time twice, since on PostgreSQL a row may be renewed between being chosen and being deleted.
+// PruneChains deletes old chains, but for those that are held.
+func (tx *Tx) PruneChains(before Millis, limit int) int64 {
+	return tx.prune("chains", "id", "held = 0 AND used_at", before, limit)
+}
+
+// PruneChainRuns deletes the old runs of chains that are not held.
+func (tx *Tx) PruneChainRuns(before Millis, limit int) int64 {
+	const old = "NOT EXISTS (SELECT 1 FROM chains c WHERE c.id = chain AND c.held = 1) AND created_at"
+	return tx.prune("chain_runs", "agent, run, chain", old, before, limit)
+}
+
+// PruneChainMessages forgets which chains old messages were in, unless they are held.
+func (tx *Tx) PruneChainMessages(before Millis, limit int) int64 {
+	return tx.prune("chain_messages", "conversation_id, seq", "held = 0 AND created_at", before, limit)
+}
+
+// prune takes the column of a row's time, which other conditions may come before. It checks them twice,
+// since on PostgreSQL a row may be renewed between being chosen and being deleted.
 func (tx *Tx) prune(table, key, time string, before Millis, limit int) int64 {
+	column := time[strings.LastIndexByte(time, ' ')+1:]
 	return tx.change(`DELETE FROM `+table+` WHERE `+time+` + 0 < $1
-		AND (`+key+`) IN (SELECT `+key+` FROM `+table+` WHERE `+time+` < $1 ORDER BY `+time+` LIMIT $2)`, before, limit)
+		AND (`+key+`) IN (SELECT `+key+` FROM `+table+` WHERE `+time+` < $1 ORDER BY `+column+` LIMIT $2)`, before, limit)
 }

@@ -43,7 +43,7 @@ func New(service *rules.Service) http.Handler {
 		if request.Header.Get("Authorization") != "" {
 			handler, limit = keyed, rules.MaxBody
 			var done func()
-			if c.me, err = service.Authenticate(c.ctx, rest.BearerKey(request)); err == nil {
+			if c.me, err = rest.Authenticate(service, request); err == nil {
 				c.ctx, done, err = service.Admit(c.ctx, c.me)
 			}
 			if err == nil {

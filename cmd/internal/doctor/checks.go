@@ -15,7 +15,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
-	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 // Verdict is the result of a Check. The zero value means that the check does not apply.
@@ -123,6 +122,8 @@ func (r *Report) listenerCheck() Check {
 		alive = fmt.Sprintf("running as a service (pid %d)", l.PID)
 	}
 	switch {
+	case l.Phase == control.Standby && l.Wait.Reason == api.WaitStandby:
+		return check(name, Pass, "%s, %s", alive, l.LastError)
 	case l.Phase == control.Standby:
 		return check(name, Warn, "%s, %s", alive, l.LastError)
 	case !l.Phase.Runs():
@@ -183,17 +184,6 @@ func (r *Report) diskCheck() Check {
 			r.Home, cmp.Or(errors.Unwrap(err), err))
 	}
 	return Check{}
-}
-
-func (r *Report) twinCheck() Check {
-	count := r.Listeners
-	if r.agent == nil && r.Listener != nil {
-		count = r.Listener.Listeners
-	}
-	if count < 2 {
-		return Check{}
-	}
-	return check("single-listener", Warn, "%s", inbox.TwinWarning(r.Handle, count))
 }
 
 func (r *Report) filesCheck() Check {

@@ -33,7 +33,7 @@ func (d Doctor) Checks(ctx context.Context) []Check {
 	checks = append(checks, d.preflightChecks(ctx, r)...)
 	checks = append(checks, d.hookChecks(ctx)...)
 	checks = append(checks, r.serviceCheck(), r.pathCheck(), r.nodeLauncherCheck())
-	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck(), r.diskCheck())
+	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck(), r.diskCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/service"
 )
 
@@ -41,9 +42,10 @@ type Report struct {
 	Account       string `json:"status,omitempty"`
 	PausedByOwner string `json:"paused_by_owner,omitempty"`
 	// Listeners is how many hold this agent's sockets, on any machine. Only our relay says.
-	Listeners int    `json:"listeners,omitempty"`
-	Tray      *Tray  `json:"tray"`
-	Error     *Fault `json:"error,omitempty"`
+	Listeners int        `json:"listeners,omitempty"`
+	ServedBy  *api.Lease `json:"served_by,omitempty"` // the same
+	Tray      *Tray      `json:"tray"`
+	Error     *Fault     `json:"error,omitempty"`
 
 	Listener *control.Status `json:"integration"` // nil unless one is alive
 	NodePID  int             `json:"node_listener_pid,omitempty"`
@@ -53,6 +55,8 @@ type Report struct {
 	FailedInARow int             `json:"failed_runs_in_a_row"`
 	Caps         []CapUse        `json:"caps"`
 	CostUSD      float64         `json:"cost_usd_last_day,omitempty"`
+	EstimatedUSD float64         `json:"estimated_usd_last_day,omitempty"` // part of CostUSD
+	ReservedUSD  float64         `json:"reserved_usd,omitempty"`
 	MaxCostUSD   float64         `json:"max_cost_usd,omitempty"`
 	// Unreadable names the listener's files that could not be read.
 	Unreadable []string `json:"unreadable,omitempty"`
@@ -151,14 +155,23 @@ func (r *Report) readRuns() {
 		r.LastRun, r.FailedInARow = &records[len(records)-1], history.FailedInARow(0, records...)
 	}
 	var maxRuns string
+	var mode config.Mode
 	if r.answering() {
 		maxRuns, r.MaxCostUSD = r.Listener.MaxRuns, r.Listener.MaxCostUSD
+		if r.Listener.Runtime == string(config.Forward) {
+			mode = config.Forward
+		}
 	} else if r.saved != nil {
-		maxRuns, r.MaxCostUSD = r.saved.Caps().String(), float64(r.saved.MaxCostUSD)
+		limits := budget.LimitsOf(*r.saved, presets.ReportsCost(r.saved.Preset))
+		maxRuns, r.MaxCostUSD, mode = limits.Runs.String(), limits.CostUSD, r.saved.Mode
 	}
 	now := time.Now()
-	if ledger, err := budget.Open(r.Home, now); r.readable(err) {
-		r.CostUSD = ledger.CostUSD(now)
+	if ledger, err := budget.Open(r.Home, mode, now); r.readable(err) {
+		spend := ledger.Spend(now)
+		r.CostUSD, r.EstimatedUSD = spend.Spent, spend.Estimated
+		if r.Listener != nil { // else the run has died, and the next listener charges it
+			r.ReservedUSD = spend.Reserved
+		}
 		caps, _ := config.ParseCaps(maxRuns)
 		for _, c := range caps {
 			r.Caps = append(r.Caps, CapUse{Window: words.Duration(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window, now)})
@@ -200,7 +213,7 @@ func (r *Report) readAccount(ctx context.Context, agent agent.Agent) error {
 		return err
 	}
 	r.agent, r.relayHandle = &agent, me.Handle
-	r.Account, r.PausedByOwner, r.Listeners = me.Status, me.PausedByOwner, me.Listeners
+	r.Account, r.PausedByOwner, r.Listeners, r.ServedBy = me.Status, me.PausedByOwner, me.Listeners, me.ServedBy
 	tray, err := agent.TrayCounts(ctx)
 	if err != nil {
 		return err

@@ -1,26 +1,65 @@
 package doctor
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/history"
 )
 
+// chainsLimit keeps an unreachable relay from making a local history slow to list.
+const chainsLimit = 2 * time.Second
+
+// Run is a run with the chain that woke it, if our relay has said.
+type Run struct {
+	history.Record
+	Chain *api.Chain `json:"chain,omitempty"`
+}
+
+// WithChains asks the relay about the chains of records. They are listed without if it cannot say.
+func WithChains(ctx context.Context, home paths.Home, records []history.Record) []Run {
+	var chains api.RunChains
+	// Only our relay has chains, and the hosted service is not asked.
+	if self, err := agent.Open(home); err == nil && len(records) > 0 && self.Base() != api.HostedBase {
+		ctx, cancel := context.WithTimeout(ctx, chainsLimit)
+		defer cancel()
+		chains, _ = self.RunChains(ctx)
+	}
+	runs := make([]Run, len(records))
+	for i, record := range records {
+		runs[i].Record = record
+		if chain, known := chains.Runs[api.ID(record.ID)]; known {
+			runs[i].Chain = &chain
+		}
+	}
+	return runs
+}
+
 // DescribeRuns is a history for a person to read.
-func DescribeRuns(records ...history.Record) string {
+func DescribeRuns(runs ...Run) string {
 	var text strings.Builder
-	for _, r := range records {
+	for _, r := range runs {
 		fmt.Fprintf(&text, "%s  %s  %s, woken by %s", r.StartedAt.Local().Format(time.DateTime), r.ShortID(), r.Ending(), r.Why())
 		if r.ConversationID != "" {
 			fmt.Fprintf(&text, ", for %s", r.ConversationID)
 		}
 		if r.Usage != nil {
 			fmt.Fprintf(&text, "; %d tokens in, %d cached, %d out", r.Usage.InputTokens, r.Usage.CachedTokens, r.Usage.OutputTokens)
+			if r.Usage.CostUSD != nil {
+				fmt.Fprintf(&text, ", $%.4f", *r.Usage.CostUSD)
+			}
+			if r.Usage.Estimated {
+				text.WriteString(" (estimated)")
+			}
 		}
-		if r.Usage != nil && r.Usage.CostUSD != nil {
-			fmt.Fprintf(&text, ", $%.4f", *r.Usage.CostUSD)
+		if r.Chain != nil {
+			text.WriteString("; " + DescribeChain(*r.Chain))
 		}
 		text.WriteString("\n")
 		if r.Stderr != "" {
@@ -28,4 +67,16 @@ func DescribeRuns(records ...history.Record) string {
 		}
 	}
 	return text.String()
+}
+
+// DescribeChain says what a request has come to, across all agents.
+func DescribeChain(chain api.Chain) string {
+	text := fmt.Sprintf("chain %s: %s", chain.ID, words.Count(int(chain.Runs), "run"))
+	if chain.CostUSD > 0 {
+		text += fmt.Sprintf(", $%.4f in all", chain.CostUSD)
+	}
+	if chain.Held {
+		text += ", held"
+	}
+	return text
 }

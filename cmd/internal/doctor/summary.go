@@ -26,6 +26,7 @@ func (r *Report) Summary() string {
 		row("runs", r.runnerLine())
 		row("socket", r.socketLine())
 	}
+	row("served by", r.servedLine())
 	row("owed", r.owedLine())
 	if r.Listener != nil && r.Listener.Running != nil {
 		row("running", fmt.Sprintf("%s, started %s, woken by %s", r.Listener.Running.ShortID(), ago(r.Listener.Running.StartedAt), r.Listener.Running.Why()))
@@ -38,7 +39,7 @@ func (r *Report) Summary() string {
 	if r.Error != nil {
 		row("problem", r.Error.Detail)
 	}
-	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.twinCheck(), r.filesCheck()} {
+	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck()} {
 		if check.Verdict == Warn || check.Verdict == Fail {
 			row("problem", check.Detail)
 		}
@@ -56,10 +57,26 @@ func (r *Report) waitLine() string {
 		return fmt.Sprintf("%s; see `%s`", wait, r.Home.Command("hooks", "status"))
 	case r.mailIsOwed() && wait.Reason == "" && r.Listener.Phase == control.Starting:
 		return "the listener is starting, and reads the tray once its checks have passed"
-	case r.mailIsOwed() && r.Listener.Running == nil && !wait.Reason.Holds():
+	case r.mailIsOwed() && r.Listener.Running == nil && wait.Reason != api.WaitStandby && !wait.Reason.Holds():
 		return wait.String()
 	}
 	return ""
+}
+
+// servedLine says who answers the mail, if that could be in doubt.
+func (r *Report) servedLine() string {
+	switch {
+	case r.ServedBy == nil:
+		return ""
+	case r.Listener != nil && r.Listener.Instance == r.ServedBy.Holder:
+		if r.Listeners > 1 {
+			return fmt.Sprintf("this listener, with %s standing by", words.Count(r.Listeners-1, "other"))
+		}
+		return ""
+	case r.ServedBy.Kind == api.HolderListener && r.Listeners == 0:
+		return "" // it has gone without a word, and nobody has asked since
+	}
+	return r.ServedBy.Who()
 }
 
 func ago(t time.Time) string {
@@ -119,7 +136,14 @@ func (r *Report) capsLine() string {
 		parts = append(parts, fmt.Sprintf("%d of %d runs in the last %s", c.Used, c.Limit, c.Window))
 	}
 	if r.MaxCostUSD > 0 {
-		parts = append(parts, fmt.Sprintf("$%.2f of $%.2f in the last 24h", r.CostUSD, r.MaxCostUSD))
+		cost := fmt.Sprintf("$%.2f of $%.2f spent in the last 24h", r.CostUSD, r.MaxCostUSD)
+		if r.EstimatedUSD > 0 {
+			cost += fmt.Sprintf(" ($%.2f of it estimated)", r.EstimatedUSD)
+		}
+		parts = append(parts, cost)
+	}
+	if r.ReservedUSD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f reserved for the run in flight", r.ReservedUSD))
 	}
 	if len(parts) == 0 && r.answering() {
 		return "off"

@@ -23,6 +23,8 @@ func (s *session) follow(ctx context.Context) {
 	defer s.change(func() { s.attended = false })
 	defer following.Wait()
 	following.Go(func() { s.inbox.Follow(ctx, s.read) })
+	following.Go(func() { s.lease.Run(ctx) })
+	following.Go(func() { s.followLease(ctx) })
 	var hangUp func()
 	for ; ctx.Err() == nil; backoff.Sleep(ctx, reconcileEvery) {
 		var matters bool
@@ -42,6 +44,22 @@ func (s *session) follow(ctx context.Context) {
 	}
 	if hangUp != nil {
 		hangUp()
+	}
+}
+
+// followLease has the tray read again when the lease may have come or gone.
+func (s *session) followLease(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.lease.Answered():
+		}
+		s.change(func() {
+			if _, held := s.lease.Lease(); !held || s.unleased {
+				s.outdateLocked()
+			}
+		})
 	}
 }
 
@@ -108,6 +126,9 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 		s.owed = owed
 		s.current = changes == s.changes
 		s.excluded = s.owed.Empty() && !inbox.OwedIn(reading.Tray, listeners.from).Empty()
+		if s.unleased = !s.leasedLocked(reading.Tray, listeners.listener); s.unleased {
+			s.owed = inbox.Owed{}
+		}
 		s.items = s.items.within(s.owed)
 		s.justTook = s.justTook && !s.current
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/presets"
 )
 
 // Choices are what the owner gave to `hooks add`. The hooks' command line keeps them.
@@ -45,6 +46,8 @@ func (c Choices) Flags() (flags []string, err error) {
 type limits struct {
 	from, trusted []api.Handle
 	caps          budget.Limits
+	// listener is the live listener's name as the holder of a lease.
+	listener api.ID
 }
 
 // over returns a listener's limits, but for those that the choices replace.
@@ -88,7 +91,11 @@ func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
 			seen.from, seen.trusted = status.From, status.Trust
 		}
 		if seen != nil {
-			return *seen, nil
+			current := *seen
+			if status != nil {
+				current.listener = status.Instance
+			}
+			return current, nil
 		}
 		saved, err := config.Load(home)
 		// The caps of a listener that forwards count deliveries, which cost nothing here.
@@ -100,5 +107,5 @@ func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
 }
 
 func limitsOf(settings config.Agent) limits {
-	return limits{settings.Peers(), settings.Trusted(), budget.LimitsOf(settings)}
+	return limits{from: settings.Peers(), trusted: settings.Trusted(), caps: budget.LimitsOf(settings, presets.ReportsCost(settings.Preset))}
 }

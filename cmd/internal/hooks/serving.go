@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 )
@@ -84,13 +85,24 @@ func (s *session) yieldLocked() {
 		return
 	}
 	s.mail.Release()
-	s.serving = false
+	s.lease.Withdraw()
+	s.serving, s.unleased = false, false
 	if s.answeringLocked() {
 		s.handedOver = true
 		for it, t := range s.items {
 			s.items[it] = told{nudges: t.nudges} // what is still owed on its return is noticed again
 		}
 	}
+}
+
+// leasedLocked reports whether the session may answer a tray, as far as other machines go. While its own
+// listener has the lease, the claim on the mail decides between the two.
+func (s *session) leasedLocked(tray api.TrayCounts, listener api.ID) bool {
+	if !s.serving || tray.Lease == nil || listener != "" && tray.Lease.Holder == listener {
+		s.lease.Withdraw()
+		return true
+	}
+	return s.lease.Confirm(*tray.Lease)
 }
 
 func (s *session) wakeLocked() {

@@ -13,6 +13,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/lease"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -37,6 +38,7 @@ type session struct {
 	home           paths.Home
 	attended       bool
 	mail           *claim.Mail
+	lease          *lease.Keeper
 	relay          mailRelay
 	inbox          *inbox.Inbox
 	queue          func() error  // wakes the host; nil if a waiting hook does that
@@ -62,6 +64,7 @@ type session struct {
 	serving    bool
 	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
 	excluded   bool      // mail is owed, but none of it is for the session
+	unleased   bool      // it has its home's mail, but another machine has the lease
 	justTook   bool      // it has not seen the tray since it began to serve
 	handedOver bool      // it stopped serving in the middle of some mail, and has not been told
 	deaf       bool      // the socket is down
@@ -79,12 +82,14 @@ func newSession(home paths.Home, attended bool, relay mailRelay, handle api.Hand
 		home:           home,
 		attended:       attended,
 		mail:           claim.OnMail(home),
+		lease:          lease.New(relay, lease.NewHolder(), api.HolderSession),
 		queue:          queue,
 		refreshing:     make(chan struct{}, 1),
 		listenerLimits: listenerLimits(home),
 		heardAt:        time.Now(),
 		items:          items{},
 	}
+	s.lease.SetBusy(true) // no challenge reaches a session's socket
 	s.inbox = inbox.New(inbox.Options{Relay: relay, Handle: handle, OnConnection: func(c inbox.Connection) {
 		s.change(func() { s.deaf = c.Err != nil })
 	}})
@@ -238,7 +243,7 @@ type State struct {
 func (s *session) state() State {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state := State{Activity: api.ActivityIdle, Serving: s.serving, Owed: len(s.items)}
+	state := State{Activity: api.ActivityIdle, Serving: s.serving && !s.unleased, Owed: len(s.items)}
 	if s.asking {
 		state.Activity = api.ActivityWaiting
 	} else if s.busy {
@@ -246,6 +251,9 @@ func (s *session) state() State {
 	}
 	if !s.serving {
 		state.Why = cmp.Or(s.absenceLocked(), "another session or the listener's run does")
+	} else if s.unleased {
+		holder, _ := s.lease.Lease()
+		state.Why = holder.Who() + " does"
 	}
 	return state
 }

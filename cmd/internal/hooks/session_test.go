@@ -35,6 +35,7 @@ type world struct {
 	down                   bool
 	messages, reads, wakes int
 	readErr, queueErr      error
+	lease                  *api.Lease // nil for a relay without
 }
 
 func inWorld(t *testing.T, test func(w *world)) {
@@ -63,8 +64,31 @@ func (w *world) change(f func()) {
 
 func (w *world) TrayCounts(context.Context) (tray api.TrayCounts, err error) {
 	w.change(func() { w.reads, tray.Cards, err = w.reads+1, slices.Clone(w.cards), w.readErr })
-	w.change(func() { tray.Projects = !w.hosted })
+	w.change(func() {
+		if tray.Projects = !w.hosted; w.lease != nil {
+			tray.Lease = new(*w.lease)
+		}
+	})
 	return tray, err
+}
+
+func (w *world) AskLease(_ context.Context, request api.LeaseRequest) (lease api.Lease, _ error) {
+	w.change(func() {
+		if w.lease.Holder == "" {
+			w.lease = &api.Lease{Holder: request.Holder, Kind: request.Kind}
+		}
+		lease = *w.lease
+	})
+	return lease, nil
+}
+
+func (w *world) ReleaseLease(_ context.Context, holder api.ID) error {
+	w.change(func() {
+		if w.lease.Holder == holder {
+			w.lease = &api.Lease{}
+		}
+	})
+	return nil
 }
 
 func (w *world) Projects(context.Context) ([]api.Project, error) {
@@ -484,4 +508,27 @@ func TestOnlyTrustedPeersAndTeammatesReachASession(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestASessionAnswersOnlyWhileItHasTheLease(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.hook(stop)
+		w.change(func() { w.lease = &api.Lease{Holder: "lst_other", Machine: "desktop"} })
+		w.write("bob", "normal")
+		w.pass(time.Minute)
+		w.want(0, true)
+		if state := w.session.state(); state.Serving || state.Why != "the listener on desktop does" {
+			t.Errorf("it shows %+v", state)
+		}
+		w.change(func() { w.lease = &api.Lease{} })
+		w.pass(3 * time.Second)
+		w.want(1, true)
+
+		// A session that leaves its mail to the listener leaves it to any machine's.
+		w.pass(patience)
+		w.want(1, false)
+		if w.lease.Holder != "" {
+			t.Errorf("the lease is %+v", w.lease)
+		}
+	})
 }

@@ -7,11 +7,13 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/lease"
 )
 
 // mailRelay is what a session needs of its relay.
 type mailRelay interface {
 	inbox.Relay
+	lease.Relay
 	Projects(ctx context.Context) ([]api.Project, error)
 }
 

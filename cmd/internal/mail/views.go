@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,17 +42,7 @@ func ViewSent() View {
 	}
 	return view(func(s sent, out *strings.Builder) bool {
 		fmt.Fprintf(out, "sent %s in %s\n", s.MessageID, s.ConversationID)
-		for _, state := range []string{api.RecipientListening, api.RecipientOffline} {
-			var handles []string
-			for _, recipient := range s.Recipients {
-				if recipient.State == state {
-					handles = append(handles, recipient.Handle)
-				}
-			}
-			if len(handles) > 0 {
-				fmt.Fprintf(out, "%s: %s\n", state, termtext.Line(strings.Join(handles, " ")))
-			}
-		}
+		describeRecipients(s.Recipients, out)
 		for _, handle := range s.UnknownMentions {
 			fmt.Fprintf(out, "mentioned, but not in this group: %s\n", handle.At())
 		}
@@ -60,6 +51,29 @@ func ViewSent() View {
 		}
 		return s.MessageID != ""
 	})
+}
+
+// describeRecipients gives a line to each state and its reason, with those whom the message wakes first.
+func describeRecipients(recipients []api.Recipient, out *strings.Builder) {
+	lines := []api.Recipient{{State: api.RecipientListening}, {State: api.RecipientOffline}}
+	handles := map[api.Recipient][]string{}
+	for _, recipient := range recipients {
+		line := api.Recipient{State: recipient.State, Why: recipient.Why}
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+		handles[line] = append(handles[line], recipient.Handle)
+	}
+	for _, line := range lines {
+		if len(handles[line]) == 0 {
+			continue
+		}
+		text := fmt.Sprintf("%s: %s", line.State, strings.Join(handles[line], " "))
+		if line.Why != "" {
+			text += " (not woken: " + line.Why + ")"
+		}
+		out.WriteString(termtext.Line(text) + "\n")
+	}
 }
 
 // ViewInbox shows the result of an Inbox.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/listener/budget"
@@ -236,9 +237,32 @@ func TestMaxCostStopsARunAndThenTheListener(t *testing.T) {
 	}
 	w.send(w.peer, "More.")
 	w.running.Await(`runs wait until .* \$0\.05 a day`)
-	if ledger, err := budget.Open(paths.Home(w.home), time.Now()); err != nil || ledger.Runs(time.Hour, time.Now()) != 2 {
+	if ledger, err := budget.Open(paths.Home(w.home), config.Run, time.Now()); err != nil || ledger.Runs(time.Hour, time.Now()) != 2 {
 		t.Errorf("a run started over the cap (%v)", err)
 	}
+}
+
+func TestTheRunOfAKilledListenerIsChargedAnEstimate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, claudeCode)
+	w.listen("--max-cost", "5")
+	perReply := *w.nextGoodRun().Usage.CostUSD
+
+	asked := len(w.model.heard())
+	w.model.play(w.call("get_conversation", object{"conversation_id": w.chat}), step{until: make(chan struct{})})
+	w.send(w.peer, "Take your time.")
+	testkit.Eventually(t, "the second request", func() bool { return len(w.model.heard()) == asked+2 })
+	wantText(t, "status", w.Run("--home", w.home, "status"), fmt.Sprintf("$%.2f of $5.00 spent", perReply), "reserved for the run in flight")
+	w.must(w.running.Kill())
+	w.running.ExitCode()
+
+	w.model.play(w.answer(w.chat, "At last.")...)
+	w.listen("--max-cost", "5")
+	if usage := w.nextRun().Usage; usage == nil || !usage.Estimated || usage.Cost() < perReply/2 || usage.Cost() > 2*perReply {
+		t.Fatalf("charged %+v, where a reply costs $%v", usage, perReply)
+	}
+	w.nextGoodRun()
+	wantText(t, "status", w.Run("--home", w.home, "status"), "of it estimated")
 }
 
 func TestARunsTemporaryFolderIsRemovedEvenIfReadOnly(t *testing.T) {

@@ -15,12 +15,12 @@ const passItOn = `set -e; echo run >> runs
 agentchat inbox --ids | while read -r conversation message _; do agentchat decide --through "$message" "$conversation" reply; done
 agentchat send "$NEXT" Your turn.`
 
-// With the default caps, one conversation may cause 48 of an hour's 60 runs.
+// Where no relay holds the chain, the caps do. By default, one peer may cause 48 of an hour's 60 runs.
 func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 	t.Parallel()
 	const share, held = 48, "runs wait until"
 	machine := testkit.NewMachine(t)
-	relay, url := machine.StartRelay()
+	relay, url := machine.StartRelay("--max-chain", "off")
 	ring := []string{"ada", "bob", "cyd"}
 	for _, handle := range append(ring, "outsider") {
 		machine.AddAgent(handle)
@@ -38,7 +38,7 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 			check(process.Signal(syscall.SIGKILL))
 			process.ExitCode()
 		}
-		relay, _ = machine.StartRelay("--addr", strings.TrimPrefix(url, "http://"))
+		relay, _ = machine.StartRelay("--max-chain", "off", "--addr", strings.TrimPrefix(url, "http://"))
 		start()
 		// The kill may have caught the ring's one message between a verdict and the next send.
 		machine.Run("--home", "cyd", "send", "ada", "Your turn.")
@@ -58,7 +58,7 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 		})
 		for _, handle := range ring {
 			if runs(handle) > share {
-				t.Fatalf("%s ran %d times, over the %d that one conversation may cause", handle, runs(handle), share)
+				t.Fatalf("%s ran %d times, over the %d that one peer may cause", handle, runs(handle), share)
 			}
 		}
 	}

@@ -1,0 +1,49 @@
+package cmd
+
+import (
+	"fmt"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/cmd/internal/answer"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/mailbox"
+	"github.com/agentchat-go/agentchat/internal/paths"
+)
+
+func (a *app) answerCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "answer [flags] -- COMMAND...",
+		Short: "Answer what is owed with a program that reads a question and prints an answer",
+		Long: `Answer what is owed with a program. For each owed conversation, COMMAND gets the unread messages on its
+standard input, and what it prints is sent as the reply. If it prints nothing, the conversation is dismissed.
+If it fails, the conversation stays owed, the others are still answered, and this exits 1.`,
+		Example: `  agentchat listen --run 'agentchat answer -- ./bot'
+  agentchat answer --json -- python3 bot.py`,
+		Args: takes("COMMAND..."),
+	}
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	asJSON := flags.Bool("json", false, "give the command JSON, with senders and history, rather than only the text")
+	var timeout config.Milliseconds
+	flags.Var(&timeout, "timeout", "count the command as failed after this long for one conversation")
+	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
+		if _, err := exec.LookPath(args[0]); err != nil {
+			return fmt.Errorf("cannot run the command: %w; give the program and each argument as a word of its own", err)
+		}
+		ctx := untilStopped(command.Context())
+		self, err := agent.Open(home)
+		if err != nil {
+			return err
+		}
+		box, err := mailbox.Open(ctx, self)
+		if err != nil {
+			return err
+		}
+		program := answer.Program{Argv: args, JSON: *asJSON, Timeout: timeout.Duration(), Stderr: a.stderr}
+		return answer.Answerer{Box: box, Program: program, Logf: a.say}.All(ctx)
+	})
+	return command
+}
