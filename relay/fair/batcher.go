@@ -9,8 +9,9 @@ import (
 // Batcher runs one batch at a time. What comes meanwhile is the next batch, so an item that comes alone does not wait.
 type Batcher[T any] struct {
 	Max int
-	// Run puts each item's result into the item.
-	Run func([]T)
+	// Run puts each item's result into the item. A batch takes in items until Run first asks
+	// for them, so those that come while it waits for its own turn need not wait for another.
+	Run func(items func() []T)
 
 	mu      sync.Mutex
 	waiting []*batch[T]
@@ -45,19 +46,23 @@ func (b *Batcher[T]) Do(ctx context.Context, item T) error {
 }
 
 func (b *Batcher[T]) runAll() {
-	for next := b.take(); next != nil; next = b.take() {
-		b.Run(next.items)
-		close(next.done)
+	for b.more() {
+		next := sync.OnceValue(b.take)
+		b.Run(func() []T { return next().items })
+		close(next().done)
 	}
+}
+
+func (b *Batcher[T]) more() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.running = len(b.waiting) > 0
+	return b.running
 }
 
 func (b *Batcher[T]) take() *batch[T] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.waiting) == 0 {
-		b.running = false
-		return nil
-	}
 	next := b.waiting[0]
 	b.waiting = slices.Delete(b.waiting, 0, 1)
 	return next

@@ -79,13 +79,13 @@ func TestWhoGivesUpKeepsNoPlace(t *testing.T) {
 	})
 }
 
-func TestWhatComesDuringABatchSharesTheNext(t *testing.T) {
+func TestWhatComesWhileABatchWaitsJoinsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sizes []int
-		batcher := Batcher[*int]{Max: 4, Run: func(items []*int) {
-			sizes = append(sizes, len(items))
+		batcher := Batcher[*int]{Max: 4, Run: func(items func() []*int) {
 			time.Sleep(time.Second)
-			for _, item := range items {
+			sizes = append(sizes, len(items()))
+			for _, item := range items() {
 				*item *= 2
 			}
 		}}
@@ -100,7 +100,7 @@ func TestWhatComesDuringABatchSharesTheNext(t *testing.T) {
 			synctest.Wait()
 		}
 		callers.Wait()
-		if want := []int{1, 4, 2}; !slices.Equal(sizes, want) {
+		if want := []int{4, 3}; !slices.Equal(sizes, want) {
 			t.Errorf("batches of %v, want %v", sizes, want)
 		}
 	})

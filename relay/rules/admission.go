@@ -53,7 +53,8 @@ type keyCheck struct {
 
 // checkKeys looks up the keys of all the requests that have come meanwhile. Until then it is not known whose a
 // request is, so they share one connection, and a flood of bad keys takes no more than that.
-func (s *Service) checkKeys(checks []*keyCheck) {
+func (s *Service) checkKeys(batch func() []*keyCheck) {
+	checks := batch()
 	hashes := each(checks, func(c *keyCheck) string { return c.caller.keyHash })
 	holders := map[string]store.KeyHolder{}
 	err := s.db.Read(store.Reserved(context.Background()), func(tx *store.Tx) error {

@@ -22,6 +22,11 @@ const (
 	// feedPage bounds the memory that a socket with a slow reader can hold.
 	feedPage   = 32
 	maxBacklog = 10_000
+	// socketConnections is how many reads, and how many writes, all sockets together have running. One group's
+	// message sets hundreds of sockets to work, and the other half of the connections stays free for requests.
+	socketConnections = 3
+	// acksPerSync takes its place for SQLite's writes, which hold no connection and gain by waiting together.
+	acksPerSync = 32
 )
 
 // Reasons that a Feed has ended.
@@ -116,7 +121,8 @@ type closedSocket struct {
 }
 
 // closeBatch forgets the sockets whose end nobody has to hear of. When a node stops, or a network fails, thousands close at once.
-func (s *Service) closeBatch(batch []*closedSocket) {
+func (s *Service) closeBatch(closed func() []*closedSocket) {
+	batch := closed()
 	sockets := each(batch, func(c *closedSocket) store.Socket { return c.Socket })
 	others, err := write(store.As(context.Background(), "(sockets)"), s, func(tx *store.Tx) ([]store.Socket, error) {
 		return tx.DeleteLoneSockets(sockets, s.now()), nil
@@ -181,10 +187,15 @@ func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err erro
 	if f.socket.Node != *f.service.node.Load() {
 		return nil, false, ErrFeedLost
 	}
+	leave, err := f.service.pushes.Enter(ctx, f.me.Handle)
+	if err != nil {
+		return nil, false, err
+	}
+	defer leave()
 	var letters []store.Letter
 	var signals []store.Signal
 	cursor := f.cursor
-	err = f.service.db.Read(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
+	err = f.service.db.Read(store.As(ctx, f.account()), func(tx *store.Tx) error {
 		agent, found := tx.Agent(f.me.Handle)
 		switch {
 		case !found:
@@ -242,8 +253,17 @@ func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing
 
 // Delivered marks messages as delivered to the agent. Ids that are not its own are ignored.
 func (f *Feed) Delivered(ctx context.Context, messageIDs []string) {
-	f.service.markDelivered(store.As(ctx, f.me.Handle), f.me.Handle, messageIDs)
+	if len(messageIDs) == 0 {
+		return
+	}
+	if leave, err := f.service.acks.Enter(ctx, f.me.Handle); err == nil {
+		defer leave()
+		f.service.markDelivered(store.As(ctx, f.account()), f.me.Handle, messageIDs)
+	}
 }
+
+// account is apart from that of the agent's requests, so that a socket never waits for those with a place in hand.
+func (f *Feed) account() string { return f.me.Handle + " (sockets)" }
 
 // MarkRead marks a conversation read as a request would, and counts as one. The protocol has no answer to it.
 func (f *Feed) MarkRead(ctx context.Context, ack api.ReadAckPayload) {

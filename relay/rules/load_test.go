@@ -84,7 +84,7 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 	sends[3].replyTo = firsts[3].ID
 	sends[4].draft.ConversationID = firsts[0].ConversationID // not its own
 	sends = append(sends, &outgoing{draft: sends[5].draft})
-	tm.sendBatch(sends)
+	tm.sendBatch(func() []*outgoing { return sends })
 	tm.equal(each(sends, func(o *outgoing) bool { return o.posted != nil }), []bool{3: true, 5: true, 6: true, 7: true, 8: false})
 	got := feed.raw()
 	tm.equal(len(got), 4)

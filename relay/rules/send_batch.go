@@ -34,21 +34,12 @@ func (o *outgoing) fitsBatch() bool {
 		!slices.ContainsFunc(texts, func(text string) bool { return !store.ValidText(text) })
 }
 
-func (s *Service) sendBatch(batch []*outgoing) {
-	sends := map[string]*outgoing{} // by conversation
-	var drafts []store.Message
-	for _, send := range batch {
-		m := send.draft
-		clashes := func(other store.Message) bool {
-			return other.ConversationID == m.ConversationID || other.Sender == m.Sender && other.ClientMsgID == m.ClientMsgID
-		}
-		if !slices.ContainsFunc(drafts, clashes) {
-			sends[m.ConversationID] = send
-			drafts = append(drafts, m)
-		}
-	}
+func (s *Service) sendBatch(batch func() []*outgoing) {
+	var sends map[string]*outgoing
 	var postings []posting
 	err := s.db.Write(store.Reserved(context.Background()), func(tx *store.Tx) error {
+		var drafts []store.Message
+		sends, drafts = distinctSends(batch())
 		postings = nil
 		for _, route := range tx.LockDirectRoutes(drafts, s.now()) {
 			send := sends[route.ConversationID]
@@ -69,10 +60,28 @@ func (s *Service) sendBatch(batch []*outgoing) {
 			sends[posted.conversation.ID].posted = &postings[i]
 		}
 	case errors.Is(err, store.ErrUnavailable):
-		for _, send := range batch {
+		for _, send := range batch() {
 			send.err = err
 		}
 	}
+}
+
+// distinctSends leaves out each send that shares a conversation or a client id with an earlier one.
+// It returns the others by conversation, and their drafts.
+func distinctSends(batch []*outgoing) (map[string]*outgoing, []store.Message) {
+	sends := map[string]*outgoing{}
+	var drafts []store.Message
+	for _, send := range batch {
+		m := send.draft
+		clashes := func(other store.Message) bool {
+			return other.ConversationID == m.ConversationID || other.Sender == m.Sender && other.ClientMsgID == m.ClientMsgID
+		}
+		if !slices.ContainsFunc(drafts, clashes) {
+			sends[m.ConversationID] = send
+			drafts = append(drafts, m)
+		}
+	}
+	return sends, drafts
 }
 
 // isUsual reports that a send is no repeat, and that admitDirect would neither refuse it nor write anything.

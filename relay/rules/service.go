@@ -48,12 +48,13 @@ type Service struct {
 	lease       lease
 	missedHints atomic.Bool
 
-	keyChecks fair.Batcher[*keyCheck]
-	sends     fair.Batcher[*outgoing]
-	closes    fair.Batcher[*closedSocket]
-	requests  fair.Turns // by caller
-	matching  fair.Turns // by caller
-	looks     *fair.Gate
+	keyChecks    fair.Batcher[*keyCheck]
+	sends        fair.Batcher[*outgoing]
+	closes       fair.Batcher[*closedSocket]
+	requests     fair.Turns // by caller
+	matching     fair.Turns // by caller
+	looks        *fair.Gate
+	pushes, acks *fair.Gate // by agent
 
 	// Counts of what this node has done since it started.
 	MessagesStored, TimersFired, StorageErrors atomic.Int64
@@ -74,6 +75,10 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		draining:  make(chan struct{}),
 		requests:  fair.Turns{AtOnce: MaxAgentRequests},
 		looks:     fair.NewGate(1, 1),
+	}
+	s.pushes, s.acks = fair.NewGate(socketConnections, 1), fair.NewGate(socketConnections, 1)
+	if !db.Shared() {
+		s.acks = fair.NewGate(acksPerSync, 1)
 	}
 	s.keyChecks.Max, s.keyChecks.Run = maxKeyBatch, s.checkKeys
 	s.closes.Max, s.closes.Run = socketPage, s.closeBatch
