@@ -258,10 +258,12 @@ func TestTheRunOfAKilledListenerIsChargedAnEstimate(t *testing.T) {
 
 	w.model.play(w.answer(w.chat, "At last.")...)
 	w.listen("--max-cost", "5")
-	if usage := w.nextRun().Usage; usage == nil || !usage.Estimated || usage.Cost() < perReply/2 || usage.Cost() > 2*perReply {
+	w.running.Await("ended: ok")
+	records, err := history.Of(paths.Home(w.home)).Read()
+	w.must(err)
+	if usage := records[1].Usage; usage == nil || !usage.Estimated || usage.Cost() < perReply/2 || usage.Cost() > 2*perReply {
 		t.Fatalf("charged %+v, where a reply costs $%v", usage, perReply)
 	}
-	w.nextGoodRun()
 	wantText(t, "status", w.Run("--home", w.home, "status"), "of it estimated")
 }
 
