@@ -82,7 +82,8 @@ func TestANoteReachesTheNextRunWithWhoWokeItsWriter(t *testing.T) {
 	ada, bob := m.AddAgent("ada"), connect(t, m, m.AddAgent("bob"))
 	asked := runFor(t, m, ada, connect(t, m, m.AddAgent("owner")).send("@ada", "When does it ship?"))
 	asked.read("{}")
-	asked.want("send_message", `{"to":"@bob","text":"When?","note":"the owner waits","decision":"dismiss"}`, `"decision":"dismiss"`)
+	asked.want("send_message", `{"to":"@bob","text":"When?","note":"the owner waits","decision":"dismiss"}`,
+		`"not_woken":{"handle":"bob","state":"offline"},"decision":"dismiss"`)
 
 	chat := bob.send("@ada", "Friday.")
 	if read := bob.call("get_conversation", `{"conversation_id":"`+chat+`"}`); strings.Contains(read, "the owner waits") {

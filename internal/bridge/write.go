@@ -37,9 +37,11 @@ type receipt struct {
 	MessageID       string   `json:"message_id,omitempty"`
 	ConversationID  string   `json:"conversation_id"`
 	UnknownMentions []string `json:"unknown_mentions,omitempty"`
-	Decision        string   `json:"decision,omitempty"`
-	DeferUntil      api.Time `json:"defer_until,omitzero"`
-	Next            string   `json:"next,omitempty"`
+	// NotWoken is the recipient of a direct message that does not wake it now.
+	NotWoken   *api.Recipient `json:"not_woken,omitempty"`
+	Decision   string         `json:"decision,omitempty"`
+	DeferUntil api.Time       `json:"defer_until,omitzero"`
+	Next       string         `json:"next,omitempty"`
 }
 
 func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, error) {
@@ -84,6 +86,9 @@ func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, erro
 		return receipt{}, err
 	}
 	result := receipt{MessageID: sent.ID, ConversationID: sent.ConversationID, UnknownMentions: sent.UnknownMentions}
+	if len(sent.Recipients) == 1 && sent.Recipients[0].State != api.RecipientListening {
+		result.NotWoken = &sent.Recipients[0]
+	}
 	if isAnswer {
 		b.seen[decided].awaitsVerdict = false
 	}
