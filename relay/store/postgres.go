@@ -23,16 +23,14 @@ const (
 	// statementTimeout turns a database that has gone silent into an error.
 	statementTimeout = 30 * time.Second
 
+	// Statements find their rows by key. Left to choose, the planner would plan for a table as it was last
+	// measured, and go on scanning one that was small then, as sockets is after a restart.
 	// Compiling a statement would take longer than any of ours does.
-	readerSettings = `SET jit = off`
+	readerSettings = `SET jit = off; SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off`
 	// Whatever the server's defaults, a commit is synced, and a node that freezes does not keep its locks.
-	// A write finds its rows by key. Left to choose, the planner would plan for a table as it is when the
-	// statement is first prepared, and go on scanning one that was small then.
 	writerSettings = readerSettings + `;
 		SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
-		SET idle_in_transaction_session_timeout = '20s';
-		SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
-		SET enable_hashjoin = off; SET enable_mergejoin = off`
+		SET idle_in_transaction_session_timeout = '20s'; SET plan_cache_mode = force_generic_plan`
 )
 
 type postgresEngine struct {
