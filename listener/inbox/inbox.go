@@ -18,6 +18,9 @@ import (
 // ReadLimit bounds one request to the relay, so that a stalled one only delays a wake.
 const ReadLimit = 10 * time.Second
 
+// ackDelay keeps the relay's synced write of an acknowledgement out of the way of the wake.
+const ackDelay = 20 * time.Millisecond
+
 // Relay is the part of an api.Client that an Inbox uses.
 type Relay interface {
 	Base() string
@@ -84,8 +87,8 @@ func (in *Inbox) receive(ctx context.Context, socket api.Socket) error {
 				frame.Unreadable)
 		}
 		if frame.MessageID != "" && in.Instance != "" {
-			// If the socket has closed, the next read says why, which is worth more than this error.
-			_ = socket.Ack(ctx, frame.MessageID)
+			// If the socket has closed by then, the message is offered again, which is harmless.
+			time.AfterFunc(ackDelay, func() { _ = socket.Ack(ctx, frame.MessageID) })
 		}
 	}
 }
