@@ -142,11 +142,7 @@ func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, 
 	}
 	var letters []store.Letter
 	held, err := s.hold(ctx, me, wait, func(tx *store.Tx) (bool, error) {
-		if cursor > 0 {
-			if agent, _ := tx.Agent(me.Handle); agent.FeedSeq < cursor {
-				cursor = 0 // it is from before the database went back to an earlier state
-			}
-		}
+		cursor = withinFeed(tx, me.Handle, cursor)
 		letters = tx.Undelivered(me.Handle, cursor, math.MaxInt64, page.Limit)
 		return len(letters) > 0, nil
 	})
@@ -165,8 +161,19 @@ func (s *Service) SyncAck(ctx context.Context, me Caller, lastDeliveryID string)
 	}
 	return write(ctx, s, func(tx *store.Tx) (int64, error) {
 		tx.LockAgents(me.Handle)
-		return tx.MarkDelivered(me.Handle, through, s.now()), nil
+		return tx.MarkDelivered(me.Handle, withinFeed(tx, me.Handle, through), s.now()), nil
 	})
+}
+
+// withinFeed returns a client's cursor, or zero if that is beyond the agent's feed. The database has
+// then gone back to an earlier state, and the client has not seen what the feed has gained since.
+func withinFeed(tx *store.Tx, agent string, cursor int64) int64 {
+	if cursor > 0 {
+		if found, _ := tx.Agent(agent); found.FeedSeq < cursor {
+			return 0
+		}
+	}
+	return cursor
 }
 
 func deliveryID(feedSeq int64) string { return fmt.Sprintf("del_%032x", feedSeq) }

@@ -226,6 +226,7 @@ func TestAFeedThatHasGoneBackEndsItsSocketsAndRestartsItsSync(t *testing.T) {
 	if !errors.Is(err, ErrFeedLost) {
 		t.Errorf("got %v, want ErrFeedLost", err)
 	}
+	tm.equal(must(tm.SyncAck(t.Context(), tm.bob, deliveryID(10))), int64(0))
 	page, _, err := tm.Sync(t.Context(), tm.bob, deliveryID(10), 0, 0)
 	tm.list(texts(must(page, err)), "after the restore")
 }
