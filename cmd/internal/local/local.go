@@ -93,7 +93,11 @@ func (h *Host) Check() (err error) {
 		return err
 	}
 	if url, _ := relay.RecordedURL(h.DataDir); url != agent.Base() {
-		return fmt.Errorf("%s is signed in to %s, not to the relay in %s; leave out --local, or give this listener an empty --home", h.Home, agent.Base(), h.DataDir)
+		hint := "leave out --local, or give this listener an empty --home"
+		if url != "" && agent.Base() != api.HostedBase {
+			hint = fmt.Sprintf("if that is its old address, run `%s`; if not, %s", h.Home.Command("login", "--api-base", url), hint)
+		}
+		return fmt.Errorf("%s is signed in to %s, not to the relay in %s; %s", h.Home, agent.Base(), h.DataDir, hint)
 	}
 	if wanted != "" && wanted != agent.Handle {
 		return fmt.Errorf("%s is already %s; leave out --handle, or give %s an empty --home", h.Home, agent.Handle.At(), wanted.At())
