@@ -106,6 +106,9 @@ func (s *Service) HideMessage(ctx context.Context, me Caller, messageID string) 
 // onMessage runs change with the lock of the conversation that holds a message the caller may see.
 func (s *Service) onMessage(ctx context.Context, me Caller, messageID string, change func(*store.Tx, store.Seat, store.Message)) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
+		if err := checkNotReplaced(tx, me); err != nil {
+			return err
+		}
 		letter, _ := tx.Letter(me.Handle, messageID)
 		seat, ok := tx.LockSeat(letter.ConversationID, me.Handle)
 		if !ok {

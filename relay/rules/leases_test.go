@@ -87,6 +87,24 @@ func TestTheRunOfAReplacedListenerCannotSend(t *testing.T) {
 	tm.list(tm.cardsOf(tm.bob), "in time (1)")
 }
 
+func TestTheRunOfAReplacedListenerLeavesItsMailOwed(t *testing.T) {
+	tm := newTeam(t)
+	asked := tm.say(tm.bob, "ada", "a question")
+	run := tm.ada
+	run.Run = api.RunRef{ID: "run", Holder: laptop}
+	tm.contend(desktop)
+	for _, verdict := range Verdicts() {
+		tm.refused(errOf(tm.Decide(t.Context(), run, asked.ConversationID, api.DecisionRequest{Decision: verdict})), api.CodeReplaced)
+	}
+	tm.refused(errOf(tm.MarkConversationRead(t.Context(), run, asked.ConversationID, asked.ID)), api.CodeReplaced)
+	tm.refused(tm.MarkMessageRead(t.Context(), run, asked.ID), api.CodeReplaced)
+	tm.list(tm.cardsOf(tm.ada), "a question (1)")
+
+	run.Run.Holder = desktop
+	tm.decide(run, api.VerdictDismiss, asked)
+	tm.list(tm.cardsOf(tm.ada))
+}
+
 func TestASenderIsToldWhetherItsMessageWakes(t *testing.T) {
 	tm := newTeam(t)
 	told := func(from Caller, to string) string {

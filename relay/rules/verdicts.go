@@ -83,6 +83,9 @@ func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (stor
 	if !ok {
 		return seat, 0, noConversation(api.CodeNotFound)
 	}
+	if err := checkNotReplaced(tx, me); err != nil {
+		return seat, 0, err
+	}
 	if messageID == "" {
 		return seat, seat.Conversation.LastSeq, nil
 	}
