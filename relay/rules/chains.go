@@ -146,8 +146,11 @@ func (s *Service) ContinueChain(ctx context.Context, me Caller, id string) (api.
 		return api.Chain{}, forbidden("a run cannot continue a chain; that is for a person to decide")
 	}
 	return write(ctx, s, func(tx *store.Tx) (api.Chain, error) {
-		if _, found := tx.Chain(id); !found || me.Handle != api.OwnerHandle && !tx.InChain(me.Handle, id) {
+		if me.Handle != api.OwnerHandle && !tx.InChain(me.Handle, id) {
 			return api.Chain{}, notFound(api.CodeNotFound, "@%s has had no run in a chain with that id; `agentchat runs` shows its chains", me.Handle)
+		}
+		if _, found := tx.Chain(id); !found {
+			return api.Chain{}, notFound(api.CodeNotFound, "no chain has that id; take it from @relay's message about the chain")
 		}
 		chain := tx.LockChain(id, s.now())
 		s.restartCount(tx, chain)
