@@ -59,8 +59,14 @@ func (p Program) ask(ctx context.Context, q Question) (string, error) {
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return "", fmt.Errorf("the command failed: %w", err)
 	}
-	text := strings.ToValidUTF8(strings.TrimPrefix(string(output.text), "\uFEFF"), "\uFFFD")
-	return strings.TrimRight(text, "\r\n"), nil
+	return sendable(output.text), nil
+}
+
+// sendable returns output as text that a relay takes: UTF-8 with no NUL.
+func sendable(output []byte) string {
+	const replacement = "\uFFFD"
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(output), "\uFEFF"), replacement)
+	return strings.TrimRight(strings.ReplaceAll(text, "\x00", replacement), "\r\n")
 }
 
 type boundedOutput struct {
