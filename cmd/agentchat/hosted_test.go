@@ -252,3 +252,22 @@ func TestARepeatedReplyIsStoredOnceForEachPart(t *testing.T) {
 		t.Errorf("sent %q; still owed: %v", sent, server.Owes("bob"))
 	}
 }
+
+// The hosted service stores a reply and its verdict apart, so a crash can come between them.
+func TestAnswerOnTheHostedServiceStoresOneReplyThoughItsVerdictFails(t *testing.T) {
+	machine, server := signedIn(t)
+	server.Write("bob", "one")
+	server.Write("bob", "two")
+	server.Script("/v1/conversations/conv_bob/decisions", hosted.Reply(http.StatusBadRequest, `{"code":"VALIDATION_ERROR","message":"no"}`))
+	if out, err := machine.Command("answer", "--", "tr", "a-z", "A-Z").CombinedOutput(); err == nil || !server.Owes("bob") {
+		t.Fatalf("without its verdict, the card must stay owed and the command fail: %v\n%s", err, out)
+	}
+
+	server.Write("cyd", "three")
+	machine.Run("answer", "--", "tr", "a-z", "A-Z")
+	for peer, want := range map[string]string{"bob": "ONE\nTWO", "cyd": "THREE"} {
+		if got := server.Sent(peer); !slices.Equal(got, []string{want}) || server.Owes(peer) {
+			t.Errorf("@%s got %q, want %q; still owed: %v", peer, got, want, server.Owes(peer))
+		}
+	}
+}
