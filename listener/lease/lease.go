@@ -43,6 +43,7 @@ type Keeper struct {
 	relay    Relay
 	due      chan struct{}
 	answered chan struct{}
+	stepping sync.Mutex // held during a request, so that the answers come in order
 
 	mu       sync.Mutex
 	request  api.LeaseRequest
@@ -97,6 +98,17 @@ func (k *Keeper) Confirm(named api.Lease) bool {
 	}
 	k.wants = true
 	return k.holdsLocked() && named.Holder == k.request.Holder
+}
+
+// Take asks for the lease at once, for a caller that cannot wait for Run, and reports whether it got it.
+func (k *Keeper) Take(ctx context.Context) bool {
+	k.change(func() bool {
+		k.wants = true
+		return false
+	})
+	_ = k.step(ctx, true) // Run asks again
+	_, held := k.Lease()
+	return held
 }
 
 // Withdraw gives up the lease, or the wait for it, until the next Confirm.
@@ -184,6 +196,8 @@ func (k *Keeper) Run(ctx context.Context) {
 
 // step makes the requests that are called for, if any are.
 func (k *Keeper) step(ctx context.Context, prompted bool) error {
+	k.stepping.Lock()
+	defer k.stepping.Unlock()
 	k.mu.Lock()
 	request, held := k.request, k.holdsLocked()
 	releases := k.owes && (!k.wants || k.yielding)

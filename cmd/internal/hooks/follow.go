@@ -101,7 +101,7 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 		return inbox.Reading{Err: ctx.Err()}
 	}
 	s.mu.Lock()
-	changes, choices := s.changes, s.choices
+	changes, choices, serving := s.changes, s.choices, s.serving
 	s.readAt = time.Now()
 	s.mu.Unlock()
 
@@ -114,6 +114,10 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 		return inbox.Reading{Err: err, RetryIn: rereadEvery}
 	}
 	reading := s.inbox.Read(ctx)
+	// A hook may be waiting to tell of the mail. Whoever had the lease may have answered since that read.
+	if lease := reading.Tray.Lease; serving && lease != nil && lease.Holder == "" && s.lease.Take(ctx) {
+		reading = s.inbox.Read(ctx)
+	}
 	if reading.Err != nil {
 		return reading
 	}

@@ -532,3 +532,13 @@ func TestASessionAnswersOnlyWhileItHasTheLease(t *testing.T) {
 		}
 	})
 }
+
+func TestTheHookAtWhichASessionTakesTheLeaseTellsOfTheMail(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.pass(patience)
+		w.want(0, false)
+		w.change(func() { w.lease = &api.Lease{} })
+		w.write("bob", "normal")
+		w.tells(afterTool, "@bob")
+	})
+}

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // hook returns a hook's command for the rest of an event's JSON. The benchmark is the session's host.
 func hook(m *testkit.Machine, home, fields string) *exec.Cmd {
-	cmd := m.Command("--home", home, "hooks", "run", "claude-code")
+	cmd := m.Command("--home", home, "hooks", "run", "claude-code", "--trust", "bob")
 	cmd.Env = append(cmd.Env, "CLAUDE_CODE_ENTRYPOINT=cli")
 	cmd.Stdin = strings.NewReader(`{"session_id":"bench","cwd":"` + m.Dir + `","permission_mode":"default",` + fields + `}`)
 	return cmd
