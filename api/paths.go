@@ -64,3 +64,11 @@ func (s ProjectSettings) Protector() func(path string) bool {
 		})
 	}
 }
+
+// ProtectedFrom returns globs, and for a listener's run also the files that instruct later runs.
+func ProtectedFrom(session string, globs []string) []string {
+	if !strings.HasPrefix(session, RunSession) {
+		return globs
+	}
+	return slices.Concat(globs, []string{"**/CLAUDE.md", "**/AGENTS.md", "**/agentchat.toml"})
+}

@@ -112,7 +112,7 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`",
 			agent.MCPURL(), b.Home.Command("tools", "list"))
 	}
-	if b.CommitIn != "" && inProject && !b.Scope.Invites {
+	if b.CommitIn != "" && (inProject || b.commitProject() == "") && !b.Scope.Invites {
 		addTool(server, commitTool(), b.commit)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

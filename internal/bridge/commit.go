@@ -35,8 +35,10 @@ func (b *bridge) commit(ctx context.Context, call *mcp.CallToolRequest) (*mcp.Ca
 	if err != nil {
 		return nil, err
 	}
-	if err := v.checkProject(project.At(b.CommitIn, "", "").Project); err != nil {
-		return nil, err
+	if bound := b.commitProject(); bound != "" {
+		if err := v.checkProject(bound); err != nil {
+			return nil, err
+		}
 	}
 	b.committing.Lock()
 	defer b.committing.Unlock()
@@ -46,3 +48,6 @@ func (b *bridge) commit(ctx context.Context, call *mcp.CallToolRequest) (*mcp.Ca
 	}
 	return textResult(said), nil
 }
+
+// commitProject returns the project of the checkout that the tool commits in, or "" if it is in none.
+func (b *bridge) commitProject() string { return project.At(b.CommitIn, "", "").Project }

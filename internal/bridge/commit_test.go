@@ -4,7 +4,9 @@ package bridge
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -123,4 +125,20 @@ func TestTheCommitToolStartsNothingThatTheCheckoutNames(t *testing.T) {
 	h.want("commit", `{"paths":["included"],"message":"x"}`, "is a link")
 	m.Write("inner/.git", "gitdir: ../.git\n")
 	committer(t, m, bob, "inner").want("commit", `{"paths":["."],"message":"x"}`, "neither a repository nor a worktree")
+}
+
+func TestARunsCommitOfTheRulesAlwaysNeedsApproval(t *testing.T) {
+	m, ada, bob := newShop(t)
+	h := committer(t, m, bob, ".")
+	for i, name := range []string{"CLAUDE.md", "src/agents.md", "agentchat.toml"} {
+		m.Write(name, "rules")
+		// With its lock held, any other file would be approved at once.
+		h.want("lock", `{"action":"acquire","project":"shop","paths":["`+name+`"]}`, name)
+		commit := `{"paths":["` + name + `"],"message":"Rules","override":"please"}`
+		for range 2 {
+			h.want("commit", commit, fmt.Sprintf("request %d is pending", i+1))
+		}
+		m.Run("--home", ada, "approval", "approve", strconv.Itoa(i+1))
+		h.want("commit", commit, "Committed")
+	}
 }

@@ -30,15 +30,15 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 	if strings.TrimSpace(request.Message) == "" || len(request.Paths) == 0 {
 		return "", errors.New("give paths and a message")
 	}
-	c, _ := checkout.Find(workdir)
-	if c.Project == "" {
-		return "", project.ErrNoProject
+	c, err := checkout.Find(workdir)
+	if err != nil {
+		return "", err
 	}
 	paths, err := within(c, workdir, request.Paths)
 	if err != nil {
 		return "", err
 	}
-	git, err := project.Seal(ctx, c, string(agent.Home))
+	git, err := project.Plain(c).Seal(ctx, string(agent.Home))
 	if err != nil {
 		return "", err
 	}
@@ -59,6 +59,9 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 	if err != nil {
 		return "", err
 	}
+	if c.Project == "" {
+		return commitAlone(ctx, git, session, change, commit, request.Message)
+	}
 	in, err := Inspect(ctx, agent, git, c, session, change)
 	if err != nil {
 		return "", err
@@ -66,7 +69,7 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 	if err := in.checkObstacles(request.Override); err != nil {
 		return "", err
 	}
-	guarded, approval := Protected(in.Globs, in.Paths), unspent{unspentVersion, c.Project, change.Digest()}
+	guarded, approval := Protected(api.ProtectedFrom(session, in.Globs), in.Paths), unspent{unspentVersion, c.Project, change.Digest()}
 	if len(guarded) > 0 && !approval.take(agent.Home) {
 		if pending, err := in.spendOrRequest(ctx, guarded, request.Message); pending != "" || err != nil {
 			return pending, err
@@ -81,7 +84,23 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 		}
 		return "", err
 	}
-	return fmt.Sprintf("Committed %.12s: %s.", commit, Quoted(in.Paths)), nil
+	return committed(commit, change), nil
+}
+
+// commitAlone is for a checkout that is in no project, where nobody holds a lock and nobody can approve.
+func commitAlone(ctx context.Context, git project.Git, session string, change project.Change, commit, message string) (string, error) {
+	if guarded := Protected(api.ProtectedFrom(session, nil), change.Paths()); len(guarded) > 0 {
+		return "", fmt.Errorf("not committed: %s needs approval, and this checkout is in no project that could give it; "+
+			"leave that for your owner to commit", Quoted(guarded))
+	}
+	if err := advance(ctx, git, change, commit, message); err != nil {
+		return "", err
+	}
+	return committed(commit, change), nil
+}
+
+func committed(commit string, change project.Change) string {
+	return fmt.Sprintf("Committed %.12s: %s.", commit, Quoted(change.Paths()))
 }
 
 // within spells paths for git, and keeps them to the work folder. A link names itself here, not what it leads to.

@@ -218,7 +218,7 @@ func (p Place) Describe(ctx context.Context, scratch string, typed []string, dig
 	if p.Checkout == nil {
 		return api.ChangeSet{}, fmt.Errorf("this folder is in no checkout of %s; ask from one, or give paths and a digest of the change", p.Project)
 	}
-	git, err := Seal(ctx, *p.Checkout, scratch)
+	git, err := Plain(*p.Checkout).Seal(ctx, scratch)
 	if err != nil {
 		return api.ChangeSet{}, err
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +13,14 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // Git runs git on one checkout.
 type Git struct {
 	checkout.Checkout
+	program string // if not the git on this process's PATH
 	env     []string
 	stdin   string
 	private string  // the folder of a sealed one
@@ -26,6 +29,15 @@ type Git struct {
 
 // Plain returns git as the user has set it up. In a hook, it reads the index that is being committed.
 func Plain(c checkout.Checkout) Git { return Git{Checkout: c, env: os.Environ()} }
+
+// OnPath is Plain with the git of another PATH, all of whose folders are absolute.
+func OnPath(c checkout.Checkout, path string) (Git, error) {
+	g := Plain(c).With("PATH=" + path)
+	if g.program = environ.List(g.env).LookPath(c.Root, "git"); g.program == "" {
+		return g, errors.New("git is not on PATH")
+	}
+	return g, nil
+}
 
 // With returns g with variables added.
 func (g Git) With(env ...string) Git {
@@ -47,7 +59,7 @@ func (g Git) Reading(text string) Git {
 // Run returns what git prints, without its last line break. Its error wraps an *exec.ExitError if git ran.
 func (g Git) Run(ctx context.Context, args ...string) (string, error) {
 	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(g.program, "git"), args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.Root, g.env, strings.NewReader(g.stdin), &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
@@ -78,11 +90,12 @@ const inertSettings = `^((user|author|committer)\.(name|email)|extensions\.(obje
 
 // Seal returns a git that starts no other program, for a checkout that a sandboxed run can write to. In place
 // of the repository's config and hooks it sees a new folder under scratch, which must be out of that run's reach.
-func Seal(ctx context.Context, c checkout.Checkout, scratch string) (g Git, err error) {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
+	c := g.Checkout
+	g.env = slices.DeleteFunc(slices.Clone(g.env), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_AUTHOR_") && !strings.HasPrefix(entry, "GIT_COMMITTER_")
 	})
-	g = Git{Checkout: c, env: env}.With("GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Root)
+	g = g.With("GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Root)
 	settings, err := g.Lookup(ctx, "config", "--null", "--get-regexp", inertSettings)
 	if err != nil {
 		return g, err
@@ -102,6 +115,12 @@ func Seal(ctx context.Context, c checkout.Checkout, scratch string) (g Git, err 
 	}
 	return g.With("GIT_COMMON_DIR="+g.private, "GIT_OBJECT_DIRECTORY="+filepath.Join(c.CommonDir, "objects"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), err
+}
+
+// AuthorConfig returns a git config with only the name and address that commits are made under.
+func (g Git) AuthorConfig(ctx context.Context) []byte {
+	settings, _ := g.Lookup(ctx, "config", "--null", "--get-regexp", `^user\.(name|email)$`)
+	return configFile(settings)
 }
 
 // Close removes a sealed git's folder.

@@ -40,7 +40,7 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
 		return api.Approval{}, err
 	}
-	return changeProtected(ctx, s, me, project, want.Paths, func(p *projectTx, protected []string) (api.Approval, error) {
+	return changeProtected(ctx, s, me, project, want, func(p *projectTx, protected []string) (api.Approval, error) {
 		p.dropBriefLocks(want.Session)
 		locks := p.adoptFor(want)
 		for _, earlier := range p.tx.ApprovalsOfDigest(p.ID, p.me, request.Digest) {
@@ -174,7 +174,7 @@ func (s *Service) UseApproval(ctx context.Context, me Caller, project string, ch
 	if err != nil {
 		return api.Approval{}, err
 	}
-	return changeProtected(ctx, s, me, project, want.Paths, func(p *projectTx, protected []string) (api.Approval, error) {
+	return changeProtected(ctx, s, me, project, want, func(p *projectTx, protected []string) (api.Approval, error) {
 		requests := p.tx.ApprovalsOfDigest(p.ID, p.me, change.Digest)
 		for _, approval := range requests {
 			if permits(approval, want, protected) {

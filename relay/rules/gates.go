@@ -168,7 +168,7 @@ func (s *Service) OverrideCommit(ctx context.Context, me Caller, project string,
 	if err = cmp.Or(err, checkLength("reason", strings.TrimSpace(request.Reason), 1, maxRemark)); err != nil {
 		return api.Clearance{}, err
 	}
-	return changeProtected(ctx, s, me, project, t.want.Paths, func(p *projectTx, protected []string) (api.Clearance, error) {
+	return changeProtected(ctx, s, me, project, t.want, func(p *projectTx, protected []string) (api.Clearance, error) {
 		const kind = "commit.overridden"
 		p.record(p.me, kind, t.Checkout, api.EventDetail{Paths: t.want.Paths, Note: t.Reason})
 		obstacles := p.commitObstacles(t)

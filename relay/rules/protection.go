@@ -13,7 +13,7 @@ var errGlobsChanged = errors.New("the protected globs have changed")
 
 // changeProtected is changeProject for a write that must know which of some paths are protected. Matching
 // takes as long as the globs and paths make it, so it is done before the transaction, and again if the globs changed.
-func changeProtected[T any](ctx context.Context, s *Service, me Caller, project string, paths []string,
+func changeProtected[T any](ctx context.Context, s *Service, me Caller, project string, want store.Lock,
 	fn func(p *projectTx, protected []string) (T, error),
 ) (result T, err error) {
 	for {
@@ -27,7 +27,7 @@ func changeProtected[T any](ctx context.Context, s *Service, me Caller, project 
 		if err != nil {
 			return result, err
 		}
-		protected, err := s.matchGlobs(ctx, me, globs, paths)
+		protected, err := s.matchGlobs(ctx, me, api.ProtectedFrom(want.Session, globs), want.Paths)
 		if err != nil {
 			return result, err
 		}
