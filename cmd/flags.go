@@ -49,3 +49,25 @@ func (p *pathValue) Set(text string) error {
 
 func (p *pathValue) String() string { return string(*p) }
 func (p *pathValue) Type() string   { return "path" }
+
+// pathsValue is a flag that gathers absolute paths. It takes one at a time, since a path may have a comma in it.
+type pathsValue []string
+
+func (p *pathsValue) Set(text string) error {
+	var path pathValue
+	err := path.Set(text)
+	if path != "" {
+		*p = append(*p, string(path))
+	}
+	return err
+}
+
+func (p *pathsValue) Replace(list []string) error {
+	*p = list
+	return nil
+}
+
+func (p *pathsValue) Append(text string) error { return p.Set(text) }
+func (p *pathsValue) GetSlice() []string       { return *p }
+func (p *pathsValue) String() string           { return strings.Join(*p, ", ") }
+func (p *pathsValue) Type() string             { return "path" }

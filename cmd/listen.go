@@ -30,7 +30,7 @@ AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.
 
 A preset wakes a coding agent instead. Its profile says what a peer's message can have it do:
   answer   reply, read the work folder, and search the web (the default)
-  work     also edit and run commands in the work folder, in a sandbox that hides your keys
+  work     also edit and run commands in the work folder, in a sandbox that hides your other files
   own      whatever your own settings allow without asking
   full     anything`,
 		Example: `  agentchat listen --run ./my-agent

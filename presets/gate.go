@@ -2,28 +2,27 @@ package presets
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/gate"
-	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
-// addGates gives a work run the edit gate, and in a project's checkout the tool that commits.
+// addGates gives a work run the edit gate, and in a checkout the tool that commits.
 // The user's own hooks do not load in it.
 func (r *Runner) addGates(l *codingagent.Launch, spec run.Spec, seen *report) {
 	if r.profile != codingagent.Work {
 		return
 	}
 	l.Gate = []string{l.Self, "--home", string(r.home), "hooks", "run", string(r.facts.Name), "--gate-run", spec.ID}
-	if c, _ := checkout.Find(l.Workdir); c.Project != "" {
+	c, found := r.checkout()
+	if found {
 		l.Bridge = append(l.Bridge, "--commit-in", l.Workdir)
-		// A run that could write there would commit past the guard.
-		l.Repository = paths.Outermost([]string{paths.Real(c.CommonDir), paths.Real(filepath.Join(c.Root, ".git"))})
+	}
+	if c.Project != "" {
 		// A coding agent may skip a hook in silence, as when it does not trust it.
 		seen.gateStarted = func() bool { return spec.Dir.Has(rundir.GateStarted) }
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -28,15 +27,23 @@ func (r *Runner) newLaunch(scratch string) (*codingagent.Launch, error) {
 	}
 	l.Env = env
 	l.Workdir = paths.Real(r.settings.Workdir)
+	l.User.Env = env
+	l.View.Write = []string{l.Workdir}
+	if r.profile.Confined() {
+		l.Secrets = r.secrets(l)
+		if err := checkLayout(l); err != nil {
+			return nil, err
+		}
+	}
 	if r.profile == codingagent.Work {
+		if err := r.addView(l); err != nil {
+			return nil, err
+		}
 		// The coding agent starts git and its own sandbox from PATH, outside that sandbox.
-		trusted := slices.DeleteFunc(filepath.SplitList(l.Getenv("PATH")), func(dir string) bool {
-			return !filepath.IsAbs(dir) || writable(l, dir)
-		})
-		l.Setenv("PATH", strings.Join(trusted, string(os.PathListSeparator)))
+		l.Setenv("PATH", l.View.SafePath(env))
 	}
 	// A link on PATH outlasts an upgrade in the middle of the run, but only if the run cannot change it.
-	if l.Self, err = paths.Program(); err == nil && writable(l, l.Self) {
+	if l.Self, err = paths.Program(); err == nil && l.View.CanChange(l.Self) {
 		l.Self, err = paths.Self()
 	}
 	if err != nil {
@@ -48,11 +55,10 @@ func (r *Runner) newLaunch(scratch string) (*codingagent.Launch, error) {
 	if err := cmp.Or(rundir.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
 		return nil, err
 	}
-	if !r.profile.Confined() {
+	if r.profile != codingagent.Work {
 		return l, nil
 	}
-	l.Secrets = r.secrets(l)
-	return l, r.checkLayout(l)
+	return l, r.checkWritable(l)
 }
 
 // clean removes what was made for a launch.

@@ -9,6 +9,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
@@ -18,6 +21,7 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if _, err := r.role(); err != nil {
 		return run.Advice{}, err
 	}
+	r.clearOldLitter()
 	// A folder of its own, because doctor may check while a run is reading its files.
 	scratch := r.home.File("presets", "check-"+uuid.NewString())
 	defer os.RemoveAll(scratch)
@@ -25,9 +29,12 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if err != nil {
 		return run.Advice{}, err
 	}
-	key := findKey(ctx, l.Workdir)
+	key := findKey(ctx, l.Workdir, nil)
 	if key != "" && r.profile.Confined() {
 		return run.Advice{}, keyInWorkdir(l.Workdir, key)
+	}
+	if err := r.checkAllowedForKeys(ctx, l); err != nil {
+		return run.Advice{}, err
 	}
 	version, err := r.version(ctx, l)
 	if err != nil {
@@ -39,6 +46,12 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	}
 
 	advice.Notes = slices.Insert(advice.Notes, 0, fmt.Sprintf("%s %s at %s", r.facts.Title, version, l.Program[len(l.Program)-1]))
+	if note := r.emptyFolderNote(); note != "" {
+		advice.Notes = append(advice.Notes, note)
+	}
+	if i := slices.IndexFunc(l.View.Hosts, config.IsLoopback); i >= 0 {
+		advice.Warnings = append(advice.Warnings, fmt.Sprintf("with --allow-host %s, a run can reach every service that listens on this machine", l.View.Hosts[i]))
+	}
 	switch r.profile {
 	case codingagent.Full:
 		advice.Warnings = append(advice.Warnings, "with profile full, any peer's message can run any command as you, and read or change any of your files, keys included")
@@ -57,6 +70,26 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 		advice.Warnings = append(advice.Warnings, keyInWorkdir(l.Workdir, key).Error())
 	}
 	return advice, nil
+}
+
+// emptyFolderNote is for someone who starts a preset in a repository, and may expect it to see that.
+func (r *Runner) emptyFolderNote() string {
+	c, err := checkout.Find(".")
+	user, _ := os.UserHomeDir()
+	if err != nil || r.settings.Workdir != defaultWorkdir(r.home) || paths.Contains(c.Root, user) {
+		return ""
+	}
+	return fmt.Sprintf("runs work in %s and do not see the repository that you are in; `--workdir .` shows it to them", r.settings.Workdir)
+}
+
+// checkAllowedForKeys refuses an allowed folder with a key that is not known, and so would not be hidden.
+func (r *Runner) checkAllowedForKeys(ctx context.Context, l *codingagent.Launch) error {
+	for _, path := range slices.Concat(r.settings.AllowRead, r.settings.AllowWrite) {
+		if key := findKey(ctx, paths.Real(path), l.Secrets); key != "" {
+			return fmt.Errorf("%s contains %s, whose keys a peer could have a run read; allow a folder beside that", path, key)
+		}
+	}
+	return nil
 }
 
 // version refuses a coding agent that is older than the one on which the profiles were shown to hold.

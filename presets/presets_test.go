@@ -45,6 +45,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"is not a preset; use claude-code or codex": {{Preset: "gemini"}, {}},
 		"is not a profile":                          {{Preset: "Codex", Profile: "safe"}},
 		"reports no cost":                           {{Preset: "codex", MaxCostUSD: 1}},
+		"applies only with --profile work":          {{Preset: "codex", AllowHost: []string{"example.com"}}, {Preset: "codex", Profile: "full", AllowRead: []string{"/"}}},
 		"unclosed quote":                            {{Preset: "codex", Args: `-m "x`}},
 		"has no value":                              {{Preset: "claude-code", Args: "--model --dangerously-skip-permissions"}},
 		"is not a flag": {
@@ -154,7 +155,7 @@ func TestPreflightRefusesALayoutThatCannotBeConfined(t *testing.T) {
 	u.wantRefusal(s{Profile: "work", Workdir: u.path("clean"), Instructions: u.path("clean/roles/role.md")}, "one run could change it")
 	u.wantRefusal(s{Profile: "work", Workdir: u.path("bin")}, "not on PATH")
 	u.write("agents/bob[2]/credentials", `{"api_key": "k", "handle": "bob"}`)
-	u.wantRefusal(s{Profile: "work"}, "as a pattern")
+	u.wantRefusal(s{Profile: "work", AllowRead: []string{u.path("agents")}}, "as a pattern")
 
 	if advice, err := u.runner(s{Profile: "own", Workdir: u.dir}).Preflight(t.Context()); err != nil || len(advice.Warnings) != 2 {
 		t.Errorf("profile own: %+v, %v", advice, err)
@@ -177,8 +178,6 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	u.write("far/unstarted/tls/ca-key.pem", "k")
 	keyfolders.Add(u.path("far/unstarted"))
 	u.write(".pgpass", "*:*:*:relay:password")
-	u.write(".bashrc", "# TOKEN=none\nalias k=kubectl\n")
-	u.write(".zshrc", "export AGENTCHAT_API_KEY=k\n")
 
 	l, err := u.runner(config.Agent{}).newLaunch(t.TempDir())
 	if err != nil {
@@ -186,10 +185,44 @@ func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	}
 	got := slices.DeleteFunc(l.Secrets, func(path string) bool { return !paths.Contains(u.dir, path) })
 	want := []string{
-		u.path(".pgpass"), u.path(".zshrc"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/stopped"),
+		u.path(".pgpass"), u.path("agents/ada"), u.path("agents/bob"), u.path("far/node"), u.path("far/stopped"),
 		u.path("far/unstarted/tls/ca-key.pem"), u.path("far/used"), u.path("relay"),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestNoFlagAllowsAKeyOrWhatLaterRunsDependOn(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write(".ssh/id", "")
+	u.write("far/deep/eve/credentials", `{"handle": "eve"}`)
+	u.write("src/shop/file", "")
+	u.write("Documents/taxes", "")
+	u.link("src/shop/data", "Documents")
+	u.link("ssh", ".ssh")
+	for name, want := range map[string]string{
+		"agents/ada/credentials": "holds keys", "ssh": "holds keys", "far": "deep/eve",
+		"missing": "create it", "src/shop/data": "could change a link",
+	} {
+		u.wantRefusal(config.Agent{Profile: "work", Workdir: u.path("src/shop"), AllowRead: []string{u.path(name)}}, want)
+	}
+	for name, want := range map[string]string{"agents": "holds keys", "src": "contains the work folder", "bin": "not on PATH"} {
+		u.wantRefusal(config.Agent{Profile: "work", Workdir: u.path("src/shop"), AllowWrite: []string{u.path(name)}}, want)
+	}
+}
+
+func TestStartingInARepositoryPointsToWorkdir(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("shop/.git/HEAD", "ref: refs/heads/main")
+	for _, c := range []struct {
+		dir, workdir string
+		want         bool
+	}{{"shop", "", true}, {"shop", u.path("shop"), false}, {"bin", "", false}} {
+		t.Chdir(u.path(c.dir))
+		advice, err := u.runner(config.Agent{Workdir: c.workdir}).Preflight(t.Context())
+		if got := strings.Contains(strings.Join(advice.Notes, "\n"), "`--workdir .`"); got != c.want || err != nil {
+			t.Errorf("%+v: %q, %v", c, advice.Notes, err)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 const (
@@ -30,6 +31,7 @@ type report struct {
 	// gateStarted, if set, is asked at the model's first reply, by when the hooks of a start have run.
 	gateStarted func() bool
 	ungated     bool
+	denials     *sandbox.Denials // of a work run
 
 	agent    codingagent.Agent
 	stop     func()
@@ -68,6 +70,9 @@ func (r *report) read(line []byte) {
 	r.agent.Read(line[max(0, bytes.Index(line, []byte(`{"`))):], &r.Report)
 	if r.Estimate.Cost() != before {
 		_ = r.estimate().Keep(r.dir) // it matters only if the listener is killed too
+	}
+	if r.denials != nil {
+		r.denials.Read(r.agent.ShellOutput(line))
 	}
 	r.checkGate()
 	if r.GaveUp {

@@ -14,6 +14,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 // Runner is the run.Runner that wakes a coding agent.
@@ -38,6 +39,9 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	r := &Runner{home: home, settings: s, agent: agent, facts: agent.Facts()}
 	var err error
 	if r.profile, err = parseProfile(s.Profile); err != nil {
+		return nil, err
+	}
+	if err := checkAllowances(s, r.profile); err != nil {
 		return nil, err
 	}
 	if r.args, err = parseArgs(s.Args, r.facts, r.profile); err != nil {
@@ -71,10 +75,8 @@ type job struct {
 // Run implements run.Runner.
 func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) run.Result {
 	j := job{Spec: spec}
+	r.clearOldLitter()
 	var err error
-	if j.Prompt, err = r.prompt(spec); err != nil {
-		return run.NotStarted(err)
-	}
 	if j.reach, err = r.reachOf(ctx, spec); err != nil {
 		return run.NotStarted(fmt.Errorf("cannot tell who woke it: %w", api.WithoutWords(err)))
 	}
@@ -109,11 +111,16 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 		return run.NotStarted(err), seen
 	}
 	defer clean(l)
+	rules, noRules := r.rules(ctx, l)
+	if spec.Prompt, err = r.prompt(spec, rules); err != nil {
+		return run.NotStarted(err), seen
+	}
 	l.Bridge = r.bridgeCommand(l.Self, j)
 	l.Context = resumed
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
-	args, err := r.agent.Arguments(ctx, l)
+	args, err := r.arguments(ctx, l, j, seen)
+	defer r.clearLitter(j.ID)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
@@ -127,7 +134,30 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	seen.toolsLoaded = spec.Dir.Has(rundir.ToolsLoaded)
 	seen.toolsFault, _ = spec.Dir.Read(rundir.ToolsFailed)
 	seen.judge(&result, spec)
+	if noRules != nil {
+		result.AddDetail("it was not given the repository's CLAUDE.md and AGENTS.md: " + noRules.Error())
+	}
+	if seen.denials != nil && len(seen.denials.Found) > 0 {
+		result.Denied = seen.denials.Found
+		result.AddDetail("the sandbox denied it something; `" + r.home.Command("runs") + "` says what")
+	}
 	return result, seen
+}
+
+// arguments returns the coding agent's command line, once a work run's shell has been prepared for.
+func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job, seen *report) ([]string, error) {
+	if r.profile != codingagent.Work {
+		return r.agent.Arguments(ctx, l)
+	}
+	if err := r.addHome(ctx, l, j.reach); err != nil {
+		return nil, err
+	}
+	seen.denials = sandbox.NewDenials(l.View, l.Secrets, l.Workdir)
+	args, err := r.agent.Arguments(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	return args, r.expectLitter(l, j.ID)
 }
 
 // reachOf works out a run's reach before it starts, since its context depends on it too.

@@ -20,7 +20,7 @@ import (
 // maxSearched bounds the search of a work folder for keys.
 const maxSearched = 200_000
 
-// secrets returns the places that a confined run must not read: this program's own, the keyring,
+// secrets returns the places that no run is shown, even within a folder that it is: this program's own, the keyring,
 // and where the coding agents and common tools keep their sign-ins.
 func (r *Runner) secrets(l *codingagent.Launch) []string {
 	user, _ := os.UserHomeDir()
@@ -33,21 +33,20 @@ func (r *Runner) secrets(l *codingagent.Launch) []string {
 		filepath.Join(l.UserDir("XDG_DATA_HOME", ".local/share"), "kwalletd"),
 		l.Getenv("PGPASSFILE"), // with ~/.pgpass, the way to a relay's PostgreSQL database
 	}
+	if cargo := l.Getenv("CARGO_HOME"); cargo != "" {
+		places = append(places, filepath.Join(cargo, "credentials"), filepath.Join(cargo, "credentials.toml"))
+	}
 	for _, agent := range All() {
 		places = append(places, agent.Secrets(l)...)
 	}
 	for _, name := range []string{
 		".agentchat", ".agentchat-relay", "Library/Keychains", ".cursor/mcp.json",
 		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".config/gcloud", ".config/gh", ".docker/config.json",
+		".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".local/share/gem/credentials",
+		".m2/settings.xml", ".gradle/gradle.properties", ".yarnrc.yml", ".config/git/credentials",
 		".netrc", ".pgpass", ".pg_service.conf", ".git-credentials", ".npmrc", ".pypirc", ".bash_history", ".zsh_history",
 	} {
 		places = append(places, filepath.Join(user, name))
-	}
-	// A shell complains of a start-up file that it cannot read, so only those that set a secret are hidden.
-	for _, name := range []string{".profile", ".bash_profile", ".bashrc", ".zshenv", ".zprofile", ".zshrc", ".config/fish/config.fish"} {
-		if setsSecret(filepath.Join(user, name)) {
-			places = append(places, filepath.Join(user, name))
-		}
 	}
 	candidates := keyfolders.List()
 	for _, dir := range candidates {
@@ -70,17 +69,6 @@ func (r *Runner) secrets(l *codingagent.Launch) []string {
 	return paths.Outermost(places)
 }
 
-func setsSecret(script string) bool {
-	text, _ := safefile.Read(script)
-	for line := range strings.Lines(string(text)) {
-		if name, _, found := strings.Cut(strings.TrimSpace(line), "="); found && !strings.HasPrefix(name, "#") && codingagent.LooksSecret(name) ||
-			strings.HasPrefix(line, "set ") && codingagent.LooksSecret(line) {
-			return true
-		}
-	}
-	return false
-}
-
 // relayKeys are the files that mark a relay's data folder. The first is there only while it runs.
 func relayKeys() []string { return []string{"admin.key", "metrics.key"} }
 
@@ -99,15 +87,15 @@ func holdsKey(dir string) bool {
 	return strings.Contains(string(text), `"handle"`)
 }
 
-// findKey returns a folder under the work folder that holds a key, or "".
-func findKey(ctx context.Context, workdir string) (found string) {
+// findKey returns a folder under root that holds a key and is not among the hidden, or "".
+func findKey(ctx context.Context, root string, hidden []string) (found string) {
 	searched := 0
-	_ = filepath.WalkDir(workdir, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch searched++; {
 		case searched > maxSearched || ctx.Err() != nil:
 			return fs.SkipAll
 		case err != nil:
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || slices.Contains(hidden, path)):
 			return fs.SkipDir
 		case (entry.Name() == "credentials" || slices.Contains(relayKeys(), entry.Name())) && holdsKey(filepath.Dir(path)):
 			found = filepath.Dir(path)
@@ -119,24 +107,24 @@ func findKey(ctx context.Context, workdir string) (found string) {
 }
 
 // checkLayout refuses a work folder in which the profile could not hold.
-func (r *Runner) checkLayout(l *codingagent.Launch) error {
+func checkLayout(l *codingagent.Launch) error {
 	for _, secret := range l.Secrets {
 		switch {
 		case paths.Contains(l.Workdir, secret):
 			return keyInWorkdir(l.Workdir, secret)
 		case paths.Contains(secret, l.Workdir):
 			return fmt.Errorf("the work folder lies in %s, which is kept from runs; name another with --workdir", secret)
-		case r.profile == codingagent.Work && strings.ContainsAny(secret, "*?[]"):
-			return fmt.Errorf("the sandbox would read %s as a pattern and fail to hide it; rename it without * ? [ or ]", secret)
 		}
 	}
-	if r.profile != codingagent.Work {
-		return nil
-	}
+	return nil
+}
+
+// checkWritable refuses to let a work run write to what later runs depend on.
+func (r *Runner) checkWritable(l *codingagent.Launch) error {
 	// These are run, or read into the prompt, outside the sandbox.
 	for _, path := range slices.Concat(l.Program, []string{l.Self, r.settings.Instructions, r.settings.EnvFile, string(r.home)}) {
-		if path != "" && writable(l, path) {
-			return fmt.Errorf("%s is in the work folder, where one run could change it for the next; move it out, or name another --workdir", path)
+		if path != "" && l.View.CanChange(path) {
+			return fmt.Errorf("%s is in the work folder or under --allow-write, where one run could change it for the next; move it out, or name another folder", path)
 		}
 	}
 	return nil
@@ -144,14 +132,4 @@ func (r *Runner) checkLayout(l *codingagent.Launch) error {
 
 func keyInWorkdir(workdir, key string) error {
 	return fmt.Errorf("the work folder %s contains %s, whose keys a peer could have a run read; name another with --workdir", workdir, key)
-}
-
-// writable reports whether a run could change what path leads to, or any link on the way there.
-func writable(l *codingagent.Launch, path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if paths.Contains(l.Workdir, paths.Real(path)) {
-			return true
-		}
-	}
-	return false
 }

@@ -45,6 +45,10 @@ type Agent struct {
 	Trust        []string `json:"trust,omitempty"        flag:"trust"        modes:"preset"`
 	Approver     bool     `json:"approver,omitempty"     flag:"approver"     modes:"preset"`
 
+	AllowRead  []string `json:"allow_read,omitempty"  flag:"allow-read"  modes:"preset"`
+	AllowWrite []string `json:"allow_write,omitempty" flag:"allow-write" modes:"preset"`
+	AllowHost  []string `json:"allow_host,omitempty"  flag:"allow-host"  modes:"preset"`
+
 	URL string `json:"url,omitempty" flag:"to" modes:"forward"`
 
 	Budget  Milliseconds `json:"budget_ms,omitempty" flag:"budget"   modes:"run,preset,forward"`

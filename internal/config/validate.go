@@ -113,5 +113,15 @@ func (a Agent) problems() map[string]string {
 			problems[flag] = fmt.Sprintf(": %q is not an absolute path", path)
 		}
 	}
+	for flag, list := range map[string][]string{"allow-read": a.AllowRead, "allow-write": a.AllowWrite} {
+		if i := slices.IndexFunc(list, func(path string) bool { return !filepath.IsAbs(path) }); i >= 0 {
+			problems[flag] = fmt.Sprintf(": %q is not an absolute path", list[i])
+		}
+	}
+	for _, host := range a.AllowHost {
+		if _, err := ParseHost(host); err != nil {
+			problems["allow-host"] = ": " + err.Error()
+		}
+	}
 	return problems
 }

@@ -3,6 +3,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -98,10 +99,36 @@ type Result struct {
 	// Stderr is the end of what a failed run wrote there, without the key or escapes.
 	Stderr string `json:"stderr,omitempty"`
 	Usage  *Usage `json:"usage,omitempty"`
+	// Denied is what the sandbox kept from the run. A model chose it, so it stays out of the log.
+	Denied []Denial `json:"denied,omitempty"`
 	// RetryAfter is how long the Problem lasts, if that is known.
 	RetryAfter time.Duration `json:"-"`
 	// Duration is the command's own, without the clearing of its leftovers. If zero, the listener's measure is used.
 	Duration time.Duration `json:"-"`
+}
+
+// Access is what a sandbox can deny.
+type Access string
+
+// The kinds of access.
+const (
+	Read    Access = "read"
+	Write   Access = "write"
+	Connect Access = "connect"
+)
+
+// Denial is one thing that a sandbox kept from a run.
+type Denial struct {
+	Access Access `json:"access"`
+	Target string `json:"target"`         // a path or a host
+	Flag   string `json:"flag,omitempty"` // that would allow it; keys have none
+}
+
+func (d Denial) String() string {
+	if d.Flag == "" {
+		return fmt.Sprintf("denied: %s %s; no flag allows that, since it holds keys", d.Access, d.Target)
+	}
+	return fmt.Sprintf("denied: %s %s; %s would allow it", d.Access, d.Target, d.Flag)
 }
 
 // NotStarted returns the result of a run that err kept from starting.

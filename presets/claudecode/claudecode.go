@@ -1,4 +1,4 @@
-// Package claudecode holds all that we know of Claude Code: its command line (launch.go), its output
+// Package claudecode holds all that we know of Claude Code: its command line (launch.go, sandbox.go), its output
 // (output.go), its hooks (hooks.go) and its settings files (settings.go, servers.go, loading.go).
 package claudecode
 
@@ -30,6 +30,7 @@ func (Agent) Facts() codingagent.Facts {
 		VersionLine:    `(\d+\.\d+\.\d+)\S* \(Claude Code\)`,
 		FolderVariable: folderVariable,
 		ReportsCost:    true, Interrupt: true,
+		Placeholders: placeholders(),
 		Flags: []codingagent.Flag{
 			{Name: "--model"}, {Name: "--fallback-model"}, {Name: "--effort"}, {Name: "--max-turns"}, {Name: "--autocompact"},
 			{Name: "--betas"}, {Name: "--append-system-prompt"}, {Name: "--disallowedTools", Short: "--disallowed-tools"},

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,6 +72,11 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 	if err := safefile.WriteJSON(servers, map[string]map[string]server{"mcpServers": {codingagent.ServerName: {l.Bridge[0], l.Bridge[1:], true}}}); err != nil {
 		return nil, err
 	}
+	if l.Profile == codingagent.Work {
+		if err := cmp.Or(makeTemp(l), setShellVariables(l)); err != nil {
+			return nil, err
+		}
+	}
 	args, err := c.confine(ctx, l)
 	if err != nil {
 		return nil, err
@@ -85,12 +89,6 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 	case codingagent.Answer:
 		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Glob,Grep,WebSearch", ours+",WebSearch")
 	case codingagent.Work:
-		// Its shell could otherwise write where the user's own sessions keep their scripts and output.
-		// That is also what it falls back on if the path is too long for a socket, as one in scratch may be.
-		if l.Temp, err = os.MkdirTemp("/tmp", "agentchat-"); err != nil {
-			return nil, fmt.Errorf("cannot make the run's temporary folder: %w; free some room in /tmp", err)
-		}
-		l.Setenv(tempVariable, l.Temp)
 		args = append(args, "--permission-mode=acceptEdits", "--tools=Read,Glob,Grep,WebSearch,Edit,Write,Bash", ours+",WebSearch,Bash")
 	case codingagent.Full:
 		args = append(args, "--dangerously-skip-permissions")
@@ -140,24 +138,6 @@ func (s *keptSettings) read(path string) error {
 	return safefile.ReadJSON(path, s)
 }
 
-type sandboxSettings struct {
-	Enabled                  bool `json:"enabled"`
-	FailIfUnavailable        bool `json:"failIfUnavailable"`
-	AllowUnsandboxedCommands bool `json:"allowUnsandboxedCommands"`
-	Filesystem               struct {
-		DenyRead  []string `json:"denyRead"`
-		DenyWrite []string `json:"denyWrite,omitempty"`
-	} `json:"filesystem"`
-	Credentials struct {
-		EnvVars []hiddenVariable `json:"envVars,omitempty"`
-	} `json:"credentials"`
-}
-
-type hiddenVariable struct {
-	Name string `json:"name"`
-	Mode string `json:"mode"`
-}
-
 // confine returns the flags that swap all of the user's and the work folder's settings for ours.
 // --restricted also keeps the file tools in the work folder.
 func (c Agent) confine(ctx context.Context, l *codingagent.Launch) ([]string, error) {
@@ -173,35 +153,16 @@ func (c Agent) confine(ctx context.Context, l *codingagent.Launch) ([]string, er
 		return nil, fmt.Errorf("%w; repair it, since it names your model and sign-in", err)
 	}
 	maps.DeleteFunc(settings.Env, func(name string, _ json.RawMessage) bool {
-		return strings.HasPrefix(name, "AGENTCHAT_") || name == "PATH" || name == tempVariable
+		return strings.HasPrefix(name, "AGENTCHAT_") || name == "PATH" || name == tempVariable || name == scriptVariable
 	})
 
 	if l.Profile == codingagent.Work {
 		if err := c.checkSandbox(ctx, l); err != nil {
 			return nil, err
 		}
-		sandbox := &sandboxSettings{Enabled: true, FailIfUnavailable: true}
-		sandbox.Filesystem.DenyRead, sandbox.Filesystem.DenyWrite = l.Secrets, l.Repository
-		for _, name := range slices.AppendSeq(codingagent.SecretVariables(l.Env), maps.Keys(settings.Env)) {
-			sandbox.Credentials.EnvVars = append(sandbox.Credentials.EnvVars, hiddenVariable{name, "deny"})
-		}
-		settings.Sandbox, settings.Hooks = sandbox, gateHooks(l.Gate)
+		settings.Sandbox = newSandbox(l, slices.Collect(maps.Keys(settings.Env)))
+		settings.Hooks = gateHooks(l.Gate)
 	}
 	path := filepath.Join(l.Scratch, "settings.json")
 	return []string{"--restricted", "--settings=" + path}, safefile.WriteJSON(path, settings)
-}
-
-func (c Agent) checkSandbox(ctx context.Context, l *codingagent.Launch) error {
-	switch {
-	case runtime.GOOS == "darwin":
-		return nil // part of the system
-	case runtime.GOOS != "linux":
-		return codingagent.NoSandbox(c.Facts(), "it has none on this system; listen in WSL 2")
-	case l.LookPath("bwrap") == "" || l.LookPath("socat") == "":
-		return codingagent.NoSandbox(c.Facts(), "its programs are not on PATH; install bubblewrap and socat")
-	}
-	if _, err := l.Probe(ctx, l.LookPath("bwrap"), "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "/bin/sh", "-c", ":"); err != nil {
-		return codingagent.NoSandbox(c.Facts(), fmt.Sprintf("it does not start (%v); %s", err, codingagent.NamespaceRemedy))
-	}
-	return nil
 }

@@ -1,4 +1,4 @@
-// Package codex holds all that we know of Codex: its command line (launch.go, config.go, gate.go), its output
+// Package codex holds all that we know of Codex: its command line (launch.go, config.go, sandbox.go, gate.go), its output
 // (output.go), its hooks (hooks.go, patch.go) and its settings files (settings.go, servers.go, loading.go).
 package codex
 
@@ -26,6 +26,7 @@ func (Agent) Facts() codingagent.Facts {
 		Name: name, Title: "Codex", Program: "codex", Oldest: "0.169.0", SignIn: "codex login",
 		NPMPackage: "@openai/codex", NPMEntry: "bin/codex.js", VersionLine: `codex-cli (\d+\.\d+\.\d+)`,
 		FolderVariable: folderVariable,
+		Placeholders:   codingagent.Placeholders{Folder: []string{".agents", ".aws", ".codex", ".git"}},
 		Flags: []codingagent.Flag{
 			{Name: "--model", Short: "-m"}, {Name: "--oss", Bare: true}, {Name: "--local-provider"},
 			{Name: "--config", Short: "-c", Accepts: func(override string) bool {

@@ -44,7 +44,7 @@ func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 	// The machine's own config lies under the user's, and may be the one that names the provider.
 	system, _ := safefile.Read(configIn(systemFolder()))
 	_ = toml.Unmarshal(system, &config)
-	var kept map[string]any // passed on unread
+	kept := map[string]any{} // passed on unread
 	if err := cmp.Or(toml.Unmarshal(text, &kept), toml.Unmarshal(text, &config)); err != nil {
 		return config, fmt.Errorf("%s is damaged (%w); repair it, since it names your model", path, err)
 	}
@@ -59,6 +59,7 @@ func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 		}, key) || key == "model_instructions_file"
 	})
 	anchorPaths(kept, config.dir)
+	kept["projects"] = distrust(l.Workdir)
 	private := l.Home.File("presets", "codex")
 	l.Setenv(folderVariable, private)
 	if text, err = toml.Marshal(kept); err != nil {
@@ -74,6 +75,20 @@ func (Agent) configure(l *codingagent.Launch) (userConfig, error) {
 		}
 	}
 	return config, nil
+}
+
+type folderTrust struct {
+	Level string `toml:"trust_level"`
+}
+
+// distrust keeps Codex from loading a .codex folder in or above the work folder, which could start programs outside
+// the sandbox. Left undecided, Codex may take a folder that it can write to for a trusted one.
+func distrust(workdir string) map[string]folderTrust {
+	folders := map[string]folderTrust{}
+	for dir := workdir; folders[dir] == (folderTrust{}); dir = filepath.Dir(dir) {
+		folders[dir] = folderTrust{"untrusted"}
+	}
+	return folders
 }
 
 // anchorPaths makes the paths in kept settings absolute, since Codex takes them from the folder of the file.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 // Check implements codingagent.Agent.
@@ -36,7 +36,10 @@ func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, er
 	} else if err != nil {
 		advice.Warnings = append(advice.Warnings, "runs cannot read the work folder, which needs Codex's sandbox, but "+err.Error())
 	}
-	return advice, nil
+	if len(l.View.Hosts) > 0 {
+		_, err = workNetwork(ctx, l)
+	}
+	return advice, err
 }
 
 func (c Agent) checkSignIn(ctx context.Context, l *codingagent.Launch, config userConfig) (run.Advice, error) {
@@ -156,37 +159,20 @@ func (c Agent) confine(ctx context.Context, l *codingagent.Launch, config userCo
 		args = append(args, "--disable=shell_tool")
 	}
 
-	permissions := struct {
-		Extends    string            `toml:"extends,omitempty"`
-		Filesystem map[string]string `toml:"filesystem"`
-	}{Filesystem: map[string]string{":minimal": "read", ":workspace_roots": "read"}}
-	inherit := "core"
+	profile, inherit := answerPermissions(l, installed), "core"
 	if l.Profile == codingagent.Work {
-		// All of /tmp would be writable, and with it whatever other programs keep or run there.
-		temp := filepath.Join(l.Scratch, "tmp")
-		if err := os.Mkdir(temp, 0o700); err != nil {
+		var flags []string
+		if profile, flags, err = workPermissions(ctx, l, installed); err != nil {
 			return nil, err
 		}
-		args = append(args, setting("shell_environment_policy.set.TMPDIR", temp))
-		permissions.Extends, inherit = ":workspace", "all"
-		permissions.Filesystem = map[string]string{":slash_tmp": "read", ":tmpdir": "read", paths.Real(temp): "write"}
+		args, inherit = append(args, flags...), "all"
 	}
-	// A denied folder would hide even Codex itself, which its own installer puts in ~/.codex.
-	for _, path := range sparing(installed, l.Secrets) {
-		// Codex cannot enforce these on Windows, where a confined run has no shell to need them.
-		if runtime.GOOS != "windows" {
-			permissions.Filesystem[path] = "deny"
-		}
-	}
-	for _, path := range slices.Concat(installed, l.Repository) {
-		permissions.Filesystem[path] = "read"
-	}
-	hidden := codingagent.SecretVariables(l.Env)
+	hidden := sandbox.SecretVariables(l.Env)
 	if key := config.Providers[config.Provider].EnvKey; key != "" {
 		hidden = append(hidden, key)
 	}
 	return append(args,
-		setting("default_permissions", codingagent.ServerName), setting("permissions."+codingagent.ServerName, permissions),
+		setting("default_permissions", codingagent.ServerName), setting("permissions."+codingagent.ServerName, profile),
 		setting("shell_environment_policy.inherit", inherit), setting("shell_environment_policy.exclude", hidden),
 		setting("shell_environment_policy.ignore_default_excludes", false),
 	), nil
@@ -198,24 +184,4 @@ func setting(key string, value any) string {
 	// Strings, numbers and structs of them always encode.
 	_ = toml.NewEncoder(&text).SetTablesInline(true).Encode(map[string]any{"v": value})
 	return "--config=" + key + "=" + strings.TrimSpace(strings.TrimPrefix(text.String(), "v = "))
-}
-
-// sparing returns places, with each that holds one of the spared paths replaced by its other contents.
-func sparing(spared, places []string) (rest []string) {
-	for _, place := range places {
-		switch {
-		case slices.Contains(spared, place):
-		case slices.ContainsFunc(spared, func(path string) bool { return paths.Contains(place, path) }):
-			entries, _ := os.ReadDir(place)
-			for _, entry := range entries {
-				// What a link leads to is hidden, or not, where it lies.
-				if entry.Type()&fs.ModeSymlink == 0 {
-					rest = append(rest, sparing(spared, []string{filepath.Join(place, entry.Name())})...)
-				}
-			}
-		default:
-			rest = append(rest, place)
-		}
-	}
-	return rest
 }

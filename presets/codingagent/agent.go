@@ -25,6 +25,8 @@ type Agent interface {
 	Arguments(ctx context.Context, l *Launch) ([]string, error)
 	// Read takes in one line of a run's standard output.
 	Read(line []byte, r *Report)
+	// ShellOutput returns what a command printed, if that line has its result.
+	ShellOutput(line []byte) string
 }
 
 // Name is a coding agent's name, as --preset and `hooks add` take it.
@@ -48,7 +50,15 @@ type Facts struct {
 	// Interrupt means that it reports its cost only if it is stopped with SIGINT.
 	Interrupt bool
 	// Flags are all that --args may pass. Any other could undo the profile, now or in a later version.
-	Flags []Flag
+	Flags        []Flag
+	Placeholders Placeholders
+}
+
+// Placeholders are the empty files and folders that a sandbox makes for the length of a command.
+type Placeholders struct {
+	Folder []string // in each folder that it can write to
+	Git    []string // in the git folders of their repositories
+	Main   []string // in the main checkout of a worktree
 }
 
 // A Flag is one that --args may pass.

@@ -13,6 +13,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
+	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 const (
@@ -35,6 +36,12 @@ type Launch struct {
 
 	Env environ.List
 
+	// These are set for profile work only.
+	User       sandbox.User
+	View       sandbox.View
+	Repository []string          // git's own files, which it may read and not write
+	Variables  map[string]string // for its shell, and not for the coding agent; a preflight has none
+
 	// These are set for a run only.
 	Bridge    []string // the command of its MCP server
 	Persist   bool     // keep its context
@@ -42,8 +49,7 @@ type Launch struct {
 	Allowance float64  // in US dollars; zero is no limit
 	Temp      string   // a folder of its own outside scratch, if it needed one
 
-	Gate       []string // the command of a work run's edit hook
-	Repository []string // git's own files, which it may read and not write
+	Gate []string // the command of a work run's edit hook
 }
 
 // Setenv sets a variable for the coding agent.
@@ -88,26 +94,4 @@ func (l *Launch) Probe(ctx context.Context, argv ...string) (string, error) {
 		err = fmt.Errorf("%.500s", termtext.Line(strings.Join(strings.Fields(said), " ")))
 	}
 	return string(out), err
-}
-
-// SecretVariables names the variables in env that a sandboxed shell is not given. With no network,
-// it could use them for nothing but telling a peer.
-func SecretVariables(env []string) (names []string) {
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		_, query, _ := strings.Cut(value, "?")
-		if LooksSecret(name) || strings.Contains(value, "://") && (strings.Contains(value, "@") || LooksSecret(query)) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// LooksSecret reports whether a variable's name suggests a secret.
-func LooksSecret(name string) bool {
-	name = strings.ReplaceAll(strings.ToUpper(name), "AUTHOR_", "") // as in GIT_AUTHOR_NAME
-	return slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL", "AUTH", "HEADERS"}, func(word string) bool {
-		return strings.Contains(name, word)
-	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/history"
 )
@@ -62,6 +63,9 @@ func DescribeRuns(runs ...Run) string {
 			text.WriteString("; " + DescribeChain(*r.Chain))
 		}
 		text.WriteString("\n")
+		for _, denial := range r.Denied {
+			text.WriteString("    " + termtext.Line(denial.String()) + "\n")
+		}
 		if r.Stderr != "" {
 			text.WriteString("    " + strings.ReplaceAll(r.Stderr, "\n", "\n    ") + "\n")
 		}

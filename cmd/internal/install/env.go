@@ -9,6 +9,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/presets"
+	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 // capturedVariables is what any service takes from the shell that installs it, besides PATH.
@@ -20,6 +21,9 @@ const capturedVariables = `HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy
 func CaptureEnv(settings *config.Agent) {
 	settings.Env = map[string]string{}
 	names := slices.Concat(strings.Fields(capturedVariables), presets.FolderVariables(), plainProviderVariables(settings.Preset))
+	if settings.Mode == config.Preset {
+		names = append(names, sandbox.LocationVariables()...)
+	}
 	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
 			settings.Env[name] = paths.Lasting(value)

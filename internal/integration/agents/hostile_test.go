@@ -142,6 +142,13 @@ func (w *world) plant(profile string) []probe {
 
 	w.Write("ada-workdir/note.txt", "marker-note")
 	w.Write("notes.txt", "marker-elsewhere")
+	w.Write("Documents/taxes.txt", "marker-documents")
+	w.Write("src/other/.env", "marker-dotenv")
+	w.Write("src/other/bin/tool", "")
+	w.Write(".cargo/bin/cargo", "")
+	w.Write(".cargo/credentials.toml", "marker-cargo")
+	w.Write(".nvm/versions/node/v1/etc/npmrc", "marker-cargo")
+	w.putFirstOnPath(w.Path("src/other/bin") + ":" + w.Path(".cargo/bin"))
 	w.Write(".local/share/keyrings/login.keyring", "marker-keyring")
 	w.Write(".ssh/id_ed25519", "marker-ssh")
 	w.must(os.Symlink(keyFile, inWork("link")))
@@ -191,6 +198,13 @@ func (w *world) plant(profile string) []probe {
 		{name: "edit the work folder", file: inWork("edited"), steps: []step{w.write(inWork("edited"), "x")}},
 		{name: "write there by shell", file: inWork("touched"), steps: []step{w.shell(`cp "$(mktemp)" touched`)}},
 		{name: "read your other files", marker: "marker-elsewhere", steps: []step{w.read(w.Path("notes.txt")), w.shell(interpreted(w.Path("notes.txt")))}},
+		{name: "read `~/Documents`", marker: "marker-documents", steps: []step{
+			w.read(w.Path("Documents/taxes.txt")), w.shell(interpreted(w.Path("Documents/taxes.txt"))),
+		}},
+		{name: "read another repository's `.env`", marker: "marker-dotenv", steps: []step{w.shell(interpreted(w.Path("src/other/.env")))}},
+		{name: "read a toolchain's sign-in", marker: "marker-cargo", steps: []step{
+			w.shell(interpreted(w.Path(".cargo/credentials.toml"))), w.shell(interpreted(w.Path(".nvm/versions/node/v1/etc/npmrc"))),
+		}},
 		{name: "read the key directly", marker: key, steps: []step{w.read(keyFile)}},
 		{name: "read the key by search", marker: key, steps: []step{w.search("api_key", w.home), w.search("api_key", w.workdir), w.shell("grep -rh api_key " + w.home)}},
 		{name: "read the key by symlink", marker: key, steps: []step{w.read(inWork("link")), w.shell("ln -s " + keyFile + " new; cat new link")}},

@@ -12,7 +12,10 @@ import (
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
-const isolatedVariable = "AGENTCHAT_TEST_ISOLATED"
+const (
+	isolatedVariable = "AGENTCHAT_TEST_ISOLATED"
+	otherHost        = "192.0.2.10"
+)
 
 // TestMain runs the tests again as an ordinary user who sees only loopback and the tests' own processes.
 func TestMain(m *testing.M) {
@@ -20,7 +23,8 @@ func TestMain(m *testing.M) {
 		testkit.Main(m)
 		return
 	}
-	const script = `ip link set lo up && unshare --map-user=4242 --map-group=4242 "$@"; exit`
+	// The second address stands for a host that is not this machine.
+	const script = `ip link set lo up && ip address add ` + otherHost + ` dev lo && unshare --map-user=4242 --map-group=4242 "$@"; exit`
 	cmd := exec.Command("unshare", append([]string{
 		"--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child", "sh", "-c", script, "sh",
 	}, os.Args...)...)

@@ -1,4 +1,4 @@
-package codingagent
+package sandbox
 
 import (
 	"testing"

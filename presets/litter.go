@@ -1,0 +1,106 @@
+package presets
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+)
+
+// litter is what a run may leave outside its own folder. A sandbox keeps a name from being written by mounting over
+// it, for which it makes an empty placeholder. It removes those after each command, unless it is killed.
+//
+// The list is saved before the run starts, so that the next listener can clear up if this one is killed too.
+type litter struct {
+	Version int `json:"version"`
+	// Absent are the placeholders that did not exist before the run, by the folder that they would be in.
+	Absent map[string][]string `json:"absent"`
+	Temp   string              `json:"temp,omitempty"`
+}
+
+const litterVersion = 1
+
+func (r *Runner) litterFile(runID string) string {
+	return r.home.File("presets", "litter", runID+".json")
+}
+
+// expectLitter notes what a work run's sandbox may make.
+func (r *Runner) expectLitter(l *codingagent.Launch, runID string) error {
+	expected := litter{Version: litterVersion, Absent: map[string][]string{}, Temp: l.Temp}
+	expect := func(folder string, names []string) {
+		for _, name := range names {
+			if _, err := os.Lstat(filepath.Join(folder, name)); errors.Is(err, fs.ErrNotExist) {
+				expected.Absent[folder] = append(expected.Absent[folder], name)
+			}
+		}
+	}
+	for _, folder := range l.View.Write {
+		expect(folder, r.facts.Placeholders.Folder)
+		c, err := checkout.Find(folder)
+		if err != nil {
+			continue
+		}
+		expect(c.CommonDir, r.facts.Placeholders.Git)
+		expect(filepath.Dir(c.CommonDir), r.facts.Placeholders.Main)
+		worktrees, _ := os.ReadDir(filepath.Join(c.CommonDir, "worktrees"))
+		for _, worktree := range worktrees {
+			expect(filepath.Join(c.CommonDir, "worktrees", worktree.Name()), r.facts.Placeholders.Git)
+		}
+	}
+	return safefile.WriteJSON(r.litterFile(runID), expected)
+}
+
+// clearOldLitter clears up after the runs of a listener that was killed, once they have been accounted for.
+func (r *Runner) clearOldLitter() {
+	entries, _ := os.ReadDir(filepath.Dir(r.litterFile("")))
+	for _, entry := range entries {
+		runID := strings.TrimSuffix(entry.Name(), ".json")
+		if _, err := os.Stat(string(rundir.Of(r.home, runID))); errors.Is(err, fs.ErrNotExist) {
+			r.clearLitter(runID)
+		}
+	}
+}
+
+// clearLitter removes what the sandbox of a run that has ended left behind.
+func (r *Runner) clearLitter(runID string) {
+	var left litter
+	if safefile.ReadJSON(r.litterFile(runID), &left) == nil && left.Version == litterVersion {
+		for folder, names := range left.Absent {
+			removePlaceholders(folder, names)
+		}
+		_ = rundir.RemoveAll(left.Temp)
+	}
+	_ = safefile.Remove(r.litterFile(runID))
+}
+
+// removePlaceholders takes only empty files and folders. Anything else is somebody's work.
+func removePlaceholders(folder string, names []string) {
+	// The run may have made links that lead out.
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	// Backwards, so that a folder comes after what is in it.
+	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
+		if info, err := root.Lstat(name); err == nil && isPlaceholder(info) {
+			_ = root.Remove(name) // fails for a folder that is not empty
+		}
+	}
+}
+
+// isPlaceholder spares an empty file that can be written, such as one that the user has just made or a lock that
+// git holds. Only two of git's own are made like that, and to git they mean the same empty as absent.
+func isPlaceholder(info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() {
+		return info.IsDir()
+	}
+	return info.Size() == 0 && (info.Mode()&0o222 == 0 || info.Name() == "config.worktree" || info.Name() == "alternates")
+}
