@@ -20,6 +20,7 @@ const (
 	// NoMaxChain, as Config.MaxChain, holds no chain.
 	NoMaxChain = -1
 
+	// These timers have no agent, whose lock firing them would take out of order.
 	// timerChainHeld tells the owner. Its subject is the chain.
 	timerChainHeld = "chain_held"
 	// timerRelease delivers what continued chains had held in a conversation, its subject.
@@ -50,13 +51,14 @@ func chainOfRun(tx *store.Tx, me Caller) string {
 // linkSend places a message that the caller is about to send. A run for the whole tray answers several
 // conversations, so a reply belongs to the chain of what it answers, whatever woke the run.
 func (s *Service) linkSend(tx *store.Tx, me Caller, seat store.Seat) link {
-	var chain string
 	if me.Run.ID != "" && seat.PreviewSeq != 0 {
-		chain = tx.ChainOf(seat.Conversation.ID, seat.PreviewSeq)
-	} else {
-		chain = chainOfRun(tx, me)
+		id := tx.ChainOf(seat.Conversation.ID, seat.PreviewSeq)
+		// What a held chain has left unread must not hold up the work of another.
+		if answered, _ := tx.Chain(id); !answered.Held {
+			return s.linkTo(tx, me, id)
+		}
 	}
-	return s.linkTo(tx, me, chain)
+	return s.linkTo(tx, me, chainOfRun(tx, me))
 }
 
 // linkTo counts the caller's run in a chain, and holds the chain if that has gone on for too long.
@@ -68,7 +70,7 @@ func (s *Service) linkTo(tx *store.Tx, me Caller, id string) link {
 	tooLong := s.maxChain != NoMaxChain && chain.Fruitless >= s.maxChain
 	if tooLong && !chain.Held {
 		chain.Held = true
-		tx.SetTimer(store.Timer{Kind: timerChainHeld, Agent: SystemHandle, Subject: id, DueAt: s.now()})
+		tx.SetTimer(store.Timer{Kind: timerChainHeld, Subject: id, DueAt: s.now()})
 	}
 	tx.SaveChain(chain)
 	return link{chain: id, held: tooLong}
@@ -90,7 +92,7 @@ func (s *Service) joinChain(tx *store.Tx, agent, run, id string) (store.Chain, s
 // restartCount saves a locked chain with its count at zero, and has what it held delivered.
 func (s *Service) restartCount(tx *store.Tx, chain store.Chain) {
 	if chain.Held {
-		tx.SetTimersForHeld(store.Timer{Kind: timerRelease, Agent: SystemHandle, DueAt: s.now()}, chain.ID)
+		tx.SetTimersForHeld(store.Timer{Kind: timerRelease, DueAt: s.now()}, chain.ID)
 	}
 	chain.Fruitless, chain.Held = 0, false
 	tx.SaveChain(chain)

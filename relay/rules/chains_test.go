@@ -85,6 +85,10 @@ func TestAHeldChainHoldsNothingElse(t *testing.T) {
 	tm.say(tm.cyd, "bob", "and you?")
 	tm.say(run, "cyd", "fine")
 	tm.list(tm.cardsOf(tm.cyd), "fine (1)")
+
+	// The held chain's "one" is still unread here.
+	tm.say(wokenBy(tm.bob, tm.say(tm.cyd, "bob", "ask ada").ID), "ada", "a new request")
+	tm.equal(slices.Contains(tm.cardsOf(tm.ada), "a new request (1)"), true)
 }
 
 func TestAReleasedMessageJoinsNewerOnesAndOutlastsRetention(t *testing.T) {
