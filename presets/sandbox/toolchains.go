@@ -128,8 +128,13 @@ func (u User) installationOf(path string) string {
 
 // isInstallation knows a toolchain by the files that it comes with.
 func (u User) isInstallation(dir string) bool {
-	if !filepath.IsAbs(dir) || paths.Contains(dir, u.Home) || dir == filepath.Join(u.Home, ".local") {
+	if !filepath.IsAbs(dir) || paths.Contains(dir, u.Home) || paths.Contains(dir, filepath.Join(u.Home, ".local")) {
 		return false
+	}
+	// A project can have the names below by chance, or be its own virtualenv.
+	// Only Go, Homebrew and the likes of jenv are installed by cloning.
+	if len(matches(dir, ".git")) > 0 {
+		return len(matches(dir, "pkg/tool/*/compile", "Cellar", "libexec/*env")) > 0
 	}
 	return len(matches(dir,
 		"pkg/tool", "include/node", "lib/node_modules", "pyvenv.cfg", "conda-meta", "lib/python[23]*", "lib/pypy*",

@@ -54,6 +54,15 @@ func (m machine) view(u User, hosts ...string) View {
 	return v
 }
 
+func (m machine) wantShown(v View, shown, hidden []string) {
+	m.Helper()
+	for _, name := range slices.Concat(shown, hidden) {
+		if got := v.Shows(m.path(name)); got != slices.Contains(shown, name) {
+			m.Errorf("%s: shown = %v", name, got)
+		}
+	}
+}
+
 func TestAViewShowsToolchainsAndNotTheFoldersAroundThem(t *testing.T) {
 	shown := []string{
 		"sdk/go/bin/go", "sdk/go/pkg/tool/compile", ".pyenv/versions/3/bin/python", "go/bin/lint", "go/pkg/mod/cache/x",
@@ -71,11 +80,7 @@ func TestAViewShowsToolchainsAndNotTheFoldersAroundThem(t *testing.T) {
 	m.link("work/bin", "Documents")
 
 	v := m.view(m.user("sdk/go/bin", "go/bin", "src/other/bin", ".local/bin", "node/bin", ".cargo/bin", "work/bin", "."))
-	for _, name := range slices.Concat(shown, hidden) {
-		if got := v.Shows(m.path(name)); got != slices.Contains(shown, name) {
-			t.Errorf("%s: shown = %v", name, got)
-		}
-	}
+	m.wantShown(v, shown, hidden)
 }
 
 func TestFurnishingFollowsNoLinkThatARunHasLeft(t *testing.T) {
@@ -127,4 +132,20 @@ func TestOnlyComplaintsThatTheViewBearsOutAreDenials(t *testing.T) {
 	if !slices.Equal(d.Found, want) {
 		t.Errorf("%v, want %v", d.Found, want)
 	}
+}
+
+func TestAFolderThatOnlyLooksLikeAToolchainStaysHidden(t *testing.T) {
+	shown := []string{
+		"shop/bin/tool", "site/bin/python", "dotfiles/bin/tool", "disk/local/bin/tool", "disk/local/lib/python3/x",
+		"gotip/bin/go", "gotip/.git/HEAD", "gotip/pkg/tool/linux_amd64/compile",
+	}
+	hidden := []string{
+		"shop/.git/HEAD", "shop/pkg/tool/tool.go", "site/.git", "site/pyvenv.cfg", "site/.env",
+		"dotfiles/.git/HEAD", "dotfiles/shims/x", "disk/local/share/mail",
+	}
+	m := newMachine(t, slices.Concat(shown, hidden)...)
+	m.link(".local", "disk/local")
+	u := m.user("shop/bin", "site/bin", "dotfiles/bin", ".local/bin", "gotip/bin")
+	u.Env = u.Env.With("VIRTUAL_ENV", m.path("site"))
+	m.wantShown(m.view(u), shown, hidden)
 }
