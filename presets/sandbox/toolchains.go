@@ -85,10 +85,14 @@ func (u User) toolchains(v View) (shown []string) {
 	return slices.DeleteFunc(slices.Compact(shown), func(path string) bool { return !filepath.IsAbs(path) })
 }
 
-// signInsIn returns the files in which toolchains keep a registry's token.
+// signInsIn returns the files in which toolchains keep a registry's token, or a project's variables.
 func signInsIn(toolchains []string) (files []string) {
+	// Each is one toolchain, or a manager's folder that has many at one of these depths.
+	layouts := []string{".", "*", "envs/*", "versions/*", "versions/*/envs/*", "versions/node/*", "installs/*/*", "tools/image/*/*"}
 	for _, dir := range toolchains {
-		files = append(files, matches(dir, "etc/npmrc", "versions/node/*/etc/npmrc", "pip.conf", ".condarc")...)
+		for _, root := range matches(dir, layouts...) {
+			files = append(files, matches(root, "etc/npmrc", "pip.conf", ".condarc", "conda-meta/state", "bin/postactivate")...)
+		}
 	}
 	return files
 }

@@ -59,7 +59,7 @@ func NewView(w Wishes) (View, error) {
 	asked := paths.Outermost(slices.Concat(found, w.Read))
 	v.Read = slices.DeleteFunc(paths.Outermost(slices.Concat(system, asked)), v.Writes)
 
-	hidden := slices.Concat(w.Secrets, signInsIn(tools))
+	hidden := slices.Concat(w.Secrets, signInsIn(slices.DeleteFunc(tools, v.CanChange)))
 	if Within(system, w.User.Home) {
 		hidden = append(hidden, Sparing(slices.Concat(asked, v.Write), []string{w.User.Home})...)
 	}

@@ -149,3 +149,19 @@ func TestAFolderThatOnlyLooksLikeAToolchainStaysHidden(t *testing.T) {
 	u.Env = u.Env.With("VIRTUAL_ENV", m.path("site"))
 	m.wantShown(m.view(u), shown, hidden)
 }
+
+func TestSignInsAreHiddenInEveryVersionOfAToolchain(t *testing.T) {
+	shown := []string{".virtualenvs/shop/bin/python", ".asdf/installs/nodejs/22/bin/node", "conda/condabin/conda", "conda/conda-meta/history"}
+	hidden := []string{
+		".nvm/versions/node/v22/etc/npmrc", ".nodenv/versions/22/etc/npmrc", ".asdf/installs/nodejs/22/etc/npmrc",
+		".local/share/mise/installs/node/22/etc/npmrc", ".volta/tools/image/node/22/etc/npmrc",
+		".pyenv/versions/3/pip.conf", ".pyenv/versions/3/envs/shop/pip.conf", ".virtualenvs/shop/pip.conf",
+		".virtualenvs/shop/bin/postactivate", "conda/.condarc", "conda/envs/shop/conda-meta/state",
+	}
+	m := newMachine(t, slices.Concat(shown, hidden, []string{"work/.venv/pyvenv.cfg"})...)
+	// A run must not be able to hide a toolchain from later ones.
+	m.link("work/.venv/pip.conf", ".asdf")
+	u := m.user("conda/condabin")
+	u.Env = u.Env.With("VIRTUAL_ENV", m.path("work/.venv"))
+	m.wantShown(m.view(u), shown, hidden)
+}
