@@ -52,8 +52,7 @@ func (r *Runner) addView(l *codingagent.Launch) error {
 		Read: r.settings.AllowRead, Write: r.settings.AllowWrite, Hosts: r.settings.Hosts(),
 	}
 	if c, found := r.checkout(); found {
-		// A run that could write there would commit past the guard.
-		l.Repository = paths.Outermost([]string{c.CommonDir, filepath.Join(c.Root, ".git")})
+		wishes.Repository = paths.Outermost([]string{c.CommonDir, filepath.Join(c.Root, ".git")})
 	}
 	l.View, err = sandbox.NewView(wishes)
 	return err

@@ -54,15 +54,15 @@ func newSandbox(l *codingagent.Launch, variables []string) *sandboxSettings {
 		// Programs there need more of the system than can be listed, so the places with people's files are named.
 		files.DenyRead = slices.Concat([]string{"/Users", "/Volumes", l.User.Home}, l.Secrets, l.View.Hidden)
 	}
-	files.AllowRead = slices.Concat(readOnly(l.View), l.View.Write, l.Repository)
+	files.AllowRead = slices.Concat(readOnly(l.View), l.View.Write, l.View.Repository)
 	if l.Temp != "" {
 		files.AllowRead = append(files.AllowRead, paths.Real(l.Getenv("TMPDIR")))
 	}
 	files.AllowWrite = l.View.Write
 	// Without a repository of its own there, a run could make one and commit rules for later runs.
-	files.DenyWrite = l.Repository
-	if !slices.Contains(l.Repository, filepath.Join(l.Workdir, ".git")) {
-		files.DenyWrite = append(slices.Clip(l.Repository), filepath.Join(l.Workdir, ".git", "HEAD"))
+	files.DenyWrite = l.View.Repository
+	if !slices.Contains(l.View.Repository, filepath.Join(l.Workdir, ".git")) {
+		files.DenyWrite = append(slices.Clip(l.View.Repository), filepath.Join(l.Workdir, ".git", "HEAD"))
 	}
 	s.Network.AllowedDomains = l.View.Hosts
 	s.Network.Strict = true

@@ -70,7 +70,7 @@ func workPermissions(ctx context.Context, l *codingagent.Launch, installed []str
 	p.grant(read, l.View.Read)
 	p.grant(deny, sandbox.Sparing(installed, l.View.Hidden))
 	p.grant(write, append([]string{temp}, l.View.Write...))
-	p.grant(read, slices.Concat(installed, l.Repository))
+	p.grant(read, slices.Concat(installed, l.View.Repository))
 
 	variables := maps.Clone(l.Variables)
 	variables["TMPDIR"] = temp

@@ -37,10 +37,9 @@ type Launch struct {
 	Env environ.List
 
 	// These are set for profile work only.
-	User       sandbox.User
-	View       sandbox.View
-	Repository []string          // git's own files, which it may read and not write
-	Variables  map[string]string // for its shell, and not for the coding agent; a preflight has none
+	User      sandbox.User
+	View      sandbox.View
+	Variables map[string]string // for its shell, and not for the coding agent; a preflight has none
 
 	// These are set for a run only.
 	Bridge    []string // the command of its MCP server

@@ -76,7 +76,7 @@ func (d *Denials) check(path string, writing bool) {
 			return
 		}
 	}
-	if d.view.Writes(resolved) || Within([]string{"/dev", "/proc"}, resolved) {
+	if d.view.Writes(resolved) || Within(d.view.Repository, resolved) || Within([]string{"/dev", "/proc"}, resolved) {
 		return
 	}
 	denial := run.Denial{Access: run.Read, Target: resolved, Flag: "--allow-read " + paths.Quote(resolved)}
@@ -84,6 +84,9 @@ func (d *Denials) check(path string, writing bool) {
 	switch {
 	case writing && !isProgram(resolved):
 		denial.Access, denial.Flag = run.Write, "--allow-write "+paths.Quote(resolved)
+		if paths.Contains(resolved, d.workdir) {
+			denial.Flag = "--workdir " + paths.Quote(resolved) // --allow-write refuses a folder around the work folder
+		}
 	case d.view.Shows(resolved):
 		return
 	}

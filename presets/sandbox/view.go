@@ -21,7 +21,9 @@ type View struct {
 	Write []string
 	// Hidden lies within Read, and is kept from the shell all the same.
 	Hidden []string
-	Hosts  []string
+	// Repository is git's own files, which are read-only wherever they lie, or a run could commit past the guard.
+	Repository []string
+	Hosts      []string
 }
 
 // systemFolders hold programs, libraries and their settings, and none of a person's documents.
@@ -35,8 +37,9 @@ func systemFolders() []string {
 
 // Wishes are what a View is made from.
 type Wishes struct {
-	User    User
-	Workdir string
+	User       User
+	Workdir    string
+	Repository []string
 	// Secrets are never shown, whatever they lie in.
 	Secrets []string
 	// These are the owner's --allow-read, --allow-write and --allow-host.
@@ -45,7 +48,7 @@ type Wishes struct {
 
 // NewView shows the work folder, the system, the user's toolchains and caches, and what the owner has allowed.
 func NewView(w Wishes) (View, error) {
-	v := View{Write: paths.Outermost(append([]string{w.Workdir}, w.Write...)), Hosts: w.Hosts}
+	v := View{Write: paths.Outermost(append([]string{w.Workdir}, w.Write...)), Repository: w.Repository, Hosts: w.Hosts}
 	if err := v.checkAllowed(w); err != nil {
 		return View{}, err
 	}
@@ -81,6 +84,9 @@ func (v View) checkAllowed(w Wishes) error {
 	for _, path := range w.Write {
 		if err := v.checkPath(path, w.Secrets); err != nil {
 			return fmt.Errorf("--allow-write %s: %w", path, err)
+		}
+		if Within(w.Repository, paths.Real(path)) {
+			return fmt.Errorf("--allow-write %s: it is git's own, and a run commits through a tool; leave the flag out", path)
 		}
 		if paths.Contains(path, w.Workdir) && !paths.Contains(w.Workdir, path) {
 			return fmt.Errorf("--allow-write %s: it contains the work folder, which a run could then swap for another; make it the --workdir", path)

@@ -165,3 +165,22 @@ func TestSignInsAreHiddenInEveryVersionOfAToolchain(t *testing.T) {
 	u.Env = u.Env.With("VIRTUAL_ENV", m.path("work/.venv"))
 	m.wantShown(m.view(u), shown, hidden)
 }
+
+func TestADenialNamesNoFlagThatIsRefused(t *testing.T) {
+	m := newMachine(t, "src/shop/.git/worktrees/fix/HEAD", "src/fix/file")
+	wishes := Wishes{User: m.user(), Workdir: m.path("src/fix"), Repository: []string{m.path("src/shop/.git")}}
+	v, err := NewView(wishes)
+	m.must(err)
+	d := NewDenials(v, nil, wishes.Workdir)
+	d.Read("fatal: Unable to create '" + m.path("src/shop/.git/worktrees/fix/index.lock") + "': Read-only file system\n" +
+		"touch: cannot touch '../beside': Read-only file system")
+	if want := []run.Denial{{Access: run.Write, Target: m.path("src"), Flag: "--workdir " + m.path("src")}}; !slices.Equal(d.Found, want) {
+		t.Errorf("%v, want %v", d.Found, want)
+	}
+	for _, name := range []string{"src", "src/shop/.git", "src/shop/.git/worktrees/fix"} {
+		wishes.Write = []string{m.path(name)}
+		if _, err := NewView(wishes); err == nil {
+			t.Errorf("--allow-write %s was taken", name)
+		}
+	}
+}
