@@ -110,3 +110,18 @@ func TestInstallingAgainDoesNotChangeTheProviderInSilence(t *testing.T) {
 		}
 	}
 }
+
+func TestAPresetsServiceKeepsWhereToolchainsAre(t *testing.T) {
+	moved := map[string]string{"GOPATH": "/srv/go", "CARGO_HOME": "/srv/cargo", "PYENV_ROOT": "/srv/pyenv"}
+	for name, value := range moved {
+		t.Setenv(name, value)
+	}
+	preset, command := config.Agent{Mode: config.Preset, Preset: "codex"}, config.Agent{}
+	CaptureEnv(&preset)
+	CaptureEnv(&command)
+	for name, value := range moved {
+		if preset.Env[name] != value || command.Env[name] != "" {
+			t.Errorf("%s is %q for a preset, and %q without one", name, preset.Env[name], command.Env[name])
+		}
+	}
+}
