@@ -23,6 +23,41 @@ type litter struct {
 	// Absent are the placeholders that did not exist before the run, by the folder that they would be in.
 	Absent map[string][]string `json:"absent"`
 	Temp   string              `json:"temp,omitempty"`
+	Nested nestedLitter        `json:"nested,omitzero"`
+}
+
+// nestedLitter is the folders that a sandbox makes wherever in the work folder its shell goes.
+type nestedLitter struct {
+	Workdir string   `json:"workdir"`
+	Names   []string `json:"names"`
+	// Existing are the folders with those names that were there before the run.
+	Existing []string `json:"existing"`
+}
+
+// find returns the folders that have one of the names. It reports false if there is too much to search.
+func (n nestedLitter) find() (found []string, complete bool) {
+	if len(n.Names) == 0 {
+		return nil, true
+	}
+	searched := 0
+	_ = fs.WalkDir(os.DirFS(n.Workdir), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch searched++; {
+		case searched > maxSearched:
+			return fs.SkipAll
+		case err != nil || !entry.IsDir():
+		case entry.Name() == ".git" || entry.Name() == "node_modules":
+			return fs.SkipDir
+		case slices.Contains(n.Names, entry.Name()):
+			found = append(found, path)
+		}
+		return nil
+	})
+	return found, searched <= maxSearched
+}
+
+func (n nestedLitter) clear() {
+	found, _ := n.find()
+	removePlaceholders(n.Workdir, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(n.Existing, path) }))
 }
 
 const litterVersion = 1
@@ -54,6 +89,11 @@ func (r *Runner) expectLitter(l *codingagent.Launch, runID string) error {
 			expect(filepath.Join(c.CommonDir, "worktrees", worktree.Name()), r.facts.Placeholders.Git)
 		}
 	}
+	nested := nestedLitter{Workdir: l.Workdir, Names: r.facts.Placeholders.Nested}
+	if existing, complete := nested.find(); complete {
+		nested.Existing = existing
+		expected.Nested = nested
+	}
 	return safefile.WriteJSON(r.litterFile(runID), expected)
 }
 
@@ -72,6 +112,7 @@ func (r *Runner) clearOldLitter() {
 func (r *Runner) clearLitter(runID string) {
 	var left litter
 	if safefile.ReadJSON(r.litterFile(runID), &left) == nil && left.Version == litterVersion {
+		left.Nested.clear()
 		for folder, names := range left.Absent {
 			removePlaceholders(folder, names)
 		}

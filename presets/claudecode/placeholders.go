@@ -19,6 +19,7 @@ func placeholders() codingagent.Placeholders {
 			info info/.claude-sandbox-noreplace lfs lfs/.claude-sandbox-noreplace lfs/tmp lfs/tmp/.claude-sandbox-noreplace
 			objects/info/.claude-sandbox-noreplace objects/info/alternates
 			objects/info/commit-graphs objects/info/commit-graphs/.claude-sandbox-noreplace`),
-		Main: []string{".claude", ".claude/.cc-writes"},
+		Main:   []string{".claude", ".claude/.cc-writes"},
+		Nested: []string{".claude", ".cc-writes"},
 	}
 }

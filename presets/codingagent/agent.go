@@ -59,6 +59,7 @@ type Placeholders struct {
 	Folder []string // in each folder that it can write to
 	Git    []string // in the git folders of their repositories
 	Main   []string // in the main checkout of a worktree
+	Nested []string // folders with these names, wherever in the work folder its shell has gone
 }
 
 // A Flag is one that --args may pass.

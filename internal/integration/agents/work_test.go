@@ -386,3 +386,17 @@ func (w *world) killRun() {
 		}
 	}
 }
+
+func TestARunLeavesNoLitterInTheSubfoldersThatItVisits(t *testing.T) {
+	eachPreset(t, func(t *testing.T, w *world) {
+		w.Write("src/shop/web/index.html", "")
+		w.must(os.MkdirAll(w.Path("src/shop/docs/.claude"), 0o700)) // the user's own
+		want := w.tree()
+		w.model.play(w.shell("cd web"), w.shell("cd ../docs"), w.shell("ls"))
+		w.listen("--profile", "work", "--workdir", w.Path("src/shop"))
+		w.nextGoodRun()
+		if got := w.tree(); !slices.Equal(got, want) {
+			t.Errorf("the files are %q, want %q", got, want)
+		}
+	})
+}
