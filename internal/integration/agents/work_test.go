@@ -236,7 +236,9 @@ func TestTheRecordNamesTheFlagThatWouldAllowWhatWasDenied(t *testing.T) {
 		w.Write("shown/.keep", "")
 		key, secure := w.Path("ada", "credentials"), "https://"+otherHost+":1/"
 		table, made := w.Path("My Data", "table.csv"), w.Path("shown", "made")
-		w.model.play(w.shell("cat "+paths.Quote(table)), w.shell("touch "+made), w.shell("cat "+key), w.shell("curl -sSm5 "+secure),
+		// Codex does not report a command that a refusal ends at once, so these take a moment, as a build does.
+		slow := func(command string) step { return w.shell("sleep 1; " + command) }
+		w.model.play(slow("cat "+paths.Quote(table)), slow("touch "+made), slow("cat "+key), slow("curl -sSm5 "+secure),
 			w.shell("cat "+w.Path("marker-invented")))
 		w.listen("--profile", "work", "--allow-read", "~/shown/")
 		want := []run.Denial{
