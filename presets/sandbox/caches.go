@@ -68,7 +68,7 @@ func (u User) goModules() string {
 // goVariables give Go the user's modules: in place if it can download nothing, and else as the first proxy to ask.
 func (u User) goVariables(ctx context.Context, v View, home string) map[string]string {
 	set := map[string]string{"GOMODCACHE": filepath.Join(home, "go", "pkg", "mod")}
-	for _, name := range []string{"GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN"} {
+	for _, name := range []string{"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOTOOLCHAIN"} {
 		if value := u.goSetting(name); value != "" && !holdsPassword(value) {
 			set[name] = value
 		}
@@ -82,7 +82,6 @@ func (u User) goVariables(ctx context.Context, v View, home string) map[string]s
 		local := url.URL{Scheme: "file", Path: filepath.Join(modules, "cache", "download")}
 		if proxies := cmp.Or(set["GOPROXY"], u.defaultGoProxies(ctx, v)); proxies != "" {
 			set["GOPROXY"] = local.String() + "," + proxies
-			set["GONOPROXY"] = "none" // or private modules would not be looked for there
 		}
 	}
 	return set

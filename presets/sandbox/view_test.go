@@ -184,3 +184,13 @@ func TestADenialNamesNoFlagThatIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestNoProxyIsAskedForAPrivateModule(t *testing.T) {
+	m := newMachine(t, "go/pkg/mod/cache/download/list")
+	u := m.user()
+	u.Env = u.Env.With("GOPROXY", "https://example.com").With("GOPRIVATE", "corp.example").With("GONOPROXY", "corp.example")
+	set := Variables(t.Context(), m.path("own"), u, m.view(u, "example.com"))
+	if !strings.HasPrefix(set["GOPROXY"], "file://") || set["GONOPROXY"] != "corp.example" {
+		t.Errorf("GOPROXY is %q, and GONOPROXY %q", set["GOPROXY"], set["GONOPROXY"])
+	}
+}
