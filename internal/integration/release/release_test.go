@@ -39,7 +39,7 @@ func doesTheMainJob(t *testing.T, bin, agent string) {
 	listen := exec.Command(filepath.Join(bin, "agentchat"), "listen", "--local", "--show-output", "--run", agent)
 	listen.Dir = t.TempDir()
 	listen.Env = []string{"HOME=" + listen.Dir, "PATH=/usr/bin:/bin"}
-	testkit.Start(t, listen).Await(`(?s)This is your first message.*recorded reply.*ended: ok`)
+	testkit.Start(t, listen).Await(`(?s)This is your first message.*answered @owner.*ended: ok`)
 }
 
 func TestDist(t *testing.T) {
