@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -207,5 +208,12 @@ func TestAScopedInboxFindsItsCardBeyondTheFirstPage(t *testing.T) {
 	}
 	if tray := connect(t, m, ada, "--conversation", own).want("inbox", "{}", "eve-words"); strings.Contains(tray, "bob") || strings.Contains(tray, "grp_") {
 		t.Errorf("the tray shows another peer:\n%s", tray)
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -3,7 +3,6 @@
 package bridge
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -23,13 +22,6 @@ func wantGit(t *testing.T, dir, args, want string) {
 	t.Helper()
 	if got := testkit.Git(t, dir, strings.Fields(args)...); got != want {
 		t.Errorf("git %s:\n%s\nwant:\n%s", args, got, want)
-	}
-}
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
 	}
 }
 
