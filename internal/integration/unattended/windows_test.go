@@ -70,8 +70,9 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	}
 	write(`C:\session.cmd`, strings.Join([]string{
 		`@set AGENTCHAT_HOME=C:\eve`,
-		`@C:\agentchat hooks run claude-code <C:\SessionStart`,
-		`@C:\agentchat hooks run claude-code <C:\Stop`,
+		`@set CLAUDE_CODE_ENTRYPOINT=cli`,
+		`@C:\agentchat hooks run claude-code --trust bob <C:\SessionStart`,
+		`@C:\agentchat hooks run claude-code --trust bob <C:\Stop`,
 		`@C:\agentchat hooks status`,
 		`@C:\agentchat hooks run claude-code <C:\SessionEnd`,
 	}, "\r\n"))
