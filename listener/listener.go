@@ -141,7 +141,11 @@ func (l *loop) takeReading(reading inbox.Reading) {
 		return
 	}
 	var owed inbox.Owed
+	stoodBy := l.scheduler.standsBy()
 	if l.scheduler.StandBy(l.standbyFor(reading.Tray)); !l.scheduler.standsBy() {
+		if stoodBy {
+			reading.Wakes = withTakeover(reading.Wakes)
+		}
 		owed = inbox.OwedIn(reading.Tray, l.from)
 		l.narrator.read(reading.Wakes.Why, owed)
 	}

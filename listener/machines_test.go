@@ -44,6 +44,8 @@ type machine struct {
 	cutOff   bool
 	rejoined time.Time
 	takes    time.Duration
+	readTime time.Duration
+	ignores  bool // its runs leave the mail as it is
 	working  bool
 	results  []api.RunState
 	listener *listener
@@ -149,6 +151,7 @@ func (m *machine) TrayCounts(ctx context.Context) (counts api.TrayCounts, err er
 	if err := m.reach(); err != nil {
 		return counts, err
 	}
+	time.Sleep(m.readTime)
 	tray, _, err := m.twins.service.Tray(ctx, m.twins.ada, rules.TrayQuery{NoWords: true})
 	if err != nil {
 		return counts, err
@@ -236,6 +239,9 @@ func (m *machine) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) (re
 			return run.Result{State: api.RunInterrupted}
 		}
 	}
+	if m.ignores {
+		return run.Result{State: api.RunOK}
+	}
 	me := m.twins.ada
 	me.Run = api.RunRef{ID: api.ID(spec.ID), Holder: spec.Dir.Record().Holder}
 	for _, card := range spec.Owed.Cards {
@@ -320,6 +326,24 @@ func TestOneOfTwoMachinesAnswersAndTheOtherTakesOver(t *testing.T) {
 		tw.ask()
 		tw.wantServing(tw.laptop, 45*time.Second)
 		tw.wantOneReplyEach()
+	})
+}
+
+func TestTakingOverEarnsOneRunHoweverOftenTheRelayAnswers(t *testing.T) {
+	withTwins(t, func(tw *twins) {
+		tw.desktop.stop()
+		tw.laptop.kill()
+		tw.ask()
+		tw.laptop.ignores, tw.laptop.readTime = true, 6*time.Second
+		tw.laptop.start()
+		tw.pass(8 * time.Second)
+		// A rival's challenge has it ask again, in the middle of its first read as the holder.
+		_, err := tw.desktop.AskLease(tw.t.Context(), api.LeaseRequest{Holder: lease.NewHolder(), Kind: api.HolderListener})
+		tw.must(err)
+		tw.pass(time.Minute)
+		if len(tw.laptop.results) != 1 {
+			t.Errorf("runs: %v", tw.laptop.results)
+		}
 	})
 }
 

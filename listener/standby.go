@@ -38,13 +38,20 @@ func (l *loop) standbyWait() control.Wait {
 		Detail: fmt.Sprintf("standing by: %s serves %s; this one takes over when it stops", lease.Who(), l.agent.Handle.At())}
 }
 
+// withTakeover adds the end of a standby to a read's wakes. Like a connect, it earns a run for all that is owed.
+func withTakeover(wakes inbox.Wakes) inbox.Wakes {
+	connect := inbox.Wake{Reason: api.WakeConnect}
+	wakes.Why, wakes.WholeTray = connect.Then(wakes.Why), connect.Then(wakes.WholeTray)
+	return wakes
+}
+
 // takeLeaseAnswer acts on what the relay has just said of the lease.
 func (l *loop) takeLeaseAnswer() {
 	lease, held := l.lease.Lease()
 	if held {
 		if l.scheduler.standsBy() {
-			// Whoever had it may have answered since the last read.
-			l.inbox.Wake(inbox.Wake{Reason: api.WakeConnect})
+			// Whoever had it may have answered since the last read. A wake with no reason earns no run by itself.
+			l.inbox.Wake(inbox.Wake{})
 		}
 		return
 	}
