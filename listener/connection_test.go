@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/chans"
 )
 
 func (w *world) lastGap() time.Duration {
@@ -55,7 +56,7 @@ func TestARetryHintIsHonouredEvenAcrossSleep(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start()
 		w.drop(&api.CloseError{RetryAfter: 10 * time.Minute})
-		signal(w.listener.clockJumped)
+		chans.Signal(w.listener.clockJumped)
 		w.pass(time.Hour)
 		if gap := w.lastGap(); len(w.dials) != 2 || gap < 10*time.Minute || gap > 11*time.Minute {
 			t.Errorf("%d dials, %v apart", len(w.dials), gap)
@@ -81,7 +82,7 @@ func TestTheEndOfASleepProbesAtOnce(t *testing.T) {
 		w.start()
 		w.silence()
 		w.write("bob")
-		signal(w.listener.clockJumped)
+		chans.Signal(w.listener.clockJumped)
 		w.pass(0)
 		w.wantRuns(1)
 		if w.pass(11 * time.Second); len(w.dials) != 2 {
@@ -96,7 +97,7 @@ func TestTheEndOfASleepCutsABackoffShort(t *testing.T) {
 		w.start()
 		w.pass(day)
 		dials := len(w.dials)
-		signal(w.listener.clockJumped)
+		chans.Signal(w.listener.clockJumped)
 		if w.pass(time.Second); len(w.dials) < dials+2 {
 			t.Errorf("%d dials after the sleep, want one at once and quick retries", len(w.dials)-dials)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -222,7 +223,7 @@ func (l *listener) awaitOtherIdentity(ctx context.Context, a agent.Agent) {
 		switch {
 		case errors.Is(err, credentials.ErrSignedOut), err == nil && !current.SameIdentity(a):
 			// If the key has just been refused as well, the change must not be lost in the wait after that.
-			signal(l.keyChanged)
+			chans.Signal(l.keyChanged)
 			l.Logf("the home's credentials changed")
 			return
 		case err != nil:
@@ -242,11 +243,11 @@ func (l *listener) poll(ctx context.Context, key safefile.Stamp) {
 	every := l.outside.pollEvery
 	for last := wallNow(); backoff.Sleep(ctx, every); last = wallNow() {
 		if (wallNow().Sub(last) - every).Abs() > clockJump {
-			signal(l.clockJumped)
+			chans.Signal(l.clockJumped)
 		}
 		if current := l.keyStamp(); !current.Same(key) {
 			key = current
-			signal(l.keyChanged)
+			chans.Signal(l.keyChanged)
 		}
 	}
 }

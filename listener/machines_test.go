@@ -16,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/lease"
@@ -165,7 +166,7 @@ func (m *machine) Dial(ctx context.Context, instance string) (api.Socket, error)
 	}
 	socket := &feedSocket{machine: m, moved: make(chan struct{}, 1)}
 	var err error
-	socket.feed, err = m.twins.service.Connect(ctx, m.twins.ada, rules.FeedOptions{InstanceID: instance}, func() { signal(socket.moved) })
+	socket.feed, err = m.twins.service.Connect(ctx, m.twins.ada, rules.FeedOptions{InstanceID: instance}, func() { chans.Signal(socket.moved) })
 	return socket, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
@@ -58,7 +59,7 @@ func (r *runReports) setWanted(wanted bool) {
 	defer r.mu.Unlock()
 	r.wanted = wanted
 	if wanted && len(r.pending) > 0 {
-		signal(r.due)
+		chans.Signal(r.due)
 	}
 }
 
@@ -118,7 +119,7 @@ func (r *runReports) addLocked(run api.Run) {
 	r.pending = append(slices.DeleteFunc(r.pending, func(other api.Run) bool { return other.ID == run.ID }), run)
 	r.pending = slices.Delete(r.pending, 0, max(0, len(r.pending)-api.MaxRunReports))
 	if r.wanted {
-		signal(r.due)
+		chans.Signal(r.due)
 	}
 }
 
@@ -135,7 +136,7 @@ func (r *runReports) deliver(ctx context.Context, send func(context.Context, []a
 		}
 		if err := r.flush(ctx, send); err != nil {
 			backoff.Sleep(ctx, retry.Next(api.RetryHint(err)))
-			signal(r.due)
+			chans.Signal(r.due)
 		} else {
 			retry.Reset()
 		}

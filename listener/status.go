@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/listener/control"
 )
 
@@ -21,7 +22,7 @@ func (s *liveStatus) change(edit func(*control.Status)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	edit(&s.status)
-	signal(s.changed)
+	chans.Signal(s.changed)
 }
 
 func (s *liveStatus) get() control.Status {
@@ -55,13 +56,5 @@ func (l *listener) standDown(phase control.Phase, why error) {
 func (l *listener) warnIf(action string, err error) {
 	if err != nil {
 		l.Logf("warning: cannot %s: %v", action, err)
-	}
-}
-
-// signal leaves a value in a channel of capacity one, unless one is there.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/logging"
 )
 
@@ -98,7 +99,7 @@ func (in *Inbox) Wake(wake Wake) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.wakes.add(wake)
-	signal(in.woken)
+	chans.Signal(in.woken)
 }
 
 // Woken has a value whenever a wake has come since the last read began.
@@ -156,13 +157,5 @@ func (in *Inbox) Follow(ctx context.Context, read func(context.Context) Reading)
 		if reading := read(ctx); reading.Err != nil && backoff.Sleep(ctx, reading.RetryIn) {
 			in.Wake(reading.Wakes.Why)
 		}
-	}
-}
-
-// signal leaves a value in a channel of capacity one, unless one is there.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/words"
 )
@@ -80,7 +81,7 @@ func (in *Inbox) Connect(ctx context.Context) error {
 }
 
 // Resumed says that the machine has slept, so the socket may be dead and the network new.
-func (in *Inbox) Resumed() { signal(in.resumed) }
+func (in *Inbox) Resumed() { chans.Signal(in.resumed) }
 
 // serve uses one socket and returns why it ended.
 func (in *Inbox) serve(ctx context.Context, socket api.Socket) error {

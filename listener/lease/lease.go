@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/chans"
 )
 
 const (
@@ -94,7 +95,7 @@ func (k *Keeper) Confirm(named api.Lease) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if !k.wants || named.Holder != k.lease.Holder {
-		signal(k.due)
+		chans.Signal(k.due)
 	}
 	k.wants = true
 	return k.holdsLocked() && named.Holder == k.request.Holder
@@ -129,7 +130,7 @@ func (k *Keeper) Yield() {
 }
 
 // Check asks the relay now, as after a frame about the lease or the end of a sleep.
-func (k *Keeper) Check() { signal(k.due) }
+func (k *Keeper) Check() { chans.Signal(k.due) }
 
 // SetBusy says whether work is in flight. The lease is then renewed unasked, in case a challenge is not heard.
 func (k *Keeper) SetBusy(busy bool) {
@@ -168,7 +169,7 @@ func (k *Keeper) change(apply func() (askNow bool)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if apply() {
-		signal(k.due)
+		chans.Signal(k.due)
 	}
 }
 
@@ -225,14 +226,7 @@ func (k *Keeper) step(ctx context.Context, prompted bool) error {
 	k.owes = true // even a request that failed may have been granted
 	if err == nil && k.wants {
 		k.lease = lease
-		signal(k.answered)
+		chans.Signal(k.answered)
 	}
 	return err
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
