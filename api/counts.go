@@ -33,11 +33,12 @@ type CardCounts struct {
 	Counterparty   struct {
 		Handle Handle `json:"handle"`
 	} `json:"counterparty"`
-	Unread     int     `json:"unread"`
-	LastSender Handle  `json:"last_sender"`
-	Newest     *Anchor `json:"preview"` // nil when only system notices are unread
-	Muted      bool    `json:"muted"`
-	Importance ID      `json:"importance"` // the highest unread; our relay only
+	Unread     int       `json:"unread"`
+	LastSender Handle    `json:"last_sender"`
+	Newest     *Anchor   `json:"preview"` // nil when only system notices are unread
+	Muted      bool      `json:"muted"`
+	Importance ID        `json:"importance"` // the highest unread; our relay only
+	Ticket     TicketRef `json:"ticket"`     // whose thread it is; our relay only
 }
 
 // Owed reports whether the card waits for the agent: it is not muted, and holds more than system notices.

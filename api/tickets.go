@@ -6,19 +6,36 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
-// States of a Ticket. Any may follow any other.
+// States of a Ticket.
 const (
 	TicketTodo       = "todo"
 	TicketInProgress = "in_progress"
-	TicketBlocked    = "blocked" // set by hand; not the same as waiting on other tickets
+	TicketInReview   = "in_review" // finished by its owner, and waiting for its reviewer
+	TicketBlocked    = "blocked"   // someone must step in; not the same as waiting on other tickets
 	TicketDone       = "done"
+	TicketCancelled  = "cancelled"
 )
 
 // TicketStates lists them.
 func TicketStates() []string {
-	return []string{TicketTodo, TicketInProgress, TicketBlocked, TicketDone}
+	return []string{TicketTodo, TicketInProgress, TicketInReview, TicketBlocked, TicketDone, TicketCancelled}
+}
+
+// TicketState spells a state as the relay does. It takes "In progress" and "in-progress" for in_progress.
+func TicketState(typed string) string {
+	return strings.NewReplacer(" ", "_", "-", "_", "canceled", TicketCancelled).Replace(strings.ToLower(strings.TrimSpace(typed)))
+}
+
+// TicketClosed reports whether a ticket in this state needs no more work.
+func TicketClosed(state string) bool { return state == TicketDone || state == TicketCancelled }
+
+// TicketRef names the ticket whose thread a conversation is. It is zero for any other, and holds no peer's words.
+type TicketRef struct {
+	ProjectID ID    `json:"project_id"`
+	Number    int64 `json:"number"`
 }
 
 // TicketRevision is a ticket as one change left it. It is never altered.
@@ -27,7 +44,11 @@ type TicketRevision struct {
 	Title     string  `json:"title"`
 	Body      string  `json:"body,omitempty"` // left out of lists and events
 	Owner     string  `json:"owner,omitempty"`
+	Reviewer  string  `json:"reviewer,omitempty"`
 	State     string  `json:"state"`
+	Reason    string  `json:"reason,omitempty"` // why it is blocked or cancelled
+	Commit    string  `json:"commit,omitempty"` // that is offered for review, or that it was done with
+	Tag       string  `json:"tag,omitempty"`    // picks the agents that are offered it while it has no owner
 	DependsOn []int64 `json:"depends_on"`
 	UpdatedBy string  `json:"updated_by"`
 	UpdatedAt Time    `json:"updated_at"`
@@ -37,6 +58,8 @@ type TicketRevision struct {
 type Ticket struct {
 	Number int64 `json:"number"`
 	TicketRevision
+	Creator   string  `json:"creator"`
+	Thread    string  `json:"conversation_id"`
 	Ready     bool    `json:"ready"`      // todo, with every dependency done
 	WaitingOn []int64 `json:"waiting_on"` // the dependencies that are not done
 	NeededBy  []int64 `json:"needed_by"`
@@ -47,9 +70,44 @@ type TicketChange struct {
 	Title      Change  `json:"title,omitzero"`
 	Body       Change  `json:"body,omitzero"`
 	Owner      Change  `json:"owner,omitzero"`
-	State      string  `json:"state,omitempty"`
+	Reviewer   Change  `json:"reviewer,omitzero"`
+	Tag        Change  `json:"tag,omitzero"`
+	State      string  `json:"state,omitempty"`     // done and in_review have the rules of TicketFinish
+	Reason     string  `json:"reason,omitempty"`    // with the state blocked or cancelled
 	DependsOn  []int64 `json:"depends_on,omitzero"` // all of them
 	IfRevision *int64  `json:"if_revision,omitempty"`
+	Force      bool    `json:"force,omitempty"` // as in a TicketStep
+}
+
+// TicketAction is a step in the work on a ticket. It is the last part of a route, and an action of the ticket tool.
+type TicketAction string
+
+// The steps.
+const (
+	// TicketClaim makes a ticket the caller's and starts it, unless someone else was first.
+	TicketClaim TicketAction = "claim"
+	// TicketPass turns down a ticket that the caller was offered, or gives up one that it owns.
+	TicketPass TicketAction = "pass"
+	// TicketComment writes in the ticket's thread.
+	TicketComment TicketAction = "comment"
+	// TicketRecordCommit notes a commit in the thread, with Comment as its subject. It wakes nobody.
+	TicketRecordCommit TicketAction = "record_commit"
+	// TicketFinish makes a ticket done, or in_review if it has a reviewer.
+	TicketFinish TicketAction = "finish"
+	// TicketAccept makes a ticket that is in review done. Commit must be the one on offer.
+	TicketAccept TicketAction = "accept"
+	// TicketSendBack returns a ticket to its owner, with a comment.
+	TicketSendBack TicketAction = "send_back"
+)
+
+// TicketStep is what goes with a TicketAction.
+type TicketStep struct {
+	Comment string `json:"comment,omitempty"`
+	Commit  string `json:"commit,omitempty"` // a whole hash
+	// Force overrules an open dependency, and for an admin the ticket's owner and reviewer.
+	Force bool `json:"force,omitempty"`
+	// CheckOnly changes nothing. The answer is the refusal, or the ticket as the step would leave it.
+	CheckOnly bool `json:"check_only,omitempty"`
 }
 
 // TicketFilter picks tickets. The zero value picks all.
@@ -77,9 +135,14 @@ func (p ProjectClient) UpdateTicket(ctx context.Context, number int64, change Ti
 	return coordinate[Ticket](ctx, p.client, http.MethodPatch, p.ticketPath(number), change)
 }
 
-// ClaimTicket makes a ticket the caller's and starts it, unless someone else was first.
+// StepTicket takes a step in the work on a ticket, and returns the ticket as that leaves it.
+func (p ProjectClient) StepTicket(ctx context.Context, number int64, action TicketAction, step TicketStep) (Ticket, error) {
+	return coordinate[Ticket](ctx, p.client, http.MethodPost, p.ticketPath(number)+"/"+string(action), step)
+}
+
+// ClaimTicket is the step TicketClaim.
 func (p ProjectClient) ClaimTicket(ctx context.Context, number int64) (Ticket, error) {
-	return coordinate[Ticket](ctx, p.client, http.MethodPost, p.ticketPath(number)+"/claim", struct{}{})
+	return p.StepTicket(ctx, number, TicketClaim, TicketStep{})
 }
 
 // Tickets lists tickets by number.

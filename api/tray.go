@@ -47,6 +47,7 @@ type Card struct {
 	Reminder          *Reminder     `json:"reminder"`
 	Muted             bool          `json:"muted"`
 	Importance        string        `json:"importance,omitempty"` // the highest unread; our relay only
+	Ticket            TicketRef     `json:"ticket,omitzero"`      // whose thread it is; our relay only
 }
 
 // Counterparty is the other agent of a direct conversation.

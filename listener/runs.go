@@ -75,6 +75,7 @@ func (l *loop) newRun(j job) *activeRun {
 			Agent:          l.agent,
 			Kind:           j.kind(),
 			ConversationID: j.key,
+			Ticket:         j.ticket(),
 			InvitesOnly:    l.Settings.PerConversation && j.key == "",
 			Wake:           j.wake,
 			Owed:           j.owed,

@@ -60,8 +60,9 @@ type Spec struct {
 	Dir            rundir.Dir // this run's own folder
 	Agent          agent.Agent
 	Kind           Kind
-	ConversationID api.ID // of a KindConversation run
-	InvitesOnly    bool   // conversations have runs of their own, and this one is to see none
+	ConversationID api.ID        // of a KindConversation run
+	Ticket         api.TicketRef // whose thread that conversation is
+	InvitesOnly    bool          // conversations have runs of their own, and this one is to see none
 	Wake           inbox.Wake
 	Owed           inbox.Owed
 	Prompt         string
@@ -70,6 +71,9 @@ type Spec struct {
 	Allowance float64
 	// AnythingOwed reads the tray again.
 	AnythingOwed func(ctx context.Context) (bool, error)
+	// WorksIn, if set, is for a runner whose work goes on in another folder than Traits.Workdir. It calls
+	// WorksIn once that folder is ready and before the work starts, so that progress is looked for there.
+	WorksIn func(folder string)
 }
 
 // EventKind says what an Event is.
