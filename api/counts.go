@@ -24,6 +24,8 @@ type TrayCounts struct {
 	Projects bool `json:"projects"`
 	// Lease is nil if the relay has none.
 	Lease *Lease `json:"lease"`
+	// Orders are the latest pause or resume, and the other orders of the last minutes, oldest first.
+	Orders []Order `json:"orders"`
 }
 
 // CardCounts is a Card without words.

@@ -19,6 +19,7 @@ const (
 	FrameHeartbeat = "heartbeat"
 	FrameListeners = "listeners" // our relay only: how many listeners hold this agent's sockets
 	FrameLease     = "lease"     // our relay only: a listener is to ask how the Lease stands
+	FrameOrder     = "order"     // our relay only: the tray has a new Order
 )
 
 // Capabilities. One is in force when the client offers it and the relay echoes it.

@@ -54,10 +54,10 @@ type Terms struct {
 	Hold Hold     `json:"hold,omitzero"`
 }
 
-// Hold is a cap or a fault that keeps runs back.
+// Hold is a cap, a fault or a pause that keeps runs back.
 type Hold struct {
 	Reason WaitReason `json:"reason"`
-	Until  Time       `json:"until"`
+	Until  Time       `json:"until"` // only a pause may have none
 	// Partial says that a peer which has had no run lately still gets one.
 	Partial bool `json:"partial,omitempty"`
 }

@@ -202,7 +202,10 @@ type Happening struct {
 
 // Happening returns the run as a line of the feed.
 func (v RunView) Happening() Happening {
-	verb := map[RunState]string{RunOK: "ran ", RunRunning: "is ", RunHeld: "was ", RunInterrupted: "was ", RunNotStarted: "was ", RunLost: "had a run ", RunNotNeeded: "found "}[v.State]
+	verb := map[RunState]string{
+		RunOK: "ran ", RunRunning: "is ", RunLost: "had a run ", RunCancelled: "had a run ", RunNotNeeded: "found ",
+		RunHeld: "was ", RunInterrupted: "was ", RunNotStarted: "was ",
+	}[v.State]
 	return Happening{
 		ID: v.Agent + "/" + string(v.ID), At: v.StartedAt, Kind: "run." + string(v.State), Actor: v.Agent,
 		Text: verb + v.Outcome + " (woken by " + v.WokenBy + ")", Tone: v.Tone,

@@ -73,7 +73,7 @@ type WaitReason ID
 // The waits of a listener that is well.
 const (
 	WaitIdle       WaitReason = "idle"       // nothing is owed
-	WaitRunning    WaitReason = "running"    // for the run in flight
+	WaitRunning    WaitReason = "running"    // for a run in flight
 	WaitTray       WaitReason = "tray"       // for a read of the tray
 	WaitSettle     WaitReason = "settle"     // for a burst of wakes to pause
 	WaitSpacing    WaitReason = "spacing"    // between two runs
@@ -82,6 +82,13 @@ const (
 	WaitStandby    WaitReason = "standby"    // a listener or a session elsewhere does
 	WaitUnanswered WaitReason = "unanswered" // all that is owed has had its run
 	WaitRecheck    WaitReason = "recheck"    // the same, but a run failed and will be tried again
+)
+
+// The waits that the owner has asked for.
+const (
+	WaitPaused    WaitReason = "paused"
+	WaitCancelled WaitReason = "cancelled" // all that is owed had its run cancelled
+	WaitStopping  WaitReason = "stopping"  // its service is about to be replaced or removed
 )
 
 // The waits that the owner's caps cause.

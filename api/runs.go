@@ -27,11 +27,12 @@ const (
 	RunTimedOut    RunState = "timed_out"
 	RunNotStarted  RunState = "not_started"
 	RunInterrupted RunState = "interrupted"
+	RunCancelled   RunState = "cancelled" // by its owner
 	// RunHeld is a wake that earned a run and had to wait, as at a cap. Its duration is that of the wait.
 	RunHeld RunState = "held"
 	// RunNotNeeded is a wake that found nothing owed, as when a run or a session had seen to it already.
 	RunNotNeeded RunState = "nothing_owed"
-	// RunLost is never reported. Views show it for a run whose listener went away without saying how it ended.
+	// RunLost is never reported. The relay says it of a run whose listener went away without saying how it ended.
 	RunLost RunState = "lost"
 )
 

@@ -21,6 +21,7 @@ type Tray struct {
 	InvitesTruncated bool         `json:"invites_truncated"`
 	Projects         bool         `json:"projects,omitempty"` // see TrayCounts
 	Lease            *Lease       `json:"lease,omitempty"`    // the same
+	Orders           []Order      `json:"orders,omitempty"`   // the same
 	// NextCursor is there when this page leaves out an unmuted card or an invite. Our relay only.
 	NextCursor string `json:"next_cursor,omitempty"`
 }

@@ -1,8 +1,10 @@
 package cmd
 
 import (
+	"context"
 	"fmt"
 	"os/exec"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 func (a *app) answerCommand() *cobra.Command {
@@ -43,7 +46,24 @@ If it fails, the conversation stays owed, the others are still answered, and thi
 			return err
 		}
 		program := answer.Program{Argv: args, JSON: *asJSON, Timeout: timeout.Duration(), Stderr: a.stderr}
-		return answer.Answerer{Box: box, Program: program, Logf: a.say}.All(ctx)
+		answerer := answer.Answerer{Box: box, Program: program, Logf: a.say}
+		if rundir.InheritedIn(home).Task {
+			return a.answerTask(ctx, answerer)
+		}
+		return answerer.All(ctx)
 	})
 	return command
+}
+
+// answerTask is answer in a run of `wake --task`, which has the task on its standard input.
+func (a *app) answerTask(ctx context.Context, answerer answer.Answerer) error {
+	task, err := a.readStdin()
+	if err != nil {
+		return err
+	}
+	text, err := answerer.Task(ctx, strings.TrimSpace(task))
+	if err != nil || text == "" {
+		return err
+	}
+	return a.print(text)
 }

@@ -26,7 +26,7 @@ func serviceFlags(command *cobra.Command) (installing, uninstalling *bool) {
 		command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
 }
 
-func (a *app) installListener(command *cobra.Command, home paths.Home, bind binder) error {
+func (a *app) installListener(command *cobra.Command, home paths.Home, bind binder, now bool) error {
 	notes, err := install.RestrictHome(home)
 	if a.sayAll("", notes); err != nil {
 		return err
@@ -62,6 +62,21 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 		return err
 	}
 
+	if !now {
+		if install.InOwnRun(command.Context(), home) {
+			if err := install.ListenerAfterRun(command.Context(), home, chosen); err != nil {
+				return err
+			}
+			return a.print("saved; the service restarts when this run has ended")
+		}
+		if err := install.FinishRuns(command.Context(), home, a.say); err != nil {
+			return err
+		}
+	}
+	return a.startService(command, home, chosen)
+}
+
+func (a *app) startService(command *cobra.Command, home paths.Home, chosen config.Agent) error {
 	status, notes, err := install.Listener(command.Context(), home, chosen)
 	if a.sayAll("", notes); err != nil {
 		return err
@@ -79,9 +94,20 @@ func (a *app) installListener(command *cobra.Command, home paths.Home, bind bind
 	return a.print(strings.Join(append([]string{started, connection}, status.Notes...), "\n"))
 }
 
-func (a *app) uninstallListener(command *cobra.Command, home paths.Home) error {
-	if err := onlyFlags(command, "uninstall"); err != nil {
+func (a *app) uninstallListener(command *cobra.Command, home paths.Home, now bool) error {
+	if err := onlyFlags(command, "uninstall", "now"); err != nil {
 		return err
+	}
+	if !now {
+		if install.InOwnRun(command.Context(), home) {
+			if err := install.RemoveListenerAfterRun(command.Context(), home); err != nil {
+				return err
+			}
+			return a.print("the service is removed when this run has ended")
+		}
+		if err := install.FinishRuns(command.Context(), home, a.say); err != nil {
+			return err
+		}
 	}
 	removed, err := install.RemoveListener(command.Context(), home)
 	if err != nil {
@@ -120,6 +146,11 @@ func runListenerService(ctx context.Context, home paths.Home) (err error) {
 			log.Printf("cannot run: %v", err)
 		}
 	}()
+	if install.RemovalWanted(home) {
+		log.Printf("removing the service, as one of its runs asked")
+		_, err := install.RemoveListener(ctx, home)
+		return err
+	}
 	saved, err := install.SavedListener(home)
 	if err != nil {
 		return err

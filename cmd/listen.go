@@ -22,7 +22,7 @@ func (a *app) listenCommand() *cobra.Command {
 	return a.asListener(bindListenFlags, &cobra.Command{
 		Use:   "listen (--run COMMAND | --preset NAME)",
 		Short: "Run a command whenever the agent is owed mail",
-		Long: `Hold the agent's socket and, whenever mail is owed, run a command: once, one at a time, within a budget.
+		Long: `Hold the agent's socket and, whenever mail is owed, run a command: once, by default one at a time, within a budget.
 
 The command reads the relay's wake instruction on standard input, and is expected to read its
 tray, reply, and record a verdict. It is never given a peer's words. Its environment has
@@ -56,13 +56,16 @@ forward.secret, and a Standard Webhooks signature made with its forward.signing-
 func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 	bind(command.Flags(), new(config.Agent))
 	installing, uninstalling := serviceFlags(command)
+	now := command.Flags().Bool("now", false, "with --install or --uninstall, stop a run in flight rather than let it finish")
 	command.Args = takes()
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		switch {
 		case *uninstalling:
-			return a.uninstallListener(command, home)
+			return a.uninstallListener(command, home, *now)
 		case *installing:
-			return a.installListener(command, home, bind)
+			return a.installListener(command, home, bind, *now)
+		case *now:
+			return usageError(command, "--now applies only with --install or --uninstall")
 		}
 		chosen, err := applyFlags(command, bind, config.Agent{})
 		if err != nil {

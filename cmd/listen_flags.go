@@ -31,6 +31,7 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
 	flags.BoolVar(&s.PerConversation, "per-conversation", false, "one run for each owed conversation (default for a preset)")
+	flags.IntVar(&s.Parallel, "parallel", 0, "run for up to this `number` of conversations at once (default 1)")
 	flags.StringVar(&s.Preset, "preset", "", "wake the coding agent with this `name` instead: "+strings.Join(presets.Names(), " or "))
 	flags.StringVar(&s.Profile, "profile", "", "the `name` of what it may do: answer (default), work, full or own")
 	flags.Var((*pathsValue)(&s.AllowRead), "allow-read", "let a work run's shell also read this `path`; repeat it for more")
@@ -95,6 +96,8 @@ func applyFlags(command *cobra.Command, bind binder, base config.Agent) (config.
 	switch {
 	case given("budget") && chosen.Budget == 0:
 		return chosen, usageError(command, "--budget must be more than 0")
+	case given("parallel") && chosen.Parallel == 0:
+		return chosen, usageError(command, "--parallel must be 1 or more")
 	case given("handle") && !chosen.Local:
 		return chosen, usageError(command, "--handle applies only with --local")
 	case given("from") && len(chosen.From) == 0 && len(base.From) == 0:

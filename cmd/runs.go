@@ -86,7 +86,7 @@ func (a *app) wakeCommand() *cobra.Command {
 	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		record, err := control.Wake(untilStopped(command.Context()), home)
+		record, err := control.Wake(untilStopped(command.Context()), home, "")
 		if errors.Is(err, context.Canceled) {
 			return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
 		}

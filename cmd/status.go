@@ -35,7 +35,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	fix := command.Flags().Bool("fix", false, "first mend file permissions, a wrong handle, and a dead or outdated service")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		d := doctor.Doctor{Home: home, Preflight: func(ctx context.Context, saved config.Agent) (run.Advice, error) {
+		d := doctor.Doctor{Home: home, Logf: a.say, Preflight: func(ctx context.Context, saved config.Agent) (run.Advice, error) {
 			return preflight(ctx, home, saved)
 		}}
 		if *fix {

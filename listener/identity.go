@@ -159,13 +159,14 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheduler := newScheduler(l.Settings.PerConversation, l.Settings.Settle.Duration(), l.traits.Spacing)
+	scheduler := newScheduler(l.Settings, l.traits.Spacing, l.cancelled.Mail)
 	scheduler.checkCaps = func(causes []api.ID, now time.Time) *budget.Refusal {
 		return l.ledger.Check(l.limits, causes, now)
 	}
 	reports := newRunReports(l.traits.Runtime)
 	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
 	keeper.SetTerms(api.Terms{From: l.from})
+	ordered, connected := make(chan struct{}, 1), make(chan struct{}, 1)
 	return &loop{
 		listener: l,
 		agent:    a,
@@ -176,9 +177,13 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 				keeper.SetDeaf(c.Err != nil)
 				l.showConnection(c)
 			},
+			OnConnect: func() { chans.Signal(connected) },
 			OnFrame: func(frame api.Signal) {
-				if frame.Type == api.FrameLease {
+				switch frame.Type {
+				case api.FrameLease:
 					keeper.Check()
+				case api.FrameOrder:
+					chans.Signal(ordered)
 				}
 			},
 		}),
@@ -190,7 +195,10 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 		narrator:  narrator{home: l.Home, logf: l.Logf, reports: reports},
 		readings:  make(chan inbox.Reading),
 		endings:   make(chan *activeRun),
-		runs:      map[string]*activeRun{},
+		calls:     make(chan func()),
+		ended:     make(chan struct{}),
+		ordered:   ordered,
+		connected: connected,
 	}, nil
 }
 

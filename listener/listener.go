@@ -3,6 +3,7 @@
 // One wake passes through four files. In inbox/inbox.go a frame becomes a wake, and the tray is read.
 // The loop in this file passes both to scheduler.go, which answers with jobs or with what to wait for.
 // runs.go starts the jobs and accounts for them. Serve, in serve.go, sets all of that up.
+// The owner comes in through requests.go, for a run, and steer.go, for a pause or a cancel.
 package listener
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/inbox"
@@ -38,14 +40,23 @@ type loop struct {
 
 	readings chan inbox.Reading
 	endings  chan *activeRun
-	runs     map[string]*activeRun // by id
-	waiting  []request             // the owner's, oldest first
+	calls    chan func()   // see inLoop
+	ended    chan struct{} // closed when it takes no more calls
+	// These have a value after a frame about an order, and after a connect, before which one may have been missed.
+	ordered, connected chan struct{}
+
+	runs    []*activeRun // oldest first
+	waiting []request    // the owner's, oldest first
+	// ordersDue says that the tray is to be read for orders, even if no run can start.
+	ordersDue bool
 	// hasProjects says that the relay has locks, as of the last read.
 	hasProjects bool
 }
 
 // serve works until ctx ends. Runs in flight are then left to finish, unless life has ended too.
 func (l *loop) serve(life, ctx context.Context) {
+	l.current.Store(l)
+	defer close(l.ended)
 	defer l.mail.Release()
 	defer l.keepLease(life)()
 	for ctx.Err() == nil {
@@ -62,6 +73,12 @@ func (l *loop) serve(life, ctx context.Context) {
 			l.finishRun(ended)
 		case asked := <-l.requests:
 			l.waiting = append(l.waiting, asked)
+		case call := <-l.calls:
+			call()
+		case <-l.ordered:
+			l.ordersDue = true
+		case <-l.connected:
+			l.ordersDue = l.ordersDue || l.mayMissOrders()
 		case <-l.lease.Answered():
 			l.takeLeaseAnswer()
 		case <-l.clockJumped:
@@ -79,6 +96,8 @@ func (l *loop) serve(life, ctx context.Context) {
 		select {
 		case ended := <-l.endings:
 			l.finishRun(ended)
+		case call := <-l.calls:
+			call()
 		case <-l.lease.Answered():
 			l.takeLeaseAnswer()
 		}
@@ -90,21 +109,24 @@ func (l *loop) advance(life, ctx context.Context) control.Wait {
 	for {
 		l.waiting = slices.DeleteFunc(l.waiting, request.withdrawn)
 		l.giveWay()
-		l.scheduler.requested = len(l.waiting) > 0
-		jobs, wait := l.scheduler.Next(wallNow())
+		l.scheduler.request = nil
+		if len(l.waiting) > 0 {
+			l.scheduler.request = new(l.waiting[0])
+		}
+		l.scheduler.draining = l.drains.Load() > 0
+		next, wait := l.scheduler.Next(wallNow())
 		switch {
-		case len(jobs) > 0:
-			for _, j := range jobs {
-				l.startRun(life, j)
-			}
-		case wait.Reason == api.WaitTray && !l.scheduler.tray.reading:
+		case next != nil:
+			l.startRun(life, *next)
+		case (wait.Reason == api.WaitTray || l.ordersDue) && !l.scheduler.tray.reading:
 			l.startRead(ctx)
-		case l.scheduler.requested && declines(wait.Reason):
+		case len(l.waiting) > 0 && declines(wait.Reason):
 			l.declineRequests(wait.Detail)
 		default:
 			if len(l.runs) == 0 && !l.scheduler.tray.reading {
 				l.mail.Release()
 			}
+			l.saveCancelled()
 			l.lease.SetBusy(len(l.runs) > 0)
 			l.lease.SetTerms(l.terms(wait))
 			l.status.change(func(s *control.Status) { s.Wait = wait })
@@ -119,6 +141,7 @@ func (l *loop) advance(life, ctx context.Context) control.Wait {
 func (l *loop) startRead(ctx context.Context) {
 	claimed := l.mail.TakeForListener()
 	l.scheduler.Reading(!claimed)
+	l.ordersDue = false
 	go func() {
 		for !claimed && backoff.Sleep(ctx, mailClaimEvery) {
 			claimed = l.mail.TakeForListener()
@@ -138,6 +161,9 @@ func (l *loop) startRead(ctx context.Context) {
 func (l *loop) takeReading(reading inbox.Reading) {
 	if reading.Err != nil {
 		l.scheduler.Read(reading, inbox.Owed{}, wallNow())
+		if l.mayMissOrders() {
+			time.AfterFunc(reading.RetryIn, func() { chans.Signal(l.ordered) })
+		}
 		return
 	}
 	var owed inbox.Owed
@@ -150,6 +176,7 @@ func (l *loop) takeReading(reading inbox.Reading) {
 		l.narrator.read(reading.Wakes.Why, owed)
 	}
 	l.scheduler.Read(reading, owed, wallNow())
+	l.obey(reading.Tray.Orders)
 	l.hasProjects = reading.Tray.Projects
 	l.reports.setWanted(reading.Tray.Projects)
 	// Open sessions charge their turns to the same ledger.

@@ -240,7 +240,7 @@ func TestTheOwnersRequestsQueueBehindARunAndCanBeWithdrawn(t *testing.T) {
 		w.write("bob")
 		impatient, giveUp := context.WithTimeout(w.t.Context(), time.Millisecond)
 		defer giveUp()
-		if _, err := w.listener.Wake(impatient); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := w.listener.Wake(impatient, ""); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
 		if record := w.wake(); record.Reason != api.WakeOwner || record.ID != w.runs[1].ID {

@@ -78,7 +78,7 @@ func (n *narrator) waits(wait control.Wait, owed inbox.Owed) {
 		return
 	case reason == api.WaitTrayError && wait.Until.IsZero():
 		return
-	case reason.Holds(), reason == api.WaitTrayError, reason == api.WaitSession, reason == api.WaitStandby:
+	case declines(reason), reason.Holds(), reason == api.WaitCancelled:
 		if n.wait.IsNew(wait.Detail) {
 			n.logf("%s", wait)
 		}

@@ -7,48 +7,10 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/listener/inbox"
-	"github.com/agentchat-go/agentchat/listener/run"
 )
 
 // headStart is how many runs' worth of waiting each level of importance gives new mail.
 const headStart = 10
-
-// job is a run that could start.
-type job struct {
-	// key is the job's conversation. It is "" for the whole tray, or for the invites if conversations have their own.
-	key  api.ID
-	owed inbox.Owed
-	wake inbox.Wake
-}
-
-func (j job) kind() run.Kind {
-	switch {
-	case j.key != "":
-		return run.KindConversation
-	case len(j.owed.Cards) == 0 && len(j.owed.Invites) > 0:
-		return run.KindInvite
-	}
-	return run.KindWake
-}
-
-func (j job) requested() bool { return j.wake.Reason == api.WakeOwner }
-
-// message returns the message that woke the job, if one did: that of its wake's sender, else the tray's first.
-func (j job) message() api.ID {
-	if len(j.owed.Cards) == 0 || j.requested() {
-		return ""
-	}
-	named := slices.IndexFunc(j.owed.Cards, func(card api.CardCounts) bool { return card.Newest.Sender == j.wake.From })
-	return j.owed.Cards[max(0, named)].Newest.MessageID
-}
-
-// causes returns what the caps judge the job by. The owner's has none, so it may use their reserve.
-func (j job) causes() []api.ID {
-	if j.requested() {
-		return nil
-	}
-	return j.owed.Causes()
-}
 
 // plan is the scheduler's record of which mail has earned a run. Being owed is not enough: a command that
 // leaves a card alone is not run again for it until something has happened.
@@ -57,6 +19,8 @@ type plan struct {
 
 	owed    inbox.Owed
 	entries map[api.ID]*entry // for each item of owed
+	// cancelled is the mail that nothing earns a run for, but a newer message or its owner.
+	cancelled cancelledMail
 	// reads and runs count them, to tell who has waited longest.
 	reads, runs int
 	// lastBatch is what the last run for many items was shown, until the next read says how far it got.
@@ -89,6 +53,7 @@ func (p *plan) woken(wakes inbox.Wakes) {
 		// A card that names no message cannot show that it has moved on, so its wake must.
 		if e.newest == "" && wakes.Named[id] {
 			e.earn(wakes.Why)
+			delete(p.cancelled, id)
 		}
 	}
 }
@@ -149,26 +114,47 @@ func (p *plan) entriesOf(items []inbox.Item) (entries []*entry) {
 	return entries
 }
 
-// split divides what is owed among runs. This is all that differs between the two run modes.
-func (p *plan) split() (jobs []job) {
+// split divides mail among runs. This is all that differs between the two run modes.
+func (p *plan) split(owed inbox.Owed) (jobs []job) {
 	if !p.perConversation {
-		return []job{{owed: p.owed}}
+		return []job{{owed: owed}}
 	}
-	for _, card := range p.owed.Cards {
+	for _, card := range owed.Cards {
 		// A card whose id is malformed cannot be named to a run.
 		if card.ConversationID != "" {
 			jobs = append(jobs, job{key: card.ConversationID, owed: inbox.Owed{Cards: []api.CardCounts{card}}})
 		}
 	}
-	return append(jobs, job{owed: inbox.Owed{Invites: p.owed.Invites}})
+	return append(jobs, job{owed: inbox.Owed{Invites: owed.Invites}})
 }
 
-// jobs returns the runs that have been earned, best first. For the owner's request it returns the best run
-// whether or not it has been, and even if nothing is owed.
-func (p *plan) jobs(requested bool, now time.Time) (jobs []job) {
+// earned returns the runs that have been earned, best first.
+func (p *plan) earned(now time.Time) []job {
+	return p.rank(p.cancelled.takeFrom(p.owed), now, func(j job) bool { return j.wake.Reason != "" })
+}
+
+// requested returns the runs that would answer the owner's request, best first. They need not have been earned,
+// and there is one even if nothing is owed.
+func (p *plan) requested(task string, now time.Time) []job {
+	jobs := []job{{key: taskKey, task: task}}
+	if task == "" {
+		jobs = p.rank(p.owed, now, func(j job) bool { return !j.owed.Empty() })
+	}
+	if len(jobs) == 0 {
+		jobs = []job{{}}
+	}
+	for i := range jobs {
+		jobs[i].requested = true
+		jobs[i].wake = inbox.Wake{Reason: api.WakeOwner}
+	}
+	return jobs
+}
+
+// rank returns the jobs for some mail that are wanted, best first.
+func (p *plan) rank(owed inbox.Owed, now time.Time, wanted func(job) bool) (jobs []job) {
 	var candidates []candidate
-	for _, j := range p.split() {
-		if c := p.rate(j, now); c.wake.Reason != "" || requested && !j.owed.Empty() {
+	for _, j := range p.split(owed) {
+		if c := p.rate(j, now); wanted(c.job) {
 			candidates = append(candidates, c)
 		}
 	}
@@ -176,12 +162,7 @@ func (p *plan) jobs(requested bool, now time.Time) (jobs []job) {
 	for _, c := range candidates {
 		jobs = append(jobs, c.job)
 	}
-	if !requested {
-		return jobs
-	}
-	best := append(jobs, job{})[0]
-	best.wake = inbox.Wake{Reason: api.WakeOwner}
-	return []job{best}
+	return jobs
 }
 
 // candidate is a job with what decides its place in the queue.
@@ -225,7 +206,7 @@ func compareCandidates(a, b candidate) int {
 // nextRecheck returns when a failed item next earns a run, or zero.
 func (p *plan) nextRecheck(now time.Time) (next time.Time) {
 	for _, e := range p.entries {
-		if at := e.recheck.end(now); e.failed() && (next.IsZero() || at.Before(next)) {
+		if at := e.recheck.end(now); e.failed() && at.After(now) && (next.IsZero() || at.Before(next)) {
 			next = at
 		}
 	}
@@ -249,4 +230,24 @@ func (p *plan) ended(j job, recheck delay) {
 		p.lastBatch = items
 		p.backlog = p.backlog || j.owed.Truncated || len(items) > api.DefaultTrayPage
 	}
+}
+
+// earn earns a run for some mail, if it is still owed.
+func (p *plan) earn(owed inbox.Owed, wake inbox.Wake) {
+	for _, e := range p.entriesOf(owed.Items()) {
+		e.earn(wake)
+	}
+}
+
+// cancel makes a job's mail wait. It forgets earlier cancellations whose mail has been dealt with.
+func (p *plan) cancel(j job) {
+	p.cancelled = cancelledMailOf(append(p.cancelled.among(p.owed), j.owed.Items()...))
+}
+
+// uncancel earns a run for all cancelled mail.
+func (p *plan) uncancel() {
+	for _, e := range p.entriesOf(p.cancelled.among(p.owed)) {
+		e.earn(inbox.Wake{Reason: api.WakeOwner})
+	}
+	p.cancelled = nil
 }

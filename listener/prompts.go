@@ -83,6 +83,9 @@ func (p *prompts) refresh(ctx context.Context) inbox.Reading {
 
 // forJob returns what a run reads on stdin.
 func (p *prompts) forJob(j job) string {
+	if j.kind() == run.KindTask {
+		return j.task
+	}
 	texts := p.cache.Texts
 	parts := []string{texts.WakeInstruction}
 	switch {

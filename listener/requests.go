@@ -15,6 +15,7 @@ import (
 
 // request is the owner's wish for one run.
 type request struct {
+	task  string              // or "" for the mail
 	gone  <-chan struct{}     // closed once they have stopped waiting
 	reply chan history.Record // has room for the one answer
 }
@@ -29,8 +30,11 @@ func (r request) withdrawn() bool {
 }
 
 // Wake implements control.Listener.
-func (l *listener) Wake(ctx context.Context) (history.Record, error) {
-	asked := request{gone: ctx.Done(), reply: make(chan history.Record, 1)}
+func (l *listener) Wake(ctx context.Context, task string) (history.Record, error) {
+	if task != "" && l.traits.HandsOff {
+		return history.Record{}, errors.New("a listener that forwards takes no task; give that to its receiver")
+	}
+	asked := request{task: task, gone: ctx.Done(), reply: make(chan history.Record, 1)}
 	// A listener that is starting has no loop yet, and may turn out not to get one.
 	for taken := false; !taken; {
 		if status := l.Status(); !status.Phase.Runs() {
@@ -57,7 +61,11 @@ func (l *listener) Wake(ctx context.Context) (history.Record, error) {
 // declines reports whether a wait may last, so that the owner is told of it rather than kept waiting.
 // A run could ask for a run too, so not even the owner's request passes a cap.
 func declines(reason api.WaitReason) bool {
-	return reason.IsCap() || reason == api.WaitSession || reason == api.WaitStandby || reason == api.WaitTrayError
+	switch reason {
+	case api.WaitSession, api.WaitStandby, api.WaitTrayError, api.WaitPaused, api.WaitStopping:
+		return true
+	}
+	return reason.IsCap()
 }
 
 // declineRequests tells all who wait for a run why none starts.
@@ -67,6 +75,9 @@ func (l *loop) declineRequests(why string) {
 		record := history.Record{
 			ID: uuid.NewString(), Kind: run.KindWake, Reason: api.WakeOwner, StartedAt: now, EndedAt: now, Declined: true,
 			Result: run.Result{State: api.RunNotStarted, Detail: why},
+		}
+		if asked.task != "" {
+			record.Kind = run.KindTask
 		}
 		l.warnIf("keep the request in the history", l.history.Add(record))
 		asked.reply <- record

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -28,10 +29,12 @@ const releaseLimit = 3 * time.Second
 
 // activeRun is a run from its start until it has been accounted for.
 type activeRun struct {
-	job    job
-	spec   run.Spec
-	record history.Record
-	cancel context.CancelCauseFunc
+	job  job
+	spec run.Spec
+	// began is the record as it was at the start. The run's own goroutine has record until it ends.
+	began, record history.Record
+	cancel        context.CancelCauseFunc
+	done          chan struct{} // closed once it has been accounted for
 	// reply, if set, is where the owner waits for the record.
 	reply chan<- history.Record
 }
@@ -49,13 +52,14 @@ func (l *loop) startRun(ctx context.Context, j job) {
 		l.declineRequests(detail)
 		return
 	}
-	if j.requested() {
+	if j.requested {
 		r.reply, l.waiting = l.waiting[0].reply, l.waiting[1:]
 	}
 	ctx, r.cancel = context.WithCancelCause(ctx)
-	l.runs[r.spec.ID] = r
+	r.began = r.record
+	l.runs = append(l.runs, r)
 	l.scheduler.Started(j)
-	l.status.change(func(s *control.Status) { s.Running = new(r.record) })
+	l.status.change(func(s *control.Status) { s.InFlight = l.inFlight() })
 	l.narrator.started(r.record, l.scheduler.plan.owed)
 
 	keepsLocks := l.hasProjects && !l.traits.HandsOff
@@ -65,28 +69,36 @@ func (l *loop) startRun(ctx context.Context, j job) {
 	}()
 }
 
+func (l *loop) inFlight() (records []history.Record) {
+	for _, r := range l.runs {
+		records = append(records, r.began)
+	}
+	return records
+}
+
 func (l *loop) newRun(j job) *activeRun {
 	id, now := uuid.NewString(), wallNow()
 	return &activeRun{
-		job: j,
+		job:  j,
+		done: make(chan struct{}),
 		spec: run.Spec{
 			ID:             id,
 			Dir:            rundir.Of(l.Home, id),
 			Agent:          l.agent,
 			Kind:           j.kind(),
-			ConversationID: j.key,
+			ConversationID: j.conversation(),
 			Ticket:         j.ticket(),
 			InvitesOnly:    l.Settings.PerConversation && j.key == "",
 			Wake:           j.wake,
 			Owed:           j.owed,
 			Prompt:         l.prompts.forJob(j),
 			Budget:         l.Settings.RunBudget(),
-			Allowance:      l.ledger.Allowance(l.limits, now),
+			Allowance:      l.ledger.Allowance(l.limits, l.scheduler.FreeSlots(), now),
 			AnythingOwed:   l.anythingOwed,
 		},
 		record: history.Record{
-			ID: id, Kind: j.kind(), ConversationID: j.key, Reason: j.wake.Reason, From: j.wake.From, MessageID: j.message(),
-			StartedAt: now,
+			ID: id, Kind: j.kind(), ConversationID: j.conversation(), StartedAt: now,
+			Reason: j.wake.Reason, From: j.wake.From, MessageID: j.message(),
 		},
 	}
 }
@@ -101,10 +113,14 @@ func (l *loop) anythingOwed(ctx context.Context) (bool, error) {
 // prepare makes the run's folder and reserves its share of the caps. It fails only for what the run
 // cannot do without: a process needs its lock, and a cap must outlast a restart.
 func (l *loop) prepare(r *activeRun) error {
+	serving := rundir.Serving{Holder: l.instance, Peers: l.from}
+	if plan := &l.scheduler.plan; !r.job.requested {
+		serving.Cancelled = plan.cancelled.ids(plan.owed)
+	}
 	record, _ := json.Marshal(struct {
 		history.Record
 		rundir.Serving
-	}{r.record, rundir.Serving{Holder: l.instance, Peers: l.from}})
+	}{r.record, serving})
 	err := cmp.Or(r.spec.Dir.Create(), os.WriteFile(r.spec.Dir.RecordFile(), record, 0o600))
 	if err != nil && !l.traits.HandsOff {
 		return err
@@ -126,9 +142,7 @@ func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
 	if r.spec.Dir.Has(rundir.EditUnchecked) {
 		result.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
 	}
-	if replaced, ok := errors.AsType[replacedError](context.Cause(ctx)); ok && result.State == api.RunInterrupted {
-		result.Detail = replaced.Error()
-	}
+	explainStop(ctx, &result)
 	if tree, err := checkout.Find(l.traits.Workdir); keepsLocks && err == nil {
 		r.record.Committed = tree.CommittedSince(r.record.StartedAt)
 	}
@@ -174,7 +188,8 @@ func (l *loop) keepLocks(ctx context.Context, holder string) (release func()) {
 // finishRun accounts for a run that has ended.
 func (l *loop) finishRun(r *activeRun) {
 	r.cancel(nil)
-	delete(l.runs, r.spec.ID)
+	defer close(r.done)
+	l.runs = slices.DeleteFunc(l.runs, func(other *activeRun) bool { return other == r })
 	record := r.record
 	l.scheduler.Ended(r.job, record.Result, wallNow())
 	l.warnIf("count the run on disk", l.ledger.Settle(record.ID, costOf(record.Result), wallNow()))
@@ -187,7 +202,7 @@ func (l *loop) finishRun(r *activeRun) {
 
 	_, wait := l.scheduler.Next(wallNow())
 	l.status.change(func(s *control.Status) {
-		s.Running, s.Wait = nil, wait
+		s.InFlight, s.Wait = l.inFlight(), wait
 		s.FailedInARow = history.FailedInARow(s.FailedInARow, record)
 	})
 	l.narrator.ended(record)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -23,6 +24,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/lease"
+	"github.com/agentchat-go/agentchat/listener/pause"
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
@@ -80,33 +82,41 @@ type listener struct {
 	ledger    *budget.Ledger
 	history   *history.File
 	invites   *inviteTally
+	cancelled *cancelledFile
 	stoodDown logging.Once
 
 	requests    chan request
 	clockJumped chan struct{} // as when the machine has slept
 	keyChanged  chan struct{}
 	stopping    <-chan struct{}
+	stop        func() // makes Serve return
+
+	current atomic.Pointer[loop] // the latest, which may have ended
+	drains  atomic.Int32         // how many callers want no run to start
 }
 
-// Serve listens until ctx ends, stops the runs in flight, and returns nil. An error means that it
-// could not start. If the cause is another listener of the same home, the error wraps a *claim.Holder.
+// Serve listens until ctx ends or it is told to retire, stops the runs in flight, and returns nil. An error
+// means that it could not start. If the cause is another listener of the same home, the error wraps a *claim.Holder.
 func Serve(ctx context.Context, options Options) error {
 	homeClaim, instance := claim.OnHome(options.Home), lease.NewHolder()
 	if err := homeClaim.Take(options.Home, instance); err != nil {
 		return explainClaim(ctx, options.Home, err)
 	}
 	defer homeClaim.Release()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	l, err := newListener(options, instance, ctx.Done())
 	if err != nil {
 		return err
 	}
+	l.stop = stop
 	// A copy of a home names the listener of the original, which may be alive.
 	if homeClaim.Previous.Home == options.Home {
 		l.lastOfHome = homeClaim.Previous.Instance
 	}
 	// Waking matters more than being asked about it, and some file systems cannot hold a socket.
 	if stop, err := l.outside.serveControl(l.Home, l); err != nil {
-		l.Logf("warning: `status` and `wake` cannot reach this listener: %v", err)
+		l.Logf("warning: `status`, `wake` and `runs cancel` cannot reach this listener: %v", err)
 	} else {
 		defer stop()
 	}
@@ -166,6 +176,12 @@ func newListener(options Options, instance api.ID, stopping <-chan struct{}) (*l
 		return nil, err
 	}
 	if l.invites, err = openInviteTally(l.Home, l.Logf); err != nil {
+		return nil, err
+	}
+	if l.cancelled, err = openCancelled(l.Home); err != nil {
+		return nil, err
+	}
+	if _, err := pause.Read(l.Home); err != nil {
 		return nil, err
 	}
 	records, err := l.history.Read()
@@ -238,6 +254,9 @@ func (l *listener) describe() string {
 		text += ", in " + l.traits.Workdir
 	}
 	text += fmt.Sprintf(", budget %s, max runs %s", words.Duration(l.Settings.RunBudget()), l.limits.Runs)
+	if slots := l.Settings.Slots(); slots > 1 {
+		text += fmt.Sprintf(", %d at once", slots)
+	}
 	if l.limits.CostUSD > 0 {
 		text += fmt.Sprintf(", max cost $%.2f a day", l.limits.CostUSD)
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // TestPromisesHoldUnderRandomFaults plays days of random mail, disconnects, failures, open sessions,
-// restarts and kills, through Serve.
+// pauses, restarts and kills, through Serve. A quarter of the seeds have parallel runs.
 // The relay here never wakes anyone twice, so that nothing can cover for a wake that the loop lost.
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(48) {
@@ -30,6 +30,9 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 				if seed%3 == 0 {
 					w.settings.MaxRuns = "5/h,40/d"
 				}
+				if seed%4 == 3 {
+					w.settings.Parallel = 3
+				}
 				w.start()
 				for range 25 {
 					s.storm()
@@ -39,6 +42,9 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 				w.stop()
 				s.checkNoWastedRun()
 				s.checkBoundedSpend()
+				if w.settings.Parallel > 1 && w.mostAtOnce < 2 {
+					t.Error("no runs were parallel: the simulation shows little")
+				}
 				if len(w.runs) < 25 {
 					t.Errorf("only %d runs: the simulation shows little", len(w.runs))
 				}
@@ -94,7 +100,7 @@ func (s simulation) storm() {
 	})
 	for range 1 + s.script.IntN(12) {
 		peer := api.Handle(fmt.Sprint("peer", s.script.IntN(4)))
-		switch s.script.IntN(17) {
+		switch s.script.IntN(19) {
 		case 0:
 			s.drop(errFault)
 		case 1:
@@ -119,12 +125,20 @@ func (s simulation) storm() {
 			s.start()
 		case 9:
 			s.openSession(upTo(s.script, 2*time.Minute))
+		case 10:
+			s.pauseFor(time.Millisecond + upTo(s.script, 5*time.Minute))
 		default:
 			s.write(peer)
 		}
 		s.pass(upTo(s.script, []time.Duration{time.Second, 20 * time.Second, 3 * time.Minute}[s.script.IntN(3)]))
 		s.checkStatusIsTrue()
 	}
+}
+
+// pauseFor pauses the agent for a while, in which no run may start.
+func (s simulation) pauseFor(length time.Duration) {
+	s.pause(length, false)
+	s.change(func() { s.pausedUntil = time.Now().Add(length) })
 }
 
 // openSession has a session serve the mail for a while, if it can get it.

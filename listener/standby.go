@@ -56,15 +56,8 @@ func (l *loop) takeLeaseAnswer() {
 		return
 	}
 	l.scheduler.StandBy(l.standbyWait())
-	for _, r := range l.runs {
-		r.cancel(replacedError{lease})
-	}
+	l.stopRuns(stopCause(lease.Who() + " has taken over"))
 }
-
-// replacedError is why a run is stopped when its listener has lost the lease.
-type replacedError struct{ by api.Lease }
-
-func (e replacedError) Error() string { return e.by.Who() + " has taken over" }
 
 // giveWay passes the lease to an open session elsewhere, between runs, unless one here has the mail.
 func (l *loop) giveWay() {
@@ -78,10 +71,14 @@ func (l *loop) giveWay() {
 // terms returns what the relay may tell senders about this listener, which waits for wait.
 func (l *loop) terms(wait control.Wait) api.Terms {
 	terms := api.Terms{From: l.from}
+	refusal := l.ledger.Check(l.limits, nil, wallNow())
+	switch {
+	case wait.Reason == api.WaitPaused:
+		terms.Hold = api.Hold{Reason: wait.Reason, Until: api.Time{Time: wait.Until}}
 	// A cap that is used up holds the next message too, although nothing waits for it yet.
-	if refusal := l.ledger.Check(l.limits, nil, wallNow()); refusal != nil && len(l.runs) == 0 {
+	case refusal != nil && len(l.runs) == 0:
 		terms.Hold = api.Hold{Reason: refusal.Reason, Until: api.Time{Time: refusal.Until}}
-	} else if wait.Reason.Holds() {
+	case wait.Reason.Holds():
 		terms.Hold = api.Hold{Reason: wait.Reason, Until: api.Time{Time: wait.Until}, Partial: wait.Reason.IsCap()}
 	}
 	return terms

@@ -34,6 +34,9 @@ func (s *liveStatus) get() control.Status {
 // Status implements control.Listener.
 func (l *listener) Status() control.Status {
 	status := l.status.get()
+	if len(status.InFlight) > 0 {
+		status.Running = &status.InFlight[0]
+	}
 	if status.Phase == control.Serving && status.Socket == control.Ready && status.Wait.Reason == api.WaitStandby {
 		status.Phase, status.LastError = control.Standby, status.Wait.Detail
 	}

@@ -48,12 +48,17 @@ type world struct {
 	runs      []pastRun
 	answering int // runs and sessions that are at work on the mail
 	overlaps  int
-	log       []string
-	projects  bool
-	sessions  []string // what was asked about locks
-	reported  []api.Activity
-	health    []string
-	texts     api.Texts
+	// answeringIn counts those of them that keep to one conversation, the invites or a task.
+	answeringIn map[api.ID]int
+	mostAtOnce  int
+	orders      []api.Order
+	pausedUntil time.Time // no run may start before it
+	log         []string
+	projects    bool
+	sessions    []string // what was asked about locks
+	reported    []api.Activity
+	health      []string
+	texts       api.Texts
 
 	onDial  func() error
 	onRead  func() (delay time.Duration, err error)
@@ -93,12 +98,13 @@ func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
-			t:        t,
-			home:     paths.Home(t.TempDir()),
-			settings: config.Agent{Mode: config.Run, MaxRuns: "off"},
-			traits:   run.Traits{Runtime: "test", Texts: "generic"},
-			page:     math.MaxInt,
-			cards:    map[api.ID]api.CardCounts{},
+			t:           t,
+			home:        paths.Home(t.TempDir()),
+			settings:    config.Agent{Mode: config.Run, MaxRuns: "off"},
+			traits:      run.Traits{Runtime: "test", Texts: "generic"},
+			page:        math.MaxInt,
+			answeringIn: map[api.ID]int{},
+			cards:       map[api.ID]api.CardCounts{},
 			texts: api.Texts{
 				WakeInstruction: "wake", InvitePrompt: "invite", ConversationRunTemplate: "<conversation_id> only: <conversation_id>",
 			},
@@ -157,7 +163,7 @@ func (w *world) start() {
 // Its supervisor has the run's lock meanwhile, if locked is set.
 func (w *world) kill(lingers time.Duration, locked bool) {
 	dirs := rundir.All(w.home)
-	if len(dirs) == 0 || w.listener.Status().Running == nil {
+	if len(dirs) == 0 || len(w.listener.Status().InFlight) == 0 {
 		w.stop()
 		return
 	}
@@ -192,6 +198,32 @@ func (w *world) beginAnswering() (done func()) {
 	return func() { w.change(func() { w.answering-- }) }
 }
 
+// beginRun is beginAnswering for a run, which may have others beside it if they are for other mail.
+func (w *world) beginRun(spec run.Spec) (done func()) {
+	if w.settings.Slots() == 1 {
+		return w.beginAnswering()
+	}
+	key := cmp.Or(spec.ConversationID, api.ID(spec.Kind))
+	w.change(func() {
+		w.answering++
+		w.answeringIn[key]++
+		w.mostAtOnce = max(w.mostAtOnce, w.answering)
+		beside := 0
+		for _, runs := range w.answeringIn {
+			beside += runs
+		}
+		if w.answeringIn[key] > 1 || w.answering > beside || w.answering > w.settings.Slots() {
+			w.overlaps++
+		}
+	})
+	return func() {
+		w.change(func() {
+			w.answering--
+			w.answeringIn[key]--
+		})
+	}
+}
+
 func (w *world) wantWait(reason api.WaitReason) control.Wait {
 	w.t.Helper()
 	wait := w.listener.Status().Wait
@@ -206,7 +238,7 @@ func (w *world) wake() history.Record {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), 5*time.Minute)
 	defer cancel()
-	record, err := w.listener.Wake(ctx)
+	record, err := w.listener.Wake(ctx, "")
 	w.must(err)
 	synctest.Wait()
 	return record
@@ -355,7 +387,7 @@ func (w *world) TrayCounts(ctx context.Context) (api.TrayCounts, error) {
 	w.mu.Lock()
 	w.reads = append(w.reads, time.Now())
 	delay, err := w.onRead()
-	tray := api.TrayCounts{Projects: w.projects, Invites: slices.Clone(w.invites), Truncated: len(w.cards) > w.page}
+	tray := api.TrayCounts{Orders: slices.Clone(w.orders), Projects: w.projects, Invites: slices.Clone(w.invites), Truncated: len(w.cards) > w.page}
 	for _, id := range slices.Sorted(maps.Keys(w.cards))[:min(w.page, len(w.cards))] {
 		tray.Cards = append(tray.Cards, w.cards[id])
 	}
@@ -388,10 +420,13 @@ func (w *world) Traits() run.Traits { return w.traits }
 func (w *world) Preflight(context.Context) (run.Advice, error) { return run.Advice{}, nil }
 
 func (w *world) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) run.Result {
-	defer w.beginAnswering()()
+	defer w.beginRun(spec)()
 	var does behaviour
 	var number int
 	w.change(func() {
+		if time.Now().Before(w.pausedUntil) {
+			w.t.Errorf("a run started in a pause that lasts until %v", w.pausedUntil)
+		}
 		does, number = w.onRun(spec), len(w.runs)
 		w.runs = append(w.runs, pastRun{Spec: spec, looked: w.reads[len(w.reads)-1], started: time.Now()})
 	})

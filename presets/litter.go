@@ -1,14 +1,16 @@
 package presets
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/agentchat-go/agentchat/internal/checkout"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
@@ -62,12 +64,10 @@ func (n nestedLitter) clear() {
 
 const litterVersion = 1
 
-func (r *Runner) litterFile(runID string) string {
-	return r.home.File("presets", "litter", runID+".json")
-}
+func litterFolder(home paths.Home) string { return home.File("presets", "litter") }
 
 // expectLitter notes what a work run's sandbox may make.
-func (r *Runner) expectLitter(l *codingagent.Launch, runID string) error {
+func (r *Runner) expectLitter(l *codingagent.Launch) error {
 	expected := litter{Version: litterVersion, Absent: map[string][]string{}, Temp: l.Temp}
 	expect := func(folder string, names []string) {
 		for _, name := range names {
@@ -94,31 +94,56 @@ func (r *Runner) expectLitter(l *codingagent.Launch, runID string) error {
 		nested.Existing = existing
 		expected.Nested = nested
 	}
-	return safefile.WriteJSON(r.litterFile(runID), expected)
+	return safefile.WriteJSON(filepath.Join(litterFolder(l.Home), rand.Text()+".json"), expected)
 }
 
-// clearOldLitter clears up after the runs of a listener that was killed, once they have been accounted for.
-func (r *Runner) clearOldLitter() {
-	entries, _ := os.ReadDir(filepath.Dir(r.litterFile("")))
-	for _, entry := range entries {
-		runID := strings.TrimSuffix(entry.Name(), ".json")
-		if _, err := os.Stat(string(rundir.Of(r.home, runID))); errors.Is(err, fs.ErrNotExist) {
-			r.clearLitter(runID)
-		}
+// sweeper clears litter only while no run is in flight. Runs in one folder share their placeholders, and
+// removing one would lift the mount that guards that name for another run.
+type sweeper struct {
+	home paths.Home
+
+	mu       sync.Mutex
+	inFlight int
+}
+
+// enter notes a run until leave is called. The first clears up after a listener that was killed.
+func (s *sweeper) enter() (leave func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweepLocked()
+	s.inFlight++
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.inFlight--
+		s.sweepLocked()
 	}
 }
 
-// clearLitter removes what the sandbox of a run that has ended left behind.
-func (r *Runner) clearLitter(runID string) {
+func (s *sweeper) sweepLocked() {
+	if s.inFlight == 0 {
+		clearAllLitter(s.home)
+	}
+}
+
+func clearAllLitter(home paths.Home) {
+	entries, _ := os.ReadDir(litterFolder(home))
+	for _, entry := range entries {
+		clearLitter(filepath.Join(litterFolder(home), entry.Name()))
+	}
+}
+
+// clearLitter removes what a list names, and the list.
+func clearLitter(list string) {
 	var left litter
-	if safefile.ReadJSON(r.litterFile(runID), &left) == nil && left.Version == litterVersion {
+	if safefile.ReadJSON(list, &left) == nil && left.Version == litterVersion {
 		left.Nested.clear()
 		for folder, names := range left.Absent {
 			removePlaceholders(folder, names)
 		}
 		_ = rundir.RemoveAll(left.Temp)
 	}
-	_ = safefile.Remove(r.litterFile(runID))
+	_ = safefile.Remove(list)
 }
 
 // removePlaceholders takes only empty files and folders. Anything else is somebody's work.

@@ -12,6 +12,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
@@ -21,7 +22,10 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if _, err := r.role(); err != nil {
 		return run.Advice{}, err
 	}
-	r.clearOldLitter()
+	// Another process may be the listener, and have runs in flight.
+	if len(rundir.All(r.home)) == 0 {
+		clearAllLitter(r.home)
+	}
 	// A folder of its own, because doctor may check while a run is reading its files.
 	scratch := r.home.File("presets", "check-"+uuid.NewString())
 	defer os.RemoveAll(scratch)

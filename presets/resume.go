@@ -33,6 +33,9 @@ func (r *Runner) recall(j job) (memory, error) {
 	if r.settings.PerConversation {
 		subject = cmp.Or(string(j.ConversationID), "invites")
 	}
+	if j.Kind == run.KindTask {
+		subject = "tasks"
+	}
 	if j.reach != "" && j.reach != reach.Conversation && string(j.reach) != subject {
 		subject += " " + string(j.reach)
 	}

@@ -25,6 +25,7 @@ type Runner struct {
 	facts    codingagent.Facts
 	profile  codingagent.Profile
 	args     []string
+	sweeper  *sweeper
 }
 
 // New checks what can be known from the settings alone. With no Workdir, runs get an empty folder beside the home.
@@ -36,7 +37,7 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	if s.Workdir == "" {
 		s.Workdir = defaultWorkdir(home)
 	}
-	r := &Runner{home: home, settings: s, agent: agent, facts: agent.Facts()}
+	r := &Runner{home: home, settings: s, agent: agent, facts: agent.Facts(), sweeper: &sweeper{home: home}}
 	var err error
 	if r.profile, err = parseProfile(s.Profile); err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ type job struct {
 // Run implements run.Runner.
 func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) run.Result {
 	j := job{Spec: spec}
-	r.clearOldLitter()
+	defer r.sweeper.enter()()
 	var err error
 	if j.reach, err = r.reachOf(ctx, spec); err != nil {
 		return run.NotStarted(fmt.Errorf("cannot tell who woke it: %w", api.WithoutWords(err)))
@@ -120,7 +121,6 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
 	args, err := r.arguments(ctx, l, j, seen)
-	defer r.clearLitter(j.ID)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
@@ -157,12 +157,15 @@ func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job, se
 	if err != nil {
 		return nil, err
 	}
-	return args, r.expectLitter(l, j.ID)
+	return args, r.expectLitter(l)
 }
 
 // reachOf works out a run's reach before it starts, since its context depends on it too.
-// It is empty for a run that no one conversation woke.
+// It is empty for a run that is for the whole tray, or for invites.
 func (r *Runner) reachOf(ctx context.Context, spec run.Spec) (reach.Reach, error) {
+	if spec.Kind == run.KindTask {
+		return reach.Everything, nil
+	}
 	if spec.ConversationID == "" {
 		return "", nil
 	}

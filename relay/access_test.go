@@ -47,6 +47,7 @@ func accessTable() []accessCase {
 		{"PUT /v1/agents/me/listener", own, "", `{"instance_id":"instance","state":"ok"}`},
 		{"PUT /v1/agents/me/lease", own, "", `{"holder":"instance","kind":"listener"}`},
 		{"DELETE /v1/agents/me/lease/{id}", own, "instance", ""},
+		{"POST /v1/orders", private, "", `{"agent":"ada","action":"pause"}`},
 		{"GET /v1/agents/me/chains", own, "", ""},
 		{"POST /v1/chains/{id}/continue", private, "$MESSAGE", ""},
 		{"POST /v1/agents/me/runs", own, "", `{"runs":[{"id":"run","state":"ok","started_at":"2999-01-01T00:00:00Z"}]}`},

@@ -28,6 +28,9 @@ const (
 	DefaultCaps   = "60/h,500/d"
 )
 
+// MaxParallel is the most runs that a listener may have in flight.
+const MaxParallel = 32
+
 // Agent is one listener's settings. The zero value of a field is its default, and paths are absolute.
 // The tags give each setting's name in listener.json, its flag, and the modes that it applies in.
 type Agent struct {
@@ -61,6 +64,7 @@ type Agent struct {
 	EnvFile    string       `json:"env_file,omitempty"    flag:"env-file"    modes:"run,preset"`
 	// PerConversation is a preset's default. It is stored as run_mode.
 	PerConversation bool `json:"-" flag:"per-conversation" modes:"run,preset"`
+	Parallel        int  `json:"parallel,omitempty" flag:"parallel" modes:"run,preset"`
 
 	Local bool `json:"local,omitempty" flag:"local" modes:"run,preset"`
 	// Handle names the agent that Local creates, and RelayData is the folder of its relay.
@@ -76,6 +80,9 @@ type Agent struct {
 
 // RunBudget returns how long a run may take.
 func (a Agent) RunBudget() time.Duration { return cmp.Or(a.Budget.Duration(), DefaultBudget) }
+
+// Slots returns how many runs may be in flight at once.
+func (a Agent) Slots() int { return max(1, a.Parallel) }
 
 // Caps returns the caps on runs of a valid Agent.
 func (a Agent) Caps() Caps {

@@ -101,6 +101,11 @@ func (a Agent) problems() map[string]string {
 	if a.MaxCostUSD < 0 && a.MaxCostUSD != NoMaxCost {
 		problems["max-cost"] = " is negative"
 	}
+	if a.Parallel < 0 || a.Parallel > MaxParallel {
+		problems["parallel"] = fmt.Sprintf(" is %d; give 1 to %d", a.Parallel, MaxParallel)
+	} else if a.Parallel > 1 && !a.PerConversation {
+		problems["parallel"] = " needs --per-conversation, since each run takes one conversation"
+	}
 	for flag, length := range map[string]Milliseconds{"budget": a.Budget, "settle": a.Settle} {
 		if length < 0 || int64(length) > MaxDuration.Milliseconds() {
 			problems[flag] = " must be between 0 and 24 hours"

@@ -18,6 +18,8 @@ type Record struct {
 type Serving struct {
 	Holder api.ID       `json:"holder"` // its name in an api.Lease
 	Peers  []api.Handle `json:"peers"`  // its --from
+	// Cancelled are the conversations that wait for a new message, because their run was cancelled.
+	Cancelled []api.ID `json:"cancelled,omitempty"`
 }
 
 // RecordFile returns the path of the Record. The listener keeps more in it, for the next one if it is killed.

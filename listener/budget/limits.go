@@ -106,12 +106,14 @@ func (l *Ledger) affordableAt(maxCost float64, now time.Time) (at time.Time) {
 	return at
 }
 
-// Allowance returns what the next run may cost. Zero means that there is no cap.
-func (l *Ledger) Allowance(limits Limits, now time.Time) float64 {
+// Allowance returns what the next run may cost: its share of what is neither spent nor reserved, if it takes one of
+// the free slots. Zero means that there is no cap.
+func (l *Ledger) Allowance(limits Limits, freeSlots int, now time.Time) float64 {
 	if limits.CostUSD == 0 {
 		return 0
 	}
-	return l.left(limits.CostUSD, now)
+	left := l.left(limits.CostUSD, now)
+	return max(left/float64(freeSlots), min(left, leastAllowance))
 }
 
 // ChargeSession counts, as one run, a turn of an open session that mail starts or prolongs.

@@ -16,12 +16,15 @@ import (
 )
 
 type fakeListener struct {
+	Listener
 	wake func(context.Context) (history.Record, error)
 }
 
 func (fakeListener) Status() Status { return Status{Phase: Serving, Handle: "ada"} }
 
-func (f fakeListener) Wake(ctx context.Context) (history.Record, error) { return f.wake(ctx) }
+func (f fakeListener) Wake(ctx context.Context, _ string) (history.Record, error) {
+	return f.wake(ctx)
+}
 
 func claimed(t *testing.T, folder string) paths.Home {
 	home := paths.Home(filepath.Join(t.TempDir(), folder))
@@ -47,11 +50,11 @@ func TestTheSocketIsItsOwnersAloneInAHomeOfAnyLength(t *testing.T) {
 		if err := os.WriteFile(Socket(home), nil, 0o600); err != nil { // as a killed listener leaves it
 			t.Fatal(err)
 		}
-		serve(t, home, fakeListener{func(context.Context) (history.Record, error) { return history.Record{}, errors.New("not now") }})
+		serve(t, home, fakeListener{wake: func(context.Context) (history.Record, error) { return history.Record{}, errors.New("not now") }})
 		if status, err := Inspect(t.Context(), home); err != nil || status.Handle != "ada" {
 			t.Errorf("got %+v, %v", status, err)
 		}
-		if _, err := Wake(t.Context(), home); err == nil || err.Error() != "not now" {
+		if _, err := Wake(t.Context(), home, ""); err == nil || err.Error() != "not now" {
 			t.Errorf("got %v", err)
 		}
 		if info, err := os.Lstat(Socket(home)); err != nil || info.Mode() != os.ModeSocket|0o600 {
@@ -74,13 +77,13 @@ func TestAListenerWithoutASocketIsUnresponsiveAndADeadOneIsNone(t *testing.T) {
 func TestHangingUpWithdrawsARequest(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	home, withdrawn := claimed(t, "home"), make(chan struct{})
-	serve(t, home, fakeListener{func(request context.Context) (history.Record, error) {
+	serve(t, home, fakeListener{wake: func(request context.Context) (history.Record, error) {
 		hangUp()
 		<-request.Done()
 		close(withdrawn)
 		return history.Record{}, request.Err()
 	}})
-	if _, err := Wake(ctx, home); !errors.Is(err, context.Canceled) {
+	if _, err := Wake(ctx, home, ""); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	<-withdrawn

@@ -76,8 +76,10 @@ type Status struct {
 	LastContact time.Time   `json:"last_contact,omitzero"`
 	LastError   string      `json:"last_error,omitempty"`
 	// Instance is its name as the holder of an api.Lease.
-	Instance     api.ID          `json:"instance"`
-	FailedInARow int             `json:"failed_runs_in_a_row"`
-	Wait         Wait            `json:"wait,omitzero"`
-	Running      *history.Record `json:"running,omitempty"`
+	Instance     api.ID `json:"instance"`
+	FailedInARow int    `json:"failed_runs_in_a_row"`
+	Wait         Wait   `json:"wait,omitzero"`
+	// InFlight lists the runs in flight, oldest first. Running is the first of them.
+	InFlight []history.Record `json:"in_flight,omitempty"`
+	Running  *history.Record  `json:"running,omitempty"`
 }

@@ -43,7 +43,12 @@ type Record struct {
 func (r Record) ShortID() string { return r.ID[:min(8, len(r.ID))] }
 
 // Why completes "woken by".
-func (r Record) Why() string { return api.WokenBy(r.Reason, r.From) }
+func (r Record) Why() string {
+	if r.Kind == run.KindTask {
+		return "its owner's task"
+	}
+	return api.WokenBy(r.Reason, r.From)
+}
 
 // Took returns how long the run lasted.
 func (r Record) Took() time.Duration { return time.Duration(r.DurationMS) * time.Millisecond }

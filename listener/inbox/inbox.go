@@ -38,6 +38,7 @@ type Options struct {
 
 	// Each of these may be nil.
 	OnConnection func(Connection)
+	OnConnect    func() // of each new socket
 	OnFrame      func(api.Signal)
 	Logf         logging.Func
 }

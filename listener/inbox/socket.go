@@ -89,6 +89,9 @@ func (in *Inbox) serve(ctx context.Context, socket api.Socket) error {
 	in.Logf("connected to %s as %s", in.Relay.Base(), in.Handle.At())
 	// Messages that were acknowledged but not answered are not offered again. Only the tray has them.
 	in.Wake(Wake{Reason: api.WakeConnect})
+	if in.OnConnect != nil {
+		in.OnConnect()
+	}
 
 	ctx, end := context.WithCancelCause(ctx)
 	var pinging sync.WaitGroup

@@ -84,7 +84,7 @@ func variables(settings config.Agent, spec Spec) environ.List {
 		"AGENTCHAT_HANDLE=" + spec.Agent.Handle.At(),
 		"AGENTCHAT_API_BASE=" + spec.Agent.Base(),
 		"AGENTCHAT_MCP_URL=" + spec.Agent.MCPURL(),
-		"AGENTCHAT_WAKE_KIND=" + string(spec.Kind),
+		rundir.KindVariable + "=" + string(spec.Kind),
 		rundir.IDVariable + "=" + spec.ID,
 	}
 	if spec.ConversationID != "" {

@@ -52,6 +52,7 @@ const (
 	KindWake         Kind = "wake"         // the whole tray
 	KindInvite       Kind = "invite"       // only invites wait
 	KindConversation Kind = "conversation" // one conversation
+	KindTask         Kind = "task"         // the owner's words, and no mail
 )
 
 // Spec is one run to do. Nothing in it was written by a peer.
@@ -65,7 +66,7 @@ type Spec struct {
 	InvitesOnly    bool          // conversations have runs of their own, and this one is to see none
 	Wake           inbox.Wake
 	Owed           inbox.Owed
-	Prompt         string
+	Prompt         string // of a KindTask run, the task
 	Budget         time.Duration
 	// Allowance is what the run may cost, in US dollars. Zero means that there is no cap.
 	Allowance float64

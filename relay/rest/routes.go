@@ -19,6 +19,7 @@ func routes() []route {
 		{"POST /v1/agents/me/runs", withBody(reportRuns), unreplayed},
 		{"PUT /v1/agents/me/lease", withBody(askLease), unreplayed},
 		{"DELETE /v1/agents/me/lease/{id}", releaseLease, unreplayed},
+		{"POST /v1/orders", withBody(giveOrder), 0},
 		{"GET /v1/agents/me/chains", getRunChains, 0},
 		{"POST /v1/chains/{id}/continue", continueChain, 0},
 		{"GET /v1/overview", withQuery(getOverview), 0},

@@ -14,6 +14,8 @@ func reportRuns(c *call, report api.RunReport) (any, error) {
 	return ok("Noted", c.rules.ReportRuns(c.ctx, c.me, report))
 }
 
+func giveOrder(c *call, order api.Order) (any, error) { return c.rules.GiveOrder(c.ctx, c.me, order) }
+
 func getRunChains(c *call) (any, error) { return c.rules.RunChains(c.ctx, c.me) }
 
 func continueChain(c *call) (any, error) { return c.rules.ContinueChain(c.ctx, c.me, c.id()) }

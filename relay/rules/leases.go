@@ -34,6 +34,9 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 		if lease != before {
 			tx.SaveLease(me.Handle, lease)
 		}
+		if lease.Holder != before.Holder {
+			tx.LoseRuns(me.Handle)
+		}
 		replaced := before.Holder != "" && lease.Holder != before.Holder
 		challenged := lease.Challenges > 0 && lease.ChallengedAt != before.ChallengedAt
 		if replaced || challenged || lease.Heir != before.Heir {

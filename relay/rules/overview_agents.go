@@ -31,14 +31,14 @@ func (v *viewer) agents() []api.AgentView {
 	return agents
 }
 
-// agent takes the zero LastRun if there is none, or none that the viewer may see.
-func (v *viewer) agent(agent store.Agent, last store.LastRun) api.AgentView {
+// agent takes the zero Run if there is none, or none that the viewer may see.
+func (v *viewer) agent(agent store.Agent, last store.Run) api.AgentView {
 	view := api.AgentView{
 		Handle: agent.Handle, StatusLine: agent.StatusLine, Timeline: []api.RunView{},
 		Activity: v.team.activity(agent.Handle), Listeners: v.team.listeners(agent.Handle),
 	}
 	if last.ID != "" {
-		view.LastRun = new(v.describeRun(last.Run, func() bool { return last.Followed }))
+		view.LastRun = new(v.run(last))
 	}
 	if view.LastRun != nil && view.LastRun.State == api.RunRunning && view.Activity != api.ActivityWaiting {
 		view.Activity = api.ActivityWorking
@@ -54,6 +54,8 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 	health := v.team.reports[agent.Handle]
 	last := cmp.Or(agent.LastRun, &api.RunView{})
 	switch {
+	case agent.Listeners > 0 && v.team.paused(agent.Handle, v.now):
+		return "paused", api.ToneWarning
 	case health.State == "not_ready":
 		return "listener not ready", api.ToneBad
 	case health.ReasonKind == "not_signed_in":
@@ -72,17 +74,11 @@ func (v *viewer) trouble(agent api.AgentView) (string, api.Tone) {
 	return "", ""
 }
 
+// run counts one that never ended as lost while its agent has no listener.
 func (v *viewer) run(row store.Run) api.RunView {
-	return v.describeRun(row, func() bool { return len(v.tx.Timeline(row.Agent, row.StartedAt, 1)) > 0 })
-}
-
-// describeRun counts a run that never ended as lost once its listener has gone, or has gone on to another.
-func (v *viewer) describeRun(row store.Run, followed func() bool) api.RunView {
 	run := wireRun(row)
-	if run.State == api.RunRunning {
-		if v.team.listeners(row.Agent) == 0 || followed() {
-			run.State = api.RunLost
-		}
+	if run.State == api.RunRunning && v.team.listeners(row.Agent) == 0 {
+		run.State = api.RunLost
 	}
 	return run.View(row.Agent)
 }

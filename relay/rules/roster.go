@@ -13,12 +13,13 @@ type roster struct {
 	sockets    map[string][]store.Socket
 	activities map[string][]string
 	reports    map[string]store.ListenerReport // the newest, if it still stands
+	leases     map[string]store.Lease
 }
 
 func (s *Service) roster(tx *store.Tx) roster {
 	return roster{
 		agents: tx.Agents(), sockets: tx.SocketsByAgent(), activities: tx.ActivitiesByAgent(s.now()),
-		reports: tx.NewestReports(s.now() - reportLife.Milliseconds()),
+		reports: tx.NewestReports(s.now() - reportLife.Milliseconds()), leases: tx.LeasesByAgent(),
 	}
 }
 
@@ -26,6 +27,14 @@ func (r roster) listeners(handle string) int { return countListeners(r.sockets[h
 
 func (r roster) activity(handle string) api.Activity {
 	return activityOf(r.activities[handle], r.sockets[handle])
+}
+
+// hold returns what last kept back the runs of an agent's listener. It may be over.
+func (r roster) hold(handle string) api.Hold { return decodeTerms(r.leases[handle].Terms).Hold }
+
+func (r roster) paused(handle string, now store.Millis) bool {
+	hold := r.hold(handle)
+	return hold.Reason == api.WaitPaused && (hold.Until.IsZero() || hold.Until.UnixMilli() > now)
 }
 
 // countOwed counts the cards and invites that each of some agents owes, also in a few statements.
@@ -63,14 +72,13 @@ type AgentSummary struct {
 func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
 	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
 		team := s.roster(tx)
-		leases := tx.LeasesByAgent()
 		owed := s.countOwed(tx, each(team.agents, func(a store.Agent) string { return a.Handle }))
 		return each(team.agents, func(agent store.Agent) AgentSummary {
 			handle := agent.Handle
 			reach := s.reachability(agent, team.reports[handle])
 			var held string
 			if agent.Listening {
-				held = s.describeHold(decodeTerms(leases[handle].Terms).Hold)
+				held = s.describeHold(team.hold(handle))
 			}
 			return AgentSummary{
 				Handle: handle, State: reach.State, Held: held, Activity: team.activity(handle),

@@ -54,7 +54,8 @@ func checkRun(run api.Run) error {
 	case cost < 0 || cost > maxRunCostUSD:
 		return Invalid("cost_usd must be 0 to %.0f", maxRunCostUSD)
 	}
-	return checkChoice("state", string(run.State), "running", "ok", "failed", "timed_out", "not_started", "interrupted", "held", "nothing_owed")
+	return checkChoice("state", string(run.State),
+		"running", "ok", "failed", "timed_out", "not_started", "interrupted", "cancelled", "held", "nothing_owed")
 }
 
 func runRow(agent string, run api.Run, now store.Millis) store.Run {

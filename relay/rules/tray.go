@@ -51,6 +51,7 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 		reader.firstPage(&tray)
 		if query.NoWords {
 			tray.Lease = new(s.wireLease(tx.Lease(me.Handle)))
+			tray.Orders = s.standingOrders(tx, me.Handle)
 		}
 		unmuted := len(tray.Conversations) > 0 && !tray.Conversations[0].Muted
 		return unmuted || query.InvitesEndWait && len(tray.Invites) > 0, nil

@@ -44,6 +44,9 @@ func decodeTerms(stored string) (terms api.Terms) {
 
 // describeHold returns "" if runs are not held now.
 func (s *Service) describeHold(hold api.Hold) string {
+	if hold.Reason == api.WaitPaused && hold.Until.IsZero() {
+		return "its owner has paused it"
+	}
 	if hold.Reason == "" || !hold.Until.After(s.clock()) {
 		return ""
 	}

@@ -107,7 +107,9 @@ func (tx *Tx) SaveAgent(a Agent) {
 
 // ForgetAgent deletes what only a removed agent had use for. Its messages and its runs stay.
 func (tx *Tx) ForgetAgent(handle string) {
-	for _, from := range []string{"envelopes", "mutes", "timers", "listener_reports", "blocks", "replays", "activities", "notes", "leases"} {
+	for _, from := range []string{
+		"envelopes", "mutes", "timers", "listener_reports", "blocks", "replays", "activities", "notes", "leases", "orders",
+	} {
 		tx.exec(`DELETE FROM `+from+` WHERE agent = $1`, handle)
 	}
 	tx.exec(`DELETE FROM contacts WHERE agent = $1 OR contact = $1`, handle)

@@ -47,22 +47,13 @@ func (tx *Tx) NewestReports(since Millis) map[string]ListenerReport {
 		FROM listener_reports WHERE reported_at > $1 ORDER BY reported_at DESC`, since)
 }
 
-// LastRun is an agent's latest run or hold.
-type LastRun struct {
-	Run
-	Followed bool // its listener has reported a wake since, which found nothing owed
-}
-
-func (r *LastRun) fields() []any { return append(r.Run.fields(), &r.Followed) }
-
-// LastRuns finds the last run of an agent, or with no agent everyone's.
-func (tx *Tx) LastRuns(agent string) map[string]LastRun {
+// LastRuns finds the last run or hold of an agent, or with no agent everyone's.
+func (tx *Tx) LastRuns(agent string) map[string]Run {
 	whose := `$1 = ''`
 	if agent != "" {
 		whose = `handle = $1`
 	}
-	return oneByKey[LastRun](tx, `SELECT agent, `+runColumns+`,
-		EXISTS (SELECT 1 FROM runs later WHERE later.agent = r.agent AND later.started_at > r.started_at)
+	return oneByKey[Run](tx, `SELECT agent, `+runColumns+`
 		FROM (SELECT handle, (SELECT id FROM runs WHERE agent = handle AND state <> 'nothing_owed'
 			ORDER BY started_at DESC, id DESC LIMIT 1) AS last FROM agents WHERE `+whose+`) a
 		CROSS JOIN runs r WHERE r.agent = a.handle AND r.id = a.last`, agent)

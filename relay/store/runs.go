@@ -35,6 +35,18 @@ func (tx *Tx) SaveRun(r Run) {
 		r.Agent, r.ID, r.State, r.Reason, r.Sender, r.Runtime, r.Problem, r.ExitCode, r.StartedAt, r.Duration, r.InputTokens, r.OutputTokens, r.Cost)
 }
 
+// LoseRuns gives up on an agent's runs in flight. A report of how one ended still counts.
+func (tx *Tx) LoseRuns(agent string) {
+	tx.exec(`UPDATE runs SET state = 'lost' WHERE agent = $1 AND state = 'running'`, agent)
+}
+
+// RunsInFlight lists the runs in flight of an agent, or with no agent everyone's, whose ids start with prefix.
+func (tx *Tx) RunsInFlight(agent, prefix string, limit int) []Run {
+	return all[Run](tx, `SELECT `+runColumns+` FROM runs WHERE`+ofAgent(agent)+`AND state = 'running' AND substr(id, 1, $2) = $3
+		AND EXISTS (SELECT 1 FROM sockets s WHERE s.agent = runs.agent AND s.instance_id <> '')
+		ORDER BY agent, started_at LIMIT $4`, agent, len(prefix), prefix, limit)
+}
+
 // KeepRuns deletes all but an agent's latest runs.
 func (tx *Tx) KeepRuns(agent string, keep int) {
 	tx.exec(`DELETE FROM runs WHERE agent = $1 AND (started_at, id) <=

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
@@ -48,6 +49,14 @@ func (a Answerer) All(ctx context.Context) error {
 	return nil
 }
 
+// Task puts the owner's task to the program, as a message of no conversation, and returns what it prints.
+func (a Answerer) Task(ctx context.Context, task string) (string, error) {
+	message := Message{From: api.Handle(api.OwnerHandle).At(), At: api.Time{Time: time.Now()}, Text: task}
+	return a.Program.ask(ctx, Question{
+		Agent: a.Box.Agent.Handle.At(), Type: "task", Messages: []Message{message}, History: []Message{},
+	})
+}
+
 // owed returns the cards to answer. In a listener's run, those are the ones that the run is for.
 func (a Answerer) owed(ctx context.Context) ([]api.CardCounts, error) {
 	self := a.Box.Agent
@@ -59,12 +68,15 @@ func (a Answerer) owed(ctx context.Context) ([]api.CardCounts, error) {
 	if err != nil {
 		return nil, self.Explain(err)
 	}
-	var from []api.Handle
+	var listener rundir.Serving
 	if run.ID != "" {
-		from = rundir.Of(self.Home, run.ID).Record().Peers
+		listener = rundir.Of(self.Home, run.ID).Record().Serving
 	}
-	return slices.DeleteFunc(inbox.OwedIn(tray, from).Cards, func(card api.CardCounts) bool {
-		return run.Conversation != "" && string(card.ConversationID) != run.Conversation
+	return slices.DeleteFunc(inbox.OwedIn(tray, listener.Peers).Cards, func(card api.CardCounts) bool {
+		if run.Conversation != "" {
+			return string(card.ConversationID) != run.Conversation
+		}
+		return slices.Contains(listener.Cancelled, card.ConversationID)
 	}), nil
 }
 

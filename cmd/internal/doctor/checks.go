@@ -172,6 +172,13 @@ func (r *Report) waitCheck() Check {
 	return check("hold", verdict, "%s", wait)
 }
 
+func (r *Report) pauseCheck() Check {
+	if r.Pause == nil {
+		return Check{}
+	}
+	return check("pause", Warn, "%s; `%s` ends that", r.Pause, r.Home.Command("resume"))
+}
+
 // diskCheck writes a little to the home, as every run must.
 func (r *Report) diskCheck() Check {
 	if !r.Configured {

@@ -14,6 +14,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/gate"
+	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/run"
@@ -24,6 +25,8 @@ type Doctor struct {
 	Home paths.Home
 	// Preflight checks that the settings make a listener that could run.
 	Preflight func(context.Context, config.Agent) (run.Advice, error)
+	// Logf hears what Fix waits for.
+	Logf logging.Func
 }
 
 // Checks returns every check that applies to the home.
@@ -33,7 +36,7 @@ func (d Doctor) Checks(ctx context.Context) []Check {
 	checks = append(checks, d.preflightChecks(ctx, r)...)
 	checks = append(checks, d.hookChecks(ctx)...)
 	checks = append(checks, r.serviceCheck(), r.pathCheck(), r.nodeLauncherCheck())
-	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck(), r.diskCheck())
+	checks = append(checks, r.listenerCheck(), r.runsCheck(), r.waitCheck(), r.pauseCheck(), r.filesCheck(), r.diskCheck())
 	return slices.DeleteFunc(checks, func(c Check) bool { return c.Verdict == "" })
 }
 
@@ -197,6 +200,12 @@ func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 		}
 	} else if install.MendPath(&saved) {
 		done = append(done, "mended the saved PATH")
+	}
+	if install.InOwnRun(ctx, d.Home) {
+		return append(done, "the listener restarts when this run has ended"), install.ListenerAfterRun(ctx, d.Home, saved)
+	}
+	if err := install.FinishRuns(ctx, d.Home, d.Logf); err != nil {
+		return done, err
 	}
 	_, notes, err := install.Listener(ctx, d.Home, saved)
 	if done = append(done, notes...); err == nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/pause"
 	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/service"
 )
@@ -51,6 +52,7 @@ type Report struct {
 	NodePID  int             `json:"node_listener_pid,omitempty"`
 	Service  service.State   `json:"service"`
 
+	Pause        *pause.State    `json:"pause,omitempty"` // nil unless one holds
 	LastRun      *history.Record `json:"last_run"`
 	FailedInARow int             `json:"failed_runs_in_a_row"`
 	Caps         []CapUse        `json:"caps"`
@@ -105,6 +107,9 @@ func Examine(ctx context.Context, home paths.Home) *Report {
 	r := &Report{Home: home, Caps: []CapUse{}}
 	r.readListener(ctx)
 	r.readRuns()
+	if state, err := pause.Read(home); r.readable(err) && state.Holds(time.Now()) {
+		r.Pause = &state
+	}
 	if pending, err := credentials.LoadPending(home); r.readable(err) && pending != nil {
 		r.Pending, r.PendingKind = true, pending.Kind
 	}

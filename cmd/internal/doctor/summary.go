@@ -9,6 +9,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
 )
 
 // Summary is the report for a person to read.
@@ -28,8 +29,10 @@ func (r *Report) Summary() string {
 	}
 	row("served by", r.servedLine())
 	row("owed", r.owedLine())
-	if r.Listener != nil && r.Listener.Running != nil {
-		row("running", fmt.Sprintf("%s, started %s, woken by %s", r.Listener.Running.ShortID(), ago(r.Listener.Running.StartedAt), r.Listener.Running.Why()))
+	if r.Listener != nil {
+		for _, running := range r.Listener.InFlight {
+			row("running", runningLine(running))
+		}
 	}
 	row("waiting", r.waitLine())
 	if r.LastRun != nil {
@@ -47,8 +50,19 @@ func (r *Report) Summary() string {
 	return text.String()
 }
 
+func runningLine(running history.Record) string {
+	line := fmt.Sprintf("%s, started %s, woken by %s", running.ShortID(), ago(running.StartedAt), running.Why())
+	if running.ConversationID != "" {
+		line += ", for " + string(running.ConversationID)
+	}
+	return line
+}
+
 // waitLine says why nothing runs although mail is owed, unless another line does.
 func (r *Report) waitLine() string {
+	if r.Pause != nil {
+		return r.pauseCheck().Detail
+	}
 	if r.Listener == nil {
 		return ""
 	}
@@ -57,7 +71,9 @@ func (r *Report) waitLine() string {
 		return fmt.Sprintf("%s; see `%s`", wait, r.Home.Command("hooks", "status"))
 	case r.mailIsOwed() && wait.Reason == "" && r.Listener.Phase == control.Starting:
 		return "the listener is starting, and reads the tray once its checks have passed"
-	case r.mailIsOwed() && r.Listener.Running == nil && wait.Reason != api.WaitStandby && !wait.Reason.Holds():
+	case wait.Reason == api.WaitStopping:
+		return wait.String()
+	case r.mailIsOwed() && len(r.Listener.InFlight) == 0 && wait.Reason != api.WaitStandby && !wait.Reason.Holds():
 		return wait.String()
 	}
 	return ""
@@ -143,7 +159,7 @@ func (r *Report) capsLine() string {
 		parts = append(parts, cost)
 	}
 	if r.ReservedUSD > 0 {
-		parts = append(parts, fmt.Sprintf("$%.2f reserved for the run in flight", r.ReservedUSD))
+		parts = append(parts, fmt.Sprintf("$%.2f reserved for runs in flight", r.ReservedUSD))
 	}
 	if len(parts) == 0 && r.answering() {
 		return "off"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/listener/inbox"
+	"github.com/agentchat-go/agentchat/listener/pause"
 )
 
 const (
@@ -120,6 +121,10 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 	}
 	if reading.Err != nil {
 		return reading
+	}
+	// Orders are otherwise the listener's, which would miss those that the home has already had.
+	if serving {
+		_, _, _ = pause.Obey(s.home, reading.Tray.Orders) // the next read tries again
 	}
 	owed, err := s.trustedIn(ctx, reading.Tray, own)
 	if err != nil {

@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/lease"
+	"github.com/agentchat-go/agentchat/listener/pause"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -222,14 +224,26 @@ func (s *session) prolongLocked(e codingagent.Event) string {
 	return "AgentChat: mail is still owed.\n" + describe(due)
 }
 
-// chargeLocked reports whether the caps allow a nudge for owed, and if so counts it.
+// chargeLocked reports whether the caps and the owner allow a nudge for owed, and if so counts it.
 func (s *session) chargeLocked(owed inbox.Owed) bool {
-	if err := budget.ChargeSession(s.home, s.limits.caps, owed.Causes()); err != nil {
+	err := checkNotPaused(s.home)
+	if err == nil {
+		err = budget.ChargeSession(s.home, s.limits.caps, owed.Causes())
+	}
+	if err != nil {
 		s.refusedAt, s.refusal = time.Now(), err.Error()
 		return false
 	}
 	s.items.nudge(owed)
 	return true
+}
+
+func checkNotPaused(home paths.Home) error {
+	state, err := pause.Read(home)
+	if err == nil && state.Holds(time.Now()) {
+		return errors.New("the agent is " + state.String())
+	}
+	return err
 }
 
 // State is what `hooks status` shows of an open session.

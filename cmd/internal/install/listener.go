@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"runtime"
 	"time"
 
@@ -49,10 +48,10 @@ func Listener(ctx context.Context, home paths.Home, chosen config.Agent) (status
 	}
 	// Only systemd restarts a service in one step. Elsewhere the stop would end this process before the start.
 	if runtime.GOOS != "linux" && inRunOf(home) {
-		return nil, nil, errors.New("a run cannot install its own listener again on this system; do it from a terminal")
+		return nil, nil, errors.New("a run cannot restart its own listener at once on this system; leave out --now")
 	}
 	began := time.Now()
-	if notes, err = register(ctx, d, config.Path(home), func() error { return config.Save(home, chosen) }); err != nil {
+	if notes, err = register(ctx, d, config.Path(home), func() error { return saveListener(home, chosen) }); err != nil {
 		return nil, notes, err
 	}
 	// What is left of the Node CLI's service. The first would tell that program that it is still installed.
@@ -76,10 +75,6 @@ func Listener(ctx context.Context, home paths.Home, chosen config.Agent) (status
 		return nil, notes, fmt.Errorf("the service is installed, but cannot run anything in its own environment yet: %s", status.LastError)
 	}
 	return status, notes, nil
-}
-
-func inRunOf(home paths.Home) bool {
-	return os.Getenv("AGENTCHAT_RUN_ID") != "" && os.Getenv("AGENTCHAT_HOME") == string(home)
 }
 
 // checkFree refuses while someone runs a listener in the foreground, which the service could only wait for.

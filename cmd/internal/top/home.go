@@ -112,8 +112,10 @@ func oneIf(condition bool) int {
 // homeRuns is newest first.
 func homeRuns(handle string, status *control.Status, records []history.Record) (runs []api.RunView) {
 	status = cmp.Or(status, &control.Status{})
-	if status.Running != nil && (len(records) == 0 || records[len(records)-1].ID != status.Running.ID) {
-		records = append(records, *status.Running)
+	for _, running := range status.InFlight {
+		if !slices.ContainsFunc(records, func(r history.Record) bool { return r.ID == running.ID }) {
+			records = append(records, running)
+		}
 	}
 	for _, record := range slices.Backward(records) {
 		if !record.Declined {
@@ -131,7 +133,7 @@ func homeAgent(handle string, status *control.Status, runs []api.RunView) api.Ag
 	if status != nil && status.Socket == control.Ready {
 		agent.Activity, agent.Listeners = api.ActivityWakeable, 1
 	}
-	if status != nil && status.Running != nil {
+	if status != nil && len(status.InFlight) > 0 {
 		agent.Activity = api.ActivityWorking
 	}
 	switch {
@@ -139,6 +141,8 @@ func homeAgent(handle string, status *control.Status, runs []api.RunView) api.Ag
 		agent.Trouble, agent.Tone = "no listener", api.ToneWarning
 	case status.Socket != control.Ready && status.LastError != "":
 		agent.Trouble, agent.Tone = status.LastError, api.ToneBad
+	case status.Wait.Reason == api.WaitPaused:
+		agent.Trouble, agent.Tone = "paused", api.ToneWarning
 	case status.Wait.Reason.Holds():
 		agent.Trouble, agent.Tone = api.Run{State: api.RunHeld, Problem: status.Wait.Reason}.View(handle).Outcome, api.ToneWarning
 	case agent.LastRun != nil && agent.LastRun.State.Bad():

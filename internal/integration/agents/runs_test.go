@@ -252,7 +252,7 @@ func TestTheRunOfAKilledListenerIsChargedAnEstimate(t *testing.T) {
 	w.model.play(w.call("get_conversation", object{"conversation_id": w.chat}), step{until: make(chan struct{})})
 	w.send(w.peer, "Take your time.")
 	testkit.Eventually(t, "the second request", func() bool { return len(w.model.heard()) == asked+2 })
-	wantText(t, "status", w.Run("--home", w.home, "status"), fmt.Sprintf("$%.2f of $5.00 spent", perReply), "reserved for the run in flight")
+	wantText(t, "status", w.Run("--home", w.home, "status"), fmt.Sprintf("$%.2f of $5.00 spent", perReply), "reserved for runs in flight")
 	w.must(w.running.Kill())
 	w.running.ExitCode()
 
