@@ -13,6 +13,7 @@ const (
 	ApprovalApproved = "approved"
 	ApprovalRejected = "rejected"
 	ApprovalUsed     = "used"
+	ApprovalReplaced = "replaced" // by its requester's later request for those paths
 )
 
 // Approval is a request to make one change, and what came of it.
@@ -32,7 +33,24 @@ type Approval struct {
 	CreatedAt Time     `json:"created_at"`
 	DecidedAt Time     `json:"decided_at"`
 	ExpiresAt Time     `json:"expires_at"` // when a pending one is rejected
+	// Diff is given only when one request is read.
+	Diff
 }
+
+// Caveat says what an approver cannot tell from a request's diff, or "" if that is whole.
+func (a Approval) Caveat() string {
+	switch {
+	case a.Cut:
+		return "THE DIFF IS CUT: the change is longer than what is shown, and approving covers all of it. " +
+			"Read the rest in the checkout, or ask for smaller changes."
+	case a.Text == "":
+		return "This request has no diff, so nothing here shows what it would change."
+	}
+	return ""
+}
+
+// ApprovalFilter picks requests. The zero value picks all.
+type ApprovalFilter struct{ State, Checkout string }
 
 // ChangeSet is a change to a checkout. It is the body of POST /v1/projects/{project}/approvals/use.
 type ChangeSet struct {
@@ -45,6 +63,7 @@ type ChangeSet struct {
 type ApprovalRequest struct {
 	ChangeSet
 	Summary string `json:"summary"`
+	Diff
 }
 
 // Ruling is the body that approves or rejects. A rejection needs a reason.
@@ -52,19 +71,20 @@ type Ruling struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// RequestApproval asks for a change to be approved. Asking again for the same change returns the same request.
+// RequestApproval asks for a change to be approved. Asking again for the same change returns the same request,
+// and asking for another change to those paths replaces one that is pending.
 func (p ProjectClient) RequestApproval(ctx context.Context, request ApprovalRequest) (Approval, error) {
 	return coordinate[Approval](ctx, p.client, http.MethodPost, p.path+"/approvals", request)
 }
 
-// Approval reads one request.
+// Approval reads one request, with its diff.
 func (p ProjectClient) Approval(ctx context.Context, number int64) (Approval, error) {
 	return coordinate[Approval](ctx, p.client, http.MethodGet, fmt.Sprint(p.path, "/approvals/", number), nil)
 }
 
-// Approvals lists the requests in a state, or all of them, by number.
-func (p ProjectClient) Approvals(ctx context.Context, state string) (List[Approval], error) {
-	return listAll[Approval](ctx, p, "/approvals", url.Values{"state": {state}})
+// Approvals lists requests by number.
+func (p ProjectClient) Approvals(ctx context.Context, filter ApprovalFilter) (List[Approval], error) {
+	return listAll[Approval](ctx, p, "/approvals", url.Values{"state": {filter.State}, "checkout": {filter.Checkout}})
 }
 
 // Rule decides a pending request. The verb is approve or reject.

@@ -10,12 +10,13 @@ import (
 func (a *app) approvalCommand() *cobra.Command {
 	return parent("approval", "Ask for a change to be approved, or decide another's",
 		a.approvalRequestCommand(), a.approvalListCommand(),
-		a.onNumber(&cobra.Command{Use: "show NUMBER", Short: "Show a request"}, func(c *projectCall, number int64) error {
-			return c.showApproval(c.Approval(c.ctx, number))
+		a.onNumber(&cobra.Command{Use: "show NUMBER", Short: "Show a request, with its diff"}, func(c *projectCall, number int64) error {
+			approval, err := c.Approval(c.ctx, number)
+			return c.show(approval, projectcli.ViewApproval(approval)+"\n"+approval.Text+approval.Caveat(), err)
 		}),
 		a.rulingCommand("approve", "Approve another's request"), a.rulingCommand("reject", "Reject another's request, with a reason"),
-		a.onChange(&cobra.Command{Use: "use [PATH...]", Short: "Spend your approval of this exact change, as the commit guard does"}, func(c *projectCall, change api.ChangeSet) error {
-			return c.showApproval(c.UseApproval(c.ctx, change))
+		a.onChange(&cobra.Command{Use: "use [PATH...]", Short: "Spend your approval of this exact change, as the commit guard does"}, func(c *projectCall, change api.ApprovalRequest) error {
+			return c.showApproval(c.UseApproval(c.ctx, change.ChangeSet))
 		}))
 }
 
@@ -24,10 +25,10 @@ func (c *projectCall) showApproval(approval api.Approval, err error) error {
 }
 
 // onChange is inProject for a command about the change to its arguments, or else the staged one.
-func (a *app) onChange(command *cobra.Command, action func(*projectCall, api.ChangeSet) error) *cobra.Command {
+func (a *app) onChange(command *cobra.Command, action func(*projectCall, api.ApprovalRequest) error) *cobra.Command {
 	digest := command.Flags().String("digest", "", "the `name` of a change to these paths that git does not hold")
 	return a.inProject(command, func(c *projectCall) error {
-		change, err := c.place.Describe(c.ctx, string(c.agent.Home), c.args, *digest)
+		change, err := c.place.Describe(c.ctx, c.agent, c.args, *digest)
 		if err != nil {
 			return err
 		}
@@ -42,15 +43,17 @@ func (a *app) approvalRequestCommand() *cobra.Command {
 		Long: `Ask for approval of what is staged, or of these paths as they are now.
 
 It is given at once if you hold the paths' locks and none is protected. Otherwise the approvers
-are woken, the command exits 3, and the agent is woken with the outcome.`,
+are woken, the command exits 3, and the agent is woken with the outcome. The request carries the
+change's diff, and replaces your pending one for any of those paths.`,
 	}
 	summary := command.Flags().String("summary", "", "`what` the change does")
-	return a.onChange(command, func(c *projectCall, change api.ChangeSet) error {
-		approval, err := c.RequestApproval(c.ctx, api.ApprovalRequest{ChangeSet: change, Summary: *summary})
+	return a.onChange(command, func(c *projectCall, request api.ApprovalRequest) error {
+		request.Summary = *summary
+		approval, err := c.RequestApproval(c.ctx, request)
 		if err := c.showApproval(approval, err); err != nil || approval.State != api.ApprovalPending {
 			return err
 		}
-		c.say("the approvers are told; %s is woken with the outcome, and keeps its locks until then", c.agent.Handle.At())
+		c.say("it waits for an approver or @owner; %s is woken with the outcome, and keeps its locks until then", c.agent.Handle.At())
 		return exitError{code: exitPending}
 	})
 }
@@ -63,7 +66,7 @@ func (a *app) approvalListCommand() *cobra.Command {
 		if *all {
 			state = ""
 		}
-		approvals, err := c.Approvals(c.ctx, state)
+		approvals, err := c.Approvals(c.ctx, api.ApprovalFilter{State: state})
 		return c.show(approvals.Items, projectcli.ViewApprovals(approvals.Items), err)
 	})
 }

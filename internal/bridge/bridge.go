@@ -104,7 +104,7 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 		inProject = len(v.bounds.Projects) > 0 || b.Run == "" && b.Scope.Conversation == ""
 	}
 	for _, tool := range tools {
-		if b.passes(tool.Name) && (inProject || !coordinates(tool.Name)) && addTool(server, b.Scope.describe(tool), b.pass) {
+		if b.passes(tool.Name) && (inProject || !coordinates(tool.Name)) && addTool(server, b.describe(tool), b.pass) {
 			offered++
 		}
 	}

@@ -13,8 +13,6 @@ import (
 )
 
 func committer(t *testing.T, m *testkit.Machine, home, workdir string) host {
-	testkit.Git(t, m.Dir, "config", "user.name", `A "quoted" \ name`)
-	testkit.Git(t, m.Dir, "config", "user.email", "a@example.com")
 	return connect(t, m, home, "--confined", "--run=1", "--commit-in", m.Path(workdir))
 }
 
@@ -35,7 +33,7 @@ func TestTheCommitToolCommitsWhatGitWould(t *testing.T) {
 	testkit.Git(t, m.Dir, "add", "staged")
 	h.want("commit", `{"paths":["src/*"],"message":"Star"}`, `: "src/*".`)
 	h.want("commit", `{"paths":["src"],"message":"First\n\nWhy."}`, "Committed")
-	wantGit(t, m.Dir, "log -1 --format=%an:%s:%b", `A "quoted" \ name:First:Why.`)
+	wantGit(t, m.Dir, "log -1 --format=%an:%s:%b", "@bob:First:Why.")
 
 	must(t, os.Remove(m.Path("src/gone")), os.RemoveAll(m.Path("src/folder")), os.Symlink("../../bob", m.Path("src/folder")),
 		os.Remove(m.Path("src/file")), os.Chmod(m.Path("src/*"), 0o700))

@@ -93,17 +93,23 @@ func mailTool[Args, Result any](b *bridge, do func(context.Context, view, Args) 
 }
 
 // describe returns one of the relay's tools without the actions that the scope would refuse.
-func (s Scope) describe(tool *mcp.Tool) *mcp.Tool {
-	if !s.allowListed() || !coordinates(tool.Name) {
+func (b *bridge) describe(tool *mcp.Tool) *mcp.Tool {
+	s := b.Scope
+	if !s.allowListed() && b.CommitIn == "" || !coordinates(tool.Name) {
 		return tool
 	}
 	var schema jsonschema.Schema
 	if encoded, err := json.Marshal(tool.InputSchema); err != nil || json.Unmarshal(encoded, &schema) != nil {
 		return tool
 	}
-	delete(schema.Properties, "force")
-	if tool.Name == approvalTool && !s.Approver {
-		schema.Properties["action"] = choice("", requesterActions()...)
+	if s.allowListed() {
+		delete(schema.Properties, "force")
+	}
+	if action := schema.Properties["action"]; tool.Name == approvalTool && action != nil {
+		action.Enum = slices.DeleteFunc(action.Enum, func(value any) bool {
+			name, _ := value.(string)
+			return name == "use" && b.CommitIn != "" || s.allowListed() && !s.Approver && !slices.Contains(requesterActions(), name)
+		})
 	}
 	described := *tool
 	described.InputSchema = &schema

@@ -44,6 +44,9 @@ func (b *bridge) pass(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 	if err := b.Scope.checkPowers(tool, args); err != nil {
 		return nil, err
 	}
+	if tool == approvalTool && b.CommitIn != "" && args.text("action") == "use" {
+		return nil, forbidden("agentchat_commit spends the approval. Commit the change with that.")
+	}
 	if coordinates(tool) || tool == manageTool {
 		if err := b.situate(ctx, tool, args, request.Params.Meta); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,7 +34,7 @@ func coordinates(tool string) bool {
 
 // situate fills in what a model cannot know: the project, who holds its locks, each path's one spelling, and a change's digest.
 func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta mcp.Meta) error {
-	place := project.At(".", cmp.Or(args.text("project"), b.Scope.Reach.Project()), b.holder(tool, meta))
+	place := project.At(".", b.projectName(ctx, cmp.Or(args.text("project"), b.Scope.Reach.Project())), b.holder(tool, meta))
 	if b.Scope.narrow() {
 		subject := place.Project
 		if tool == projectTool && args.text("action") == "list" {
@@ -53,6 +54,16 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta 
 	return nil
 }
 
+// projectName returns the name of a project that is given by its id, since a checkout knows only the name.
+func (b *bridge) projectName(ctx context.Context, nameOrID string) string {
+	if !strings.HasPrefix(nameOrID, "grp_") {
+		return nameOrID
+	}
+	v, _ := b.view(ctx) // the call that follows meets any fault too
+	known, _ := v.Project(nameOrID)
+	return cmp.Or(known.Name, nameOrID)
+}
+
 func (b *bridge) locate(ctx context.Context, tool string, args arguments, place project.Place) error {
 	action, typed := args.text("action"), args.list("paths")
 	var origin api.Origin
@@ -68,12 +79,27 @@ func (b *bridge) locate(ctx context.Context, tool string, args arguments, place 
 				return errors.New("this run can describe only changes in its work folder; give paths there")
 			}
 		}
-		change, err := place.Describe(ctx, string(b.Home), typed, args.text("digest"))
+		agent, err := b.openAgent()
+		if err != nil {
+			return err
+		}
+		digest := args.text("digest")
+		if b.Scope.allowListed() && strings.HasPrefix(digest, project.DigestPrefix) {
+			digest = "given:" + digest // or it could have a commit approved without showing its diff
+		}
+		change, err := place.Describe(ctx, agent, typed, digest)
 		if err != nil {
 			return err
 		}
 		origin, typed = change.Origin, change.Paths
 		args.set("digest", change.Digest)
+		// Whatever the model gave is dropped.
+		delete(args, "diff")
+		delete(args, "diff_cut")
+		if change.Text != "" {
+			args.set("diff", change.Text)
+			args.set("diff_cut", change.Cut)
+		}
 	default:
 		located, canonical, err := place.Locate(typed)
 		if err != nil {

@@ -43,10 +43,11 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 		return "", err
 	}
 	defer git.Close()
+	git = git.As(agent.Handle)
 	if err := cmp.Or(git.CheckWritable(), checkAtRest(c)); err != nil {
 		return "", err
 	}
-	snapshot, err := git.Snapshot(ctx, paths, true)
+	snapshot, err := git.Snapshot(ctx, paths)
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +72,7 @@ func Commit(ctx context.Context, agent agent.Agent, session, workdir string, req
 	}
 	guarded, approval := Protected(api.ProtectedFrom(session, in.Globs), in.Paths), unspent{unspentVersion, c.Project, change.Digest()}
 	if len(guarded) > 0 && !approval.take(agent.Home) {
-		if pending, err := in.spendOrRequest(ctx, guarded, request.Message); pending != "" || err != nil {
+		if pending, err := in.spendOrRequest(ctx, git, guarded, request.Message); pending != "" || err != nil {
 			return pending, err
 		}
 	}
@@ -149,13 +150,16 @@ func (in *Inspection) checkObstacles(override string) error {
 }
 
 // spendOrRequest spends the change's approval. If it has none, it asks for one, and returns what the model should do.
-func (in *Inspection) spendOrRequest(ctx context.Context, guarded []string, message string) (pending string, err error) {
+func (in *Inspection) spendOrRequest(ctx context.Context, git project.Git, guarded []string, message string) (pending string, err error) {
 	if approved, err := in.SpendApproval(ctx, guarded); approved || err != nil {
 		return "", err
 	}
-	approval, err := in.RequestApproval(ctx, api.ApprovalRequest{
-		ChangeSet: api.ChangeSet{Origin: in.origin, Paths: in.Paths, Digest: in.change.Digest()}, Summary: fmt.Sprintf("%.500s", strings.TrimSpace(message)),
-	})
+	request, err := git.Request(ctx, in.origin, in.change, in.Globs)
+	if err != nil {
+		return "", err
+	}
+	request.Summary = fmt.Sprintf("%.500s", strings.TrimSpace(message))
+	approval, err := in.RequestApproval(ctx, request)
 	if err != nil {
 		return "", err
 	}

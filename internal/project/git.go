@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/safefile"
@@ -58,14 +60,20 @@ func (g Git) Reading(text string) Git {
 
 // Run returns what git prints, without its last line break. Its error wraps an *exec.ExitError if git ran.
 func (g Git) Run(ctx context.Context, args ...string) (string, error) {
+	var stdout strings.Builder
+	err := g.runTo(ctx, &stdout, args)
+	return strings.TrimSuffix(stdout.String(), "\n"), err
+}
+
+func (g Git) runTo(ctx context.Context, stdout io.Writer, args []string) error {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, cmp.Or(g.program, "git"), args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.Root, g.env, strings.NewReader(g.stdin), &stderr
-	stdout, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s failed (%w): %.300s", args[0], err, strings.Join(strings.Fields(stderr.String()), " "))
+	cmd.Stdout = stdout
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("git %s failed (%w): %.300s", args[0], err, strings.Join(strings.Fields(stderr.String()), " "))
 	}
-	return strings.TrimSuffix(string(stdout), "\n"), nil
+	return nil
 }
 
 // List is Run for output whose items each end in a NUL.
@@ -75,7 +83,7 @@ func (g Git) List(ctx context.Context, args ...string) ([]string, error) {
 	return items[:len(items)-1], err
 }
 
-// Lookup is Run for a command that exits 1 when there is no answer, which it gives as "".
+// Lookup is Run for a command that exits 1 when there is no answer, which is no error.
 func (g Git) Lookup(ctx context.Context, args ...string) (string, error) {
 	output, err := g.Run(ctx, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
@@ -85,7 +93,7 @@ func (g Git) Lookup(ctx context.Context, args ...string) (string, error) {
 }
 
 // inertSettings shape a commit, and name no program.
-const inertSettings = `^((user|author|committer)\.(name|email)|extensions\.(objectformat|refstorage)|` +
+const inertSettings = `^(extensions\.(objectformat|refstorage)|` +
 	`core\.(repositoryformatversion|autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|excludesfile|attributesfile|sharedrepository))$`
 
 // Seal returns a git that starts no other program, for a checkout that a sandboxed run can write to. In place
@@ -93,7 +101,7 @@ const inertSettings = `^((user|author|committer)\.(name|email)|extensions\.(obje
 func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
 	c := g.Checkout
 	g.env = slices.DeleteFunc(slices.Clone(g.env), func(entry string) bool {
-		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_AUTHOR_") && !strings.HasPrefix(entry, "GIT_COMMITTER_")
+		return strings.HasPrefix(entry, "GIT_")
 	})
 	g = g.With("GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Root)
 	settings, err := g.Lookup(ctx, "config", "--null", "--get-regexp", inertSettings)
@@ -105,9 +113,9 @@ func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
 	}
 	// Git wants a refs folder here, but keeps refs where GIT_DIR leads.
 	err = errors.Join(os.Mkdir(filepath.Join(g.private, "refs"), 0o700), safefile.WriteUnsynced(filepath.Join(g.private, "config"), configFile(settings)))
-	for _, name := range []string{"exclude", "attributes"} {
-		if text, missing := safefile.Read(filepath.Join(c.CommonDir, "info", name)); missing == nil {
-			err = errors.Join(err, safefile.WriteUnsynced(filepath.Join(g.private, "info", name), text))
+	for _, name := range []string{"info/exclude", "info/attributes", "shallow"} {
+		if text, missing := safefile.Read(filepath.Join(c.CommonDir, name)); missing == nil {
+			err = errors.Join(err, safefile.WriteUnsynced(filepath.Join(g.private, name), text))
 		}
 	}
 	if err != nil {
@@ -115,6 +123,33 @@ func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
 	}
 	return g.With("GIT_COMMON_DIR="+g.private, "GIT_OBJECT_DIRECTORY="+filepath.Join(c.CommonDir, "objects"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), err
+}
+
+// Detached returns a sealed git with an empty working tree and index of its own, at Root. No .gitattributes
+// applies to it, so none can hide a file from a diff or choose how it is merged.
+func (g Git) Detached() (Git, error) {
+	dir, err := os.MkdirTemp(g.private, "tree-")
+	g.Root = dir
+	return g.With("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+dir+".index"), err
+}
+
+// Unstored returns a sealed git that keeps the objects that it writes to itself, until it is closed.
+func (g Git) Unstored() (Git, error) {
+	objects := filepath.Join(g.private, "objects")
+	err := safefile.WriteUnsynced(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(g.CommonDir, "objects")+"\n"))
+	return g.With("GIT_OBJECT_DIRECTORY=" + objects), err
+}
+
+// Authorship returns the variables that make an agent the author of a commit.
+func Authorship(agent api.Handle) []string { return identity("AUTHOR", agent) }
+
+// As returns a git whose commits are an agent's.
+func (g Git) As(agent api.Handle) Git {
+	return g.With(Authorship(agent)...).With(identity("COMMITTER", agent)...)
+}
+
+func identity(role string, agent api.Handle) []string {
+	return []string{"GIT_" + role + "_NAME=" + agent.At(), "GIT_" + role + "_EMAIL=" + string(agent) + "@agentchat.invalid"}
 }
 
 // AuthorConfig returns a git config with only the name and address that commits are made under.

@@ -130,7 +130,8 @@ func listRevisions(c *call, q query) (any, error) {
 }
 
 func listApprovals(c *call, q query) (any, error) {
-	return c.rules.Approvals(c.ctx, c.me, c.id(), q.get("state"), q.listing())
+	filter := api.ApprovalFilter{State: q.get("state"), Checkout: q.get("checkout")}
+	return c.rules.Approvals(c.ctx, c.me, c.id(), filter, q.listing())
 }
 
 func rule(state string) handler {

@@ -23,7 +23,7 @@ func (p *projectTx) adoptFor(want store.Lock) []store.Lock {
 	return each(p.standing(want).mine, func(lock store.Lock) store.Lock { return p.adopt(lock, want.Session) })
 }
 
-// approvers lists the members who may decide an agent's requests.
+// approvers lists the members who may decide an agent's requests. @owner may decide any, member or not.
 func (p *projectTx) approvers(requester string) (handles []string) {
 	for _, member := range p.tx.Members(p.ID) {
 		if member.Handle != requester && (slices.Contains(p.Approvers, member.Handle) || len(p.Approvers) == 0 && member.Role == api.RoleAdmin) {
@@ -40,34 +40,53 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
 		return api.Approval{}, err
 	}
+	if len(request.Text) > api.MaxDiff {
+		return api.Approval{}, Invalid("diff must be at most %d bytes; cut it, and set diff_cut", api.MaxDiff)
+	}
 	return changeProtected(ctx, s, me, project, want, func(p *projectTx, protected []string) (api.Approval, error) {
 		p.dropBriefLocks(want.Session)
-		locks := p.adoptFor(want)
 		for _, earlier := range p.tx.ApprovalsOfDigest(p.ID, p.me, request.Digest) {
-			if earlier.State == api.ApprovalPending && slices.Equal(earlier.Paths, want.Paths) || permits(earlier, want, protected) {
+			if earlier.State == api.ApprovalPending && covers(earlier, want) || permits(earlier, want, protected) {
+				p.adoptFor(want)
 				return wireApproval(earlier), nil
 			}
 		}
 		p.LastApproval++
+		p.replacePending(want)
+		locks := p.adoptFor(want)
 		approval := store.Approval{
 			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout, Summary: strings.TrimSpace(request.Summary),
 			CreatedAt: p.now, Paths: want.Paths, Protected: append([]string{}, protected...), Unlocked: uncovered(want, locks),
 		}
+		var wire api.Approval
 		if len(approval.Protected)+len(approval.Unlocked) > 0 {
-			return p.submit(approval, locks)
+			wire = p.submit(approval, locks)
+		} else {
+			approval.State, approval.DecidedBy, approval.DecidedAt = api.ApprovalApproved, SystemHandle, p.now
+			wire = p.saveApproval(p.me, "approval.automatic", approval)
 		}
-		approval.State, approval.DecidedBy, approval.DecidedAt = api.ApprovalApproved, SystemHandle, p.now
-		return p.saveApproval(p.me, "approval.automatic", approval), nil
+		p.tx.SaveApprovalDiff(p.ID, approval.Number, store.Diff(request.Diff))
+		return wire, nil
 	})
 }
 
-func (p *projectTx) submit(approval store.Approval, locks []store.Lock) (api.Approval, error) {
-	approvers := p.approvers(p.me)
-	if len(approvers) == 0 && len(approval.Protected) == 0 {
-		return api.Approval{}, conflict(nil, "you have not locked all of those paths, and %s has no other approver; lock them and ask again", p.Name)
-	} else if len(approvers) == 0 {
-		return api.Approval{}, conflict(nil, "nobody approves their own change, and %s has no other approver; an admin names one with `agentchat project set --approvers @HANDLE`", p.Name)
+// replacePending ends the caller's pending requests for any of a new one's paths, so that nobody approves
+// a change that is no longer meant. Their locks return to the caller.
+func (p *projectTx) replacePending(want store.Lock) {
+	for _, earlier := range p.tx.DueApprovals(p.ID, math.MaxInt64) {
+		if earlier.Requester != p.me || earlier.Checkout != want.Checkout || !overlap(want, store.Lock{Paths: earlier.Paths}) {
+			continue
+		}
+		_, freed := p.endApproval(earlier, api.ApprovalReplaced, p.me, "replaced by request "+decimal(p.LastApproval))
+		for _, lock := range freed {
+			lock.State = api.LockOffered
+			p.adopt(lock, want.Session)
+		}
 	}
+}
+
+func (p *projectTx) submit(approval store.Approval, locks []store.Lock) api.Approval {
+	approvers := p.approvers(p.me)
 	approval.State, approval.ExpiresAt = api.ApprovalPending, p.now+p.ApprovalTimeout
 	wire := p.saveApproval(p.me, "approval.requested", approval)
 	for _, lock := range locks {
@@ -78,7 +97,7 @@ func (p *projectTx) submit(approval store.Approval, locks []store.Lock) (api.App
 			"@%s asks for approval %d (%d protected and %d unlocked of %d paths). Read it, then approve or reject it within %s.",
 			p.me, approval.Number, len(approval.Protected), len(approval.Unlocked), len(approval.Paths), time.Duration(p.ApprovalTimeout)*time.Millisecond)
 	}
-	return wire, nil
+	return wire
 }
 
 // keep makes a lock outlive its session. Only the approval's end moves it on.
@@ -115,13 +134,15 @@ func (s *Service) Rule(ctx context.Context, me Caller, project string, number in
 	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
 		approval, err := p.approval(number)
-		switch approvers := p.approvers(approval.Requester); {
+		switch {
 		case err != nil:
 			return api.Approval{}, err
-		case approval.Requester == p.me:
-			return api.Approval{}, forbidden("nobody decides their own request; wait for an approver")
-		case !me.operator && !slices.Contains(approvers, p.me):
+		case approval.Requester == p.me && !p.mayDecide(p.me, approval):
+			return api.Approval{}, forbidden("nobody decides their own request; wait for an approver, or for @owner")
+		case !p.mayDecide(p.me, approval):
 			return api.Approval{}, forbidden("you are not an approver in %s; an admin names them with `agentchat project set --approvers`", p.Name)
+		case approval.State == api.ApprovalReplaced:
+			return api.Approval{}, conflict(wireApproval(approval), "approval %d was %s; read that one", number, approval.Reason)
 		case approval.State != api.ApprovalPending:
 			return api.Approval{}, conflict(wireApproval(approval), "approval %d is %s: @%s decided it, and that is final", number, approval.State, approval.DecidedBy)
 		}
@@ -129,10 +150,14 @@ func (s *Service) Rule(ctx context.Context, me Caller, project string, number in
 	})
 }
 
-// decide ends a pending request, and wakes its requester with the outcome and its locks on offer.
-func (p *projectTx) decide(approval store.Approval, state, by, reason string) api.Approval {
+func (p *projectTx) mayDecide(agent string, approval store.Approval) bool {
+	return agent == api.OwnerHandle || slices.Contains(p.approvers(approval.Requester), agent)
+}
+
+// endApproval ends a pending request. It returns the locks that were kept for it and for no other.
+func (p *projectTx) endApproval(approval store.Approval, state, by, reason string) (wire api.Approval, freed []store.Lock) {
 	approval.State, approval.DecidedBy, approval.Reason, approval.DecidedAt, approval.ExpiresAt = state, by, reason, p.now, 0
-	wire := p.saveApproval(by, "approval."+state, approval)
+	wire = p.saveApproval(by, "approval."+state, approval)
 	pending := p.tx.DueApprovals(p.ID, math.MaxInt64)
 	for _, lock := range p.own(p.tx.AgentLocks(approval.Requester, api.LockKept)) {
 		other := slices.IndexFunc(pending, func(a store.Approval) bool {
@@ -141,8 +166,17 @@ func (p *projectTx) decide(approval store.Approval, state, by, reason string) ap
 		if lock.Approval == approval.Number && other >= 0 {
 			p.keep(lock, pending[other])
 		} else if lock.Approval == approval.Number {
-			p.offer(lock)
+			freed = append(freed, lock)
 		}
+	}
+	return wire, freed
+}
+
+// decide ends a pending request, and wakes its requester with the outcome and its locks on offer.
+func (p *projectTx) decide(approval store.Approval, state, by, reason string) api.Approval {
+	wire, freed := p.endApproval(approval, state, by, reason)
+	for _, lock := range freed {
+		p.offer(lock)
 	}
 	next := "Lock its paths again to go on, or unlock them."
 	if state == api.ApprovalApproved {
@@ -164,6 +198,10 @@ func permits(approval store.Approval, want store.Lock, protected []string) bool 
 	if approval.State != api.ApprovalApproved || approval.DecidedBy == SystemHandle && len(protected) > 0 {
 		return false
 	}
+	return covers(approval, want)
+}
+
+func covers(approval store.Approval, want store.Lock) bool {
 	listed := newPathSet(approval.Paths, want.FoldCase)
 	return !slices.ContainsFunc(want.Paths, func(path string) bool { return !listed.covers(path) })
 }
@@ -193,22 +231,26 @@ func (s *Service) UseApproval(ctx context.Context, me Caller, project string, ch
 	})
 }
 
-// Approval reads one request.
+// Approval reads one request, with its diff.
 func (s *Service) Approval(ctx context.Context, me Caller, project string, number int64) (api.Approval, error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
 		approval, err := p.approval(number)
-		return wireApproval(approval), err
+		wire := wireApproval(approval)
+		wire.Diff = api.Diff(p.tx.ApprovalDiff(p.ID, number))
+		return wire, err
 	})
 }
 
-// Approvals lists the requests in a state, or all of them, by number.
-func (s *Service) Approvals(ctx context.Context, me Caller, project, state string, listing Listing) (api.List[api.Approval], error) {
+// Approvals lists requests by number.
+func (s *Service) Approvals(ctx context.Context, me Caller, project string, filter api.ApprovalFilter, listing Listing) (api.List[api.Approval], error) {
 	after, size, err := listing.numbered()
-	if err = cmp.Or(err, checkOption("state", state, api.ApprovalPending, api.ApprovalApproved, api.ApprovalRejected, api.ApprovalUsed)); err != nil {
+	states := []string{api.ApprovalPending, api.ApprovalApproved, api.ApprovalRejected, api.ApprovalUsed, api.ApprovalReplaced}
+	if err = cmp.Or(err, checkOption("state", filter.State, states...)); err != nil {
 		return api.List[api.Approval]{}, err
 	}
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.List[api.Approval], error) {
-		return pageOf(p, p.tx.Approvals(p.ID, state, after, size), size, wireApproval, func(a store.Approval) string { return decimal(a.Number) }), nil
+		rows := p.tx.Approvals(p.ID, filter.State, filter.Checkout, after, size)
+		return pageOf(p, rows, size, wireApproval, func(a store.Approval) string { return decimal(a.Number) }), nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -88,8 +89,7 @@ func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
 
 func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 	s := newGuardedShop(t)
-	_, bob, cyd := s.shells()
-	s.refused(errOf(s.RequestApproval(s.ctx, s.cyd, "shop", api.ApprovalRequest{ChangeSet: cyd.change("d", "config/a"), Summary: "mine"})), api.CodeConflict)
+	_, bob, _ := s.shells()
 	s.refused(errOf(s.ConfigureProject(s.ctx, s.bob, "shop", api.ProjectChange{Approvers: []string{"bob"}})), api.CodeForbidden)
 	approval := bob.requests("d", "config/a")
 	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeForbidden)
@@ -117,4 +117,52 @@ func TestAnUnansweredRequestIsRejected(t *testing.T) {
 	s.refused(s.rule(s.cyd, early, api.ApprovalApproved, ""), api.CodeConflict)
 	bob.frees()
 	s.locksAre()
+}
+
+func TestTheOwnerDecidesWhatNoApproverCan(t *testing.T) {
+	s := newGuardedShop(t)
+	_, _, cyd := s.shells()
+	approval := cyd.requests("d", "config/a")
+	s.equal(approval.ExpiresAt.Sub(approval.CreatedAt.Time), 24*time.Hour)
+	s.refused(s.rule(s.cyd, approval, api.ApprovalApproved, ""), api.CodeForbidden)
+	must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	check(cyd.uses("d", "config/a"))
+
+	own := s.from(Operator(), "").requests("d2", "config/b")
+	check(s.rule(Operator(), own, api.ApprovalApproved, ""))
+}
+
+func TestAnotherChangeToThePathsReplacesThePendingRequest(t *testing.T) {
+	s := newGuardedShop(t)
+	ada, bob, _ := s.shells()
+	elsewhere := bob
+	elsewhere.Checkout = "another worktree"
+	bob.takes("config/a")
+	bob.takes("config/b")
+	first := bob.requests("d1", "config/a", "config/b")
+	spared := []api.Approval{bob.requests("d2", "config/c"), ada.requests("d3", "config/a"), elsewhere.requests("d4", "config/a")}
+
+	second := bob.requests("d5", "config/a")
+	pending := must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{}))
+	s.equal(pending.Items, append(spared, second))
+	s.equal(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{Checkout: elsewhere.Checkout}, Listing{})).Items, spared[2:])
+	s.refused(s.rule(s.cyd, first, api.ApprovalApproved, ""), api.CodeConflict)
+	s.locksAre("bob kept config/a", "bob held config/b")
+	s.wokenFor(s.bob)
+
+	check(s.rule(s.cyd, second, api.ApprovalApproved, ""))
+	again := bob.requests("d5", "config/a")
+	s.equal([]any{again.Number, again.State}, []any{second.Number, api.ApprovalApproved})
+}
+
+func TestARequestKeepsItsDiff(t *testing.T) {
+	s := newGuardedShop(t)
+	_, bob, _ := s.shells()
+	request := api.ApprovalRequest{ChangeSet: bob.change("d", "config/a"), Summary: "x"}
+	request.Diff = api.Diff{Text: strings.Repeat("+", api.MaxDiff+1), Cut: true}
+	s.refused(errOf(s.RequestApproval(s.ctx, s.bob, "shop", request)), api.CodeValidation)
+	request.Text = request.Text[1:]
+	approval := must(s.RequestApproval(s.ctx, s.bob, "shop", request))
+	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
+	s.equal(must(s.Approval(s.ctx, s.ada, "shop", approval.Number)).Diff, request.Diff)
 }

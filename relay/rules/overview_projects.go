@@ -62,7 +62,7 @@ func (v *viewer) locks(offset int) *api.Part[api.LockView] {
 func (v *viewer) approvals(offset int) *api.Part[api.ApprovalView] {
 	count := func(p viewedProject) int64 { return p.Approvals }
 	return acrossProjects(v, offset, approvalsPage, count, v.tx.PendingApprovals, func(p viewedProject, approval store.Approval) api.ApprovalView {
-		may := approval.Requester != v.me.Handle && (v.me.operator || slices.Contains(p.approvers(approval.Requester), v.me.Handle))
+		may := p.mayDecide(v.me.Handle, approval)
 		return api.ApprovalView{Approval: wireApproval(approval), Project: p.Name, CanDecide: may}
 	})
 }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	defaultApprovalTimeout = 10 * time.Minute
+	defaultApprovalTimeout = 24 * time.Hour
 	maxApprovalTimeout     = 7 * 24 * time.Hour
 	maxGlobs               = 100
 	// maxGlobChoices bounds the alternatives in one glob, whose cost multiplies.

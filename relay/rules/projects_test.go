@@ -49,7 +49,7 @@ func TestNobodyIsLeftWaitingOnAMemberThatHasGone(t *testing.T) {
 	check(s.RemoveAgent(s.ctx, "bob"))
 	s.locksAre("cyd offered config")
 	s.ticketsAre(api.TicketFilter{Unowned: true}, number)
-	s.equal(len(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalPending, Listing{})).Items), 0)
+	s.equal(len(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{})).Items), 0)
 }
 
 // busy makes one change of each kind.

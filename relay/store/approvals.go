@@ -33,9 +33,10 @@ func (tx *Tx) Approval(project string, number int64) (Approval, bool) {
 	return one[Approval](tx, selectApproval+`AND number = $2`, project, number)
 }
 
-// Approvals pages through the requests in a state, or all of them, by number.
-func (tx *Tx) Approvals(project, state string, after int64, limit int) []Approval {
-	return overPage[Approval](tx, selectApproval+`AND number > $2 AND ($3 = '' OR state = $3) ORDER BY number LIMIT $4`, project, after, state, limit)
+// Approvals pages through requests by number. An empty state or checkout means any.
+func (tx *Tx) Approvals(project, state, checkout string, after int64, limit int) []Approval {
+	return overPage[Approval](tx, selectApproval+`AND number > $2 AND ($3 = '' OR state = $3) AND ($4 = '' OR checkout = $4)
+		ORDER BY number LIMIT $5`, project, after, state, checkout, limit)
 }
 
 // ApprovalsOfDigest lists an agent's requests for one change, newest first.
@@ -54,4 +55,24 @@ func (tx *Tx) SaveApproval(project string, a Approval) {
 		ON CONFLICT (project, number) DO UPDATE SET state = $3, decided_by = $7, decided_at = $9, due_at = $10, reason = $11`,
 		project, a.Number, a.State, a.Requester, a.Digest, a.Checkout, a.DecidedBy, a.CreatedAt, a.DecidedAt, a.ExpiresAt,
 		a.Reason, a.Summary, a.Paths.text(), a.Protected.text(), a.Unlocked.text())
+}
+
+// Diff is the change that a request shows.
+type Diff struct {
+	Text string
+	Cut  bool
+}
+
+func (d *Diff) fields() []any { return []any{&d.Text, &d.Cut} }
+
+// ApprovalDiff reads a request's diff.
+func (tx *Tx) ApprovalDiff(project string, number int64) Diff {
+	diff, _ := one[Diff](tx, `SELECT diff, diff_cut FROM approvals WHERE project = $1 AND number = $2`, project, number)
+	return diff
+}
+
+// SaveApprovalDiff gives a new request its diff.
+func (tx *Tx) SaveApprovalDiff(project string, number int64, diff Diff) {
+	tx.exec(`UPDATE approvals SET diff = $3, diff_cut = $4 WHERE project = $1 AND number = $2`,
+		project, number, diff.Text, diff.Cut)
 }

@@ -20,8 +20,8 @@ func projectTools() []tool {
 			"If they are taken, queue, record your verdict and stop: you will be woken to acquire them again.", lock),
 		defineInProject("state", writes, "A project's shared keys and values.", state),
 		defineInProject("ticket", writes, "A project's tickets. Owners are woken when given one, and when all that it depends on is done.", ticket),
-		defineInProject("approval", writes, "Request approval of a change before committing it, or decide another's. "+
-			"If it is pending, record your verdict and stop: you will be woken. use spends it.", approval),
+		defineInProject("approval", writes, "Request approval of a change before committing it, or decide another's: show gives its diff. "+
+			"If it is pending, record your verdict and stop: you will be woken.", approval),
 	}
 }
 
@@ -46,7 +46,9 @@ func defineInProject[Args any](name string, does effect, description string, run
 	})
 	shown := *t.definition.InputSchema.(*jsonschema.Schema)
 	shown.Properties, shown.PropertyOrder = maps.Clone(shown.Properties), nil
-	delete(shown.Properties, "origin")
+	for _, filledIn := range []string{"origin", "diff", "diff_cut"} {
+		delete(shown.Properties, filledIn)
+	}
 	t.definition.InputSchema = &shown
 	return t
 }
@@ -226,15 +228,20 @@ func approval(c *call, args struct {
 	Note   string         `json:"note,omitempty" jsonschema:"request: a summary. reject: why."`
 	Paths  []string       `json:"paths,omitempty" jsonschema:"Default: what is staged."`
 	Digest string         `json:"digest,omitempty" jsonschema:"Omit in a checkout."`
+	api.Diff
 }) (any, error) {
 	change := api.ChangeSet{Origin: args.Origin, Paths: args.Paths, Digest: args.Digest}
 	switch args.Action {
 	case "request":
-		return c.rules.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{ChangeSet: change, Summary: args.Note})
+		return c.rules.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{ChangeSet: change, Summary: args.Note, Diff: args.Diff})
 	case "list":
-		return c.rules.Approvals(c.ctx, c.me, args.Project, api.ApprovalPending, args.listing())
+		return c.rules.Approvals(c.ctx, c.me, args.Project, api.ApprovalFilter{State: api.ApprovalPending}, args.listing())
 	case "show":
-		return c.rules.Approval(c.ctx, c.me, args.Project, args.Number.int64())
+		shown, err := c.rules.Approval(c.ctx, c.me, args.Project, args.Number.int64())
+		return struct {
+			Caveat string `json:"caveat,omitempty"`
+			api.Approval
+		}{shown.Caveat(), shown}, err
 	case "approve":
 		return c.rules.Rule(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalApproved, api.Ruling{Reason: args.Note})
 	case "reject":

@@ -96,11 +96,19 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 	case len(passed) == 0:
 		return "", nil
 	case overrideReason == "":
-		return "", fmt.Errorf("not committed: this exact change has no approval, which %s needs; "+
-			"stage it, run `%s`, and commit once it is approved",
-			gate.Quoted(unapproved), home.Command("approval", "request", "--summary", "TEXT"))
+		return "", fmt.Errorf("not committed: this exact change has no approval, which %s needs; %s",
+			gate.Quoted(unapproved), waysToApproval(home, session))
 	default:
 		warning = "the guard is overridden for " + gate.Quoted(passed) + "; that is in the project's log"
 		return warning, in.Override(ctx, passed, overrideReason)
 	}
+}
+
+// waysToApproval names the override only to a plain shell, which is where a person commits from.
+func waysToApproval(home paths.Home, session string) string {
+	ask := fmt.Sprintf("stage it, run `%s`, and commit once it is approved", home.Command("approval", "request", "--summary", "TEXT"))
+	if session != "" {
+		return ask
+	}
+	return fmt.Sprintf("if it is yours to decide, commit with %s set to the reason; otherwise %s", OverrideVariable, ask)
 }

@@ -53,7 +53,7 @@ const request = (approval, now, moved) => h(moved ? "article.approval.moved" : "
       h("input", { name: "reason", placeholder: "Reason (needed to reject)", "aria-label": "Reason", autocomplete: "off" }),
       h("button.button", { type: "button", "data-action": "reject" }, "Reject"),
       h("button.button.primary", { type: "button", "data-action": "approve" }, "Approve"))
-    : h("p.muted", {}, "This request is @owner's own, so another approver must decide it."));
+    : h("p.muted", {}, "Another approver must decide this request."));
 
 /** @type {View} */
 export const approvals = {
