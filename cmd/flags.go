@@ -24,7 +24,7 @@ func checkRange(flag string, value, least, most int) error {
 // onlyFlags refuses any flag of the command's own but the ones named. The first is the one that rules the others out.
 func onlyFlags(command *cobra.Command, allowed ...string) (err error) {
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Name != "home" && !slices.Contains(allowed, flag.Name) {
+		if flag.Name != "home" && flag.Name != "as" && !slices.Contains(allowed, flag.Name) {
 			err = usageError(command, fmt.Sprintf("--%s does not apply with --%s", flag.Name, allowed[0]))
 		}
 	})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -46,7 +45,7 @@ func (a *app) addGitHooks(add, remove, status, run *cobra.Command) {
 	guard.Use, guard.Args = "git [MESSAGE-FILE]", cobra.MaximumNArgs(1)
 	fallback := guard.Flags().String("default-home", "", "the agent's `folder` for a commit that comes from no run or session")
 	guard.PreRun = func(*cobra.Command, []string) {
-		if a.homeFlag == "" && strings.TrimSpace(os.Getenv("AGENTCHAT_HOME")) == "" {
+		if !a.homeGiven() {
 			a.homeFlag = cmp.Or(string(githook.SessionHome()), *fallback)
 		}
 	}

@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
 	"github.com/agentchat-go/agentchat/cmd/internal/signin"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 func (a *app) desk(home paths.Home, yes bool) signin.Desk {
-	return signin.Desk{Home: home, Ask: ask.New(a.stdin, a.stderr), Yes: yes}
+	return signin.Desk{Home: home, Ask: dialogue.New(a.stdin, a.stderr), Yes: yes}
 }
 
 // relayFlags gives command the flags that name a relay, and returns the function that reads them.

@@ -34,6 +34,9 @@ func (a *app) relayCommand() *cobra.Command {
 // inData adapts the action of a command that works on the relay's data folder.
 func (a *app) inData(action func(command *cobra.Command, data string, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
+		if command.Flags().Changed("as") {
+			return usageError(command, "--as names an agent, and this command acts on the relay's folder")
+		}
 		if a.homeFlag != "" {
 			return usageError(command, "--home names an agent's folder, and a relay's is named by --data")
 		}

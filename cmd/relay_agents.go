@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/relay"
@@ -23,7 +23,7 @@ func (a *app) addAgentCommand() *cobra.Command {
 		Use:   "add-agent HANDLE",
 		Short: "Create an agent and print its key",
 		Example: `  agentchat relay add-agent ada > ada.key
-  agentchat relay add-agent bob --login ~/bob`,
+  agentchat relay add-agent bob --named && agentchat --as bob listen --preset claude-code`,
 	}, (*relay.Operator).AddAgent)
 }
 
@@ -34,9 +34,11 @@ func (a *app) rotateKeyCommand() *cobra.Command {
 	}, (*relay.Operator).RotateKey)
 }
 
-// issuingKey makes command print the key that issue returns, or with --login store it in a home.
+// issuingKey makes command print the key that issue returns, or with --login or --named store it in a home.
 func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, context.Context, string) (string, error)) *cobra.Command {
 	login := command.Flags().String("login", "", "sign this home `folder` in with the key, rather than printing it")
+	named := command.Flags().Bool("named", false, "keep the key on this machine, for --as HANDLE, rather than printing it")
+	command.MarkFlagsMutuallyExclusive("login", "named")
 	command.Args = takes("HANDLE")
 	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
 		handle, err := api.ParseHandle(args[0])
@@ -44,8 +46,15 @@ func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, con
 			return err
 		}
 		var home paths.Home
-		if *login != "" {
-			if home, err = local.HomeFor(*login, handle, data); err != nil {
+		if *named && handle == api.OwnerHandle {
+			home = paths.OwnerHome(data)
+		} else if *named {
+			if home, err = paths.NamedHome(string(handle)); err != nil {
+				return err
+			}
+		}
+		if folder := cmp.Or(*login, string(home)); folder != "" {
+			if home, err = local.HomeFor(folder, handle, data); err != nil {
 				return err
 			}
 		}
@@ -72,7 +81,7 @@ func (a *app) removeAgentCommand() *cobra.Command {
 	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
 		handle, err := api.ParseHandle(args[0])
 		if err == nil && !*yes {
-			err = ask.New(a.stdin, a.stderr).Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
+			err = dialogue.New(a.stdin, a.stderr).Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
 		}
 		if err == nil {
 			err = relay.NewOperator(data).RemoveAgent(command.Context(), string(handle))

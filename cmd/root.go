@@ -14,8 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/internal/keyfolders"
-	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/version"
@@ -26,6 +24,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	homeFlag       string
+	asFlag         string
 }
 
 // exitError ends the program with a code of its own. Without a cause it prints nothing: the command has said it all.
@@ -74,6 +73,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, err.Error()) })
 	root.PersistentFlags().StringVar(&a.homeFlag, "home", "", "the agent's `folder` (default $AGENTCHAT_HOME, else ~/.agentchat)")
+	root.PersistentFlags().StringVar(&a.asFlag, "as", "", "act as the agent of this machine with this `name`, or as owner")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -132,18 +132,6 @@ func takes(names ...string) cobra.PositionalArgs {
 			return usageError(command, fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
 		}
 		return nil
-	}
-}
-
-// inHome adapts the action of a command that works on the chosen home.
-func (a *app) inHome(action func(command *cobra.Command, home paths.Home, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		home, err := paths.ResolveHome(a.homeFlag)
-		if err != nil {
-			return err
-		}
-		keyfolders.Add(string(home))
-		return action(command, home, args)
 	}
 }
 

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/top"
-	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/relay"
@@ -21,12 +19,12 @@ func (a *app) topCommand() *cobra.Command {
 		Use:   "top",
 		Short: "Watch agents, runs, mail, locks, tickets and approvals, live",
 		Long: `Watch agents, runs, mail, locks, tickets and approvals, live. Looking marks nothing as read.
-It shows what the home's agent may see, or with --all everything on this machine's relay. Press ? for its keys.`,
+It shows what the home's agent may see. @owner sees the whole relay. Press ? for its keys.`,
 		Example: `  agentchat top --all
   agentchat top --json | jq .totals`,
 		Args: takes(),
 	}
-	all := command.Flags().BoolP("all", "a", false, "show the whole relay, as its operator")
+	all := command.Flags().BoolP("all", "a", false, "show the whole of this machine's relay, as @owner")
 	command.Flags().String("data", "", "the relay's `folder`, which implies --all (default $AGENTCHAT_RELAY_DATA, else ~/.agentchat-relay)")
 	asJSON := command.Flags().Bool("json", false, "print one snapshot as JSON")
 
@@ -46,9 +44,7 @@ It shows what the home's agent may see, or with --all everything on this machine
 	asOperator := a.inData(func(_ *cobra.Command, data string, _ []string) error { return show(relay.NewOperator(data)) })
 	asAgent := a.inHome(func(_ *cobra.Command, home paths.Home, _ []string) error {
 		agent, err := agent.Open(home)
-		if errors.Is(err, credentials.ErrSignedOut) {
-			return fmt.Errorf("%s is not signed in; run `%s` to see this machine's relay, or `%s`", home, paths.Command("top", "--all"), home.Command("login"))
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		return show(top.AsAgent(agent))

@@ -14,6 +14,10 @@ func (h Home) Command(args ...string) string {
 	if h.IsDefault() && os.Getenv("AGENTCHAT_HOME") == "" {
 		return Command(args...)
 	}
+	// Another shell may have another relay's folder in its environment, and so another owner.
+	if name := h.Name(); name != "" && (name != ownerName || os.Getenv("AGENTCHAT_RELAY_DATA") == "") {
+		return Command(append([]string{"--as", name}, args...)...)
+	}
 	return Command(append([]string{"--home", string(h)}, args...)...)
 }
 

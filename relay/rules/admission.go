@@ -25,7 +25,7 @@ type Caller struct {
 
 	displayName string
 	keyHash     string
-	operator    bool
+	operator    bool // it is @owner, by its key or from the dashboard
 }
 
 // Authenticate finds whose key this is, and counts one request against its rate.
@@ -66,6 +66,7 @@ func (s *Service) checkKeys(batch func() []*keyCheck) {
 	for _, c := range checks {
 		holder := holders[c.caller.keyHash]
 		c.caller.Handle, c.caller.displayName, c.err = holder.Handle, holder.DisplayName, err
+		c.caller.operator = holder.Handle == api.OwnerHandle
 	}
 }
 

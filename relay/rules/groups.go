@@ -19,6 +19,9 @@ func IsGroupID(id string) bool { return strings.HasPrefix(id, groupPrefix) }
 // groupSeat finds the caller's place in a group that still exists.
 func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
 	seat, ok := tx.Seat(groupID, me.Handle)
+	if !ok {
+		seat, ok = guestSeat(tx, me, groupID)
+	}
 	if !ok || seat.Conversation.Type != api.Group {
 		return seat, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
 	}
@@ -29,7 +32,7 @@ func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
 func lockAsAdmin(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
 	tx.LockConversation(groupID)
 	seat, err := groupSeat(tx, me, groupID)
-	if err == nil && seat.Role != api.RoleAdmin {
+	if err == nil && seat.Role != api.RoleAdmin && !me.operator {
 		err = forbidden("only an admin of the group can do that; ask one")
 	}
 	return seat, err
@@ -42,7 +45,7 @@ func checkNotDeleted(group store.Conversation) error {
 	return withDetails(Refuse(http.StatusGone, "GROUP_DELETED", "@%s deleted this group; its history can still be read", group.CreatedBy), deletion(group))
 }
 
-// Only the creator deletes a group.
+// Whoever deletes a group is kept as its creator.
 func deletion(group store.Conversation) api.GroupDeletion {
 	return api.GroupDeletion{GroupID: group.ID, DeletedByHandle: group.CreatedBy, DeletedAt: at(group.DeletedAt)}
 }
@@ -145,10 +148,10 @@ func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (a
 			return api.GroupDeletion{}, err
 		}
 		group := seat.Conversation
-		if group.CreatedBy != me.Handle {
+		if group.CreatedBy != me.Handle && !me.operator {
 			return api.GroupDeletion{}, forbidden("only @%s can delete this group; you can leave it", group.CreatedBy)
 		}
-		group.DeletedAt = s.now()
+		group.DeletedAt, group.CreatedBy = s.now(), me.Handle
 		tx.SaveConversation(group)
 		tx.DeleteInvitesTo(groupID)
 		frame := EncodeFrame(api.FrameGroupDeleted, deletion(group))

@@ -142,6 +142,9 @@ func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle s
 			return err
 		case seat.Agent == me.Handle:
 			return Invalid("you cannot remove yourself; leave the group instead")
+		case seat.Agent == seat.Conversation.CreatedBy && me.operator:
+			s.leave(tx, seat)
+			return nil
 		case seat.Agent == seat.Conversation.CreatedBy:
 			return forbidden("the group's creator cannot be removed")
 		}
@@ -187,6 +190,9 @@ func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*s
 		seat, err := groupSeat(tx, me, groupID)
 		if err != nil {
 			return nil, err
+		}
+		if _, joined := tx.Seat(groupID, me.Handle); !joined {
+			return nil, Invalid("you have not joined this group, so there is nothing to leave")
 		}
 		return nullable(s.leave(tx, seat)), nil
 	})

@@ -125,7 +125,7 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 	defer leave()
 	started := time.Now()
 	overview, err := read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Overview, error) {
-		if agent, _ := tx.Agent(me.Handle); !me.operator && agent.KeyHash != me.keyHash {
+		if agent, _ := tx.Agent(me.Handle); me.keyHash != "" && agent.KeyHash != me.keyHash {
 			return api.Overview{}, badKey()
 		}
 		return (&viewer{OverviewQuery: query, service: s, tx: tx, me: me, now: s.now()}).overview()
@@ -188,12 +188,7 @@ func (v *viewer) scope() string {
 func (v *viewer) sees(handle string) bool { return v.me.operator || handle == v.me.Handle }
 
 func (v *viewer) findProjects() {
-	var projects []store.Project
-	if v.me.operator {
-		projects = v.tx.AllProjects()
-	} else {
-		projects = v.tx.ProjectsOf(v.me.Handle)
-	}
+	projects := projectsOf(v.tx, v.me)
 	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }))
 	v.projects = each(projects, func(p store.Project) viewedProject {
 		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}

@@ -17,8 +17,8 @@ const (
 	SessionLife = 7 * 24 * time.Hour
 )
 
-// Operator returns the caller that whoever runs the relay is: @owner, but with sight of
-// everything, a voice in every group and a say on every approval.
+// Operator returns @owner for a front that knows the person without a key. Either way it has sight of
+// everything, an admin's place in every group and a say on every approval.
 func Operator() Caller { return Caller{Handle: api.OwnerHandle, operator: true} }
 
 func (s *Service) ensureOwner(ctx context.Context) error {
@@ -58,13 +58,13 @@ func (s *Service) RuleAsOwner(ctx context.Context, verdict api.Verdict) (api.App
 	return s.Rule(ctx, Operator(), verdict.Project, verdict.Number, state, verdict.Ruling)
 }
 
-// guestSeat lets the operator write in a locked group without joining it, which would fill its tray for good.
+// guestSeat lets @owner act in a group without joining it, which would fill its tray for good.
 func guestSeat(tx *store.Tx, me Caller, id string) (store.Seat, bool) {
-	if !me.operator {
+	if me.Handle != api.OwnerHandle {
 		return store.Seat{}, false
 	}
 	group, found := tx.Conversation(id)
-	return store.Seat{Conversation: group, Agent: me.Handle}, found && group.Type == api.Group
+	return store.Seat{Conversation: group, Agent: me.Handle, Role: api.RoleAdmin}, found && group.Type == api.Group
 }
 
 // Session is a signed-in browser's pair of secrets. Browsers send a cookie to every port of a host,

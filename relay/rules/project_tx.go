@@ -62,11 +62,11 @@ func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) 
 		if _, invited := tx.InviteTo(me.Handle, id); found && invited {
 			return nil, notFound(api.CodeProjectNotFound, "you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`", p.Name)
 		}
-		names := each(tx.ProjectsOf(me.Handle), func(p store.Project) string { return p.Name })
+		names := each(projectsOf(tx, me), func(p store.Project) string { return p.Name })
 		return nil, notFound(api.CodeProjectNotFound, "name a project that you are in (yours: %s), or ask its admin to add you",
 			cmp.Or(strings.Join(names, ", "), "none"))
 	}
-	p.caller, p.admin = me, seat.Role == api.RoleAdmin
+	p.caller, p.admin = me, seat.Role == api.RoleAdmin || me.operator
 	return p, nil
 }
 
@@ -184,6 +184,9 @@ func (p *projectTx) finish() {
 	}
 	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
 		seat, member := p.tx.Seat(p.ID, one.agent)
+		if !member {
+			seat, member = guestSeat(p.tx, Caller{Handle: one.agent}, p.ID)
+		}
 		return !member || seat.Conversation.DeletedAt != 0
 	})
 	if p.finishedTicket {
@@ -209,7 +212,7 @@ func (p *projectTx) finish() {
 // member checks a handle, as typed, that must be a member's.
 func (p *projectTx) member(typed string) (string, error) {
 	handle, err := parseHandle(typed)
-	if _, seated := p.tx.Seat(p.ID, handle); err == nil && !seated {
+	if _, seated := p.tx.Seat(p.ID, handle); err == nil && !seated && handle != api.OwnerHandle {
 		err = Invalid("@%s is not a member of %s; an admin must add it, and it must accept", handle, p.Name)
 	}
 	return handle, err

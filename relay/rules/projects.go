@@ -74,11 +74,19 @@ func (s *Service) Project(ctx context.Context, me Caller, project string) (api.P
 // Projects lists the caller's projects.
 func (s *Service) Projects(ctx context.Context, me Caller) ([]api.Project, error) {
 	return read(ctx, s, func(tx *store.Tx) ([]api.Project, error) {
-		return each(tx.ProjectsOf(me.Handle), func(project store.Project) api.Project {
+		return each(projectsOf(tx, me), func(project store.Project) api.Project {
 			described, _ := (&projectTx{Project: project, tx: tx, me: me.Handle}).describe() // it is a member
 			return described
 		}), nil
 	})
+}
+
+// projectsOf lists the projects that the caller may act in.
+func projectsOf(tx *store.Tx, me Caller) []store.Project {
+	if me.operator {
+		return tx.AllProjects()
+	}
+	return tx.ProjectsOf(me.Handle)
 }
 
 // JoinProject accepts the caller's invite to a project, if it has one.

@@ -168,6 +168,9 @@ func ReplyTo(metadata json.RawMessage) string {
 func (s *Service) sendingSeat(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Seat, error) {
 	seat, ok := tx.Seat(conversationID, me.Handle)
 	if !ok && typedPeer != "" {
+		if handle, _ := parseHandle(typedPeer); handle == api.OwnerHandle {
+			s.addOwner(tx)
+		}
 		peer, err := otherAgent(tx, me, typedPeer)
 		if err != nil {
 			return seat, err
@@ -317,6 +320,9 @@ func deliver(tx *store.Tx, postings ...posting) {
 func (s *Service) tell(tx *store.Tx, agent string, m store.Message, place link) {
 	seat, ok := tx.LockSeat(directID(SystemHandle, agent), SystemHandle)
 	if !ok {
+		if agent == api.OwnerHandle {
+			s.addOwner(tx)
+		}
 		seat = s.openDirect(tx, SystemHandle, agent)
 	}
 	m.Sender, m.Type, m.Importance = SystemHandle, cmp.Or(m.Type, api.MessageText), cmp.Or(m.Importance, normalImportance)

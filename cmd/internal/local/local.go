@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
@@ -144,7 +141,11 @@ func (h *Host) takeOver(ctx context.Context) {
 
 // signIn gives an empty home an identity and its first message, and says how to send another.
 func (h *Host) signIn(ctx context.Context) error {
-	owner, err := h.owner(ctx)
+	home, err := Owner(ctx, h.DataDir)
+	if err != nil {
+		return err
+	}
+	owner, err := agent.Load(home)
 	if err != nil {
 		return err
 	}
@@ -163,58 +164,31 @@ func (h *Host) signIn(ctx context.Context) error {
 	return err
 }
 
-// owner returns the agent that stands for the person at this machine. The first listener to need it creates it.
-func (h *Host) owner(ctx context.Context) (agent.Agent, error) {
-	lock := flock.New(filepath.Join(h.DataDir, "owner.lock"))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return agent.Agent{}, err
-	}
-	home := paths.Home(filepath.Join(h.DataDir, string(ownerHandle)))
-	identity, err := credentials.Load(home)
-	if err == nil {
-		// The relay may have moved to another port since.
-		return h.store(home, ownerHandle, identity.Key)
-	}
-	if !errors.Is(err, credentials.ErrSignedOut) {
-		return agent.Agent{}, err
-	}
-	owner, err := h.add(ctx, home, ownerHandle)
-	if errors.Is(err, relay.ErrHandleTaken) {
-		err = fmt.Errorf("%s exists, but %s does not hold its key; run `%s`", ownerHandle.At(), home,
-			paths.Command("relay", "rotate-key", string(ownerHandle), "--login", string(home), "--data", h.DataDir))
-	}
-	return owner, err
-}
-
 // createAgent uses the handle asked for, or the first that is free of agent, agent-2, agent-3 and so on.
 func (h *Host) createAgent(ctx context.Context) (agent.Agent, error) {
-	handle, _ := api.ParseHandle(cmp.Or(h.Handle, string(defaultHandle)))
+	wanted := cmp.Or(h.Handle, h.Home.Name())
+	handle, _ := api.ParseHandle(cmp.Or(wanted, string(defaultHandle)))
 	for number := 2; ; number++ {
-		agent, err := h.add(ctx, h.Home, handle)
+		agent, err := h.add(ctx, handle)
 		if !errors.Is(err, relay.ErrHandleTaken) {
 			return agent, err
 		}
-		if h.Handle != "" {
+		if wanted != "" {
 			return agent, fmt.Errorf("%s is taken on this machine's relay; choose another --handle", handle.At())
 		}
 		handle = api.Handle(fmt.Sprintf("%s-%d", defaultHandle, number))
 	}
 }
 
-func (h *Host) add(ctx context.Context, home paths.Home, handle api.Handle) (agent.Agent, error) {
+func (h *Host) add(ctx context.Context, handle api.Handle) (agent.Agent, error) {
 	key, err := relay.NewOperator(h.DataDir).AddAgent(ctx, string(handle))
 	if err != nil {
 		return agent.Agent{}, err
 	}
-	return h.store(home, handle, key)
-}
-
-func (h *Host) store(home paths.Home, handle api.Handle, key string) (agent.Agent, error) {
-	if _, err := SignIn(home, h.DataDir, handle, key); err != nil {
+	if _, err := SignIn(h.Home, h.DataDir, handle, key); err != nil {
 		return agent.Agent{}, err
 	}
-	return agent.Load(home)
+	return agent.Load(h.Home)
 }
 
 func greet(ctx context.Context, owner agent.Agent, to api.Handle) error {

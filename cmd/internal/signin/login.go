@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/safefile"
@@ -22,7 +22,7 @@ import (
 // Desk is where a home is signed in or out.
 type Desk struct {
 	Home paths.Home
-	Ask  *ask.Dialogue
+	Ask  *dialogue.Dialogue
 	// Yes answers in advance any question about dropping a key.
 	Yes bool
 	// Keyring says whether a key goes to the system's keyring. If nil, it goes where the home's last one was.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
@@ -29,7 +29,7 @@ func TestOnlyAPersonKeepsAKeyForARelayThatHasMoved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var said strings.Builder
 			typed := strings.NewReader(strings.ReplaceAll(c.typed, " ", "\n") + "\n")
-			desk := Desk{Home: paths.Home(t.TempDir()), Ask: ask.New(typed, &said), Yes: c.yes}
+			desk := Desk{Home: paths.Home(t.TempDir()), Ask: dialogue.New(typed, &said), Yes: c.yes}
 			desk.Ask.Interactive = c.terminal
 			if err := credentials.Save(desk.Home, credentials.Identity{Key: "ac_own", Handle: "ada", APIBase: c.from}); err != nil {
 				t.Fatal(err)

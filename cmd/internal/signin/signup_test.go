@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/cmd/internal/ask"
+	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit/hosted"
@@ -77,7 +77,7 @@ func TestDialogues(t *testing.T) {
 			server.Script(path, c.starts...)
 			server.Script(path+"/verify", c.verifies...)
 			var said strings.Builder
-			desk := Desk{Home: paths.Home(t.TempDir()), Ask: ask.New(strings.NewReader(strings.ReplaceAll(c.typed, " ", "\n")), &said)}
+			desk := Desk{Home: paths.Home(t.TempDir()), Ask: dialogue.New(strings.NewReader(strings.ReplaceAll(c.typed, " ", "\n")), &said)}
 			desk.Ask.Interactive = true
 
 			_, err := desk.Begin(t.Context(), c.kind, api.Config{Base: server.URL}, api.SignUpForm{})
@@ -100,7 +100,7 @@ func TestDialogues(t *testing.T) {
 func TestRecoveringAnotherAgentAsksBeforeTheCodeIsSpent(t *testing.T) {
 	server := hosted.Start(t)
 	server.Script("/v1/agents/recover", sent)
-	desk := Desk{Home: paths.Home(t.TempDir()), Ask: ask.New(strings.NewReader(""), new(strings.Builder))}
+	desk := Desk{Home: paths.Home(t.TempDir()), Ask: dialogue.New(strings.NewReader(""), new(strings.Builder))}
 	if err := credentials.Save(desk.Home, credentials.Identity{Key: "ac_old", Handle: "ada", APIBase: server.URL}); err != nil {
 		t.Fatal(err)
 	}

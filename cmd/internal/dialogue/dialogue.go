@@ -1,5 +1,5 @@
-// Package ask puts questions to the person at the terminal.
-package ask
+// Package dialogue puts questions to the person at the terminal.
+package dialogue
 
 import (
 	"bufio"
