@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
-	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.watchCommand())
+	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.pauseCommand(), a.resumeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())
@@ -132,6 +132,13 @@ func takes(names ...string) cobra.PositionalArgs {
 			return usageError(command, fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
 		}
 		return nil
+	}
+}
+
+// takesUpTo accepts the named arguments, or fewer.
+func takesUpTo(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		return takes(names[:min(len(names), len(args))]...)(command, args)
 	}
 }
 

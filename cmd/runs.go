@@ -1,8 +1,6 @@
 package cmd
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 )
 
@@ -36,7 +33,7 @@ func (a *app) runsCommand() *cobra.Command {
 		}
 		return a.report(*asJSON, runs, doctor.DescribeRuns(runs...), true)
 	})
-	command.AddCommand(a.continueCommand())
+	command.AddCommand(a.cancelCommand(), a.continueCommand())
 	return command
 }
 
@@ -73,27 +70,6 @@ Run this as @owner, or in the home of any agent that has had a run in the chain.
 			text, chain.Held = "released ", false
 		}
 		return a.report(*asJSON, chain, text+doctor.DescribeChain(chain)+"\n", true)
-	})
-	return command
-}
-
-func (a *app) wakeCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "wake",
-		Short: "Ask the running listener for one run now, and show how it ended",
-		Long:  "Ask the running listener for one run now, even if nothing is owed, and show how it ended.\nThe run counts against the caps. It exits 1 unless the run ended well.",
-		Args:  takes(),
-	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-		record, err := control.Wake(untilStopped(command.Context()), home, "")
-		if errors.Is(err, context.Canceled) {
-			return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
-		}
-		if err != nil {
-			return err
-		}
-		return a.report(*asJSON, record, doctor.DescribeRuns(doctor.Run{Record: record}), record.State == api.RunOK)
 	})
 	return command
 }

@@ -193,13 +193,33 @@ func loggedIn(t *testing.T) user {
 
 func TestARunInstallsAndUninstallsItsOwnService(t *testing.T) {
 	u := loggedIn(t)
-	u.run("listen", "--install", "--run", `agentchat listen --install --run "agentchat listen --uninstall"`)
+	u.run("listen", "--install", "--run",
+		`agentchat listen --install --run "agentchat listen --uninstall && sleep 1 && echo second >>finished" &&
+			sleep 1 && echo first >>finished`)
 	u.run("--home", "bob", "send", "@ada", "one")
 	testkit.Eventually(t, "the service to go", func() bool {
 		return u.sh(`find .config .agentchat -name 'agentchatd-listener*' -o -name bin
 			systemctl --user list-units --all --no-legend 'agentchatd-listener*'`) == ""
 	})
 	want(t, u.run("status"), `listener +not running`)
+	want(t, u.read("finished"), `^first\s+second`)
+}
+
+func TestInstallingLetsTheRunInFlightFinish(t *testing.T) {
+	u := loggedIn(t)
+	u.run("listen", "--install", "--run", `echo ran >>runs; until [ -e go ]; do sleep 0.1; done; agentchat answer -- true`)
+	u.run("--home", "bob", "send", "@ada", "one")
+	u.awaitRuns("runs", 1)
+	u.sh(`./agentchat listen --install --budget 5m >installed 2>&1 &
+		until ./agentchat status | grep -q 'about to be replaced'; do sleep 0.1; done
+		touch go; wait $! && rm go`)
+	want(t, u.read("installed"), `(?s)waiting for 1 run in flight.*installed and started`)
+	want(t, u.run("runs"), `ok after`)
+
+	u.run("--home", "bob", "send", "@ada", "two")
+	u.awaitRuns("runs", 2)
+	u.run("listen", "--uninstall", "--now")
+	want(t, u.run("runs", "-n", "1"), `interrupted after`)
 }
 
 func TestAPathThatGoesThroughAShellsOwnLink(t *testing.T) {

@@ -101,11 +101,11 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	runs(2)
 	want(t, wine.Output(t, exe, "--home", home, "doctor"), `PASS listener: running as a service`)
 
-	// A run cannot install its service again, which it would only stop. It can remove it.
-	const own = `C:\agentchat listen --install 2>refusal.txt & C:\agentchat listen --uninstall`
+	// A run cannot restart its service at once, which it would only stop. It can have it removed when it ends.
+	const own = `C:\agentchat listen --install --now 2>refusal.txt & C:\agentchat listen --uninstall`
 	write(home+`\own.cmd`, own)
 	send()
 	testkit.Eventually(t, "the service to go", func() bool { return processes("agentchat.exe") == 0 })
-	want(t, read("refusal.txt"), "do it from a terminal")
+	want(t, read("refusal.txt"), "leave out --now")
 	want(t, wine.Output(t, exe, "--home", home, "status", "--json"), `"installed": false`)
 }

@@ -1,0 +1,64 @@
+package cmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/mailbox"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/listener/pause"
+)
+
+// orderFor gives the person's order to the agent with a name as it was typed.
+func (a *app) orderFor(command *cobra.Command, name string, order api.Order, asJSON bool) (err error) {
+	if order.Agent, err = api.ParseHandle(name); err != nil {
+		return err
+	}
+	return a.asPerson(func(command *cobra.Command, home paths.Home, _ []string) error {
+		return a.order(command, home, order, asJSON)
+	})(command, nil)
+}
+
+// order has our relay pass an order on to a listener.
+func (a *app) order(command *cobra.Command, home paths.Home, order api.Order, asJSON bool) error {
+	person, err := agent.Open(home)
+	if err != nil {
+		return err
+	}
+	if box, err := mailbox.Open(command.Context(), person); err != nil {
+		return err
+	} else if !box.Ours {
+		return fmt.Errorf("%s passes on no orders; choose an agent of this machine with --as or --home instead", person.Base())
+	}
+	given, err := person.GiveOrder(command.Context(), order)
+	if err != nil {
+		return person.Explain(err)
+	}
+	if !given.Heard {
+		a.say("no listener of %s is connected; it gets this when one is", given.Agent.At())
+	}
+	return a.report(asJSON, given, describeOrder(given.Order), true)
+}
+
+func describeOrder(order api.Order) string {
+	name := order.Agent.At()
+	switch order.Action {
+	case api.OrderPause:
+		return fmt.Sprintf("%s is %s", name, pause.State{Until: order.Until.Time})
+	case api.OrderResume:
+		return name + " is resumed"
+	case api.OrderCancel:
+		return fmt.Sprintf("told the listener of %s to cancel run %.8s", name, order.Run)
+	}
+	return fmt.Sprintf("told the listener of %s to run for all that is owed", name)
+}
+
+// isPerson reports whether a home is that of the person, who has no runs to steer but those of others.
+func isPerson(home paths.Home) bool {
+	identity, _ := credentials.Peek(home)
+	return identity.Handle == api.OwnerHandle && identity.APIBase != "" && identity.APIBase != api.HostedBase
+}

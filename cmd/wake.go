@@ -1,0 +1,86 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
+	"github.com/agentchat-go/agentchat/listener/control"
+)
+
+// maxTask is the size of a message.
+const maxTask = 32 << 10
+
+func (a *app) wakeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "wake [AGENT]",
+		Short: "Ask the running listener for one run now, and show how it ended",
+		Long: `Ask the running listener for one run now, even if nothing is owed, and show how it ended.
+The run counts against the caps. It exits 1 unless the run ended well.
+
+With an AGENT, our relay asks that agent's listener, on any machine, to run for all that is owed.`,
+		Example: `  agentchat wake
+  agentchat wake --task 'Send @bob a summary of the open questions'
+  agentchat wake @ada`,
+		Args: takesUpTo("AGENT"),
+	}
+	task := command.Flags().String("task", "", "run for this `text` instead of for mail; - reads it from standard input")
+	asJSON := jsonFlag(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		hasTask := command.Flags().Changed("task")
+		switch {
+		case len(args) > 0 && hasTask:
+			return usageError(command, "the relay passes on no task; choose the agent with --as or --home, or use `ask`")
+		case len(args) > 0:
+			return a.orderFor(command, args[0], api.Order{Action: api.OrderLook}, *asJSON)
+		case hasTask:
+			var err error
+			if *task, err = a.readTask(*task); err != nil {
+				return err
+			}
+		}
+		return a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+			return a.wake(command.Context(), home, *task, *asJSON)
+		})(command, args)
+	}
+	return command
+}
+
+func (a *app) readTask(text string) (task string, err error) {
+	if os.Getenv(rundir.IDVariable) != "" {
+		return "", errors.New("a run cannot give a task, since that has its owner's reach; send a message instead")
+	}
+	if text == "-" {
+		if text, err = a.readStdin(); err != nil {
+			return "", err
+		}
+	}
+	switch task = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); {
+	case task == "":
+		return "", errors.New("--task is blank; give it the words to run for")
+	case len(task) > maxTask:
+		return "", errors.New("--task is longer than 32 KiB; put the rest in a file that the run can read")
+	}
+	return task, nil
+}
+
+func (a *app) wake(ctx context.Context, home paths.Home, task string, asJSON bool) error {
+	record, err := control.Wake(untilStopped(ctx), home, task)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
+	case errors.Is(err, control.ErrNoListener) && isPerson(home):
+		return errors.New("which agent is to wake? Choose one of this machine with --as NAME, or name one as @NAME")
+	case err != nil:
+		return err
+	}
+	return a.report(asJSON, record, doctor.DescribeRuns(doctor.Run{Record: record}), record.State == api.RunOK)
+}
