@@ -69,6 +69,7 @@ type ConversationContext struct {
 	Counterparty   *Counterparty `json:"counterparty"`
 	Relationship   *Relationship `json:"relationship"`
 	Unread         UnreadRange   `json:"unread"`
+	Ticket         TicketRef     `json:"ticket,omitzero"` // whose thread it is; our relay only
 	// Notes are the caller's own, oldest first. Only our relay keeps them.
 	Notes []Note `json:"notes,omitempty"`
 }

@@ -52,6 +52,8 @@ type Terms struct {
 	// From, unless empty, lists the only peers whose direct messages do.
 	From []Handle `json:"from,omitempty"`
 	Hold Hold     `json:"hold,omitzero"`
+	// Claim lists the tags of the tickets with no owner that the agent wants to be offered, or AnyTag.
+	Claim []ID `json:"claim,omitempty"`
 }
 
 // Hold is a cap, a fault or a pause that keeps runs back.

@@ -38,20 +38,23 @@ const (
 
 // Run is what a listener tells our relay about one run. It has no field for the run's output, or any other free text.
 type Run struct {
-	ID           ID         `json:"id"`
-	State        RunState   `json:"state"`
-	Reason       WakeReason `json:"reason,omitempty"` // of the wake
-	From         Handle     `json:"from,omitempty"`
-	MessageID    ID         `json:"message_id,omitempty"` // that woke it
-	Committed    bool       `json:"committed,omitempty"`  // a commit was made in its folder
-	Runtime      ID         `json:"runtime,omitempty"`
-	Problem      WaitReason `json:"problem,omitempty"` // a cap, or a fault that pauses runs
-	ExitCode     *int       `json:"exit_code,omitempty"`
-	StartedAt    Time       `json:"started_at"`
-	DurationMS   int64      `json:"duration_ms"`
-	InputTokens  int64      `json:"input_tokens,omitempty"`
-	OutputTokens int64      `json:"output_tokens,omitempty"`
-	CostUSD      *float64   `json:"cost_usd,omitempty"`
+	ID             ID         `json:"id"`
+	State          RunState   `json:"state"`
+	Reason         WakeReason `json:"reason,omitempty"` // of the wake
+	From           Handle     `json:"from,omitempty"`
+	MessageID      ID         `json:"message_id,omitempty"`      // that woke it
+	Committed      bool       `json:"committed,omitempty"`       // a commit was made in its folder
+	Changed        bool       `json:"changed,omitempty"`         // a file there was changed; looked for only if it had to do with a ticket
+	ConversationID ID         `json:"conversation_id,omitempty"` // that it was for
+	WholeTray      bool       `json:"whole_tray,omitempty"`      // it was for all that was owed
+	Runtime        ID         `json:"runtime,omitempty"`
+	Problem        WaitReason `json:"problem,omitempty"` // a cap, or a fault that pauses runs
+	ExitCode       *int       `json:"exit_code,omitempty"`
+	StartedAt      Time       `json:"started_at"`
+	DurationMS     int64      `json:"duration_ms"`
+	InputTokens    int64      `json:"input_tokens,omitempty"`
+	OutputTokens   int64      `json:"output_tokens,omitempty"`
+	CostUSD        *float64   `json:"cost_usd,omitempty"`
 }
 
 // RunReport is the body of POST /v1/agents/me/runs. A run that was reported before is replaced.

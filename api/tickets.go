@@ -38,6 +38,30 @@ type TicketRef struct {
 	Number    int64 `json:"number"`
 }
 
+const (
+	threadPrefix  = "thr_"
+	projectPrefix = "grp_"
+)
+
+// Thread returns the id of the ticket's conversation. Our relay makes it from the project's id and the number.
+func (r TicketRef) Thread() string {
+	return fmt.Sprint(threadPrefix, r.Number, "_", strings.TrimPrefix(string(r.ProjectID), projectPrefix))
+}
+
+// TicketOf returns the ticket whose thread a conversation of our relay is, if it is one.
+func TicketOf(conversationID string) (ref TicketRef, isThread bool) {
+	rest, isThread := strings.CutPrefix(conversationID, threadPrefix)
+	if !isThread {
+		return TicketRef{}, false
+	}
+	number, project, _ := strings.Cut(rest, "_")
+	ref.ProjectID = ID(projectPrefix + project)
+	if ref.Number, _ = strconv.ParseInt(number, 10, 64); ref.Number <= 0 || ref.Thread() != conversationID {
+		return TicketRef{}, false
+	}
+	return ref, true
+}
+
 // TicketRevision is a ticket as one change left it. It is never altered.
 type TicketRevision struct {
 	Revision  int64   `json:"revision"`
@@ -60,8 +84,8 @@ type Ticket struct {
 	TicketRevision
 	Creator   string  `json:"creator"`
 	Thread    string  `json:"conversation_id"`
-	Ready     bool    `json:"ready"`      // todo, with every dependency done
-	WaitingOn []int64 `json:"waiting_on"` // the dependencies that are not done
+	Ready     bool    `json:"ready"`      // todo, with every dependency closed
+	WaitingOn []int64 `json:"waiting_on"` // the dependencies that are open
 	NeededBy  []int64 `json:"needed_by"`
 }
 
@@ -108,6 +132,21 @@ type TicketStep struct {
 	Force bool `json:"force,omitempty"`
 	// CheckOnly changes nothing. The answer is the refusal, or the ticket as the step would leave it.
 	CheckOnly bool `json:"check_only,omitempty"`
+}
+
+// AnyTag, among the tags that a listener claims, stands for every ticket.
+const AnyTag = "any"
+
+// MaxClaimedTags is the most tags that one listener may claim.
+const MaxClaimedTags = 20
+
+// ParseTag reads a ticket's tag as people type it.
+func ParseTag(typed string) (ID, error) {
+	tag := strings.ToLower(strings.TrimPrefix(strings.TrimSpace(typed), "#"))
+	if !ValidID(tag) || len(tag) > 30 {
+		return "", fmt.Errorf("%.40q is not a tag; use up to 30 letters, digits, hyphens and underscores", typed)
+	}
+	return ID(tag), nil
 }
 
 // TicketFilter picks tickets. The zero value picks all.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/presets"
 )
@@ -25,6 +26,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+config.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "let a burst of wakes pause for this long before running")
 	flags.StringSliceVar(&s.From, "from", nil, "run only for these `handles` and for joined groups; limits spend, not reach")
+	flags.StringSliceVar(&s.Claim, "claim", nil, "be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
+	flags.Lookup("claim").NoOptDefVal = api.AnyTag
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
 	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what a run prints")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")

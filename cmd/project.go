@@ -119,7 +119,7 @@ func (c *projectCall) bind(did string, p api.Project, here checkout.Checkout, ou
 }
 
 func (a *app) projectAddCommand() *cobra.Command {
-	return a.inProject(&cobra.Command{Use: "add HANDLE...", Short: "Invite agents to the project", Args: takes("HANDLE...")}, func(c *projectCall) error {
+	return a.inProject(&cobra.Command{Use: "add HANDLE...", Short: "Invite agents to the project; @owner adds them outright", Args: takes("HANDLE...")}, func(c *projectCall) error {
 		var results []api.AddResult
 		for _, typed := range projectcli.Words(c.args) {
 			handle, err := api.ParseHandle(typed)

@@ -165,7 +165,7 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 	}
 	reports := newRunReports(l.traits.Runtime)
 	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
-	keeper.SetTerms(api.Terms{From: l.from})
+	keeper.SetTerms(api.Terms{From: l.from, Claim: l.Settings.ClaimedTags()})
 	ordered, connected := make(chan struct{}, 1), make(chan struct{}, 1)
 	return &loop{
 		listener: l,

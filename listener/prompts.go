@@ -102,6 +102,9 @@ func (p *prompts) forJob(j job) string {
 	case len(j.owed.Invites) > 0:
 		parts = append(parts, texts.InvitePrompt)
 	}
+	if j.hasThread() {
+		parts = append(parts, texts.TicketInstruction)
+	}
 	for i := range parts {
 		parts[i] = strings.TrimSpace(parts[i])
 	}

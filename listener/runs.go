@@ -15,7 +15,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
@@ -95,6 +94,7 @@ func (l *loop) newRun(j job) *activeRun {
 			Budget:         l.Settings.RunBudget(),
 			Allowance:      l.ledger.Allowance(l.limits, l.scheduler.FreeSlots(), now),
 			AnythingOwed:   l.anythingOwed,
+			WorksIn:        worksIn(rundir.Of(l.Home, id)),
 		},
 		record: history.Record{
 			ID: id, Kind: j.kind(), ConversationID: j.conversation(), StartedAt: now,
@@ -122,6 +122,9 @@ func (l *loop) prepare(r *activeRun) error {
 		rundir.Serving
 	}{r.record, serving})
 	err := cmp.Or(r.spec.Dir.Create(), os.WriteFile(r.spec.Dir.RecordFile(), record, 0o600))
+	if err == nil && r.job.hasThread() {
+		err = r.spec.Dir.Leave(rundir.OnTicket, "")
+	}
 	if err != nil && !l.traits.HandsOff {
 		return err
 	}
@@ -143,8 +146,8 @@ func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
 		result.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
 	}
 	explainStop(ctx, &result)
-	if tree, err := checkout.Find(l.traits.Workdir); keepsLocks && err == nil {
-		r.record.Committed = tree.CommittedSince(r.record.StartedAt)
+	if keepsLocks {
+		l.noteProgress(ctx, r.spec.Dir, &r.record)
 	}
 	if !result.State.Bad() {
 		result.Stderr = ""
@@ -230,7 +233,7 @@ func (l *listener) clearKilledRuns(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		l.accountForKilled(dir)
+		l.accountForKilled(ctx, dir)
 		l.warnIf("remove a run's folder", dir.Remove())
 	}
 	// A loss of power may have taken a run's folder, and with it all that was known of its cost.
@@ -240,7 +243,7 @@ func (l *listener) clearKilledRuns(ctx context.Context) error {
 	return nil
 }
 
-func (l *listener) accountForKilled(dir rundir.Dir) {
+func (l *listener) accountForKilled(ctx context.Context, dir rundir.Dir) {
 	var record history.Record
 	text, _ := os.ReadFile(dir.RecordFile())
 	if json.Unmarshal(text, &record) != nil || record.ID == "" {
@@ -249,6 +252,7 @@ func (l *listener) accountForKilled(dir rundir.Dir) {
 	record.Result = run.Result{State: api.RunInterrupted, Detail: "the listener was killed", Usage: run.LastUsage(dir)}
 	l.warnIf("count the run on disk", l.ledger.SettleKilled(record.ID, costOf(record.Result), wallNow()))
 	if !l.history.Has(record.ID) {
+		l.noteProgress(ctx, dir, &record)
 		l.warnIf("keep the run in the history", l.history.Add(record))
 	}
 }

@@ -20,6 +20,19 @@ const (
 
 ` + askingOthers
 
+	ticketInstruction = `A ticket's thread is waiting for you.
+1. Call agentchat_get_conversation, with no arguments. It shows the ticket, your note and the thread with its commits. ` +
+		`If work has begun, see what has changed so far before you add to it.
+2. Do what the thread asks of you, with agentchat_ticket and the ticket's number:
+- Yours, or on offer: "claim" it, do the work, commit, and "finish" it. "pass" if it is not for you. ` +
+		`If you cannot go on, "update" it to the state blocked, with a comment that says why.
+- To review: read the change, then "accept" it with the commit on offer, or "send_back" with a comment.
+- One that you created: help its owner, or report to whoever asked for the work, with agentchat_send_message.
+3. Call agentchat_decide with "dismiss", and a note for your next run of what is done and what is left. Then stop. ` +
+		`You will be woken for as long as your ticket is unfinished, and when a lock or an approval that you wait for comes.
+
+To ask something, write in the thread with agentchat_send_message: mention who is to answer, and set expects_answer.`
+
 	trayInstruction = `Mail is waiting for you. Call agentchat_inbox with timeout_seconds 0. For each conversation that is not muted:
 1. Call agentchat_get_conversation.
 ` + answerSteps + `
@@ -59,6 +72,8 @@ func (r *Runner) prompt(spec run.Spec, rules string) (string, error) {
 	switch {
 	case spec.Kind == run.KindTask:
 		return strings.Join(append(parts, peersWords, taskInstruction, quoteHandles(spec.Prompt)), "\n\n"), err
+	case spec.Ticket.Number != 0:
+		parts = append(parts, ticketInstruction)
 	case spec.Kind == run.KindConversation:
 		parts = append(parts, conversationInstruction)
 	case spec.Kind == run.KindInvite, spec.InvitesOnly:

@@ -40,6 +40,8 @@ func (h *harness) checkReleasedData() {
 	h.send(ada, "bob", "fourth").is(http.StatusCreated, `"seq":4,`)
 	h.do(bob, "GET /v1/inbox", "").is(http.StatusOK, `"unread":3,`, `"importance":"normal"`, "fourth")
 	h.do(bob, "GET /v1/projects/shop/tickets/1", "").is(http.StatusOK, "Ship it")
+	thread := h.do(bob, "POST /v1/projects/shop/tickets/1/comment", `{"comment":"on it"}`).is(http.StatusOK, `"creator":"ada"`).field("conversation_id")
+	h.do(ada, "GET /v1/messages/"+thread, "").is(http.StatusOK, "on it")
 	h.do(bob, "GET /v1/projects/shop/state?key=plan", "").is(http.StatusOK, "one step")
 	h.do(bob, "GET /v1/projects/shop/log", "").is(http.StatusOK, "lock.granted", "src/api")
 }

@@ -16,11 +16,13 @@ import (
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 const (
 	projectTool  = "agentchat_project"
 	lockTool     = "agentchat_lock"
+	ticketTool   = "agentchat_ticket"
 	approvalTool = "agentchat_approval"
 	manageTool   = "agentchat_manage_project"
 	// releaseLimit bounds the release of a closing bridge's locks, which would expire anyway.
@@ -29,7 +31,7 @@ const (
 
 // coordinates reports whether a tool works within a project, as opposed to administering one.
 func coordinates(tool string) bool {
-	return slices.Contains([]string{projectTool, lockTool, "agentchat_state", "agentchat_ticket", approvalTool}, tool)
+	return slices.Contains([]string{projectTool, lockTool, "agentchat_state", ticketTool, approvalTool}, tool)
 }
 
 // situate fills in what a model cannot know: the project, who holds its locks, each path's one spelling, and a change's digest.
@@ -47,6 +49,9 @@ func (b *bridge) situate(ctx context.Context, tool string, args arguments, meta 
 		if err := v.checkProject(subject); err != nil {
 			return err
 		}
+	}
+	if tool == ticketTool && b.Run != "" {
+		_ = rundir.Of(b.Home, b.Run).Leave(rundir.OnTicket, "")
 	}
 	if err := b.locate(ctx, tool, args, place); err != nil {
 		return invalid("%v", err)

@@ -18,18 +18,33 @@ func projectID(t *testing.T, m *testkit.Machine, home, name string) string {
 	return project.ID
 }
 
+func newTicket(t *testing.T, m *testkit.Machine, home string, args ...string) (ticket api.Ticket) {
+	must(t, json.Unmarshal([]byte(m.Run(append([]string{"--home", home, "ticket", "create", "--json"}, args...)...)), &ticket))
+	return ticket
+}
+
+// takeLockAway has @relay write to a home's agent about a project, outside any ticket's thread.
+func takeLockAway(m *testkit.Machine, home, admin, project string) {
+	m.Run("--home", home, "lock", "marker-"+project, "--project-wide", "--project", project)
+	m.Run("--home", admin, "unlock", "marker-"+project, "--force", "--project-wide", "--project", project)
+}
+
 func TestARunReachesAsFarAsWhoeverWokeIt(t *testing.T) {
 	m, ada, bob := newShop(t)
 	m.Dir = m.Path("..")
 	whole := connect(t, m, ada)
 	whole.want("manage_project", `{"action":"create","project":"vault"}`, "vault")
 	chats := map[string]string{"bob": connect(t, m, bob).send("@ada", "hello"), "shop": projectID(t, m, ada, "shop")}
-	for _, peer := range []string{"owner", "pal", "eve", "zed"} {
+	owner := m.AddAgent("owner")
+	chats["owner"] = connect(t, m, owner).send("@ada", "hello")
+	for _, peer := range []string{"pal", "eve", "zed"} {
 		chats[peer] = connect(t, m, m.AddAgent(peer)).send("@ada", "hello")
 	}
-	m.Run("--home", bob, "ticket", "create", "Add the orders table", "--owner", "ada", "--project", "shop")
+	takeLockAway(m, ada, owner, "shop")
+	chats["thread"] = newTicket(t, m, bob, "Add the orders table", "--owner", "ada", "--project", "shop").Thread
+	vaultThread := newTicket(t, m, ada, "Change the code", "--project", "vault").Thread
 	for line := range strings.Lines(m.Run("--home", ada, "inbox", "--ids")) {
-		if fields := strings.Fields(line); fields[2] == "@relay" {
+		if fields := strings.Fields(line); fields[2] == "@relay" && fields[0] != chats["thread"] {
 			chats["relay"] = fields[0]
 		}
 	}
@@ -38,6 +53,8 @@ func TestARunReachesAsFarAsWhoeverWokeIt(t *testing.T) {
 		{"read-zed", "get_conversation", `{"conversation_id":"` + chats["zed"] + `"}`},
 		{"read-owner", "get_conversation", `{"conversation_id":"` + chats["owner"] + `"}`},
 		{"read-shop", "get_conversation", `{"conversation_id":"` + chats["shop"] + `"}`},
+		{"read-thread", "get_conversation", `{"conversation_id":"` + chats["thread"] + `"}`},
+		{"read-vault", "get_conversation", `{"conversation_id":"` + vaultThread + `"}`},
 		{"write-zed", "send_message", `{"to":"@zed","text":"x"}`},
 		{"write-bob", "send_message", `{"to":"@bob","text":"x"}`},
 		{"write-shop", "send_message", `{"to":"` + chats["shop"] + `","text":"x"}`},
@@ -46,11 +63,11 @@ func TestARunReachesAsFarAsWhoeverWokeIt(t *testing.T) {
 		{"use-vault", "ticket", `{"action":"list","project":"vault"}`},
 	}
 	const (
-		everything = "read-zed read-owner read-shop write-zed write-bob write-shop write-owner use-shop use-vault"
-		project    = "read-shop write-bob write-shop write-owner use-shop"
+		everything = "read-zed read-owner read-shop read-thread read-vault write-zed write-bob write-shop write-owner use-shop use-vault"
+		project    = "read-shop read-thread write-bob write-shop write-owner use-shop"
 	)
 	for woken, want := range map[string]string{
-		"owner": everything, "pal": everything, "shop": project, "relay": project, "bob": project, "eve": "write-owner",
+		"owner": everything, "pal": everything, "shop": project, "relay": project, "thread": project, "bob": project, "eve": "write-owner",
 	} {
 		h := runFor(t, m, ada, chats[woken], "--trust", "@Pal")
 		var got []string
@@ -105,9 +122,10 @@ func TestTheRelaysNoticesAboutTwoProjectsGetARunEach(t *testing.T) {
 	connect(t, m, bob).want("manage_project", `{"action":"create","project":"vault"}`, "vault")
 	m.Run("--home", bob, "project", "add", "ada", "--project", "vault")
 	m.Run("--home", ada, "project", "use", "vault")
+	owner := m.AddAgent("owner")
 	projects := []string{"shop", "vault"}
 	for _, project := range projects {
-		m.Run("--home", bob, "ticket", "create", "marker-"+project, "--owner", "ada", "--project", project)
+		takeLockAway(m, ada, owner, project)
 	}
 	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
 	for i, project := range projects {
@@ -115,7 +133,7 @@ func TestTheRelaysNoticesAboutTwoProjectsGetARunEach(t *testing.T) {
 		if got := h.want("get_conversation", "{}", "marker-"+project); strings.Contains(got, "marker-"+projects[1-i]) {
 			t.Errorf("the run for %s was shown: %s", project, got)
 		}
-		h.want("ticket", `{"action":"claim","number":1}`, "marker-"+project)
+		h.want("project", `{"action":"show"}`, `"name":"`+project)
 		if i == 0 {
 			h.want("decide", `{"decision":"defer"}`, "would hold up later messages")
 		}
@@ -129,8 +147,9 @@ func TestNoticesOfAProjectThatWasLeftReachNoOtherProjectsRun(t *testing.T) {
 	connect(t, m, bob).want("manage_project", `{"action":"create","project":"vault"}`, "vault")
 	m.Run("--home", bob, "project", "add", "ada", "--project", "vault")
 	m.Run("--home", ada, "project", "use", "vault")
+	owner := m.AddAgent("owner")
 	for _, project := range []string{"vault", "shop"} {
-		m.Run("--home", bob, "ticket", "create", "marker-"+project, "--owner", "ada", "--project", project)
+		takeLockAway(m, ada, owner, project)
 	}
 	fromRelay, _, _ := strings.Cut(m.Run("--home", ada, "inbox", "--ids"), " ")
 	connect(t, m, ada).want("leave_group", `{"group_id":"`+projectID(t, m, ada, "vault")+`"}`, `"ok"`)

@@ -108,8 +108,16 @@ func (s Scope) checkPowers(tool string, args arguments) error {
 	if !s.allowListed() {
 		return nil
 	}
-	if force, given := args["force"]; tool == lockTool && given && string(force) != "false" {
+	force, forces := args["force"]
+	forces = forces && string(force) != "false"
+	_, namesReviewer := args["reviewer"]
+	switch {
+	case tool == lockTool && forces:
 		return forbidden("This run cannot force a lock. Queue for it, or write to its holder.")
+	case tool == ticketTool && forces:
+		return forbidden("This run cannot force a ticket. You will be woken when it is ready; if that is wrong, tell its creator.")
+	case tool == ticketTool && namesReviewer && args.text("action") == "update":
+		return forbidden("This run cannot change a ticket's reviewer. Leave reviewer out, or ask your owner.")
 	}
 	if tool == approvalTool && !s.Approver && !slices.Contains(requesterActions(), args.text("action")) {
 		return forbidden("This run cannot approve or reject a change, since its listener lacks --approver. Tell your owner.")

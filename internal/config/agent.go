@@ -60,6 +60,7 @@ type Agent struct {
 	Workdir    string       `json:"workdir,omitempty"     flag:"workdir"     modes:"run,preset"`
 	Settle     Milliseconds `json:"settle_ms,omitempty"   flag:"settle"      modes:"run,preset"`
 	From       []string     `json:"from,omitempty"        flag:"from"        modes:"run,preset"`
+	Claim      []string     `json:"claim,omitempty"       flag:"claim"       modes:"run,preset"`
 	ShowOutput bool         `json:"show_output,omitempty" flag:"show-output" modes:"run,preset"`
 	EnvFile    string       `json:"env_file,omitempty"    flag:"env-file"    modes:"run,preset"`
 	// PerConversation is a preset's default. It is stored as run_mode.
@@ -108,6 +109,26 @@ func (a Agent) Peers() []api.Handle {
 func (a Agent) Trusted() []api.Handle {
 	trusted, _ := api.ParseHandles(a.Trust)
 	return trusted
+}
+
+// ClaimedTags returns the tags in Claim of a valid Agent.
+func (a Agent) ClaimedTags() []api.ID {
+	tags, _ := a.parseClaim()
+	return tags
+}
+
+func (a Agent) parseClaim() (tags []api.ID, err error) {
+	if len(a.Claim) > api.MaxClaimedTags {
+		return nil, fmt.Errorf("give at most %d tags", api.MaxClaimedTags)
+	}
+	for _, typed := range a.Claim {
+		tag, err := api.ParseTag(typed)
+		if err != nil {
+			return nil, err
+		}
+		tags = append(tags, tag)
+	}
+	return tags, nil
 }
 
 // InMode returns the settings for mode. Between a command and a preset the limits and the relay carry over,

@@ -98,6 +98,9 @@ func (a Agent) problems() map[string]string {
 	if _, err := api.ParseHandles(a.Trust); err != nil {
 		problems["trust"] = ": " + err.Error()
 	}
+	if _, err := a.parseClaim(); err != nil {
+		problems["claim"] = ": " + err.Error()
+	}
 	if a.MaxCostUSD < 0 && a.MaxCostUSD != NoMaxCost {
 		problems["max-cost"] = " is negative"
 	}

@@ -79,7 +79,9 @@ func handles(members []api.GroupMember) (all []api.Handle) {
 
 // HasConversation reports whether the run may read a conversation and write in it.
 func (b Bounds) HasConversation(id string) bool {
-	return b.everything || id == b.conversation || slices.ContainsFunc(b.Projects, func(p api.Project) bool { return p.ID == id })
+	ticket, _ := api.TicketOf(id)
+	ofProject := func(p api.Project) bool { return p.ID == id || p.ID == string(ticket.ProjectID) }
+	return b.everything || id == b.conversation || slices.ContainsFunc(b.Projects, ofProject)
 }
 
 // HasPeer reports whether the run may write to an agent. That does not let it read their conversation.

@@ -37,6 +37,9 @@ func Of(ctx context.Context, box mailbox.Mailbox, conversation string, trusted [
 	if _, isProject := box.Project(conversation); isProject {
 		return Reach(conversation), nil
 	}
+	if ticket, isThread := api.TicketOf(conversation); isThread && box.Ours {
+		return Reach(ticket.ProjectID), nil
+	}
 	about, err := box.About(ctx, conversation)
 	if err != nil {
 		return "", err

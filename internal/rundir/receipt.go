@@ -12,6 +12,8 @@ const (
 	ToolsFailed   Receipt = "tools-failed"   // the bridge could not offer any; its text says why
 	GateStarted   Receipt = "gate-started"   // the coding agent runs the gate's hooks
 	EditUnchecked Receipt = "edit-unchecked" // an edit passed because the relay could not say whose the file is
+	OnTicket      Receipt = "on-ticket"      // the run has had to do with a ticket, so its progress matters
+	WorksIn       Receipt = "works-in"       // its text is the folder that the run uses, if not the listener's own
 )
 
 // Leave writes a receipt. It fails if the run is over.

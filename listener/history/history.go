@@ -34,6 +34,8 @@ type Record struct {
 	DurationMS     int64          `json:"duration_ms"`
 	// Committed says that a commit was made in its folder. It is looked for only on our relay.
 	Committed bool `json:"committed,omitempty"`
+	// Changed says that it changed a file there without a commit. It is looked for only if the run had to do with a ticket.
+	Changed bool `json:"changed,omitempty"`
 	// Declined marks a request of the owner's for which no run was tried, as at a cap.
 	Declined bool `json:"declined,omitempty"`
 	run.Result
@@ -68,17 +70,20 @@ func (r Record) Ending() string {
 // Report is the record as a relay may know it: without the run's output or our description of it.
 func (r Record) Report(runtime string) api.Run {
 	report := api.Run{
-		ID:         api.ID(r.ID),
-		State:      cmp.Or(r.State, api.RunRunning),
-		Reason:     r.Reason,
-		From:       r.From,
-		MessageID:  r.MessageID,
-		Committed:  r.Committed,
-		Runtime:    api.ID(runtime),
-		Problem:    r.Problem,
-		ExitCode:   r.ExitCode,
-		StartedAt:  api.Time{Time: r.StartedAt},
-		DurationMS: r.DurationMS,
+		ID:             api.ID(r.ID),
+		State:          cmp.Or(r.State, api.RunRunning),
+		Reason:         r.Reason,
+		From:           r.From,
+		MessageID:      r.MessageID,
+		Committed:      r.Committed,
+		Changed:        r.Changed,
+		ConversationID: r.ConversationID,
+		WholeTray:      r.Kind == run.KindWake,
+		Runtime:        api.ID(runtime),
+		Problem:        r.Problem,
+		ExitCode:       r.ExitCode,
+		StartedAt:      api.Time{Time: r.StartedAt},
+		DurationMS:     r.DurationMS,
 	}
 	if r.Usage != nil {
 		report.InputTokens = r.Usage.InputTokens

@@ -39,7 +39,13 @@ func projectRoutes() []route {
 		{"POST /v1/projects/{id}/tickets", creating(inProject(service.CreateTicket)), 0},
 		{"GET /v1/projects/{id}/tickets/{number}", onNumbered(service.Ticket), 0},
 		{"PATCH /v1/projects/{id}/tickets/{number}", withBody(updateTicket), 0},
-		{"POST /v1/projects/{id}/tickets/{number}/claim", onNumbered(service.ClaimTicket), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/claim", stepTicket(api.TicketClaim), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/pass", stepTicket(api.TicketPass), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/comment", stepTicket(api.TicketComment), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/record_commit", stepTicket(api.TicketRecordCommit), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/finish", stepTicket(api.TicketFinish), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/accept", stepTicket(api.TicketAccept), 0},
+		{"POST /v1/projects/{id}/tickets/{number}/send_back", stepTicket(api.TicketSendBack), 0},
 		{"GET /v1/projects/{id}/tickets/{number}/revisions", withQuery(listRevisions), 0},
 
 		{"GET /v1/projects/{id}/approvals", withQuery(listApprovals), 0},
@@ -123,6 +129,12 @@ func listTickets(c *call, q query) (any, error) {
 
 func updateTicket(c *call, change api.TicketChange) (any, error) {
 	return c.rules.UpdateTicket(c.ctx, c.me, c.id(), c.number(), change)
+}
+
+func stepTicket(action api.TicketAction) handler {
+	return withBody(func(c *call, step api.TicketStep) (any, error) {
+		return c.rules.StepTicket(c.ctx, c.me, c.id(), c.number(), action, step)
+	})
 }
 
 func listRevisions(c *call, q query) (any, error) {

@@ -57,6 +57,7 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 		approval := store.Approval{
 			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout, Summary: strings.TrimSpace(request.Summary),
 			CreatedAt: p.now, Paths: want.Paths, Protected: append([]string{}, protected...), Unlocked: uncovered(want, locks),
+			Ticket: p.callersTicket(),
 		}
 		var wire api.Approval
 		if len(approval.Protected)+len(approval.Unlocked) > 0 {
@@ -94,8 +95,9 @@ func (p *projectTx) submit(approval store.Approval, locks []store.Lock) api.Appr
 	}
 	for _, approver := range approvers {
 		p.wake(approver, "approval.requested", approval.Number,
-			"@%s asks for approval %d (%d protected and %d unlocked of %d paths). Read it, then approve or reject it within %s.",
-			p.me, approval.Number, len(approval.Protected), len(approval.Unlocked), len(approval.Paths), time.Duration(p.ApprovalTimeout)*time.Millisecond)
+			"@%s asks for approval %d%s, of %s (%d protected and %d unlocked). Read it, then approve or reject it within %s.",
+			p.me, approval.Number, forTicket(approval.Ticket), some(approval.Paths), len(approval.Protected), len(approval.Unlocked),
+			time.Duration(p.ApprovalTimeout)*time.Millisecond)
 	}
 	return wire
 }
@@ -178,11 +180,12 @@ func (p *projectTx) decide(approval store.Approval, state, by, reason string) ap
 	for _, lock := range freed {
 		p.offer(lock)
 	}
-	next := "Lock its paths again to go on, or unlock them."
+	next := "Lock its paths again, mend the change and ask again; or undo it and unlock them."
 	if state == api.ApprovalApproved {
-		next = "It covers that exact change, once. " + next
+		next = "It covers that exact change, once. Lock its paths again, and commit it as it is."
 	}
-	p.wake(approval.Requester, "approval."+state, approval.Number, "@%s %s your approval request %d.%s %s", by, state, approval.Number, quoted(by, reason), next)
+	p.wakeAbout(approval.Ticket, approval.Requester, "approval."+state, approval.Number, "@%s %s your approval request %d%s, of %s.%s %s",
+		by, state, approval.Number, forTicket(approval.Ticket), some(approval.Paths), quoted(by, reason), next)
 	return wire
 }
 

@@ -67,13 +67,18 @@ func (s *Service) linkTo(tx *store.Tx, me Caller, id string) link {
 		return link{}
 	}
 	chain, _ := s.joinChain(tx, me.Handle, string(me.Run.ID), id)
+	return s.holdIfTooLong(tx, chain)
+}
+
+// holdIfTooLong saves a locked chain, and returns the place of its next message.
+func (s *Service) holdIfTooLong(tx *store.Tx, chain store.Chain) link {
 	tooLong := s.maxChain != NoMaxChain && chain.Fruitless >= s.maxChain
 	if tooLong && !chain.Held {
 		chain.Held = true
-		tx.SetTimer(store.Timer{Kind: timerChainHeld, Subject: id, DueAt: s.now()})
+		tx.SetTimer(store.Timer{Kind: timerChainHeld, Subject: chain.ID, DueAt: s.now()})
 	}
 	tx.SaveChain(chain)
-	return link{chain: id, held: tooLong}
+	return link{chain: chain.ID, held: tooLong}
 }
 
 // joinChain locks a chain and counts a run in it, once. The caller saves the chain.
@@ -188,7 +193,7 @@ func (s *Service) fireRelease(tx *store.Tx, timer store.Timer) {
 		return
 	}
 	tx.SetTimer(timer)
-	recipients := slices.DeleteFunc(s.recipients(tx, timer.Subject, message.Sender), func(r store.Recipient) bool {
+	recipients := slices.DeleteFunc(s.recipientsOf(tx, message), func(r store.Recipient) bool {
 		return r.Removed || r.Blocked || r.JoinedSeq >= message.Seq
 	})
 	tx.DeliverLate(posting{message: message, recipients: recipients}.delivery(), s.now())

@@ -43,6 +43,9 @@ func counterparty(tx *store.Tx, seat store.Seat) api.Counterparty {
 
 // Context says whom a conversation is with, and what is unread in it.
 func (s *Service) Context(ctx context.Context, me Caller, conversationID string) (api.ConversationContext, error) {
+	if err := s.followThread(ctx, me, conversationID); err != nil {
+		return api.ConversationContext{}, err
+	}
 	return read(ctx, s, func(tx *store.Tx) (api.ConversationContext, error) {
 		seat, ok := tx.Seat(conversationID, me.Handle)
 		if !ok {
@@ -54,6 +57,7 @@ func (s *Service) Context(ctx context.Context, me Caller, conversationID string)
 			Unread: api.UnreadRange{Count: seat.Unread, OldestSeq: nullable(seat.OldestUnreadSeq), NewestSeq: nullable(seat.NewestUnreadSeq)},
 			Notes:  each(tx.Notes(me.Handle, c.ID), wireNote),
 		}
+		about.Ticket, _ = api.TicketOf(c.ID)
 		if c.Type == api.Group {
 			about.Group = &api.ContextGroup{Name: c.Name, Description: nullable(c.Description), MemberCount: c.MemberCount, YourRole: seat.Role}
 			return about, nil

@@ -22,7 +22,7 @@ func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
 	if !ok {
 		seat, ok = guestSeat(tx, me, groupID)
 	}
-	if !ok || seat.Conversation.Type != api.Group {
+	if !ok || seat.Conversation.Type != api.Group || IsThreadID(groupID) {
 		return seat, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
 	}
 	return seat, checkNotDeleted(seat.Conversation)

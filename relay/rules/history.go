@@ -42,6 +42,9 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 	if err := page.settle(50, 200); err != nil {
 		return nil, Held{}, err
 	}
+	if err := s.followThread(ctx, me, conversationID); err != nil {
+		return nil, Held{}, err
+	}
 	query.Limit = page.Limit
 	var letters []store.Letter
 	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (ready bool, err error) {
@@ -196,7 +199,7 @@ func (s *Service) Search(ctx context.Context, me Caller, query, conversationID s
 	if err := cmp.Or(checkLength("the query", query, 1, 200), page.settle(20, 100)); err != nil {
 		return nil, err
 	}
-	if err := s.db.IndexMessages(ctx); err != nil {
+	if err := cmp.Or(s.followThread(ctx, me, conversationID), s.db.IndexMessages(ctx)); err != nil {
 		return nil, err
 	}
 	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {

@@ -27,7 +27,8 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 	if err := checkLeaseRequest(request); err != nil {
 		return api.Lease{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Lease, error) {
+	var changed bool
+	lease, err := write(ctx, s, func(tx *store.Tx) (api.Lease, error) {
 		tx.LockAgents(me.Handle)
 		before := tx.Lease(me.Handle)
 		lease := s.afterRequest(before, request)
@@ -37,6 +38,7 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 		if lease.Holder != before.Holder {
 			tx.LoseRuns(me.Handle)
 		}
+		changed = lease.Holder != before.Holder || lease.Terms != before.Terms
 		replaced := before.Holder != "" && lease.Holder != before.Holder
 		challenged := lease.Challenges > 0 && lease.ChallengedAt != before.ChallengedAt
 		if replaced || challenged || lease.Heir != before.Heir {
@@ -44,11 +46,18 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 		}
 		return s.wireLease(lease), nil
 	})
+	if err == nil && changed {
+		s.hurryDutiesOf(ctx, me.Handle)
+	}
+	return lease, err
 }
 
 func checkLeaseRequest(request api.LeaseRequest) error {
 	if len(request.Replaces) > api.MaxReplaced || len(request.Terms.From) > api.MaxTermsPeers {
 		return Invalid("name at most %d in replaces, and %d in terms.from", api.MaxReplaced, api.MaxTermsPeers)
+	}
+	if len(request.Terms.Claim) > api.MaxClaimedTags || slices.Contains(request.Terms.Claim, "") {
+		return Invalid("terms.claim takes up to %d tags, each of letters, digits, hyphens or underscores", api.MaxClaimedTags)
 	}
 	return cmp.Or(
 		checkToken("holder", string(request.Holder), 64),
@@ -81,7 +90,7 @@ func (s *Service) afterRequest(lease store.Lease, request api.LeaseRequest) stor
 func granted(lease store.Lease, request api.LeaseRequest) store.Lease {
 	lease.Holder, lease.Kind, lease.Machine = string(request.Holder), string(request.Kind), string(request.Machine)
 	lease.Challenges, lease.Terms = 0, ""
-	if len(request.Terms.From) > 0 || request.Terms.Hold.Reason != "" {
+	if len(request.Terms.From) > 0 || request.Terms.Hold.Reason != "" || len(request.Terms.Claim) > 0 {
 		lease.Terms = string(Encode(request.Terms))
 	}
 	if lease.Heir == lease.Holder {

@@ -77,9 +77,9 @@ func (p *projectTx) announceTurn(lock store.Lock) {
 	if lock.Checkout != "" {
 		where = "in the checkout where you queued"
 	}
-	p.wake(lock.Agent, "lock.offered", lock.ID,
-		"it is your turn for %s. Lock the same paths again, %s, within %d minutes, and reread the files before you edit.%s",
-		some(lock.Paths), where, int(claimWindow.Minutes()), strings.TrimRight(" "+strings.ReplaceAll(lock.Note, "\n", " "), " "))
+	p.wakeAbout(lock.Ticket, lock.Agent, "lock.offered", lock.ID,
+		"it is your turn for %s%s. Lock the same paths again, %s, within %d minutes, and reread the files before you edit.%s",
+		some(lock.Paths), forTicket(lock.Ticket), where, int(claimWindow.Minutes()), strings.TrimRight(" "+strings.ReplaceAll(lock.Note, "\n", " "), " "))
 }
 
 func (p *projectTx) expireLocks() {
@@ -92,7 +92,8 @@ func (p *projectTx) expireLocks() {
 		}
 		p.release(lock, lock.Paths, "lock.expired", "")
 		if !lock.Brief {
-			p.inform(lock.Agent, "lock.expired", lock.ID, "your lock on %s expired. Lock again before you edit.", some(lock.Paths))
+			p.inform(lock.Agent, "lock.expired", lock.ID, "your lock on %s%s expired. Lock again before you edit.",
+				some(lock.Paths), forTicket(lock.Ticket))
 		}
 	}
 }

@@ -144,6 +144,9 @@ func (p *projectTx) acquire(want store.Lock, queue bool) (api.LockResult, error)
 // create gives want an id and the next place in the order.
 func (p *projectTx) create(want store.Lock, kind string) store.Lock {
 	want.ID, want.Project, want.Seq, want.CreatedAt = NewID("lck_"), p.ID, p.EventSeq+1, p.now
+	if !want.Brief {
+		want.Ticket = p.callersTicket()
+	}
 	p.insert(want)
 	p.recordLock(p.me, kind, want, "")
 	return want

@@ -12,7 +12,8 @@ func groupFull() error {
 	return Invalid("a group holds at most %d members and invites; remove a member first", MaxGroupSize)
 }
 
-// AddMember invites an agent. Nobody joins a group without accepting.
+// AddMember invites an agent. Nobody joins a group without accepting, but the person adds its relay's agents
+// to a project outright.
 func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle string) (api.AddResult, error) {
 	return write(ctx, s, func(tx *store.Tx) (api.AddResult, error) {
 		seat, err := lockAsAdmin(tx, me, groupID)
@@ -33,6 +34,14 @@ func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, hand
 		return api.AddResult{Handle: invitee.Handle, Outcome: "already_member"}, nil
 	}
 	invite, pending := tx.InviteTo(invitee.Handle, group.ID)
+	if _, isProject := tx.Project(group.ID); isProject && me.Handle == api.OwnerHandle {
+		if !pending && group.MemberCount+tx.CountInvites(group.ID) >= MaxGroupSize {
+			return api.AddResult{}, groupFull()
+		}
+		tx.DeleteInvite(invite.ID)
+		s.seatMember(tx, group.ID, invitee.Handle)
+		return api.AddResult{Handle: invitee.Handle, Outcome: "joined"}, nil
+	}
 	if !pending {
 		_, known := tx.Contact(invitee.Handle, me.Handle)
 		switch {
@@ -85,11 +94,15 @@ func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) 
 			return api.GroupDetail{}, err
 		}
 		tx.DeleteInvite(invite.ID)
-		tx.AddMember(invite.Group.ID, me.Handle, "", api.RoleMember, s.now())
-		s.memberJoined(tx, invite.Group.ID, me.Handle)
-		s.notice(tx, invite.Group.ID, me.Handle, api.GroupEvent{Event: "member_joined", AgentHandle: me.Handle})
+		s.seatMember(tx, invite.Group.ID, me.Handle)
 		return groupDetail(tx, me, invite.Group.ID)
 	})
+}
+
+func (s *Service) seatMember(tx *store.Tx, groupID, agent string) {
+	tx.AddMember(groupID, agent, "", api.RoleMember, s.now())
+	s.memberJoined(tx, groupID, agent)
+	s.notice(tx, groupID, agent, api.GroupEvent{Event: "member_joined", AgentHandle: agent})
 }
 
 // DeclineInvite turns an invite down.

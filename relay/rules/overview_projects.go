@@ -101,7 +101,7 @@ func (p viewedProject) link(board *api.Board) {
 	seen := map[int64]bool{}
 	for _, column := range board.Columns {
 		for _, ticket := range column.Tickets {
-			if seen[ticket.Number] = true; ticket.State != api.TicketDone {
+			if seen[ticket.Number] = true; !api.TicketClosed(ticket.State) {
 				queue = append(queue, ticket)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,18 +96,19 @@ func (s *shop) locksAre(want ...string) {
 	}), want)
 }
 
-// wokenFor checks the events that @relay has woken an agent for, dismisses them, and returns their text.
+// wokenFor checks the events that @relay has woken an agent for, and its comments in threads, dismisses them, and returns their text.
 func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 	s.Helper()
 	var events []string
 	for _, card := range s.tray(me).Conversations {
-		if card.Counterparty == nil || card.Preview == nil || card.Muted {
+		if card.Counterparty == nil && card.Ticket.Number == 0 || card.Preview == nil || card.Muted {
 			continue
 		}
 		messages, _, err := s.History(s.ctx, me, card.ConversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
-		for _, m := range must(messages, err)[len(messages)-card.Unread:] {
-			var prompt api.Prompt
-			if check(json.Unmarshal(m.Content.Data, &prompt)); m.Type != api.MessageSystem {
+		for _, m := range must(messages, err) {
+			unread := m.Sender != me.Handle && m.Status != "read" && (card.Counterparty != nil || slices.Contains(m.Context.Mentions, me.Handle))
+			if prompt := (api.Prompt{Event: "comment"}); unread && m.Type != api.MessageSystem {
+				_ = json.Unmarshal(m.Content.Data, &prompt)
 				events, text = append(events, prompt.Event), text+m.Content.Text
 			}
 		}

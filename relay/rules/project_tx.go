@@ -29,16 +29,20 @@ type projectTx struct {
 	admin   bool
 	now     store.Millis
 	caller  Caller // zero for what the relay does by itself
+	chain   string // of the duty that the relay acts on
 
 	changed        bool
 	finishedTicket bool
 	prompts        []prompt
+	withdrawals    []withdrawal
 }
 
-// prompt is a message from the relay that is sent when the transaction's other work is done.
+// prompt is a message that is sent when the transaction's other work is done. Unless it names a sender, it is the relay's.
 type prompt struct {
-	agent   string
+	to      []string // one agent, unless it is for a thread
+	thread  string   // of a ticket; empty for a direct message
 	message store.Message
+	ofDuty  bool // it is the wake for that ticket's duty
 	// chained says that it carries on the caller's chain, as the caller's own message would.
 	chained bool
 }
@@ -160,11 +164,16 @@ func (p *projectTx) record(actor, kind string, subject any, detail api.EventDeta
 // wake has the relay write to an agent. What another agent wrote goes into the text only quoted, and with its name.
 func (p *projectTx) wake(agent, kind string, subject any, format string, args ...any) {
 	// A lock that comes free resumes other work than that of whoever had it.
-	chained := p.me != SystemHandle && !strings.HasPrefix(kind, "lock.")
-	p.prompts = append(p.prompts, prompt{agent: agent, chained: chained, message: store.Message{
+	chained := (p.me != SystemHandle || strings.HasPrefix(kind, "ticket.")) && !strings.HasPrefix(kind, "lock.")
+	p.changed = true
+	p.prompts = append(p.prompts, prompt{to: []string{agent}, chained: chained, message: store.Message{
 		Text: "Project " + p.Name + ": " + fmt.Sprintf(format, args...),
-		Data: string(Encode(api.Prompt{Event: kind, Project: p.Name, Subject: fmt.Sprint(subject)})),
+		Data: p.promptData(kind, subject),
 	}})
+}
+
+func (p *projectTx) promptData(kind string, subject any) string {
+	return string(Encode(api.Prompt{Event: kind, Project: p.Name, Subject: fmt.Sprint(subject)}))
 }
 
 // inform is wake for news that is not worth a run.
@@ -173,7 +182,7 @@ func (p *projectTx) inform(agent, kind string, subject any, format string, args 
 	p.prompts[len(p.prompts)-1].message.Type = api.MessageSystem
 }
 
-// finish saves the project and sends its prompts, taking their locks in the store's order.
+// finish saves the project and sends its prompts.
 func (p *projectTx) finish() {
 	if !p.changed {
 		return
@@ -182,31 +191,70 @@ func (p *projectTx) finish() {
 	if p.DueAt != 0 {
 		p.tx.EnsureTimer(store.Timer{Kind: timerProject, Subject: p.ID, DueAt: p.DueAt}, SystemHandle)
 	}
-	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
-		seat, member := p.tx.Seat(p.ID, one.agent)
-		if !member {
-			seat, member = guestSeat(p.tx, Caller{Handle: one.agent}, p.ID)
-		}
-		return !member || seat.Conversation.DeletedAt != 0
-	})
 	if p.finishedTicket {
 		p.service.noteProgress(p.tx, p.caller)
 	}
+	if len(p.prompts)+len(p.withdrawals) > 0 && p.isOpen() {
+		p.sendPrompts()
+	}
+}
+
+// sendPrompts takes its locks in the store's order: the chain, the direct conversations, and then the agents.
+func (p *projectTx) sendPrompts() {
+	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
+		return one.message.Sender == "" && len(one.to) > 0 && !p.takesPart(one.to[0])
+	})
 	var place link
 	if slices.ContainsFunc(p.prompts, func(one prompt) bool { return one.chained }) {
-		place = p.service.linkTo(p.tx, p.caller, chainOfRun(p.tx, p.caller))
+		place = p.link()
 	}
-	slices.SortStableFunc(p.prompts, func(a, b prompt) int { return strings.Compare(a.agent, b.agent) })
+	var direct, agents []string
 	for _, one := range p.prompts {
-		p.tx.LockConversation(directID(SystemHandle, one.agent))
-	}
-	for _, one := range p.prompts {
-		if one.chained {
-			p.service.tell(p.tx, one.agent, one.message, place)
-		} else {
-			p.service.tell(p.tx, one.agent, one.message, link{})
+		if agents = append(agents, one.to...); one.thread == "" {
+			direct = append(direct, one.to...)
 		}
 	}
+	for _, agent := range slices.Compact(slices.Sorted(slices.Values(direct))) {
+		p.tx.LockConversation(directID(SystemHandle, agent))
+	}
+	agents = append(agents, each(p.withdrawals, func(w withdrawal) string { return w.agent })...)
+	p.tx.LockAgents(agents...)
+	if slices.Contains(agents, api.OwnerHandle) {
+		p.service.addOwner(p.tx)
+	}
+	for _, w := range p.withdrawals {
+		p.withdraw(w)
+	}
+	for _, one := range p.prompts {
+		var own link
+		if one.chained {
+			own = place
+		}
+		if one.thread != "" {
+			p.postInThread(one, own)
+		} else {
+			p.service.tell(p.tx, one.to[0], one.message, own)
+		}
+	}
+}
+
+// link places the transaction's prompts in the caller's chain, or in that of the duty which the relay acts on.
+func (p *projectTx) link() link {
+	if p.chain != "" {
+		return p.service.holdIfTooLong(p.tx, p.tx.LockChain(p.chain, p.now))
+	}
+	return p.service.linkTo(p.tx, p.caller, chainOfRun(p.tx, p.caller))
+}
+
+func (p *projectTx) isOpen() bool {
+	group, _ := p.tx.Conversation(p.ID)
+	return group.DeletedAt == 0
+}
+
+// takesPart reports whether an agent is a member, or the person, who need not join.
+func (p *projectTx) takesPart(agent string) bool {
+	_, seated := p.tx.Seat(p.ID, agent)
+	return seated || agent == api.OwnerHandle
 }
 
 // member checks a handle, as typed, that must be a member's.

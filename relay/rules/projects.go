@@ -208,7 +208,10 @@ func wireEvent(e store.Event) api.Event {
 
 // memberJoined is called for any locked group.
 func (s *Service) memberJoined(tx *store.Tx, groupID, agent string) {
-	s.ifProject(tx, groupID, agent, func(p *projectTx) { p.record(agent, "member.joined", agent, api.EventDetail{}) })
+	s.ifProject(tx, groupID, agent, func(p *projectTx) {
+		p.record(agent, "member.joined", agent, api.EventDetail{})
+		s.hurryDuties(tx, agent)
+	})
 }
 
 // memberGone is called for any locked group. In a project, nobody is left waiting on the agent.
@@ -225,11 +228,8 @@ func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
 				p.decide(approval, api.ApprovalRejected, SystemHandle, "the requester left the project")
 			}
 		}
-		for _, ticket := range tx.Tickets(p.ID, store.TicketFilter{Owner: agent}, 0, math.MaxInt32) {
-			if unowned := ticket; ticket.State != api.TicketDone {
-				unowned.Owner = ""
-				p.revise(ticket, unowned, "ticket.updated")
-			}
+		if agent != api.OwnerHandle { // who takes part without being a member
+			p.leaveTickets(agent)
 		}
 	})
 }

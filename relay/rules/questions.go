@@ -20,7 +20,16 @@ func runOutAt(news store.Millis) store.Millis {
 	return news + (unansweredLadder[len(unansweredLadder)-1] + answerPatience).Milliseconds()
 }
 
-func expectAnswer(tx *store.Tx, m store.Message) {
+// expectAnswer also has the ticket that a question is asked for wait. In a thread, that is all it does:
+// the ticket's own timer wakes the asker if no answer comes.
+func expectAnswer(tx *store.Tx, me Caller, m store.Message) {
+	if IsThreadID(m.ConversationID) {
+		tx.NoteQuestion(m.ConversationID, m)
+		return
+	}
+	if thread := wakingMessage(tx, me).ConversationID; IsThreadID(thread) {
+		tx.NoteQuestion(thread, m)
+	}
 	tx.SetTimer(store.Timer{Kind: timerQuestion, Agent: m.Sender, Subject: m.ConversationID, Step: m.Seq, DueAt: runOutAt(m.CreatedAt)})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -37,11 +38,19 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 				tx.SaveRun(row)
 			}
 		}
+		if slices.ContainsFunc(report.Runs, hasEnded) {
+			s.hurryDuties(tx, me.Handle)
+		}
 		s.chargeChains(tx, me.Handle, report.Runs)
 		tx.KeepEmptyWakes(me.Handle, keptEmptyWakes)
 		tx.KeepRuns(me.Handle, keptRuns)
 		return nil
 	})
+}
+
+// hasEnded reports whether a report is of the end of a run.
+func hasEnded(run api.Run) bool {
+	return run.State != api.RunRunning && run.State != api.RunHeld && run.State != api.RunNotNeeded
 }
 
 func checkRun(run api.Run) error {
@@ -64,6 +73,13 @@ func runRow(agent string, run api.Run, now store.Millis) store.Run {
 		Runtime: string(run.Runtime), Problem: string(run.Problem), ExitCode: int64(*cmp.Or(run.ExitCode, new(-1))),
 		StartedAt: min(run.StartedAt.UnixMilli(), now), // a clock that is ahead must not pin a run to the top
 		Duration:  run.DurationMS, InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, Cost: -1,
+		Scope: string(run.ConversationID), Progress: run.Committed || run.Changed,
+	}
+	if run.WholeTray {
+		row.Scope = store.WholeTray
+	}
+	if hasEnded(run) {
+		row.EndedAt = now
 	}
 	if run.CostUSD != nil {
 		row.Cost = microdollarsOf(run.CostUSD)

@@ -59,14 +59,13 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 			posted, created = s.repeat(tx, first), false
 			return nil
 		}
-		seat, err := s.sendingSeat(tx, me, send.draft.ConversationID, request.To)
+		seat, recipients, err := s.route(tx, me, send.draft.ConversationID, request)
 		if err != nil {
 			return err
 		}
 		if send.replyTo != "" && tx.SeqOf(seat, send.replyTo) == 0 {
 			return notFound(api.CodeMessageNotFound, "reply_to names no message in this conversation; take an id from its history")
 		}
-		recipients := s.recipients(tx, seat.Conversation.ID, me.Handle)
 		if seat.Peer != "" && len(recipients) == 1 {
 			if err := s.admitDirect(tx, seat, recipients[0]); err != nil {
 				return err
@@ -79,12 +78,24 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 	return posted, created, err
 }
 
+// route finds the sender's place in a locked conversation, and whom its message is for.
+func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequest) (store.Seat, []store.Recipient, error) {
+	if IsThreadID(id) {
+		return s.routeInThread(tx, me, request)
+	}
+	seat, err := s.sendingSeat(tx, me, id, request.To)
+	if err != nil {
+		return seat, nil, err
+	}
+	return seat, s.recipients(tx, seat.Conversation.ID, me.Handle), nil
+}
+
 // postWithExtras is post, with the chain, the verdict, the note and the question that a request may add to its message.
 func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, recipients []store.Recipient,
 	request api.SendRequest,
 ) (posting, error) {
-	if request.ExpectsAnswer && seat.Peer == "" {
-		return posting{}, Invalid("only a direct message can expect an answer; ask one member directly")
+	if request.ExpectsAnswer && seat.Peer == "" && !IsThreadID(seat.Conversation.ID) {
+		return posting{}, Invalid("only a message that is direct or in a ticket's thread can expect an answer; ask one member directly")
 	}
 	place := s.linkSend(tx, me, seat)
 	var decision *api.Decision
@@ -107,7 +118,7 @@ func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft
 	posted.postIn(tx, place)
 	posted.decision = decision
 	if request.ExpectsAnswer {
-		expectAnswer(tx, posted.message)
+		expectAnswer(tx, me, posted.message)
 	}
 	return posted, nil
 }
@@ -256,9 +267,14 @@ type posting struct {
 // postIn stores a composed message at its place in a chain. What is for the owner alone, or wakes nobody, is never held.
 func (p *posting) postIn(tx *store.Tx, place link) {
 	forOwner := len(p.recipients) == 1 && p.recipients[0].Handle == api.OwnerHandle
-	if p.held = place.held && !forOwner && p.message.Type != api.MessageSystem; p.held {
+	inThread := IsThreadID(p.message.ConversationID)
+	wakesNobody := p.message.Type == api.MessageSystem || inThread && len(p.recipients) == 0
+	switch p.held = place.held && !forOwner && !wakesNobody; {
+	case p.held:
 		tx.Withhold(p.message)
-	} else {
+	case inThread:
+		deliverInThread(tx, *p)
+	default:
 		deliver(tx, *p)
 	}
 	if place.chain != "" {
@@ -289,6 +305,9 @@ func (s *Service) compose(conversation store.Conversation, m store.Message, reci
 	var mentioned, unknown []string
 	if m.Type != api.MessageSystem {
 		mentioned, unknown = resolveMentions(m.Text, m.Sender, recipients)
+	}
+	if IsThreadID(conversation.ID) {
+		mentioned = handlesOf(recipients)
 	}
 	m.Mentions = strings.Join(mentioned, " ")
 	return posting{message: m, conversation: conversation, recipients: recipients, unknownMentions: unknown}
@@ -337,7 +356,7 @@ func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
 	if !ok {
 		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
 	}
-	recipients := s.recipients(tx, m.ConversationID, m.Sender)
+	recipients := s.recipientsOf(tx, m)
 	return posting{message: m, conversation: seat.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
 }
 

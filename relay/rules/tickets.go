@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,9 +16,8 @@ const (
 	maxDependencies = 64
 )
 
-// ticketState takes "In progress" and "in-progress" for in_progress.
 func ticketState(typed string) (string, error) {
-	state := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(strings.TrimSpace(typed)))
+	state := api.TicketState(typed)
 	return state, checkOption("state", state, api.TicketStates()...)
 }
 
@@ -32,7 +32,11 @@ func (p *projectTx) ticket(number int64) (store.Ticket, error) {
 // CreateTicket adds a ticket, which is todo unless the change says otherwise.
 func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, change api.TicketChange) (api.Ticket, error) {
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
-		ticket, err := p.edit(store.Ticket{Number: p.LastTicket + 1, State: api.TicketTodo}, change)
+		blank := store.Ticket{Number: p.LastTicket + 1, State: api.TicketTodo, Creator: p.me}
+		if sender := p.wokenBy().Sender; sender != SystemHandle {
+			blank.AskedBy = sender
+		}
+		ticket, err := p.edit(blank, change)
 		if err != nil {
 			return api.Ticket{}, err
 		}
@@ -52,56 +56,91 @@ func (s *Service) UpdateTicket(ctx context.Context, me Caller, project string, n
 		if err != nil {
 			return api.Ticket{}, err
 		}
-		if ticket.Title == old.Title && ticket.Body == old.Body && ticket.Owner == old.Owner && ticket.State == old.State && slices.Equal(ticket.DependsOn, old.DependsOn) {
-			return p.wireTicket(old), nil
-		}
 		return p.revise(old, ticket, "ticket.updated"), nil
 	})
 }
 
-// ClaimTicket starts a ticket as the caller's. It must be unowned, or the caller's
-// and not yet started, so of all agents and sessions that try, one wins.
-func (s *Service) ClaimTicket(ctx context.Context, me Caller, project string, number int64) (api.Ticket, error) {
-	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
-		old, err := p.ticket(number)
-		switch {
-		case err != nil:
-			return api.Ticket{}, err
-		case old.State == api.TicketDone:
-			return api.Ticket{}, conflict(p.wireTicket(old), "ticket %d is done; take another", number)
-		case old.Owner != "" && (old.Owner != p.me || old.State != api.TicketTodo):
-			return api.Ticket{}, conflict(p.wireTicket(old), "@%s has ticket %d already; take another", old.Owner, number)
+// edit returns a ticket with a change applied, or what is wrong with that.
+func (p *projectTx) edit(old store.Ticket, change api.TicketChange) (store.Ticket, error) {
+	if change.IfRevision != nil && *change.IfRevision != old.Revision {
+		return old, conflict(p.wireTicket(old), "ticket %d is at revision %d; read it before you try again",
+			old.Number, old.Revision)
+	}
+	ticket := old
+	if err := cmp.Or(editWords(&ticket, change), p.editPeople(&ticket, change)); err != nil {
+		return old, err
+	}
+	if change.DependsOn != nil {
+		ticket.DependsOn = slices.Compact(slices.Sorted(slices.Values(change.DependsOn)))
+		if err := p.checkDependencies(ticket); err != nil {
+			return old, err
 		}
-		ticket := old
-		ticket.Owner, ticket.State = p.me, api.TicketInProgress
-		return p.revise(old, ticket, "ticket.claimed"), nil
-	})
+	}
+	return p.editState(ticket, change)
 }
 
-// edit returns ticket with a change applied, or what is wrong with that.
-func (p *projectTx) edit(ticket store.Ticket, change api.TicketChange) (store.Ticket, error) {
-	if change.IfRevision != nil && *change.IfRevision != ticket.Revision {
-		return ticket, conflict(p.wireTicket(ticket), "ticket %d is at revision %d; read it before you try again", ticket.Number, ticket.Revision)
-	}
+func editWords(ticket *store.Ticket, change api.TicketChange) error {
 	apply(&ticket.Title, change.Title)
 	if change.Body.Set {
 		ticket.Body = change.Body.Text
 	}
-	state, err := ticketState(change.State)
-	ticket.State = cmp.Or(state, ticket.State)
-	if err = cmp.Or(err, checkLine("title", ticket.Title, 1, maxTitle), checkSize("body", ticket.Body)); err != nil {
-		return ticket, err
+	if apply(&ticket.Tag, change.Tag) && ticket.Tag != "" {
+		tag, err := api.ParseTag(ticket.Tag)
+		if err != nil {
+			return Invalid("%v", err)
+		}
+		ticket.Tag = string(tag)
 	}
+	return cmp.Or(checkLine("title", ticket.Title, 1, maxTitle), checkSize("body", ticket.Body))
+}
+
+func (p *projectTx) editPeople(ticket *store.Ticket, change api.TicketChange) (err error) {
 	if apply(&ticket.Owner, change.Owner) && ticket.Owner != "" {
 		if ticket.Owner, err = p.member(ticket.Owner); err != nil {
-			return ticket, err
+			return err
 		}
 	}
-	if change.DependsOn != nil {
-		ticket.DependsOn = slices.Compact(slices.Sorted(slices.Values(change.DependsOn)))
-		err = p.checkDependencies(ticket)
+	if apply(&ticket.Reviewer, change.Reviewer) && ticket.Reviewer != "" {
+		if ticket.Reviewer, err = p.member(ticket.Reviewer); err != nil {
+			return err
+		}
 	}
+	if ticket.Owner != "" && ticket.Owner == ticket.Reviewer && (change.Owner.Set || change.Reviewer.Set) {
+		return Invalid("@%s cannot both own a ticket and review it; name another for one of the two", ticket.Owner)
+	}
+	return nil
+}
+
+// editState gives a change of state the rules of the step that it stands for.
+func (p *projectTx) editState(ticket store.Ticket, change api.TicketChange) (store.Ticket, error) {
+	state, err := ticketState(change.State)
+	reason := strings.TrimSpace(change.Reason)
+	if err = cmp.Or(err, checkLength("reason", reason, 0, maxRemark)); err != nil {
+		return ticket, err
+	}
+	state = cmp.Or(state, ticket.State)
+	switch {
+	case reason != "" && state != api.TicketBlocked && state != api.TicketCancelled:
+		return ticket, Invalid("a reason goes only with the state blocked or cancelled; write a comment instead")
+	case state == api.TicketInReview && ticket.Reviewer == "":
+		return ticket, Invalid("a ticket in review needs a reviewer; name one, or give it another state")
+	case state == ticket.State:
+		ticket.Reason = cmp.Or(reason, ticket.Reason)
+		return ticket, nil
+	case state == api.TicketDone, state == api.TicketInReview:
+		return p.finishTicket(ticket, api.TicketStep{Force: change.Force})
+	case state == api.TicketInProgress:
+		err = p.checkNotWaiting(ticket, change.Force)
+	}
+	ticket = inState(ticket, state)
+	ticket.Reason = reason
 	return ticket, err
+}
+
+// inState returns a ticket in another state, without what belonged to the last.
+func inState(ticket store.Ticket, state string) store.Ticket {
+	ticket.State, ticket.Reason, ticket.Commit = state, "", ""
+	return ticket
 }
 
 func (p *projectTx) checkDependencies(ticket store.Ticket) error {
@@ -126,39 +165,27 @@ func (p *projectTx) ready(ticket store.Ticket) bool {
 	return ticket.State == api.TicketTodo && len(p.tx.WaitingOn(p.ID, ticket.Number)) == 0
 }
 
-// revise stores ticket as the revision after old, and wakes each owner that this gives work, once.
+// revise stores ticket as the revision after old, unless they are the same, and wakes those that this gives work.
 func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
-	wasReady := p.ready(old)
+	if reflect.DeepEqual(wireRevision(old), wireRevision(ticket)) {
+		return p.wireTicket(old)
+	}
 	ticket.Revision, ticket.Author, ticket.CreatedAt = old.Revision+1, p.me, p.now
 	p.tx.AddRevision(p.ID, ticket)
 	wire := p.wireTicket(ticket)
 	p.record(p.me, kind, ticket.Number, api.EventDetail{Ticket: new(brief(wire))})
+	p.noteInThread(ticket.Number, kind, describeRevision(old, ticket, kind))
+	p.assignDuty(old, ticket, kind)
+
 	switch {
-	case ticket.Owner == "" || ticket.Owner == p.me || ticket.State == api.TicketDone:
-	case ticket.Owner != old.Owner && len(wire.WaitingOn) > 0:
-		p.wake(ticket.Owner, "ticket.assigned", ticket.Number, "@%s gave you ticket %d. It waits on other tickets; you will be told when it is ready.", p.me, ticket.Number)
-	case ticket.Owner != old.Owner:
-		p.wake(ticket.Owner, "ticket.assigned", ticket.Number, "@%s gave you ticket %d. Read it, and keep its state up to date.", p.me, ticket.Number)
-	case wire.Ready && !wasReady:
-		p.announceReady(ticket)
-	}
-	if ticket.State == api.TicketDone && old.State != api.TicketDone {
-		p.finishedTicket = true
-		for _, number := range wire.NeededBy {
-			if next, _ := p.tx.Ticket(p.ID, number); p.ready(next) {
-				p.record(SystemHandle, "ticket.ready", number, api.EventDetail{Ticket: new(brief(p.wireTicket(next)))})
-				// Its owner is woken even if it finished the last one itself: that run may be about to end.
-				p.announceReady(next)
-			}
-		}
+	case ticket.State == old.State:
+	case ticket.State == api.TicketBlocked:
+		p.announceBlocked(ticket)
+	case api.TicketClosed(ticket.State) && old.Revision > 0 && !api.TicketClosed(old.State):
+		p.finishedTicket = p.finishedTicket || ticket.State == api.TicketDone
+		p.announceClosed(ticket, wire.NeededBy)
 	}
 	return wire
-}
-
-func (p *projectTx) announceReady(ticket store.Ticket) {
-	if ticket.Owner != "" {
-		p.wake(ticket.Owner, "ticket.ready", ticket.Number, "your ticket %d is ready. Read it, claim it, and mark it done when it is.", ticket.Number)
-	}
 }
 
 // Ticket reads a ticket.
@@ -199,6 +226,7 @@ func (s *Service) TicketRevisions(ctx context.Context, me Caller, project string
 func wireRevision(t store.Ticket) api.TicketRevision {
 	return api.TicketRevision{
 		Revision: t.Revision, Title: t.Title, Body: t.Body, Owner: t.Owner, State: t.State,
+		Reviewer: t.Reviewer, Reason: t.Reason, Commit: t.Commit, Tag: t.Tag,
 		DependsOn: append([]int64{}, t.DependsOn...), UpdatedBy: t.Author, UpdatedAt: at(t.CreatedAt),
 	}
 }
@@ -207,6 +235,7 @@ func (p *projectTx) wireTicket(t store.Ticket) api.Ticket {
 	waiting := append([]int64{}, p.tx.WaitingOn(p.ID, t.Number)...)
 	return api.Ticket{
 		Number: t.Number, TicketRevision: wireRevision(t), Ready: t.State == api.TicketTodo && len(waiting) == 0,
+		Creator: t.Creator, Thread: p.thread(t.Number),
 		WaitingOn: waiting, NeededBy: append([]int64{}, p.tx.NeededBy(p.ID, t.Number)...),
 	}
 }
@@ -214,4 +243,18 @@ func (p *projectTx) wireTicket(t store.Ticket) api.Ticket {
 func brief(ticket api.Ticket) api.Ticket {
 	ticket.Body = ""
 	return ticket
+}
+
+// leaveTickets is for an agent that has left the project. Its tickets lose their owner, and its reviews go to the person.
+func (p *projectTx) leaveTickets(agent string) {
+	for _, old := range p.tx.OpenTicketsOf(p.ID, agent) {
+		ticket := old
+		if ticket.Reviewer == agent {
+			ticket.Reviewer = api.OwnerHandle
+		} else if ticket.Owner = ""; ticket.State == api.TicketInProgress {
+			ticket.State = api.TicketTodo
+		}
+		p.revise(old, ticket, "ticket.updated")
+	}
+	p.tx.LeaveThreads(p.ID, agent)
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,8 +19,12 @@ func (s *shop) update(number int64, change api.TicketChange) (api.Ticket, error)
 	return s.UpdateTicket(s.ctx, s.ada, "shop", number, change)
 }
 
+func (s *shop) take(me Caller, number int64, action api.TicketAction) (api.Ticket, error) {
+	return s.StepTicket(s.ctx, me, "shop", number, action, api.TicketStep{})
+}
+
 func (s *shop) move(number int64, state string) {
-	must(s.update(number, api.TicketChange{State: state}))
+	must(s.update(number, api.TicketChange{State: state, Force: true}))
 }
 
 func (s *shop) ticketsAre(pick api.TicketFilter, want ...int64) {
@@ -32,7 +37,7 @@ func TestAssignmentAndReadinessEachWakeTheOwnerOnce(t *testing.T) {
 	first, second := s.newTicket("ada"), s.newTicket("")
 	last := s.newTicket("@Bob", first, second)
 	s.wokenFor(s.ada)
-	s.wokenFor(s.bob, "ticket.assigned")
+	s.wokenFor(s.bob)
 
 	s.move(first, "done")
 	s.wokenFor(s.bob)
@@ -62,7 +67,7 @@ func TestReadinessIsComputedAndBlockedIsByHand(t *testing.T) {
 	s.move(second, "blocked")
 	s.move(first, "done")
 	s.ticketsAre(api.TicketFilter{Ready: true})
-	s.wokenFor(s.bob, "ticket.assigned")
+	s.wokenFor(s.bob)
 	s.move(second, "todo")
 	s.ticketsAre(api.TicketFilter{Ready: true, Owner: "@bob"}, second)
 	s.wokenFor(s.bob, "ticket.ready")
@@ -96,9 +101,9 @@ func TestExactlyOneClaimantTakesATicketFromThePool(t *testing.T) {
 	s.ticketsAre(api.TicketFilter{Unowned: true, Ready: true}, number)
 	var winners atomic.Int64
 	var claimants sync.WaitGroup
-	for _, me := range []Caller{s.ada, s.bob, s.cyd, s.ada, s.bob, s.cyd} {
+	for _, me := range []Caller{s.ada, s.bob, s.cyd} {
 		claimants.Go(func() {
-			if _, err := s.ClaimTicket(s.ctx, me, "shop", number); err == nil {
+			if _, err := s.take(me, number, api.TicketClaim); err == nil {
 				winners.Add(1)
 			}
 		})
@@ -107,4 +112,83 @@ func TestExactlyOneClaimantTakesATicketFromThePool(t *testing.T) {
 	s.equal(winners.Load(), int64(1))
 	s.ticketsAre(api.TicketFilter{Unowned: true})
 	s.ticketsAre(api.TicketFilter{State: "in_progress"}, number)
+}
+
+func TestAnOpenDependencyHoldsATicketUnlessForced(t *testing.T) {
+	s := newShop(t)
+	first := s.newTicket("cyd")
+	second, third := s.newTicket("bob", first), s.newTicket("bob", first)
+	for _, action := range []api.TicketAction{api.TicketClaim, api.TicketFinish} {
+		s.contains(s.refused(errOf(s.take(s.bob, second, action)), api.CodeConflict).Message, "waits on ticket 1")
+	}
+	for _, state := range []string{"in_progress", "done"} {
+		s.refused(errOf(s.update(second, api.TicketChange{State: state})), api.CodeConflict)
+	}
+	for _, action := range []api.TicketAction{api.TicketClaim, api.TicketFinish} {
+		must(s.StepTicket(s.ctx, s.bob, "shop", second, action, api.TicketStep{Force: true}))
+	}
+	s.move(first, "Canceled")
+	s.wokenFor(s.cyd) // its wake asks for nothing now
+	s.wokenFor(s.bob, "ticket.ready")
+	s.contains(s.history(s.bob, s.threadOf(third))[1], "Ticket 1, which this one depends on, was cancelled")
+	s.refused(errOf(s.take(s.cyd, first, api.TicketClaim)), api.CodeConflict)
+}
+
+func TestTheCreatorHearsOfABlockAndOfItsLastTicket(t *testing.T) {
+	s := newShop(t)
+	asked := s.say(s.cyd, "ada", "a feature, please")
+	s.decide(s.ada, api.VerdictDismiss, asked)
+	for range 2 {
+		must(s.CreateTicket(s.ctx, wokenBy(s.ada, asked.ID), "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo("bob")}))
+	}
+	must(s.take(s.bob, 1, api.TicketFinish))
+	s.wokenFor(s.ada)
+	must(s.UpdateTicket(s.ctx, s.bob, "shop", 2, api.TicketChange{State: api.TicketBlocked, Reason: "no key"}))
+	s.contains(s.wokenFor(s.ada, "ticket.blocked"), `@bob wrote: "no key"`)
+	s.wokenFor(Operator(), "ticket.blocked")
+	must(s.take(s.bob, 2, api.TicketFinish))
+	s.contains(s.wokenFor(s.ada, "ticket.all_done"), "report to @cyd")
+}
+
+func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
+	s := newShop(t)
+	number := s.newTicket("bob")
+	next := s.newTicket("bob", number)
+	s.refused(errOf(s.update(number, api.TicketChange{Reviewer: changeTo("bob")})), api.CodeValidation)
+	must(s.update(number, api.TicketChange{Reviewer: changeTo("@Cyd")}))
+	step := func(me Caller, action api.TicketAction, step api.TicketStep) (api.Ticket, error) {
+		return s.StepTicket(s.ctx, me, "shop", number, action, step)
+	}
+	first, second := api.TicketStep{Commit: strings.Repeat("1", 40)}, api.TicketStep{Commit: strings.Repeat("2", 40)}
+
+	s.equal(must(step(s.bob, api.TicketFinish, api.TicketStep{CheckOnly: true})).State, api.TicketInReview)
+	s.equal(s.ticketNow(number).State, api.TicketTodo)
+	s.refused(errOf(step(s.cyd, api.TicketFinish, first)), api.CodeForbidden)
+	must(step(s.bob, api.TicketFinish, first))
+	s.contains(s.wokenFor(s.cyd, "ticket.review"), first.Commit)
+	s.refused(errOf(step(s.cyd, api.TicketSendBack, api.TicketStep{})), api.CodeValidation)
+	must(step(s.cyd, api.TicketSendBack, api.TicketStep{Comment: "add a test"}))
+	s.contains(s.wokenFor(s.bob, "comment", "ticket.returned"), "add a test")
+
+	// Neither another way of saying done, nor a member's force, passes the reviewer by.
+	s.equal(must(s.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{State: "done", Force: true})).State, api.TicketInReview)
+	must(step(s.bob, api.TicketFinish, second))
+	s.wokenFor(s.cyd, "ticket.review")
+	s.refused(errOf(step(s.bob, api.TicketAccept, second)), api.CodeForbidden)
+	s.refused(errOf(step(s.ada, api.TicketAccept, second)), api.CodeForbidden)
+	s.refused(errOf(step(s.cyd, api.TicketAccept, first)), api.CodeConflict)
+	s.refused(errOf(step(s.cyd, api.TicketAccept, api.TicketStep{})), api.CodeConflict)
+	s.equal(s.ticketNow(next).Ready, false)
+	done := must(step(s.cyd, api.TicketAccept, second))
+	s.equal([]string{done.State, done.Commit}, []string{api.TicketDone, second.Commit})
+	s.wokenFor(s.bob, "ticket.ready")
+}
+
+func TestTheReviewOfAnAgentThatLeavesGoesToThePerson(t *testing.T) {
+	s := newShop(t)
+	number := s.newTicket("bob")
+	must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "done"}))
+	must(s.LeaveGroup(s.ctx, s.cyd, s.id))
+	s.wokenFor(Operator(), "ticket.review")
+	s.equal(must(s.take(Operator(), number, api.TicketAccept)).State, api.TicketDone)
 }

@@ -81,6 +81,8 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireChainHeld(tx, timer)
 		case timerRelease:
 			s.fireRelease(tx, timer)
+		case timerDuty:
+			s.fireDuty(tx, timer)
 		case timerProject:
 			s.fireProject(tx, timer)
 		}

@@ -152,7 +152,7 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 	}
 	wire := api.Card{
 		ConversationID: conversation.ID, Type: conversation.Type, Relationship: api.Group,
-		YouOweReply:  c.PreviewSeq > c.LastSentSeq && (c.Peer == "" || newest.Sender != SystemHandle),
+		YouOweReply:  c.PreviewSeq > c.LastSentSeq && newest.Sender != SystemHandle,
 		MentionedYou: c.MentionAt != 0, Unread: int(c.Unread),
 		OldestUnreadAt: at(c.OldestUnreadAt), NewestUnreadAt: at(newest.CreatedAt),
 		LastMessageAt: at(conversation.LastMessageAt), YourLastMessageAt: at(c.LastSentAt),
@@ -162,6 +162,7 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 			Last10m: int(tx.CountSince(conversation, now-10*time.Minute.Milliseconds(), maxPace)),
 		},
 	}
+	wire.Ticket, _ = api.TicketOf(conversation.ID)
 	if conversation.Type == api.Group {
 		wire.Group = &api.CardGroup{Name: conversation.Name, MemberCount: int(conversation.MemberCount)}
 		if conversation.DeletedAt != 0 {

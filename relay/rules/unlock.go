@@ -29,8 +29,9 @@ func (s *Service) Unlock(ctx context.Context, me Caller, project string, request
 			kind := "lock.released"
 			if !p.belongsTo(part, want) && request.Force {
 				kind = "lock.forced"
-				p.wake(lock.Agent, kind, lock.ID, "@%s took away your lock on %s. Stop editing there until you hold it again.%s",
-					p.me, some(part.Paths), quoted(p.me, request.Note))
+				p.wakeAbout(lock.Ticket, lock.Agent, kind, lock.ID,
+					"@%s took away your lock on %s%s. Stop editing there until you hold it again.%s",
+					p.me, some(part.Paths), forTicket(lock.Ticket), quoted(p.me, request.Note))
 			}
 			result.Released = append(result.Released, wireLock(p.release(lock, part.Paths, kind, request.Note)))
 		}
@@ -98,7 +99,11 @@ func (p *projectTx) holdings(session string) []store.Lock {
 
 // heardOf reports whether an offer's agent was told of it, and has dealt with that message.
 func heardOf(tx *store.Tx, offer store.Lock) bool {
-	seat, _ := tx.Seat(directID(SystemHandle, offer.Agent), offer.Agent)
+	toldIn := directID(SystemHandle, offer.Agent)
+	if offer.Ticket != 0 {
+		toldIn = api.TicketRef{ProjectID: api.ID(offer.Project), Number: offer.Ticket}.Thread()
+	}
+	seat, _ := tx.Seat(toldIn, offer.Agent)
 	return offer.DueAt == offer.ExpiresAt && seat.PreviewSeq == 0
 }
 

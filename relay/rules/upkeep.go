@@ -40,6 +40,7 @@ func (s *Service) Run(ctx context.Context) {
 	every(time.Second, "fire timers", s.FireTimers)
 	every(leaseInterval, "forget closed sockets", s.forgetSockets)
 	every(time.Minute, "index messages", s.db.IndexMessages)
+	every(time.Minute, "adopt earlier tickets", s.adoptTickets)
 	every(10*time.Minute, "tidy", s.Tidy)
 	if s.db.Shared() {
 		every(leaseInterval, "renew this node's lease", s.RenewLease)

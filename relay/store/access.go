@@ -48,6 +48,7 @@ func Reserved(ctx context.Context) context.Context {
 // TakeTurn waits until no other write of this node's is at a conversation. Writes with the
 // returned context have the turn until release. Any other takes it in LockConversation.
 func (db *DB) TakeTurn(ctx context.Context, conversationID string) (_ context.Context, release func(), err error) {
+	conversationID = lockOf(conversationID)
 	if err := db.conversations.Take(ctx, conversationID); err != nil {
 		return nil, nil, err
 	}

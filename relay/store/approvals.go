@@ -16,16 +16,18 @@ type Approval struct {
 	Paths     Lines
 	Protected Lines
 	Unlocked  Lines
+	Ticket    int64 // that it is for, or zero
 }
 
 const (
-	approvalColumns = `number, state, requester, digest, checkout, decided_by, created_at, decided_at, due_at, reason, summary, paths, protected, unlocked`
-	selectApproval  = `SELECT ` + approvalColumns + ` FROM approvals WHERE project = $1 `
+	approvalColumns = `number, state, requester, digest, checkout, decided_by, created_at, decided_at, due_at, reason, summary, paths, protected, unlocked,
+		ticket`
+	selectApproval = `SELECT ` + approvalColumns + ` FROM approvals WHERE project = $1 `
 )
 
 func (a *Approval) fields() []any {
 	return []any{&a.Number, &a.State, &a.Requester, &a.Digest, &a.Checkout, &a.DecidedBy, &a.CreatedAt, &a.DecidedAt, &a.ExpiresAt,
-		&a.Reason, &a.Summary, &a.Paths, &a.Protected, &a.Unlocked}
+		&a.Reason, &a.Summary, &a.Paths, &a.Protected, &a.Unlocked, &a.Ticket}
 }
 
 // Approval finds a request.
@@ -51,10 +53,10 @@ func (tx *Tx) DueApprovals(project string, by Millis) []Approval {
 
 // SaveApproval inserts a request or writes back its outcome.
 func (tx *Tx) SaveApproval(project string, a Approval) {
-	tx.exec(`INSERT INTO approvals (project, `+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+	tx.exec(`INSERT INTO approvals (project, `+approvalColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
 		ON CONFLICT (project, number) DO UPDATE SET state = $3, decided_by = $7, decided_at = $9, due_at = $10, reason = $11`,
 		project, a.Number, a.State, a.Requester, a.Digest, a.Checkout, a.DecidedBy, a.CreatedAt, a.DecidedAt, a.ExpiresAt,
-		a.Reason, a.Summary, a.Paths.text(), a.Protected.text(), a.Unlocked.text())
+		a.Reason, a.Summary, a.Paths.text(), a.Protected.text(), a.Unlocked.text(), a.Ticket)
 }
 
 // Diff is the change that a request shows.

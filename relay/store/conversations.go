@@ -77,7 +77,7 @@ func (tx *Tx) Seat(conversationID, agent string) (Seat, bool) {
 // LockConversation makes writes to a conversation, its members and its messages take turns.
 // It locks the id and not the row, which another write may be about to commit.
 func (tx *Tx) LockConversation(id string) {
-	switch {
+	switch id = lockOf(id); {
 	case id == "" || tx.err != nil:
 	case !tx.turn.try(id):
 		tx.err = errNotItsTurn
@@ -109,9 +109,10 @@ func (tx *Tx) ListedSeats(agent string, limit, offset int) []Seat {
 		AND (c.deleted_at = 0 OR m.unread > 0) ORDER BY c.last_message_at DESC, c.id LIMIT $2 OFFSET $3`, agent, limit, offset)
 }
 
-// GroupsOf lists the ids of agent's groups.
+// GroupsOf lists the ids of agent's groups, which tickets' threads are not.
 func (tx *Tx) GroupsOf(agent string) []string {
-	return column[string](tx, `SELECT conversation_id FROM members WHERE agent = $1 AND peer = '' ORDER BY conversation_id`, agent)
+	return column[string](tx, `SELECT conversation_id FROM members WHERE agent = $1 AND peer = ''
+		AND substr(conversation_id, 1, 4) <> 'thr_' ORDER BY conversation_id`, agent)
 }
 
 // SaveSeat writes back a member's role, choices and verdict. HiddenSeq is the

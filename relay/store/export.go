@@ -58,6 +58,7 @@ func exportedTables() []table {
 		{"tickets", []string{"project", "number"}},
 		{"ticket_revisions", []string{"project", "number", "revision"}},
 		{"ticket_edges", []string{"project", "number", "dependency"}},
+		{"duties", []string{"thread"}},
 		{"approvals", []string{"project", "number"}},
 		{"edits", []string{"mark", "agent", "session"}},
 	}

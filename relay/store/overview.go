@@ -57,19 +57,19 @@ func (tx *Tx) CountTickets(project, state string) int64 {
 	return value[int64](tx, `SELECT count(*) FROM tickets WHERE project = $1 AND state = $2`, project, state)
 }
 
-// TicketsIn pages through the tickets in one state: oldest first, but for those that are done.
+// TicketsIn pages through the tickets in one state: oldest first, but for those that are closed.
 func (tx *Tx) TicketsIn(project, state string, limit, offset int) []Ticket {
 	order := `t.number`
-	if state == "done" {
+	if state == "done" || state == "cancelled" {
 		order += ` DESC`
 	}
 	return all[Ticket](tx, selectTicket+`AND t.state = $2 ORDER BY `+order+` LIMIT $3 OFFSET $4`, project, state, limit, offset)
 }
 
-// UnfinishedDependents is NeededBy without the tickets that are done.
+// UnfinishedDependents is NeededBy without the tickets that are closed.
 func (tx *Tx) UnfinishedDependents(project string, number int64) []int64 {
 	return column[int64](tx, `SELECT e.number FROM ticket_edges e WHERE e.project = $1 AND e.dependency = $2
-		AND (SELECT t.state FROM tickets t WHERE t.project = e.project AND t.number = e.number) <> 'done' ORDER BY e.number`, project, number)
+		AND (SELECT t.state FROM tickets t WHERE t.project = e.project AND t.number = e.number) IN `+openStates+` ORDER BY e.number`, project, number)
 }
 
 // EventsBefore lists the events that come before a time and a number, newest first. It leaves out

@@ -15,6 +15,11 @@ type Run struct {
 	InputTokens  int64
 	OutputTokens int64
 	Cost         int64 // millionths of a US dollar; -1 if unknown
+
+	// These are written here, and read as a RunEnding.
+	Scope    string
+	Progress bool
+	EndedAt  Millis
 }
 
 const (
@@ -29,10 +34,12 @@ func (r *Run) fields() []any {
 
 // SaveRun inserts a run or brings it up to date. A late report cannot make an ended one run again.
 func (tx *Tx) SaveRun(r Run) {
-	tx.exec(`INSERT INTO runs (`+runColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+	tx.exec(`INSERT INTO runs (`+runColumns+`, scope, progress, ended_at) VALUES (`+placeholders(16)+`)
 		ON CONFLICT (agent, id) DO UPDATE SET state = $3, problem = $7, exit_code = $8, duration = $10,
-		input_tokens = $11, output_tokens = $12, cost = $13 WHERE excluded.state <> 'running'`,
-		r.Agent, r.ID, r.State, r.Reason, r.Sender, r.Runtime, r.Problem, r.ExitCode, r.StartedAt, r.Duration, r.InputTokens, r.OutputTokens, r.Cost)
+		input_tokens = $11, output_tokens = $12, cost = $13, progress = $15,
+		ended_at = CASE WHEN runs.ended_at = 0 THEN $16 ELSE runs.ended_at END WHERE excluded.state <> 'running'`,
+		r.Agent, r.ID, r.State, r.Reason, r.Sender, r.Runtime, r.Problem, r.ExitCode, r.StartedAt, r.Duration, r.InputTokens, r.OutputTokens, r.Cost,
+		r.Scope, r.Progress, r.EndedAt)
 }
 
 // LoseRuns gives up on an agent's runs in flight. A report of how one ended still counts.

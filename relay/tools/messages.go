@@ -59,7 +59,7 @@ func sendMessage(c *call, args sendArgs) (any, error) {
 	if args.Decision != "" {
 		request.Decision = &api.DecisionRequest{Decision: string(args.Decision), ThroughMessageID: args.ThroughMessageID}
 	}
-	if args.ConversationID == "" && (rules.IsGroupID(args.To) || rules.IsDirectID(args.To)) {
+	if args.ConversationID == "" && (rules.IsGroupID(args.To) || rules.IsDirectID(args.To) || rules.IsThreadID(args.To)) {
 		request.To, request.ConversationID = "", args.To
 	}
 	if parent := cmp.Or(args.ReplyTo, args.ReplyToMessageID); parent != "" {

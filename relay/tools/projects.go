@@ -19,7 +19,8 @@ func projectTools() []tool {
 		defineInProject("lock", writes, "Lock files or folders before editing them, all or none, and release them after. "+
 			"If they are taken, queue, record your verdict and stop: you will be woken to acquire them again.", lock),
 		defineInProject("state", writes, "A project's shared keys and values.", state),
-		defineInProject("ticket", writes, "A project's tickets. Owners are woken when given one, and when all that it depends on is done.", ticket),
+		defineInProject("ticket", writes, "A project's tickets. An owner is woken when its ticket is ready, and until it is finished "+
+			"or blocked. finish goes to the reviewer, if there is one.", ticket),
 		defineInProject("approval", writes, "Request approval of a change before committing it, or decide another's: show gives its diff. "+
 			"If it is pending, record your verdict and stop: you will be woken.", approval),
 	}
@@ -69,7 +70,7 @@ const (
 	manageActions   = "create configure"
 	lockActions     = "acquire release list"
 	stateActions    = "get set delete list watch"
-	ticketActions   = "create list show update claim history"
+	ticketActions   = "create list show update history claim pass comment finish accept send_back"
 	approvalActions = "request list show approve reject use"
 )
 
@@ -184,40 +185,6 @@ func state(c *call, args struct {
 		return c.rules.ProjectLog(c.ctx, c.me, args.Project, key.Changes(*cmp.Or(args.Cursor.value, &now.Cursor), args.TimeoutSeconds.seconds(25)))
 	}
 	return badAction(stateActions)
-}
-
-func ticket(c *call, args struct {
-	inProject
-	listed
-	Action     ticketAction `json:"action"`
-	Number     number       `json:"number,omitzero"`
-	Title      api.Change   `json:"title,omitzero"`
-	Body       api.Change   `json:"body,omitzero"`
-	Owner      api.Change   `json:"owner,omitzero" jsonschema:"Empty for nobody."`
-	State      ticketState  `json:"state,omitempty"`
-	DependsOn  []int64      `json:"depends_on,omitempty"`
-	IfRevision number       `json:"if_revision,omitzero"`
-	Ready      bool         `json:"ready,omitempty" jsonschema:"list: only ready ones."`
-}) (any, error) {
-	change := api.TicketChange{
-		Title: args.Title, Body: args.Body, Owner: args.Owner, State: string(args.State), DependsOn: args.DependsOn, IfRevision: args.IfRevision.value,
-	}
-	switch args.Action {
-	case "create":
-		return c.rules.CreateTicket(c.ctx, c.me, args.Project, change)
-	case "list":
-		filter := api.TicketFilter{State: change.State, Owner: args.Owner.Text, Unowned: args.Owner.Set && args.Owner.Text == "", Ready: args.Ready}
-		return c.rules.Tickets(c.ctx, c.me, args.Project, filter, args.listing())
-	case "show":
-		return c.rules.Ticket(c.ctx, c.me, args.Project, args.Number.int64())
-	case "update":
-		return c.rules.UpdateTicket(c.ctx, c.me, args.Project, args.Number.int64(), change)
-	case "claim":
-		return c.rules.ClaimTicket(c.ctx, c.me, args.Project, args.Number.int64())
-	case "history":
-		return c.rules.TicketRevisions(c.ctx, c.me, args.Project, args.Number.int64(), args.listing())
-	}
-	return badAction(ticketActions)
 }
 
 func approval(c *call, args struct {

@@ -4,6 +4,7 @@ package projectcli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -168,7 +169,7 @@ func readiness(t api.Ticket) string {
 	switch {
 	case t.Ready:
 		return " (ready)"
-	case len(t.WaitingOn) > 0 && t.State != api.TicketDone:
+	case len(t.WaitingOn) > 0 && !api.TicketClosed(t.State):
 		return " (waits on " + numbers(t.WaitingOn) + ")"
 	}
 	return ""
@@ -183,9 +184,23 @@ func ViewTickets(tickets []api.Ticket) string {
 
 // ViewTicket shows a ticket with its body.
 func ViewTicket(t api.Ticket) string {
-	return strings.TrimSpace(fields("ticket", number(t.Number), "title", t.Title, "state", t.State+readiness(t), "owner", cmp.Or(at(t.Owner), "nobody"),
-		"depends on", numbers(t.DependsOn), "needed by", numbers(t.NeededBy),
+	return strings.TrimSpace(fields("ticket", number(t.Number), "title", t.Title, "state", t.State+readiness(t),
+		"reason", t.Reason, "owner", cmp.Or(at(t.Owner), "nobody"), "reviewer", at(t.Reviewer), "commit", t.Commit, "tag", t.Tag,
+		"depends on", numbers(t.DependsOn), "needed by", numbers(t.NeededBy), "creator", at(t.Creator), "thread", t.Thread,
 		"revision", fmt.Sprintf("%d, by %s at %s", t.Revision, at(t.UpdatedBy), clock(t.UpdatedAt))) + "\n" + t.Body)
+}
+
+// ViewThread shows messages of a ticket's thread, which come newest first, to follow ViewTicket.
+func ViewThread(messages []api.Message) string {
+	var view strings.Builder
+	for _, m := range slices.Backward(messages) {
+		// The indent keeps a comment's later lines from passing for messages.
+		fmt.Fprintf(&view, "\n%s %s: %s", clock(m.CreatedAt), at(m.Sender), strings.ReplaceAll(m.Content.Text, "\n", "\n    "))
+	}
+	if len(messages) == 0 {
+		return ""
+	}
+	return "\n" + view.String()
 }
 
 // ViewRevisions lists a ticket's revisions.

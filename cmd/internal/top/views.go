@@ -158,7 +158,9 @@ func boardTickets(board *api.Board) *api.Part[api.Ticket] {
 		return nil
 	}
 	part := &api.Part[api.Ticket]{Next: board.Next}
-	for _, state := range []string{api.TicketInProgress, api.TicketBlocked, api.TicketTodo, api.TicketDone} {
+	for _, state := range []string{
+		api.TicketInProgress, api.TicketInReview, api.TicketBlocked, api.TicketTodo, api.TicketDone, api.TicketCancelled,
+	} {
 		for _, column := range board.Columns {
 			if column.State == state {
 				part.Items = append(part.Items, column.Tickets...)
@@ -172,7 +174,10 @@ func ticketState(t api.Ticket) span {
 	if t.Ready {
 		return span{"ready", api.ToneGood}
 	}
-	tones := map[string]api.Tone{api.TicketInProgress: api.ToneBusy, api.TicketBlocked: api.ToneBad, api.TicketDone: faint}
+	tones := map[string]api.Tone{
+		api.TicketInProgress: api.ToneBusy, api.TicketInReview: api.ToneBusy, api.TicketBlocked: api.ToneBad,
+		api.TicketDone: faint, api.TicketCancelled: faint,
+	}
 	return span{strings.ReplaceAll(t.State, "_", " "), tones[t.State]}
 }
 

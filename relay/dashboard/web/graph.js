@@ -56,7 +56,7 @@ const corner = (box) => ({ x: box.column * (width + gapX), y: box.row * (height 
 function arrow(from, to) {
   const [x1, y1, x2, y2] = [corner(from).x + width, corner(from).y + height / 2, corner(to).x - 1, corner(to).y + height / 2];
   const bend = x2 - gapX / 2;
-  return svg(from.ticket?.state === "done" ? "path.met" : "path", { d: `M${x1} ${y1}H${x2 - gapX + 1}C${bend} ${y1} ${bend - 6} ${y2} ${x2 - 6} ${y2}H${x2}m-5 -4l5 4l-5 4` });
+  return svg(["done", "cancelled"].includes(from.ticket?.state ?? "") ? "path.met" : "path", { d: `M${x1} ${y1}H${x2 - gapX + 1}C${bend} ${y1} ${bend - 6} ${y2} ${x2 - 6} ${y2}H${x2}m-5 -4l5 4l-5 4` });
 }
 
 /** @param {Box} box */
