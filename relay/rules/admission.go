@@ -57,7 +57,7 @@ func (s *Service) checkKeys(batch func() []*keyCheck) {
 	checks := batch()
 	hashes := each(checks, func(c *keyCheck) string { return c.caller.keyHash })
 	holders := map[string]store.KeyHolder{}
-	err := s.db.Read(store.Reserved(context.Background()), func(tx *store.Tx) error {
+	err := s.db.Lookup(store.Reserved(context.Background()), func(tx *store.Tx) error {
 		for _, holder := range tx.KeyHolders(hashes) {
 			holders[holder.KeyHash] = holder
 		}

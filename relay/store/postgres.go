@@ -109,6 +109,11 @@ func (e *postgresEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	return e.transact(ctx, e.readPool, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", fn)
 }
 
+// lookup begins no transaction. Statements that are sent together are one, which ends with them.
+func (e *postgresEngine) lookup(ctx context.Context, fn func(*Tx) error) error {
+	return e.transact(ctx, e.readPool, `SELECT set_config('plan_cache_mode', 'force_generic_plan', true)`, fn)
+}
+
 func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (err error) {
 	if who := accessOf(ctx); !who.reserved {
 		leave, err := e.writers.Enter(ctx, who.caller)

@@ -73,6 +73,9 @@ func (s *postgresSession) query(query string, args []any, scan func(row) error) 
 }
 
 func (s *postgresSession) commit() error {
+	if s.pending.Len() == 0 && s.conn.PgConn().TxStatus() == 'I' {
+		return nil // a lookup has ended by itself
+	}
 	s.pending.Queue("COMMIT")
 	return s.flush()
 }

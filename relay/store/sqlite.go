@@ -79,6 +79,8 @@ func (e *sqliteEngine) read(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
+func (e *sqliteEngine) lookup(ctx context.Context, fn func(*Tx) error) error { return e.read(ctx, fn) }
+
 func (e *sqliteEngine) write(ctx context.Context, fn func(*Tx) error) error {
 	return e.writer.write(ctx, fn)
 }

@@ -32,6 +32,7 @@ type Millis = int64
 // engine is what differs between the databases.
 type engine interface {
 	read(ctx context.Context, fn func(*Tx) error) error
+	lookup(ctx context.Context, fn func(*Tx) error) error
 	write(ctx context.Context, fn func(*Tx) error) error
 	// publish tells other nodes whose feeds may have moved. It does not block.
 	publish(agents []string)
@@ -77,6 +78,16 @@ func (db *DB) Listen(ctx context.Context, listening func()) error {
 
 // Read runs fn on one snapshot. It must not call Read or Write.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	return db.readWith(ctx, db.engine.read, fn)
+}
+
+// Lookup is Read for one statement that finds its rows by key. That is its own snapshot, and its
+// best plan does not depend on its arguments, so on PostgreSQL it takes one round trip and no planning.
+func (db *DB) Lookup(ctx context.Context, fn func(*Tx) error) error {
+	return db.readWith(ctx, db.engine.lookup, fn)
+}
+
+func (db *DB) readWith(ctx context.Context, read func(context.Context, func(*Tx) error) error, fn func(*Tx) error) error {
 	if who := accessOf(ctx); !who.reserved {
 		leave, err := db.readers.Enter(ctx, who.caller)
 		if err != nil {
@@ -84,7 +95,7 @@ func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
 		}
 		defer leave()
 	}
-	return db.engine.read(ctx, func(tx *Tx) error {
+	return read(ctx, func(tx *Tx) error {
 		err := fn(tx)
 		db.statements.Add(tx.statements)
 		return err
