@@ -31,6 +31,8 @@ const (
 type progress struct {
 	peer    api.Handle // "" in a group
 	through int64
+	// throughID is the id of that message. After a restore of the relay, its number may be another's.
+	throughID string
 	// received holds the ids of the shown messages that others sent, oldest first. A verdict ends at one of them.
 	received []string
 	// awaitsVerdict says that the last of those was unread, and has had no verdict from this run.
@@ -140,6 +142,9 @@ func (b *bridge) read(ctx context.Context, v view, args readArgs) (page, error) 
 	if window := args.window(); window != nil {
 		return p, b.fillWindow(ctx, v, &p, *window)
 	}
+	if err := b.forgetIfGone(ctx, v, id); err != nil {
+		return p, err
+	}
 	if b.seen[id] == nil {
 		p.Notes = b.notes(ctx, v, id, about.Notes)
 		if p.Ticket, err = ticketOf(ctx, v, about); err != nil {
@@ -156,6 +161,20 @@ func (b *bridge) read(ctx context.Context, v view, args readArgs) (page, error) 
 	}
 	b.shownTickets = true
 	return p, nil
+}
+
+// forgetIfGone starts a conversation over if the last message that was shown is no longer in its place.
+// To go on from there would skip messages, and the next verdict would clear them unseen.
+func (b *bridge) forgetIfGone(ctx context.Context, v view, id string) error {
+	seen := b.seen[id]
+	if seen == nil || seen.through == 0 {
+		return nil
+	}
+	last, err := v.Read(ctx, id, api.Window{Limit: 1, BeforeSeq: new(seen.through + 1)})
+	if err == nil && (len(last) == 0 || last[0].ID != seen.throughID) {
+		delete(b.seen, id)
+	}
+	return err
 }
 
 // admits reports whether a message may be shown to this run.
@@ -224,7 +243,9 @@ func (b *bridge) fillUnread(ctx context.Context, v view, p *page, about api.Conv
 			seen.received = append(seen.received, m.ID)
 			seen.awaitsVerdict = isNew
 		}
-		seen.through = max(seen.through, m.Seq)
+		if m.Seq > seen.through {
+			seen.through, seen.throughID = m.Seq, m.ID
+		}
 		p.Messages = append(p.Messages, shown)
 	}
 	if newest := about.Unread.NewestSeq; newest != nil && seen.through < *newest {

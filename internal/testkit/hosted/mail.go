@@ -97,9 +97,10 @@ func (s *Server) context(r *http.Request) (int, string) {
 func (s *Server) history(r *http.Request) (int, string) {
 	after, forward := strconv.Atoi(r.URL.Query().Get("after_seq"))
 	limit, _ := strconv.Atoi(r.URL.Query().Get("limit"))
+	before, _ := strconv.Atoi(r.URL.Query().Get("before_seq"))
 	var found []string
 	for i, m := range s.mail {
-		if m.Conversation == r.PathValue("id") && i+1 > after {
+		if m.Conversation == r.PathValue("id") && i+1 > after && (before == 0 || i+1 < before) {
 			found = append(found, s.encode(i+1))
 		}
 	}
