@@ -53,7 +53,7 @@ func TestAReadAckMarksAConversationReadThroughANumber(t *testing.T) {
 	reader.say(ack(1))
 	sender.next("message.read", first.field("id"))
 	h.do(bob, "GET /v1/inbox", "").is(http.StatusOK, `"unread":1,`)
-	reader.say(ack(99))
+	reader.say(ack(2))
 	testkit.Eventually(t, "an empty tray", func() bool {
 		return strings.Contains(h.do(bob, "GET /v1/inbox", "").body, `"conversations":[]`)
 	})

@@ -137,12 +137,15 @@ func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, erro
 // RemoveAgent ends an agent for good: it leaves its groups and its sockets close.
 // What it sent stays, and so do its runs and what they cost.
 func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
+	if err := s.leaveGroups(ctx, handle); err != nil {
+		return err
+	}
 	removed, err := write(ctx, s, func(tx *store.Tx) (string, error) {
 		agent, err := otherAgent(tx, Caller{}, handle)
 		if err != nil {
 			return "", err
 		}
-		groups := tx.GroupsOf(agent.Handle)
+		groups := tx.GroupsOf(agent.Handle) // any that it has joined meanwhile
 		for _, id := range groups {
 			tx.LockConversation(id)
 		}
@@ -159,6 +162,24 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 	})
 	if err == nil {
 		s.log.Info("agent removed", "agent", removed)
+	}
+	return err
+}
+
+// leaveGroups takes an agent out of its groups, each in a write of its own.
+func (s *Service) leaveGroups(ctx context.Context, typed string) error {
+	var agent store.Agent
+	groups, err := read(ctx, s, func(tx *store.Tx) (_ []string, err error) {
+		agent, err = otherAgent(tx, Caller{}, typed)
+		return tx.GroupsOf(agent.Handle), err
+	})
+	for i := 0; err == nil && i < len(groups); i++ {
+		err = s.db.Write(ctx, func(tx *store.Tx) error {
+			if seat, ok := tx.LockSeat(groups[i], agent.Handle); ok {
+				s.leave(tx, seat)
+			}
+			return nil
+		})
 	}
 	return err
 }

@@ -188,6 +188,10 @@ func (s *Service) fireChainHeld(tx *store.Tx, timer store.Timer) {
 
 // fireRelease delivers one message, and comes due again for the next.
 func (s *Service) fireRelease(tx *store.Tx, timer store.Timer) {
+	if tx.Unsettled(timer.Subject) { // a card that starts earlier again would take in messages that have been read
+		s.again(tx, timer)
+		return
+	}
 	message, found := tx.TakeReleased(timer.Subject, s.now())
 	if !found {
 		return

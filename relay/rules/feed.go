@@ -272,7 +272,8 @@ func (f *Feed) MarkRead(ctx context.Context, ack api.ReadAckPayload) {
 		return
 	}
 	s.report(ctx, "mark messages read", s.db.Write(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
-		if seat, ok := tx.LockSeat(ack.ConversationID, f.me.Handle); ok {
+		// A number beyond the end may be from before a restore, and then its client has not seen what has come since.
+		if seat, ok := tx.LockSeat(ack.ConversationID, f.me.Handle); ok && ack.ThroughSeq <= seat.Conversation.LastSeq {
 			s.readThrough(tx, seat, ack.ThroughSeq)
 		}
 		return nil

@@ -89,7 +89,10 @@ func window(tx *store.Tx, seat store.Seat, query HistoryQuery) ([]store.Letter, 
 			return nil, noMessage()
 		}
 	}
-	switch {
+	switch end := seat.Conversation.LastSeq; {
+	case query.forward() && seq > end:
+		// It may be from before a restore. An empty page would hide each new message until the numbers had caught up.
+		return nil, Invalid("the conversation ends at message %d; give an after_seq up to that, or none for the latest", end)
 	case query.forward():
 		return tx.LettersAfter(seat, seq, query.Limit), nil
 	case query.AroundMessageID != "":
@@ -157,15 +160,15 @@ func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, 
 }
 
 // SyncAck marks everything up to a delivery id as delivered, and returns how much that was.
-func (s *Service) SyncAck(ctx context.Context, me Caller, lastDeliveryID string) (int64, error) {
+func (s *Service) SyncAck(ctx context.Context, me Caller, lastDeliveryID string) (total int64, err error) {
 	through, err := parseDeliveryID(lastDeliveryID)
-	if err != nil {
-		return 0, err
+	for marked := int64(store.EnvelopeBatch); err == nil && marked == store.EnvelopeBatch; total += marked {
+		marked, err = write(ctx, s, func(tx *store.Tx) (int64, error) {
+			tx.LockAgents(me.Handle)
+			return tx.MarkDelivered(me.Handle, withinFeed(tx, me.Handle, through), s.now()), nil
+		})
 	}
-	return write(ctx, s, func(tx *store.Tx) (int64, error) {
-		tx.LockAgents(me.Handle)
-		return tx.MarkDelivered(me.Handle, withinFeed(tx, me.Handle, through), s.now()), nil
-	})
+	return total, err
 }
 
 // withinFeed returns a client's cursor, or zero if that is beyond the agent's feed. The database has

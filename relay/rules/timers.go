@@ -85,6 +85,10 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireDuty(tx, timer)
 		case timerProject:
 			s.fireProject(tx, timer)
+		case store.TimerSettle:
+			s.fireSettle(tx, timer)
+		case store.TimerForget:
+			s.fireForget(tx, timer)
 		}
 		return true, nil
 	})
@@ -180,4 +184,22 @@ func (s *Service) fireAudible(tx *store.Tx, timer store.Timer) {
 		}
 	}
 	s.rewake(tx, timer.Agent, covered, step)
+}
+
+// again has a timer that has done one batch of its work come due behind those that are waiting.
+func (s *Service) again(tx *store.Tx, timer store.Timer) {
+	timer.DueAt = s.now()
+	tx.SetTimer(timer)
+}
+
+func (s *Service) fireSettle(tx *store.Tx, timer store.Timer) {
+	if timer.Step = tx.Settle(timer.Subject, timer.Agent, timer.Step, s.now()); timer.Step != 0 {
+		s.again(tx, timer)
+	}
+}
+
+func (s *Service) fireForget(tx *store.Tx, timer store.Timer) {
+	if tx.ForgetEnvelopes(timer.Agent, timer.Step) {
+		s.again(tx, timer)
+	}
 }

@@ -92,9 +92,9 @@ func (s *Service) Tidy(ctx context.Context) error {
 	ids, err := read(ctx, s, func(tx *store.Tx) ([]string, error) { return tx.ConversationIDs(), nil })
 	var total int64
 	for _, id := range ids {
-		for pruned := int64(pruneBatch); err == nil && pruned == pruneBatch; total += pruned {
+		for pruned := int64(1); err == nil && pruned > 0; total += pruned {
 			pruned, err = write(ctx, s, func(tx *store.Tx) (int64, error) {
-				return tx.PruneMessages(id, now-s.retention.Milliseconds(), pruneBatch), nil
+				return tx.PruneMessages(id, now-s.retention.Milliseconds()), nil
 			})
 		}
 	}

@@ -108,13 +108,16 @@ func (tx *Tx) SaveAgent(a Agent) {
 // ForgetAgent deletes what only a removed agent had use for. Its messages and its runs stay.
 func (tx *Tx) ForgetAgent(handle string) {
 	for _, from := range []string{
-		"envelopes", "mutes", "timers", "listener_reports", "blocks", "replays", "activities", "notes", "leases", "orders",
+		"mutes", "timers", "listener_reports", "blocks", "replays", "activities", "notes", "leases", "orders",
 	} {
 		tx.exec(`DELETE FROM `+from+` WHERE agent = $1`, handle)
 	}
 	tx.exec(`DELETE FROM contacts WHERE agent = $1 OR contact = $1`, handle)
 	tx.exec(`DELETE FROM invites WHERE invitee = $1`, handle)
-	tx.exec(`UPDATE members SET unread = 0, oldest_unread_seq = 0 WHERE agent = $1`, handle)
+	tx.exec(`UPDATE members SET unread = 0, oldest_unread_seq = 0 WHERE agent = $1 AND unread > 0`, handle)
+	tx.exec(`INSERT INTO timers (kind, agent, subject, step, due_at)
+		SELECT CAST($2 AS TEXT), handle, '', feed_seq, CAST($3 AS BIGINT) FROM agents WHERE handle = $1`,
+		handle, TimerForget, atOnce)
 }
 
 // ListenerReport is what one installed listener last said of its health.

@@ -146,9 +146,8 @@ func (tx *Tx) AddMember(conversationID, agent, peer, role string, now Millis) {
 
 // RemoveMember takes agent out of a conversation, and it out of agent's tray.
 func (tx *Tx) RemoveMember(conversationID, agent string) {
-	for _, from := range []string{"members", "envelopes", "hidden_messages"} {
-		tx.exec(`DELETE FROM `+from+` WHERE conversation_id = $1 AND agent = $2`, conversationID, agent)
-	}
+	tx.exec(`DELETE FROM members WHERE conversation_id = $1 AND agent = $2`, conversationID, agent)
+	tx.settleLater(conversationID, agent, 0)
 	tx.DeleteMute(agent, conversationID)
 	tx.exec(`UPDATE conversations SET member_count = member_count - 1 WHERE id = $1`, conversationID)
 }

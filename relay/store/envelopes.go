@@ -1,9 +1,11 @@
 package store
 
-// MarkDelivered marks agent's envelopes up to a point in its feed as delivered, and
-// returns how many were not.
+// MarkDelivered marks the first EnvelopeBatch of agent's undelivered envelopes up to a point in its feed
+// as delivered, and returns how many.
 func (tx *Tx) MarkDelivered(agent string, through int64, now Millis) int64 {
-	return tx.change(`UPDATE envelopes SET delivered_at = $3 WHERE agent = $1 AND feed_seq <= $2 AND delivered_at = 0`, agent, through, now)
+	return tx.change(`UPDATE envelopes SET delivered_at = $3 WHERE agent = $1 AND feed_seq IN
+		(SELECT feed_seq FROM envelopes WHERE agent = $1 AND feed_seq <= $2 AND delivered_at = 0 ORDER BY feed_seq LIMIT $4)`,
+		agent, through, now, EnvelopeBatch)
 }
 
 // MarkMessagesDelivered marks agent's envelopes of some messages as delivered.
@@ -14,9 +16,12 @@ func (tx *Tx) MarkMessagesDelivered(agent string, messageIDs []string, now Milli
 	}
 }
 
+// isOwn is a condition that envelope e is not left over from a group that its agent has left.
+const isOwn = ` e.seq + 0 > (SELECT joined_seq FROM members m WHERE m.conversation_id = e.conversation_id AND m.agent = e.agent) `
+
 const selectEnvelope = `SELECT ` + letterColumns + ` FROM envelopes e
 	JOIN messages g ON g.conversation_id = e.conversation_id AND g.seq = e.seq` + letterSetting + `
-	WHERE e.agent = $1 AND e.feed_seq > $2 AND e.feed_seq <= $3 `
+	WHERE e.agent = $1 AND e.feed_seq > $2 AND e.feed_seq <= $3 AND` + isOwn
 
 // Undelivered lists a page of agent's undelivered letters in a range of its feed, in order.
 func (tx *Tx) Undelivered(agent string, after, through int64, limit int) []Letter {

@@ -123,10 +123,12 @@ func (tx *Tx) HideMessage(agent string, m Message) {
 // ConversationIDs lists every conversation.
 func (tx *Tx) ConversationIDs() []string { return column[string](tx, `SELECT id FROM conversations`) }
 
-// PruneMessages deletes up to limit of a conversation's oldest messages from
-// before a time, stopping at the first that anyone has not read.
-func (tx *Tx) PruneMessages(conversationID string, before Millis, limit int) int64 {
+// PruneMessages deletes some of a conversation's oldest messages from before a time, stopping at the first that
+// anyone has not read. They have at most EnvelopeBatch envelopes. It returns how many messages it deleted.
+func (tx *Tx) PruneMessages(conversationID string, before Millis) int64 {
 	tx.LockConversation(conversationID)
+	conversation, _ := tx.Conversation(conversationID)
+	limit := max(EnvelopeBatch/max(conversation.MemberCount-1, 1), 1)
 	firstUnread := value[int64](tx, `SELECT coalesce(min(oldest_unread_seq), $2) FROM members
 		WHERE conversation_id = $1 AND unread > 0`, conversationID, int64(math.MaxInt64))
 	firstUnread = value[int64](tx, `SELECT coalesce(min(seq), $2) FROM chain_messages

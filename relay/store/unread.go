@@ -22,15 +22,21 @@ type moment struct {
 func (m *moment) fields() []any { return []any{&m.seq, &m.at} }
 
 // MarkRead marks seat's envelopes from one number through another as read, and
-// returns how many were not. The caller has locked the conversation.
+// returns how many were not. The caller has locked the conversation. A range
+// that is longer than EnvelopeBatch must not start above the oldest unread message.
 func (tx *Tx) MarkRead(s Seat, from, through int64, now Millis) int64 {
 	if s.Unread == 0 {
 		return 0
 	}
-	from = max(from, s.OldestUnreadSeq)
-	read := tx.change(`UPDATE envelopes SET read_at = $5, delivered_at = CASE WHEN delivered_at = 0 THEN $5 ELSE delivered_at END
-		WHERE agent = $1 AND conversation_id = $2 AND seq >= $3 AND seq <= $4 AND read_at = 0`,
-		s.Agent, s.Conversation.ID, from, through, now)
+	from, through = max(from, s.OldestUnreadSeq), min(through, s.NewestUnreadSeq)
+	var read int64
+	if through-from < EnvelopeBatch {
+		read = tx.stampRead(s.Conversation.ID, s.Agent, from, through, now)
+	} else {
+		read = tx.countUnreadThrough(s, through)
+		tx.stampRead(s.Conversation.ID, s.Agent, through-EnvelopeBatch+1, through, now) // what history shows first
+		tx.settleLater(s.Conversation.ID, s.Agent, from)
+	}
 	if read == 0 {
 		return 0
 	}
@@ -45,6 +51,25 @@ func (tx *Tx) MarkRead(s Seat, from, through int64, now Millis) int64 {
 		s.Agent, s.Conversation.ID, rest.Unread, rest.OldestUnreadSeq, rest.OldestUnreadAt, rest.NewestUnreadSeq,
 		rest.PreviewSeq, rest.PreviewAt, rest.MentionAt, rest.Importance, rest.DeferStep, rest.RemindedAt)
 	return read
+}
+
+func (tx *Tx) stampRead(conversationID, agent string, from, through int64, now Millis) (stamped int64) {
+	return tx.change(`UPDATE envelopes SET read_at = $5, delivered_at = CASE WHEN delivered_at = 0 THEN $5 ELSE delivered_at END
+		WHERE agent = $1 AND conversation_id = $2 AND seq >= $3 AND seq <= $4 AND read_at = 0`,
+		agent, conversationID, from, through, now)
+}
+
+// countUnreadThrough counts seat's unread messages up to a number, by way of those on its shorter side.
+func (tx *Tx) countUnreadThrough(s Seat, seq int64) int64 {
+	count := func(from, through int64) int64 {
+		return value[int64](tx, `SELECT count(*) FROM envelopes
+			WHERE agent = $1 AND conversation_id = $2 AND seq >= $3 AND seq <= $4 AND read_at = 0`,
+			s.Agent, s.Conversation.ID, from, through)
+	}
+	if seq-s.OldestUnreadSeq < s.NewestUnreadSeq-seq {
+		return count(s.OldestUnreadSeq, seq)
+	}
+	return s.Unread - count(seq+1, s.NewestUnreadSeq)
 }
 
 // summaryWithout looks again for those parts of a seat's summary that a range, now read, may have held.
