@@ -16,9 +16,9 @@ import (
 const (
 	sqliteReaders = readers + reservedReaders
 	// fullfsync makes a sync reach the medium on macOS, and is ignored elsewhere.
-	// The journal's size limit gives back the disk that an import borrowed.
+	// The journal's size limit gives back the disk that an import borrowed. Checkpoints are the checkpointer's.
 	sqliteOptions = "_busy_timeout=10000&_journal_mode=WAL&_synchronous=FULL&_pragma=fullfsync(1)" +
-		"&_pragma=temp_store(MEMORY)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=temp_store(MEMORY)&_pragma=wal_autocheckpoint(0)&_pragma=journal_size_limit(67108864)"
 )
 
 var errClosed = errors.New("the database is closed")
@@ -32,17 +32,21 @@ type sqliteEngine struct {
 
 // OpenSQLite opens the database file at path, creating it if need be. Only one
 // process may have it open.
-func OpenSQLite(ctx context.Context, path string) (*DB, error) {
-	path, err := filepath.Abs(path)
+func OpenSQLite(ctx context.Context, path string) (_ *DB, err error) {
+	path, err = filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
 	// SQLite would create the file readable by all; its journal copies this mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	file.Close()
+	defer func() {
+		if err != nil {
+			file.Close()
+		}
+	}()
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: sqliteOptions}
 	db, err := sql.Open("sqlite", uri.String())
 	if err != nil {
@@ -55,7 +59,7 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	e := &sqliteEngine{
 		db:      db,
 		readers: make(chan *sqliteConn, sqliteReaders),
-		writer:  startWriter(&sqliteConn{db: db}),
+		writer:  startWriter(&sqliteConn{db: db}, &checkpointer{conn: &sqliteConn{db: db}, file: file}),
 		closing: make(chan struct{}),
 	}
 	for range sqliteReaders {
@@ -103,7 +107,7 @@ func (e *sqliteEngine) close() error {
 	for range sqliteReaders {
 		(<-e.readers).close()
 	}
-	return e.db.Close()
+	return errors.Join(e.db.Close(), e.writer.log.file.Close())
 }
 
 // sqliteConn is a connection, opened on first use, that parses each statement

@@ -16,6 +16,7 @@ const batchTime = 3 * time.Millisecond
 // sqliteWriter runs every write, in a fair order, on one connection.
 type sqliteWriter struct {
 	conn    *sqliteConn
+	log     *checkpointer
 	added   chan struct{}
 	stopped chan struct{}
 
@@ -33,13 +34,17 @@ type writeJob struct {
 	done chan struct{}
 }
 
-func startWriter(conn *sqliteConn) *sqliteWriter {
-	w := &sqliteWriter{conn: conn, added: make(chan struct{}, 1), stopped: make(chan struct{})}
+func startWriter(conn *sqliteConn, log *checkpointer) *sqliteWriter {
+	w := &sqliteWriter{conn: conn, log: log, added: make(chan struct{}, 1), stopped: make(chan struct{})}
 	go func() {
 		defer close(w.stopped)
 		for range w.added {
 			for job := w.next(); job != nil; job = w.next() {
 				w.commitBatch(job)
+				// Reserved work waits for a caller's batch or for the log, but not for both.
+				if job.who.reserved || !w.reservedWaits() {
+					w.log.step(w.conn)
+				}
 			}
 		}
 	}()
@@ -71,6 +76,12 @@ func (w *sqliteWriter) add(job *writeJob) bool {
 	default:
 	}
 	return true
+}
+
+func (w *sqliteWriter) reservedWaits() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.reserved) > 0
 }
 
 // next returns nil if nothing waits.
@@ -137,5 +148,6 @@ func (w *sqliteWriter) close() {
 	close(w.added)
 	w.mu.Unlock()
 	<-w.stopped
+	w.log.close()
 	w.conn.close()
 }
