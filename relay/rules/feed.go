@@ -22,8 +22,8 @@ const (
 	// feedPage bounds the memory that a socket with a slow reader can hold.
 	feedPage   = 32
 	maxBacklog = 10_000
-	// socketConnections is how many reads, and how many writes, all sockets together have running. One group's
-	// message sets hundreds of sockets to work, and the other half of the connections stays free for requests.
+	// socketConnections is how many reads, and how many writes, sockets have running for their backlogs.
+	// After a restart all of them have one, and the other half of the connections stays free for requests.
 	socketConnections = 3
 	// acksPerSync takes its place for SQLite's writes, which hold no connection and gain by waiting together.
 	acksPerSync = 32
@@ -124,7 +124,7 @@ type closedSocket struct {
 func (s *Service) closeBatch(closed func() []*closedSocket) {
 	batch := closed()
 	sockets := each(batch, func(c *closedSocket) store.Socket { return c.Socket })
-	others, err := write(store.As(context.Background(), "(sockets)"), s, func(tx *store.Tx) ([]store.Socket, error) {
+	others, err := write(store.As(context.Background(), allSockets), s, func(tx *store.Tx) ([]store.Socket, error) {
 		return tx.DeleteLoneSockets(sockets, s.now()), nil
 	})
 	for _, c := range batch {
@@ -187,47 +187,44 @@ func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err erro
 	if f.socket.Node != *f.service.node.Load() {
 		return nil, false, ErrFeedLost
 	}
-	leave, err := f.service.pushes.Enter(ctx, f.me.Handle)
-	if err != nil {
+	read := f.readLive
+	if f.cursor < f.liveFrom {
+		read = f.readBacklog
+	}
+	page, end, err := read(ctx)
+	switch {
+	case err != nil:
 		return nil, false, err
+	case end.Removed:
+		return nil, false, ErrAgentRemoved
+	case end.Agent != "" && end.KeyHash != f.me.keyHash:
+		return nil, false, ErrKeyRotated
+	case end.Agent == "" || end.Seq < max(f.cursor, f.liveFrom): // the database has gone back to an earlier state
+		return nil, false, ErrFeedLost
+	}
+	f.cursor, f.backlog = page.Through, f.backlog+len(page.Letters)
+	f.watcher.readTo.Store(f.cursor)
+	return f.frames(page.Letters, page.Signals), f.cursor < end.Seq, nil
+}
+
+// readBacklog reads what was undelivered when the socket connected.
+func (f *Feed) readBacklog(ctx context.Context) (page store.FeedPage, end store.FeedEnd, err error) {
+	leave, err := f.service.backlogs.Enter(ctx, f.me.Handle)
+	if err != nil {
+		return page, end, err
 	}
 	defer leave()
-	var letters []store.Letter
-	var signals []store.Signal
-	cursor := f.cursor
 	err = f.service.db.Read(store.As(ctx, f.account()), func(tx *store.Tx) error {
-		agent, found := tx.Agent(f.me.Handle)
-		switch {
-		case !found:
-			return ErrFeedLost
-		case agent.RemovedAt != 0:
-			return ErrAgentRemoved
-		case agent.KeyHash != f.me.keyHash:
-			return ErrKeyRotated
-		case agent.FeedSeq < max(cursor, f.liveFrom): // the database has gone back to an earlier state
-			return ErrFeedLost
-		case cursor < f.liveFrom:
-			letters, cursor = tx.Undelivered(agent.Handle, cursor, f.liveFrom, feedPage), f.liveFrom
-			if fillsPage(letters, feedPage) && f.backlog+len(letters) < maxBacklog {
-				cursor = letters[len(letters)-1].FeedSeq
-			}
-		case cursor < agent.FeedSeq:
-			through := min(cursor+feedPage, agent.FeedSeq)
-			letters = tx.Pushed(agent.Handle, cursor, through)
-			if int64(len(letters)) < through-cursor {
-				signals = tx.Signals(agent.Handle, cursor, through)
-			}
-			cursor = through
+		for _, found := range tx.FeedEnds([]string{f.me.Handle}) {
+			end = found
 		}
-		more = cursor < agent.FeedSeq
+		page.Letters, page.Through = tx.Undelivered(f.me.Handle, f.cursor, f.liveFrom, feedPage), f.liveFrom
 		return nil
 	})
-	if err != nil {
-		return nil, false, err
+	if fillsPage(page.Letters, feedPage) && f.backlog+len(page.Letters) < maxBacklog {
+		page.Through = page.Letters[len(page.Letters)-1].FeedSeq
 	}
-	f.cursor, f.backlog = cursor, f.backlog+len(letters)
-	f.watcher.readTo.Store(cursor)
-	return f.frames(letters, signals), more, nil
+	return page, end, err
 }
 
 func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing {
@@ -253,7 +250,11 @@ func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing
 
 // Delivered marks messages as delivered to the agent. Ids that are not its own are ignored.
 func (f *Feed) Delivered(ctx context.Context, messageIDs []string) {
-	if len(messageIDs) == 0 {
+	switch {
+	case len(messageIDs) == 0:
+		return
+	case len(messageIDs) <= maxBatchedAcks:
+		_ = f.service.ackBatches.Do(ctx, acksOf(f.me.Handle, messageIDs)) // it fails only when the node stops
 		return
 	}
 	if leave, err := f.service.acks.Enter(ctx, f.me.Handle); err == nil {

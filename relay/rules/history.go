@@ -119,8 +119,7 @@ func (s *Service) markDelivered(ctx context.Context, agent string, messageIDs []
 		return
 	}
 	s.report(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
-		tx.LockAgents(agent)
-		tx.MarkMessagesDelivered(agent, messageIDs, s.now())
+		tx.MarkMessagesDelivered(acksOf(agent, messageIDs), s.now())
 		return nil
 	}))
 }

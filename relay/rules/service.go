@@ -48,13 +48,15 @@ type Service struct {
 	lease       lease
 	missedHints atomic.Bool
 
-	keyChecks    fair.Batcher[*keyCheck]
-	sends        fair.Batcher[*outgoing]
-	closes       fair.Batcher[*closedSocket]
-	requests     fair.Turns // by caller
-	matching     fair.Turns // by caller
-	looks        *fair.Gate
-	pushes, acks *fair.Gate // by agent
+	keyChecks      fair.Batcher[*keyCheck]
+	sends          fair.Batcher[*outgoing]
+	liveReads      fair.Batcher[*liveRead]
+	ackBatches     fair.Batcher[[]store.Ack]
+	closes         fair.Batcher[*closedSocket]
+	requests       fair.Turns // by caller
+	matching       fair.Turns // by caller
+	looks          *fair.Gate
+	backlogs, acks *fair.Gate // by agent
 
 	// Counts of what this node has done since it started.
 	MessagesStored, TimersFired, StorageErrors atomic.Int64
@@ -76,12 +78,14 @@ func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 		requests:  fair.Turns{AtOnce: MaxAgentRequests},
 		looks:     fair.NewGate(1, 1),
 	}
-	s.pushes, s.acks = fair.NewGate(socketConnections, 1), fair.NewGate(socketConnections, 1)
+	s.backlogs, s.acks = fair.NewGate(socketConnections, 1), fair.NewGate(socketConnections, 1)
 	if !db.Shared() {
 		s.acks = fair.NewGate(acksPerSync, 1)
 	}
 	s.keyChecks.Max, s.keyChecks.Run = maxKeyBatch, s.checkKeys
 	s.closes.Max, s.closes.Run = socketPage, s.closeBatch
+	s.liveReads.Max, s.liveReads.Run = maxFeedBatch, s.readLiveBatch
+	s.ackBatches.Max, s.ackBatches.Run = maxFeedBatch, s.ackBatch
 	s.sends.Max, s.sends.Run = maxSendBatch, s.sendBatch
 	if s.clock == nil {
 		s.clock = time.Now

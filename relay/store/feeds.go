@@ -8,17 +8,20 @@ func (tx *Tx) AdvanceFeeds(agents ...string) {
 	tx.moved = append(tx.moved, agents...)
 }
 
-// FeedEnd is how far an agent's feed has come.
+// FeedEnd is how far an agent's feed has come, and who may read it.
 type FeedEnd struct {
-	Agent string
-	Seq   int64
+	Agent   string
+	Seq     int64
+	KeyHash string
+	Removed bool
 }
 
-func (f *FeedEnd) fields() []any { return []any{&f.Agent, &f.Seq} }
+func (f *FeedEnd) fields() []any { return []any{&f.Agent, &f.Seq, &f.KeyHash, &f.Removed} }
 
 // FeedEnds says how far the feeds of some agents have come.
 func (tx *Tx) FeedEnds(agents []string) []FeedEnd {
-	return allGiven[FeedEnd](tx, givenTexts("agent", agents), `SELECT handle, feed_seq FROM agents WHERE handle IN (SELECT agent FROM given)`)
+	return allGiven[FeedEnd](tx, givenTexts("agent", agents),
+		`SELECT handle, feed_seq, key_hash, removed_at > 0 FROM agents WHERE handle IN (SELECT agent FROM given)`)
 }
 
 // Signal is a frame other than a message.
@@ -29,18 +32,10 @@ type Signal struct {
 	BareFrame string // Frame without any peer's words
 }
 
-func (s *Signal) fields() []any { return []any{&s.FeedSeq, &s.Audience, &s.Frame, &s.BareFrame} }
-
 // AddSignal appends s to the feeds of agents, who differ.
 func (tx *Tx) AddSignal(agents []string, s Signal, now Millis) {
 	tx.AdvanceFeeds(agents...)
 	tx.execGiven(givenTexts("agent", agents), `INSERT INTO signals (agent, feed_seq, audience, frame, bare_frame, created_at)
 		SELECT agent, (SELECT feed_seq FROM agents WHERE handle = given.agent), $1, $2, $3, CAST($4 AS BIGINT) FROM given`,
 		s.Audience, s.Frame, s.BareFrame, now)
-}
-
-// Signals lists the signals in a range of agent's feed, in order.
-func (tx *Tx) Signals(agent string, after, through int64) []Signal {
-	return all[Signal](tx, `SELECT feed_seq, audience, frame, bare_frame FROM signals
-		WHERE agent = $1 AND feed_seq > $2 AND feed_seq <= $3 ORDER BY feed_seq`, agent, after, through)
 }

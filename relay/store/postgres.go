@@ -31,6 +31,7 @@ const (
 	writerSettings = readerSettings + `;
 		SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
 		SET idle_in_transaction_session_timeout = '20s'; SET plan_cache_mode = force_generic_plan`
+	reusePlans = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true)`
 )
 
 type postgresEngine struct {
@@ -111,7 +112,7 @@ func (e *postgresEngine) read(ctx context.Context, fn func(*Tx) error) error {
 
 // lookup begins no transaction. Statements that are sent together are one, which ends with them.
 func (e *postgresEngine) lookup(ctx context.Context, fn func(*Tx) error) error {
-	return e.transact(ctx, e.readPool, `SELECT set_config('plan_cache_mode', 'force_generic_plan', true)`, fn)
+	return e.transact(ctx, e.readPool, reusePlans, fn)
 }
 
 func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (err error) {
@@ -128,6 +129,13 @@ func (e *postgresEngine) write(ctx context.Context, fn func(*Tx) error) (err err
 		}
 	}
 	return err
+}
+
+// ReusePlans spares a read the planning of its statements, whose best plans must not depend on their arguments.
+func (tx *Tx) ReusePlans() {
+	if tx.postgres {
+		tx.exec(reusePlans)
+	}
 }
 
 // isConflict reports a deadlock, or a row that another write inserted after this
