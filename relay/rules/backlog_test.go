@@ -111,7 +111,7 @@ func TestLeavingALongHistoryHidesItAtOnceAndDeletesItInBatches(t *testing.T) {
 	group := tm.group(tm.ada, tm.bob)
 	feed := tm.connect(tm.bob, FeedOptions{})
 	feed.raw()
-	tm.pile(group, 2*batch+1)
+	tm.pile(group, 3*batch+1)
 	kept := func() int {
 		count, _ := tm.envelopes("bob")
 		return count
@@ -133,8 +133,8 @@ func TestLeavingALongHistoryHidesItAtOnceAndDeletesItInBatches(t *testing.T) {
 
 func TestARemovedAgentsEnvelopesGoInBatches(t *testing.T) {
 	tm := newTeam(t)
-	tm.pile(tm.say(tm.ada, "bob", "hello").ConversationID, 2*batch)
-	tm.pile(tm.group(tm.ada, tm.bob), 1)
+	tm.pile(tm.say(tm.ada, "bob", "hello").ConversationID, 3*batch)
+	tm.pile(tm.group(tm.ada, tm.bob), batch+1)
 	check(tm.RemoveAgent(t.Context(), "bob"))
 	tm.fireOnce(store.TimerForget, "bob", "")
 	kept, _ := tm.envelopes("bob")

@@ -115,9 +115,9 @@ func (tx *Tx) ForgetAgent(handle string) {
 	tx.exec(`DELETE FROM contacts WHERE agent = $1 OR contact = $1`, handle)
 	tx.exec(`DELETE FROM invites WHERE invitee = $1`, handle)
 	tx.exec(`UPDATE members SET unread = 0, oldest_unread_seq = 0 WHERE agent = $1 AND unread > 0`, handle)
-	tx.exec(`INSERT INTO timers (kind, agent, subject, step, due_at)
-		SELECT CAST($2 AS TEXT), handle, '', feed_seq, CAST($3 AS BIGINT) FROM agents WHERE handle = $1`,
-		handle, TimerForget, atOnce)
+	if agent, _ := tx.Agent(handle); tx.ForgetEnvelopes(handle, agent.FeedSeq) {
+		tx.SetTimer(Timer{Kind: TimerForget, Agent: handle, Step: agent.FeedSeq, DueAt: atOnce})
+	}
 }
 
 // ListenerReport is what one installed listener last said of its health.

@@ -147,7 +147,9 @@ func (tx *Tx) AddMember(conversationID, agent, peer, role string, now Millis) {
 // RemoveMember takes agent out of a conversation, and it out of agent's tray.
 func (tx *Tx) RemoveMember(conversationID, agent string) {
 	tx.exec(`DELETE FROM members WHERE conversation_id = $1 AND agent = $2`, conversationID, agent)
-	tx.settleLater(conversationID, agent, 0)
+	if next := tx.Settle(conversationID, agent, 0, 0); next != 0 { // with no seat, nothing gets a time
+		tx.settleLater(conversationID, agent, next)
+	}
 	tx.DeleteMute(agent, conversationID)
 	tx.exec(`UPDATE conversations SET member_count = member_count - 1 WHERE id = $1`, conversationID)
 }
