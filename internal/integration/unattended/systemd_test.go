@@ -202,7 +202,7 @@ func TestARunInstallsAndUninstallsItsOwnService(t *testing.T) {
 			systemctl --user list-units --all --no-legend 'agentchatd-listener*'`) == ""
 	})
 	want(t, u.run("status"), `listener +not running`)
-	want(t, u.read("finished"), `^first\s+second`)
+	want(t, u.read(u.Home, "finished"), `^first\s+second`)
 }
 
 func TestInstallingLetsTheRunInFlightFinish(t *testing.T) {
@@ -213,7 +213,7 @@ func TestInstallingLetsTheRunInFlightFinish(t *testing.T) {
 	u.sh(`./agentchat listen --install --budget 5m >installed 2>&1 &
 		until ./agentchat status | grep -q 'about to be replaced'; do sleep 0.1; done
 		touch go; wait $! && rm go`)
-	want(t, u.read("installed"), `(?s)waiting for 1 run in flight.*installed and started`)
+	want(t, u.read(u.Home, "installed"), `(?s)waiting for 1 run in flight.*installed and started`)
 	want(t, u.run("runs"), `ok after`)
 
 	u.run("--home", "bob", "send", "@ada", "two")
