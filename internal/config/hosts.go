@@ -15,6 +15,11 @@ func ParseHost(text string) (string, error) {
 	if address, err := netip.ParseAddr(typed); err == nil && address.Zone() == "" {
 		return address.String(), nil
 	}
+	if _, err := netip.ParsePrefix(typed); err == nil {
+		return "", fmt.Errorf("%s is a range of addresses; give each host by itself", typed)
+	}
+	// A mistyped URL would pass for a host called "https".
+	typed = regexp.MustCompile(`^(https?)(:/*|/+)`).ReplaceAllString(typed, "$1://")
 	if !strings.Contains(typed, "://") {
 		typed = "//" + typed
 	}
@@ -23,15 +28,21 @@ func ParseHost(text string) (string, error) {
 		parsed = new(url.URL)
 	}
 	host := strings.TrimSuffix(parsed.Hostname(), ".")
-	_, notAddress := netip.ParseAddr(host)
+	address, notAddress := netip.ParseAddr(host)
 	const longest = 253
 	switch name := regexp.MustCompile(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*$`); {
 	case parsed.User != nil:
 		return "", fmt.Errorf("a host takes no sign-in; give %s", cmp.Or(host, "its name alone"))
 	case notAddress != nil && (!name.MatchString(host) || len(host) > longest):
 		return "", fmt.Errorf("%.60q is not a host; give a name such as example.com or *.example.com", text)
-	case parsed.Port() != "":
+	case notAddress != nil && regexp.MustCompile(`(^|\.)\d+$`).MatchString(host):
+		// Some tools would take 127.1 for this machine, and 10.0.0.010 for 10.0.0.8.
+		return "", fmt.Errorf("%.60q is not a host; give an address as four plain numbers, such as 192.0.2.1", text)
+	case parsed.Port() != "" && parsed.Port() != map[string]string{"http": "80", "https": "443"}[parsed.Scheme]:
 		return "", fmt.Errorf("a host is allowed with all of its ports; give %s", host)
+	}
+	if notAddress == nil {
+		return address.String(), nil
 	}
 	return host, nil
 }
