@@ -106,7 +106,8 @@ type sweeper struct {
 	inFlight int
 }
 
-// enter notes a run until leave is called. The first clears up after a listener that was killed.
+// enter notes a run until leave is called. The first clears up after a listener that was killed, and the last
+// to leave also removes the homes that have long been unused.
 func (s *sweeper) enter() (leave func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -117,6 +118,9 @@ func (s *sweeper) enter() (leave func()) {
 		defer s.mu.Unlock()
 		s.inFlight--
 		s.sweepLocked()
+		if s.inFlight == 0 {
+			pruneHomes(s.home)
+		}
 	}
 }
 

@@ -64,9 +64,9 @@ func (r *Runner) addHome(ctx context.Context, l *codingagent.Launch, far reach.R
 	home := filepath.Join(l.Scratch, "home")
 	switch {
 	case far == reach.Everything:
-		home = r.home.File("presets", "homes", "trusted")
+		home = useHome(r.home, "trusted")
 	case api.ValidID(far.Project()):
-		home = r.home.File("presets", "homes", "project-"+far.Project())
+		home = useHome(r.home, "project-"+far.Project())
 	}
 	var author []byte
 	if git, err := project.OnPath(checkout.Checkout{Root: l.Workdir}, l.View.SafePath(l.Env)); err == nil {
