@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,11 +32,31 @@ func onlyFlags(command *cobra.Command, allowed ...string) (err error) {
 	return err
 }
 
+// switchFlag declares a flag that is on, off, or nil if it was not given.
+func switchFlag(flags *pflag.FlagSet, target **bool, name, usage string) {
+	flags.VarPF(switchValue{target}, name, "", usage).NoOptDefVal = "true"
+}
+
+type switchValue struct{ target **bool }
+
+func (s switchValue) Set(text string) error {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return errors.New("give true or false")
+	}
+	*s.target = &on
+	return nil
+}
+
+func (s switchValue) String() string   { return strconv.FormatBool(*s.target != nil && **s.target) }
+func (s switchValue) Type() string     { return "bool" }
+func (s switchValue) IsBoolFlag() bool { return true }
+
 // pathValue is a flag that holds an absolute path, or nothing.
 type pathValue string
 
 func (p *pathValue) Set(text string) error {
-	if strings.TrimSpace(text) == "" {
+	if text = strings.TrimSpace(text); text == "" {
 		*p = ""
 		return nil
 	}

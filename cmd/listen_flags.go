@@ -29,7 +29,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringSliceVar(&s.Claim, "claim", nil, "be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
 	flags.Lookup("claim").NoOptDefVal = api.AnyTag
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
-	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what a run prints")
+	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what each run prints or, for a preset, does")
+	switchFlag(flags, &s.Transcripts, "transcripts", "keep each run's story, for runs show (default for a preset)")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
 	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")

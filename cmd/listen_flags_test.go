@@ -22,6 +22,8 @@ func TestFlagsChangeOnlyWhatTheyNameOfSavedSettings(t *testing.T) {
 		"listen --budget 1.5":                  edited(func(s *config.Agent) { s.Budget = 1500 }),
 		"listen --run new --with-key=false":    edited(func(s *config.Agent) { s.Command, s.WithKey = "new", false }),
 		"listen --from bob,eve --from mallory": edited(func(s *config.Agent) { s.From = []string{"bob", "eve", "mallory"} }),
+		"listen --transcripts":                 edited(func(s *config.Agent) { s.Transcripts = new(true) }),
+		"listen --transcripts=false":           edited(func(s *config.Agent) { s.Transcripts = new(false) }),
 		"listen --from=":                       edited(func(s *config.Agent) { s.From = []string{} }),
 		"forward --to https://x.test":          config.Agent{Mode: config.Forward, URL: "https://x.test"},
 		"forward --budget 5":                   "forward needs --to URL",

@@ -33,7 +33,7 @@ func (a *app) runsCommand() *cobra.Command {
 		}
 		return a.report(*asJSON, runs, doctor.DescribeRuns(runs...), true)
 	})
-	command.AddCommand(a.cancelCommand(), a.continueCommand())
+	command.AddCommand(a.showRunCommand(), a.cancelCommand(), a.continueCommand())
 	return command
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -21,6 +20,7 @@ import (
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/run"
+	"github.com/agentchat-go/agentchat/listener/transcript"
 )
 
 // releaseLimit bounds the release of a run's locks, which would expire anyway.
@@ -140,8 +140,11 @@ func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
 	if keepsLocks {
 		defer l.keepLocks(ctx, api.RunSession+r.spec.ID)()
 	}
+	recorder := transcript.Start(transcript.Options{
+		Home: l.Home, Settings: l.Settings, Key: r.spec.Agent.Key, Logf: l.Logf, Stdout: l.Stdout, Stderr: l.Stderr,
+	}, r.record)
 	started := time.Now()
-	result := l.Runner.Run(ctx, r.spec, l.show)
+	result := l.Runner.Run(ctx, r.spec, recorder.Emit)
 	if r.spec.Dir.Has(rundir.EditUnchecked) {
 		result.AddDetail("an edit was not checked against the project's locks; see `" + l.Home.Command("locks") + "`")
 	}
@@ -155,19 +158,7 @@ func (l *loop) execute(ctx context.Context, r *activeRun, keepsLocks bool) {
 	r.record.Result = result
 	r.record.EndedAt = wallNow()
 	r.record.DurationMS = cmp.Or(result.Duration, time.Since(started)).Milliseconds()
-}
-
-// show passes a run's event on. A closed terminal is no reason to fail the run.
-func (l *listener) show(event run.Event) {
-	switch {
-	case event.Kind == run.EventNote:
-		l.Logf("%s", event.Text)
-	case !l.Settings.ShowOutput:
-	case event.Kind == run.EventStdout:
-		_, _ = io.WriteString(l.Stdout, event.Text)
-	case event.Kind == run.EventStderr:
-		_, _ = io.WriteString(l.Stderr, event.Text)
-	}
+	recorder.End(r.record)
 }
 
 // keepLocks renews whatever locks a run takes on the relay, and shows the agent as working, until release
@@ -249,7 +240,7 @@ func (l *listener) accountForKilled(ctx context.Context, dir rundir.Dir) {
 	if json.Unmarshal(text, &record) != nil || record.ID == "" {
 		return
 	}
-	record.Result = run.Result{State: api.RunInterrupted, Detail: "the listener was killed", Usage: run.LastUsage(dir)}
+	record.Result = run.Result{State: api.RunInterrupted, Detail: run.Killed, Usage: run.LastUsage(dir)}
 	l.warnIf("count the run on disk", l.ledger.SettleKilled(record.ID, costOf(record.Result), wallNow()))
 	if !l.history.Has(record.ID) {
 		l.noteProgress(ctx, dir, &record)

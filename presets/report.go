@@ -13,7 +13,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
-	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 const (
@@ -31,9 +30,9 @@ type report struct {
 	// gateStarted, if set, is asked at the model's first reply, by when the hooks of a start have run.
 	gateStarted func() bool
 	ungated     bool
-	denials     *sandbox.Denials // of a work run
 
 	agent    codingagent.Agent
+	watcher  codingagent.Watcher
 	stop     func()
 	dir      rundir.Dir
 	line     []byte
@@ -67,12 +66,11 @@ func (r *report) Write(data []byte) (int, error) {
 func (r *report) read(line []byte) {
 	before := r.Estimate.Cost()
 	// A wrapper may leave text of its own, such as a terminal's title, before the first event.
-	r.agent.Read(line[max(0, bytes.Index(line, []byte(`{"`))):], &r.Report)
+	line = line[max(0, bytes.Index(line, []byte(`{"`))):]
+	r.agent.Read(line, &r.Report)
+	r.watcher.Read(line)
 	if r.Estimate.Cost() != before {
 		_ = r.estimate().Keep(r.dir) // it matters only if the listener is killed too
-	}
-	if r.denials != nil {
-		r.denials.Read(r.agent.ShellOutput(line))
 	}
 	r.checkGate()
 	if r.GaveUp {
@@ -94,12 +92,13 @@ func (r *report) judge(result *run.Result, spec run.Spec) {
 	if r.Usage == nil && facts.ReportsCost {
 		result.Usage = new(r.estimate())
 	}
-	if r.Said != "" {
-		said := strings.ReplaceAll(termtext.Line(r.Said), spec.Agent.Key, "[key]")
-		result.Stderr = strings.TrimSpace(result.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
-	}
 	if !r.GaveUp && result.State != api.RunOK && result.State != api.RunFailed {
+		result.Stderr = "" // we stopped it, and what it makes of that explains nothing
 		return
+	}
+	if r.Said != "" {
+		said := termtext.Line(run.Clean(r.Said, spec.Agent.Key))
+		result.Stderr = strings.TrimSpace(result.Stderr + "\n" + ansi.Truncate(said, maxSaid, "…"))
 	}
 
 	var fault string

@@ -41,6 +41,7 @@ func TestARunIsJudgedByItsOwnReport(t *testing.T) {
 		"out of credit":            {output: start + `{"type":"assistant","error":"billing_error"}` + "\n" + `{"type":"result","is_error":true,"total_cost_usd":0}` + "\n", exit: api.RunFailed, state: api.RunFailed, problem: api.WaitUsageLimit},
 	} {
 		seen := &report{agent: claudecode.Agent{}, stop: func() {}, toolsLoaded: !c.noTools, dir: rundir.Dir(t.TempDir())}
+		seen.watcher = seen.agent.Watch(nil, func(run.Event) {})
 		for rest := c.output; rest != ""; rest = rest[min(len(rest), 61):] {
 			_, _ = seen.Write([]byte(rest[:min(len(rest), 61)]))
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
-	"github.com/agentchat-go/agentchat/presets/sandbox"
 )
 
 // Runner is the run.Runner that wakes a coding agent.
@@ -120,7 +119,7 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	l.Context = resumed
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
-	args, err := r.arguments(ctx, l, j, seen)
+	args, err := r.arguments(ctx, l, j)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
@@ -128,31 +127,34 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 		return run.NotStarted(err), seen
 	}
 
-	result := run.Execute(runCtx, r.settings, spec, emit, proc.Command{
+	told := newStory(l, spec, emit)
+	if r.profile != codingagent.Answer && r.settings.Watched() {
+		defer told.watchFiles()()
+	}
+	seen.watcher = r.agent.Watch(l, told.tell)
+	// What the coding agent writes to stderr matters only if it fails, and is then in the result.
+	result := run.Execute(runCtx, r.settings, spec, func(run.Event) {}, proc.Command{
 		Argv: append(l.Program, args...), Env: l.Env, Stdout: seen, Interrupt: r.facts.Interrupt,
 	})
+	seen.watcher.Close()
 	seen.toolsLoaded = spec.Dir.Has(rundir.ToolsLoaded)
 	seen.toolsFault, _ = spec.Dir.Read(rundir.ToolsFailed)
 	seen.judge(&result, spec)
 	if noRules != nil {
 		result.AddDetail("it was not given the repository's CLAUDE.md and AGENTS.md: " + noRules.Error())
 	}
-	if seen.denials != nil && len(seen.denials.Found) > 0 {
-		result.Denied = seen.denials.Found
-		result.AddDetail("the sandbox denied it something; `" + r.home.Command("runs") + "` says what")
-	}
+	told.conclude(&result, r.home)
 	return result, seen
 }
 
 // arguments returns the coding agent's command line, once a work run's shell has been prepared for.
-func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job, seen *report) ([]string, error) {
+func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job) ([]string, error) {
 	if r.profile != codingagent.Work {
 		return r.agent.Arguments(ctx, l)
 	}
 	if err := r.addHome(ctx, l, j.reach); err != nil {
 		return nil, err
 	}
-	seen.denials = sandbox.NewDenials(l.View, l.Secrets, l.Workdir)
 	args, err := r.agent.Arguments(ctx, l)
 	if err != nil {
 		return nil, err

@@ -63,6 +63,8 @@ type Agent struct {
 	Claim      []string     `json:"claim,omitempty"       flag:"claim"       modes:"run,preset"`
 	ShowOutput bool         `json:"show_output,omitempty" flag:"show-output" modes:"run,preset"`
 	EnvFile    string       `json:"env_file,omitempty"    flag:"env-file"    modes:"run,preset"`
+	// Transcripts is nil for the mode's default.
+	Transcripts *bool `json:"transcripts,omitempty" flag:"transcripts" modes:"run,preset"`
 	// PerConversation is a preset's default. It is stored as run_mode.
 	PerConversation bool `json:"-" flag:"per-conversation" modes:"run,preset"`
 	Parallel        int  `json:"parallel,omitempty" flag:"parallel" modes:"run,preset"`
@@ -84,6 +86,18 @@ func (a Agent) RunBudget() time.Duration { return cmp.Or(a.Budget.Duration(), De
 
 // Slots returns how many runs may be in flight at once.
 func (a Agent) Slots() int { return max(1, a.Parallel) }
+
+// KeepsTranscripts reports whether runs leave a transcript. What a command prints may be anything, so it is
+// kept only on request.
+func (a Agent) KeepsTranscripts() bool {
+	if a.Transcripts == nil {
+		return a.Mode == Preset
+	}
+	return *a.Transcripts
+}
+
+// Watched reports whether anything takes in a run's events.
+func (a Agent) Watched() bool { return a.ShowOutput || a.KeepsTranscripts() }
 
 // Caps returns the caps on runs of a valid Agent.
 func (a Agent) Caps() Caps {
@@ -140,12 +154,16 @@ func (a Agent) InMode(mode Mode) Agent {
 	case mode == Forward || a.Mode == Forward:
 		return Agent{Mode: mode, PerConversation: mode == Preset}
 	}
+	if a.KeepsTranscripts() {
+		a.Transcripts = nil // a refusal to keep them carries over, and no more
+	}
 	return Agent{
 		Mode:            mode,
 		Budget:          a.Budget,
 		MaxRuns:         a.MaxRuns,
 		Settle:          a.Settle,
 		From:            a.From,
+		Transcripts:     a.Transcripts,
 		PerConversation: mode == Preset,
 		Local:           a.Local,
 		Handle:          a.Handle,

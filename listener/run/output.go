@@ -50,9 +50,16 @@ func (f *filter) emit(raw []byte) {
 	if len(raw) == 0 {
 		return
 	}
+	f.pass(Clean(string(raw), f.key))
+}
+
+// Clean returns a run's text without the key or terminal escapes.
+func Clean(text, key string) string {
+	if key == "" {
+		return termtext.Clean(text)
+	}
 	// Before cleaning, an escape could swallow the key's first letter; after it, one inside the key is gone.
-	text := strings.ReplaceAll(termtext.Clean(strings.ReplaceAll(string(raw), f.key, redacted)), f.key, redacted)
-	f.pass(text)
+	return strings.ReplaceAll(termtext.Clean(strings.ReplaceAll(text, key, redacted)), key, redacted)
 }
 
 // tail keeps the last tailSize bytes added to it.

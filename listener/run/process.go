@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -43,7 +42,7 @@ func Environ(settings config.Agent) (environ.List, error) {
 }
 
 // Execute runs a process for spec and judges it by its exit. The caller's command says what to run and has
-// the environment, from Environ. It may also have a Stdout, which receives the raw output.
+// the environment, from Environ. It may also have a Stdout, which takes the raw output in place of emit.
 func Execute(ctx context.Context, settings config.Agent, spec Spec, emit func(Event), command proc.Command) Result {
 	command.Dir = settings.Workdir
 	command.Stdin = spec.Prompt
@@ -52,17 +51,14 @@ func Execute(ctx context.Context, settings config.Agent, spec Spec, emit func(Ev
 	command.Env = append(command.Env, variables(settings, spec)...)
 
 	var lastErrors tail
-	stdout := &filter{key: spec.Agent.Key, pass: func(text string) { emit(Event{EventStdout, text}) }}
+	stdout := &filter{key: spec.Agent.Key, pass: func(text string) { emit(Event{Kind: EventStdout, Text: text}) }}
 	stderr := &filter{key: spec.Agent.Key, pass: func(text string) {
 		lastErrors.add(text)
-		emit(Event{EventStderr, text})
+		emit(Event{Kind: EventStderr, Text: text})
 	}}
 	command.Stderr = stderr
 	// Output that nobody is shown is not even read.
-	switch {
-	case settings.ShowOutput && command.Stdout != nil:
-		command.Stdout = io.MultiWriter(command.Stdout, stdout)
-	case settings.ShowOutput:
+	if command.Stdout == nil && settings.Watched() {
 		command.Stdout = stdout
 	}
 	exit, err := proc.Run(ctx, command)

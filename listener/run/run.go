@@ -3,7 +3,6 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -77,22 +76,6 @@ type Spec struct {
 	WorksIn func(folder string)
 }
 
-// EventKind says what an Event is.
-type EventKind string
-
-// The kinds of event.
-const (
-	EventNote   EventKind = "note" // a line in our own words, for the listener's log
-	EventStdout EventKind = "stdout"
-	EventStderr EventKind = "stderr"
-)
-
-// Event is something that happens during a run. Its text has neither the key nor terminal escapes.
-type Event struct {
-	Kind EventKind
-	Text string
-}
-
 // Result is what came of a run.
 type Result struct {
 	State    api.RunState `json:"state"`
@@ -104,7 +87,7 @@ type Result struct {
 	// Stderr is the end of what a failed run wrote there, without the key or escapes.
 	Stderr string `json:"stderr,omitempty"`
 	Usage  *Usage `json:"usage,omitempty"`
-	// Denied is what the sandbox kept from the run. A model chose it, so it stays out of the log.
+	// Denied is what was kept from the run. A model chose it, so it stays out of the log.
 	Denied []Denial `json:"denied,omitempty"`
 	// RetryAfter is how long the Problem lasts, if that is known.
 	RetryAfter time.Duration `json:"-"`
@@ -112,35 +95,14 @@ type Result struct {
 	Duration time.Duration `json:"-"`
 }
 
-// Access is what a sandbox can deny.
-type Access string
-
-// The kinds of access.
-const (
-	Read    Access = "read"
-	Write   Access = "write"
-	Connect Access = "connect"
-)
-
-// Denial is one thing that a sandbox kept from a run.
-type Denial struct {
-	Access Access `json:"access"`
-	Target string `json:"target"`         // a path or a host
-	Flag   string `json:"flag,omitempty"` // that would allow it; keys have none
-}
-
-func (d Denial) String() string {
-	if d.Flag == "" {
-		return fmt.Sprintf("denied: %s %s; no flag allows that, since it holds keys", d.Access, d.Target)
-	}
-	return fmt.Sprintf("denied: %s %s; %s would allow it", d.Access, d.Target, d.Flag)
-}
-
 // NotStarted returns the result of a run that err kept from starting.
 func NotStarted(err error) Result { return Result{State: api.RunNotStarted, Detail: err.Error()} }
 
 // Stopped is the Detail of a run whose context ended.
 const Stopped = "the listener was stopped"
+
+// Killed is the Detail of a run that its listener did not live to account for.
+const Killed = "the listener was killed"
 
 // AddDetail adds to what Detail says.
 func (r *Result) AddDetail(text string) { r.Detail = strings.TrimPrefix(r.Detail+"; "+text, "; ") }

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"fmt"
+
 	"github.com/agentchat-go/agentchat/internal/journal"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 )
@@ -22,6 +24,17 @@ func (u Usage) Cost() float64 {
 		return 0
 	}
 	return *u.CostUSD
+}
+
+func (u Usage) String() string {
+	text := fmt.Sprintf("%d tokens in, %d cached, %d out", u.InputTokens, u.CachedTokens, u.OutputTokens)
+	if u.CostUSD != nil {
+		text += fmt.Sprintf(", $%.4f", *u.CostUSD)
+	}
+	if u.Estimated {
+		text += " (estimated)"
+	}
+	return text
 }
 
 // Keep leaves the usage so far in a run's folder, in case its listener is killed. Lines are only added, so a kill

@@ -1,5 +1,5 @@
 // Package claudecode holds all that we know of Claude Code: its command line (launch.go, sandbox.go), its output
-// (output.go), its hooks (hooks.go) and its settings files (settings.go, servers.go, loading.go).
+// (output.go, watch.go), its hooks (hooks.go) and its settings files (settings.go, servers.go, loading.go).
 package claudecode
 
 import (

@@ -2,7 +2,6 @@ package claudecode
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -130,24 +129,4 @@ func makeTemp(l *codingagent.Launch) (err error) {
 	sockets := filepath.Join(l.Temp, "own")
 	l.Setenv("TMPDIR", sockets)
 	return os.Mkdir(sockets, 0o700)
-}
-
-// ShellOutput implements codingagent.Agent.
-func (Agent) ShellOutput(line []byte) string {
-	var event struct {
-		Message struct {
-			Content []struct {
-				Type    string `json:"type"`
-				Content string `json:"content"` // our own tools answer with a list, which is skipped
-			} `json:"content"`
-		} `json:"message"`
-	}
-	_ = json.Unmarshal(line, &event)
-	var output strings.Builder
-	for _, block := range event.Message.Content {
-		if block.Type == "tool_result" {
-			output.WriteString(block.Content + "\n")
-		}
-	}
-	return output.String()
 }

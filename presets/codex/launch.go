@@ -125,9 +125,6 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 		}
 		args = append(args, confinement...)
 	}
-	if !l.Persist {
-		args = append(args, "--ephemeral")
-	}
 	args = append(args, l.Args...)
 	if l.Context != "" {
 		args = append(args, "resume", l.Context)

@@ -61,14 +61,3 @@ func problem(message string) api.WaitReason {
 	}
 	return ""
 }
-
-// ShellOutput implements codingagent.Agent.
-func (Agent) ShellOutput(line []byte) string {
-	var event struct {
-		Item struct {
-			Output string `json:"aggregated_output"`
-		} `json:"item"`
-	}
-	_ = json.Unmarshal(line, &event)
-	return event.Item.Output
-}

@@ -25,8 +25,17 @@ type Agent interface {
 	Arguments(ctx context.Context, l *Launch) ([]string, error)
 	// Read takes in one line of a run's standard output.
 	Read(line []byte, r *Report)
-	// ShellOutput returns what a command printed, if that line has its result.
-	ShellOutput(line []byte) string
+	// Watch returns what tells the events of one start of the coding agent. It is called after Arguments.
+	Watch(l *Launch, emit func(run.Event)) Watcher
+}
+
+// A Watcher emits what the model says, each call with its Input and whole result, and the files that its tools
+// change. For a call that the coding agent refuses it also emits run.EventDenied, with only Call.
+type Watcher interface {
+	// Read takes in one line of the run's standard output.
+	Read(line []byte)
+	// Close is called when the run's processes are gone. Nothing is emitted after it.
+	Close()
 }
 
 // Name is a coding agent's name, as --preset and `hooks add` take it.

@@ -28,6 +28,8 @@ type Denials struct {
 	secrets []string
 	workdir string
 	lines   int
+	// onlyReads says that the run's profile is answer, to which no --allow flag applies.
+	onlyReads bool
 
 	complaint, path, host *regexp.Regexp
 }
@@ -43,6 +45,13 @@ func NewDenials(v View, secrets []string, workdir string) *Denials {
 		// As Claude Code and Codex word it.
 		host: regexp.MustCompile(`deny network-outbound ([\w.-]+):\d+|Network access to "([\w.-]+)" was blocked|"status":"blocked","host":"([\w.-]+)"`),
 	}
+}
+
+// NewReaderDenials is NewDenials for a shell that may only read the work folder and the system.
+func NewReaderDenials(secrets []string, workdir string) *Denials {
+	d := NewDenials(View{Read: paths.Outermost(append(systemFolders(), workdir))}, secrets, workdir)
+	d.onlyReads = true
+	return d
 }
 
 // Read takes in what one command printed.
@@ -103,6 +112,14 @@ func isProgram(path string) bool {
 }
 
 func (d *Denials) add(denial run.Denial) {
+	denial.By = run.BySandbox
+	switch {
+	case !d.onlyReads || denial.Flag == "":
+	case denial.Access == run.Write && paths.Contains(d.workdir, denial.Target):
+		denial.Flag = "--profile work"
+	default:
+		denial.Flag = "--profile work " + denial.Flag
+	}
 	if len(d.Found) < maxDenials && !slices.Contains(d.Found, denial) {
 		d.Found = append(d.Found, denial)
 	}

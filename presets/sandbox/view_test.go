@@ -128,7 +128,7 @@ func TestOnlyComplaintsThatTheViewBearsOutAreDenials(t *testing.T) {
 		"a line that only mentions " + m.path("Documents/taxes"),
 		"deny network-outbound example.com:443",
 	}, "\n"))
-	want := []run.Denial{{Access: run.Read, Target: m.path("lib/go.mod"), Flag: "--allow-read " + m.path("lib/go.mod")}}
+	want := []run.Denial{{By: run.BySandbox, Access: run.Read, Target: m.path("lib/go.mod"), Flag: "--allow-read " + m.path("lib/go.mod")}}
 	if !slices.Equal(d.Found, want) {
 		t.Errorf("%v, want %v", d.Found, want)
 	}
@@ -174,7 +174,7 @@ func TestADenialNamesNoFlagThatIsRefused(t *testing.T) {
 	d := NewDenials(v, nil, wishes.Workdir)
 	d.Read("fatal: Unable to create '" + m.path("src/shop/.git/worktrees/fix/index.lock") + "': Read-only file system\n" +
 		"touch: cannot touch '../beside': Read-only file system")
-	if want := []run.Denial{{Access: run.Write, Target: m.path("src"), Flag: "--workdir " + m.path("src")}}; !slices.Equal(d.Found, want) {
+	if want := []run.Denial{{By: run.BySandbox, Access: run.Write, Target: m.path("src"), Flag: "--workdir " + m.path("src")}}; !slices.Equal(d.Found, want) {
 		t.Errorf("%v, want %v", d.Found, want)
 	}
 	for _, name := range []string{"src", "src/shop/.git", "src/shop/.git/worktrees/fix"} {

@@ -51,13 +51,7 @@ func DescribeRuns(runs ...Run) string {
 			fmt.Fprintf(&text, ", for %s", r.ConversationID)
 		}
 		if r.Usage != nil {
-			fmt.Fprintf(&text, "; %d tokens in, %d cached, %d out", r.Usage.InputTokens, r.Usage.CachedTokens, r.Usage.OutputTokens)
-			if r.Usage.CostUSD != nil {
-				fmt.Fprintf(&text, ", $%.4f", *r.Usage.CostUSD)
-			}
-			if r.Usage.Estimated {
-				text.WriteString(" (estimated)")
-			}
+			text.WriteString("; " + r.Usage.String())
 		}
 		if r.Chain != nil {
 			text.WriteString("; " + DescribeChain(*r.Chain))

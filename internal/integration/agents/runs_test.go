@@ -140,6 +140,10 @@ func TestARunKilledAtItsBudgetLeavesNoProcess(t *testing.T) {
 		if left := w.processes(); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
 		}
+		wantText(t, "its detail", run.Detail, "over its budget of 10s", " tool calls; --budget gives a run longer")
+		if run.Stderr != "" {
+			t.Errorf("it is explained in the coding agent's words: %s", run.Stderr)
+		}
 		if w.preset == claudeCode {
 			wantReplies(t, run, 2)
 		}

@@ -236,16 +236,14 @@ func TestTheRecordNamesTheFlagThatWouldAllowWhatWasDenied(t *testing.T) {
 		w.Write("shown/.keep", "")
 		key, secure := w.Path("ada", "credentials"), "https://"+otherHost+":1/"
 		table, made := w.Path("My Data", "table.csv"), w.Path("shown", "made")
-		// Codex does not report a command that a refusal ends at once, so these take a moment, as a build does.
-		slow := func(command string) step { return w.shell("sleep 1; " + command) }
-		w.model.play(slow("cat "+paths.Quote(table)), slow("touch "+made), slow("cat "+key), slow("curl -sSm5 "+secure),
+		w.model.play(w.shell("cat "+paths.Quote(table)), w.shell("touch "+made), w.shell("cat "+key), w.shell("curl -sSm5 "+secure),
 			w.shell("cat "+w.Path("marker-invented")))
 		w.listen("--profile", "work", "--allow-read", "~/shown/")
 		want := []run.Denial{
-			{Access: run.Read, Target: table, Flag: "--allow-read " + paths.Quote(table)},
-			{Access: run.Write, Target: w.Path("shown"), Flag: "--allow-write " + w.Path("shown")},
-			{Access: run.Read, Target: key},
-			{Access: run.Connect, Target: otherHost, Flag: "--allow-host " + otherHost},
+			{By: run.BySandbox, Access: run.Read, Target: table, Flag: "--allow-read " + paths.Quote(table)},
+			{By: run.BySandbox, Access: run.Write, Target: w.Path("shown"), Flag: "--allow-write " + w.Path("shown")},
+			{By: run.BySandbox, Access: run.Read, Target: key},
+			{By: run.BySandbox, Access: run.Connect, Target: otherHost, Flag: "--allow-host " + otherHost},
 		}
 		if got := w.nextGoodRun().Denied; !slices.Equal(got, want) {
 			t.Errorf("denied:\n%v\nwant:\n%v", got, want)
