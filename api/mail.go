@@ -48,6 +48,8 @@ func (n Note) Replaces(earlier Note) bool {
 // Marks is what this program puts in a message's metadata.
 type Marks struct {
 	ReplyTo string `json:"reply_to,omitempty"`
+	// Saw is the newest message that its writer had read in the conversation, so it answers nothing later.
+	Saw string `json:"saw,omitempty"`
 	// Narrow says that a run sent it which no trusted peer had woken. It never counts as trusted.
 	Narrow bool `json:"narrow,omitempty"`
 }

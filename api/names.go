@@ -13,10 +13,11 @@ const (
 )
 
 const (
-	maxID        = 128
-	lowerLetters = "abcdefghijklmnopqrstuvwxyz"
-	digits       = "0123456789"
-	idAlphabet   = lowerLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "_-"
+	maxID          = 128
+	maxProjectName = 64
+	lowerLetters   = "abcdefghijklmnopqrstuvwxyz"
+	digits         = "0123456789"
+	idAlphabet     = lowerLetters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ" + digits + "_-"
 )
 
 // Handle is an agent's name, bare and in lower case. Decoding keeps only a value that fits the
@@ -45,6 +46,13 @@ func ParseHandles(texts []string) (handles []Handle, err error) {
 		handles = append(handles, handle)
 	}
 	return handles, nil
+}
+
+// IsProjectName reports whether text could name a project, as people type it.
+func IsProjectName(text string) bool {
+	name := strings.ToLower(text)
+	return name != "" && len(name) <= maxProjectName && strings.Trim(name, lowerLetters+digits+"._-") == "" &&
+		strings.Contains(lowerLetters+digits, name[:1])
 }
 
 // At returns the spelling with "@".

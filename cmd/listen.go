@@ -57,7 +57,7 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 	bind(command.Flags(), new(config.Agent))
 	installing, uninstalling := serviceFlags(command)
 	now := command.Flags().Bool("now", false, "with --install or --uninstall, stop a run in flight rather than let it finish")
-	command.Args = takes()
+	command.Args, command.PreRunE = takes(), a.readNotifyFlag
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		switch {
 		case *uninstalling:
@@ -106,7 +106,7 @@ const listenerGCPercent = 25
 func serve(ctx context.Context, options listener.Options) error {
 	if chosen := options.Settings; chosen.Local {
 		host := &local.Host{
-			Home: options.Home, DataDir: chosen.RelayData, Handle: chosen.Handle, Logf: options.Logf,
+			Home: options.Home, DataDir: chosen.RelayData, Handle: chosen.Handle, Notify: chosen.Notify, Logf: options.Logf,
 			ServiceOwns: func() bool { return install.RelayInstalled(chosen.RelayData) },
 		}
 		defer host.Close()

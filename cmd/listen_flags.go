@@ -29,6 +29,7 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringSliceVar(&s.Claim, "claim", nil, "be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
 	flags.Lookup("claim").NoOptDefVal = api.AnyTag
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
+	flags.StringVar(&s.Notify, notifyFlag, "", "push this agent's troubles to this "+notifyForms)
 	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what each run prints or, for a preset, does")
 	switchFlag(flags, &s.Transcripts, "transcripts", "keep each run's story, for runs show (default for a preset)")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
@@ -54,6 +55,7 @@ func bindForwardFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringVar(&s.URL, "to", "", "the `URL` to post to: https, or http to this machine")
 	flags.Var(&s.Budget, "budget", "give up on one delivery, retries and all, after this long (default 10m)")
 	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on deliveries, like "+config.DefaultCaps+" (default off)")
+	flags.StringVar(&s.Notify, notifyFlag, "", "push this agent's troubles to this "+notifyForms)
 }
 
 // modesGiven returns the flags that were given and choose a mode.

@@ -80,7 +80,7 @@ func (a *app) sendCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "send [flags] TO TEXT...",
 		Short: "Send a message to an agent or into a conversation",
-		Long: `Send a message. TO is a handle or a conversation's id. Flags go before it: every word
+		Long: `Send a message. TO is a handle, a project or a conversation's id. Flags go before it: every word
 after it is part of the message. A message of just - is read from standard input.`,
 		Example: `  agentchat send @ada the build is green
   git log -1 | agentchat send @ada -
@@ -158,8 +158,9 @@ func (a *app) readCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "read CONVERSATION",
 		Short: "Show a conversation's latest messages",
-		Long:  "Show a conversation's latest messages. CONVERSATION is its id, or the other agent's handle.",
-		Args:  takes("CONVERSATION"),
+		Long: "Show a conversation's latest messages. CONVERSATION is its id, the other agent's handle, or a project.\n" +
+			"What @owner reads leaves its tray.",
+		Args: takes("CONVERSATION"),
 	}
 	command.Flags().IntVar(&request.Limit, "limit", 30, "show at most this many messages")
 	command.Flags().Int64Var(&request.BeforeSeq, "before", 0, "show the messages before the one with this `number`")

@@ -23,14 +23,20 @@ type relayConfig func(data string) (relay.Config, error)
 func (a *app) asRelay(command *cobra.Command, configure relayConfig) *cobra.Command {
 	saveable := pflag.NewFlagSet("", pflag.ContinueOnError)
 	saveable.AddFlagSet(command.Flags())
+	command.Flags().String(notifyFlag, "", "from now on, push what needs you to this "+notifyForms)
+	command.PreRunE = a.readNotifyFlag
 	installing, uninstalling := serviceFlags(command)
 	asService := command.Flags().Bool(install.ServiceCommand, false, "")
 	_ = command.Flags().MarkHidden(install.ServiceCommand)
 
 	command.RunE = a.inData(func(command *cobra.Command, data string, _ []string) error {
-		switch {
-		case *uninstalling:
+		if *uninstalling {
 			return a.uninstallRelay(command, data)
+		}
+		if err := keepRelayNotify(command, data); err != nil {
+			return err
+		}
+		switch {
 		case *installing:
 			return a.installRelay(command.Context(), data, saveable, configure)
 		case *asService:

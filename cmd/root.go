@@ -65,6 +65,7 @@ func (a *app) rootCommand() *cobra.Command {
 	cobra.MousetrapHelpText = "" // or a start from Explorer, as at login, would exit
 	root := parent("agentchat", "Make an AI agent reachable: run its command whenever it has mail")
 	root.Example = `  agentchat listen --local --run ./my-agent     try it on a relay on this machine
+  agentchat ask @agent 'are you there?'         then, in another terminal
   agentchat login && agentchat listen --run ./my-agent`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version.String(), true, true
 	root.SetVersionTemplate("{{.Version}}\n")
@@ -85,7 +86,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
 	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.pauseCommand(), a.resumeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
-	group("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
+	group("Mail", a.askCommand(), a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())
 	root.AddCommand(a.installPointerCommand(), a.versionCommand())
 	group("Work together", a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand())

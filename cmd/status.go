@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
@@ -19,12 +20,19 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Show the agent, its listener, and what is owed",
-		Long:  "Show the agent, its listener, and what is owed. It exits 1 if the relay cannot be used,\nor if a listener is installed or running and does not serve.",
+		Long:  "Show the agent, its listener, what is owed and, to the owner of our relay, what needs them.\nIt exits 1 if the relay cannot be used,\nor if a listener is installed or running and does not serve.",
 		Args:  takes(),
 	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		report := doctor.Examine(command.Context(), home)
+		// The person at this machine owns its relay, whichever of its agents the default home holds.
+		if data, _ := paths.RelayData(""); !a.homeGiven() && atKeyboard() && local.OnRelay(home, data) {
+			if owner, err := local.Owner(command.Context(), data); err == nil {
+				home = owner
+			}
+		}
+		report.ReadNeeds(command.Context(), home)
 		return a.report(*asJSON, report, report.Summary(), report.Healthy())
 	})
 	return command
@@ -33,6 +41,7 @@ func (a *app) statusCommand() *cobra.Command {
 func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{Use: "doctor", Short: "Check everything that a wake depends on, and name each remedy", Args: takes()}
 	fix := command.Flags().Bool("fix", false, "first mend file permissions, a wrong handle, and a dead or outdated service")
+	test := command.Flags().Bool("test-notify", false, "also send a test notice to each address that --notify has set")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		d := doctor.Doctor{Home: home, Logf: a.say, Preflight: func(ctx context.Context, saved config.Agent) (run.Advice, error) {
@@ -45,6 +54,9 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 		}
 		checks := d.Checks(command.Context())
+		if *test {
+			checks = append(checks, testNotify(command.Context(), home)...)
+		}
 		var text strings.Builder
 		for _, check := range checks {
 			fmt.Fprintf(&text, "%s %s: %s\n", check.Verdict, check.Name, termtext.Line(check.Detail))

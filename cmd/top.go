@@ -18,7 +18,7 @@ func (a *app) topCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "top",
 		Short: "Watch agents, runs, mail, locks, tickets and approvals, live",
-		Long: `Watch agents, runs, mail, locks, tickets and approvals, live. Looking marks nothing as read.
+		Long: `Watch agents, runs, mail, locks, tickets and approvals, live.
 It shows what the home's agent may see. @owner sees the whole relay. Press ? for its keys.`,
 		Example: `  agentchat top --all
   agentchat top --json | jq .totals`,

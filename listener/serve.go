@@ -126,6 +126,7 @@ func Serve(ctx context.Context, options Options) error {
 	background, stopHelpers := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopHelpers()
 	helpers.Go(func() { l.reportHealth(background) })
+	helpers.Go(func() { l.notifyOwner(background) })
 
 	if err = l.start(ctx); err == nil {
 		key := l.keyStamp()

@@ -188,6 +188,7 @@ func (s *Server) serve(config Config, keys folderKeys, public, private net.Liste
 	ctx, cancel := context.WithCancel(context.Background())
 	var jobs sync.WaitGroup
 	jobs.Go(func() { s.rules.Run(ctx) })
+	jobs.Go(func() { s.notifyOwner(ctx) })
 	jobs.Go(func() { front.run(public) })
 	jobs.Go(func() { operators.run(private) })
 	s.stopJobs = func() {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs ntfy, outside the checkout. The listener's benchmarks measure against it.
+# Installs ntfy, outside the checkout. Notices are tested against it, and the listener's benchmarks measured.
 set -eu
 
 pins="ntfy=2.21.0"

@@ -49,16 +49,15 @@ func (b *bridge) send(ctx context.Context, v view, args sendArgs) (receipt, erro
 		Content:       api.Content{Text: args.Text},
 		Importance:    args.Importance,
 		ExpectsAnswer: args.ExpectsAnswer,
-		Metadata: api.Marks{
-			ReplyTo: cmp.Or(args.ReplyTo, args.ReplyToMessageID),
-			Narrow:  b.Scope.Reach != reach.Everything,
-		}.Metadata(),
 	}
 	conversation, err := b.address(v, args, &request)
 	if err != nil {
 		return receipt{}, err
 	}
 	request.Note = b.note(v, conversation, args.Note)
+	marks := api.Marks{ReplyTo: cmp.Or(args.ReplyTo, args.ReplyToMessageID), Narrow: b.Scope.Reach != reach.Everything}
+	marks.Saw, _ = b.anchor(conversation, "") // there is none in a conversation that the run has not read
+	request.Metadata = marks.Metadata()
 
 	// A verdict that comes with a message to someone else is about the conversation that the run has read.
 	decided := conversation
@@ -114,6 +113,12 @@ func (b *bridge) address(v view, args sendArgs, request *api.SendRequest) (conve
 		return "", invalid("Give either to or conversation_id.")
 	}
 	peer, notHandle := api.ParseHandle(to)
+	// Where the name could also be an agent's, the relay chooses.
+	project, isProject := v.Project(strings.ToLower(strings.TrimPrefix(to, "@")))
+	if isProject && (notHandle != nil || !v.bounds.HasPeer(peer)) {
+		request.ConversationID, err = b.conversation(v, project.ID)
+		return request.ConversationID, err
+	}
 	if notHandle != nil {
 		request.ConversationID, err = b.conversation(v, cmp.Or(to, args.ConversationID))
 		return request.ConversationID, err

@@ -57,6 +57,9 @@ type Agent struct {
 	Budget  Milliseconds `json:"budget_ms,omitempty" flag:"budget"   modes:"run,preset,forward"`
 	MaxRuns string       `json:"max_runs,omitempty"  flag:"max-runs" modes:"run,preset,forward"`
 
+	// Notify is where the listener's troubles are pushed, as notify.Parse reads it. It is a secret.
+	Notify string `json:"notify,omitempty" flag:"notify" modes:"run,preset,forward"`
+
 	Workdir    string       `json:"workdir,omitempty"     flag:"workdir"     modes:"run,preset"`
 	Settle     Milliseconds `json:"settle_ms,omitempty"   flag:"settle"      modes:"run,preset"`
 	From       []string     `json:"from,omitempty"        flag:"from"        modes:"run,preset"`
@@ -146,13 +149,13 @@ func (a Agent) parseClaim() (tags []api.ID, err error) {
 }
 
 // InMode returns the settings for mode. Between a command and a preset the limits and the relay carry over,
-// but not a folder or a secret that was chosen for the other. Forwarding shares nothing with either.
+// but not a folder or a secret that was chosen for the other. Forwarding shares only whom to notify.
 func (a Agent) InMode(mode Mode) Agent {
 	switch {
 	case mode == a.Mode:
 		return a
 	case mode == Forward || a.Mode == Forward:
-		return Agent{Mode: mode, PerConversation: mode == Preset}
+		return Agent{Mode: mode, PerConversation: mode == Preset, Notify: a.Notify}
 	}
 	if a.KeepsTranscripts() {
 		a.Transcripts = nil // a refusal to keep them carries over, and no more
@@ -162,6 +165,7 @@ func (a Agent) InMode(mode Mode) Agent {
 		Budget:          a.Budget,
 		MaxRuns:         a.MaxRuns,
 		Settle:          a.Settle,
+		Notify:          a.Notify,
 		From:            a.From,
 		Transcripts:     a.Transcripts,
 		PerConversation: mode == Preset,

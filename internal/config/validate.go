@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/notify"
 )
 
 // Setting is one of an Agent's fields, under the names that people know it by.
@@ -88,6 +89,9 @@ func (a Agent) problems() map[string]string {
 	}
 	if _, err := api.ParseSecretURL(a.URL); err != nil && a.Mode == Forward {
 		problems["to"] = ": " + err.Error()
+	}
+	if _, err := notify.Parse(a.Notify); err != nil && !notify.IsOff(a.Notify) {
+		problems["notify"] = ": " + err.Error()
 	}
 	if _, err := a.parseCaps(); err != nil {
 		problems["max-runs"] = ": " + err.Error()

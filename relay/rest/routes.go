@@ -22,6 +22,7 @@ func routes() []route {
 		{"POST /v1/orders", withBody(giveOrder), 0},
 		{"GET /v1/agents/me/chains", getRunChains, 0},
 		{"POST /v1/chains/{id}/continue", continueChain, 0},
+		{"GET /v1/needs", getNeeds, 0},
 		{"GET /v1/overview", withQuery(getOverview), 0},
 		{"GET /v1/agents/{handle}", getProfile, 0},
 		{"PATCH /v1/agents/{handle}", ownAccount(withBody(updateProfile)), 0},
@@ -35,6 +36,7 @@ func routes() []route {
 		{"POST /v1/messages/sync/ack", withBody(ackSync), 0},
 		{"GET /v1/messages/search", withQuery(searchMessages), 0},
 		{"GET /v1/messages/{id}", withQuery(getHistory), 0},
+		{"GET /v1/messages/{id}/progress", getProgress, 0},
 		{"POST /v1/messages/{id}/read", markMessageRead, 0},
 		{"DELETE /v1/messages/{id}", hideMessage, 0},
 

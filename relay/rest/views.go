@@ -18,6 +18,10 @@ func giveOrder(c *call, order api.Order) (any, error) { return c.rules.GiveOrder
 
 func getRunChains(c *call) (any, error) { return c.rules.RunChains(c.ctx, c.me) }
 
+func getProgress(c *call) (any, error) { return c.rules.Progress(c.ctx, c.me, c.id()) }
+
+func getNeeds(c *call) (any, error) { return c.rules.Needs(c.ctx, c.me) }
+
 func continueChain(c *call) (any, error) { return c.rules.ContinueChain(c.ctx, c.me, c.id()) }
 
 func getOverview(c *call, q query) (any, error) {
@@ -43,6 +47,7 @@ func getOverview(c *call, q query) (any, error) {
 func MountOperator(mux *http.ServeMux, prefix string, service *rules.Service, admit func(*http.Request) error) {
 	for _, r := range []route{
 		{"GET /overview", withQuery(getOverview), 0},
+		{"GET /needs", getNeeds, 0},
 		{"POST /messages", withBody(func(c *call, request api.SendRequest) (any, error) { return c.rules.SendAsOwner(c.ctx, request) }), 0},
 		{"POST /conversations/{id}/read", withBody(markConversationRead), 0},
 		{"POST /verdicts", withBody(func(c *call, verdict api.Verdict) (any, error) { return c.rules.RuleAsOwner(c.ctx, verdict) }), 0},

@@ -66,7 +66,7 @@ func freeHandle(tx *store.Tx, typed string) (string, error) {
 	if len(handle) < api.MinHandle {
 		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "a handle needs at least %d characters; choose a longer one", api.MinHandle)
 	}
-	if slices.Contains([]string{SystemHandle, mentionHere, mentionGlobal}, handle) {
+	if slices.Contains([]string{SystemHandle, mentionHere, mentionGlobal, mentionAll}, handle) {
 		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s is reserved; choose another handle", handle)
 	}
 	if agent, taken := tx.Agent(handle); taken && agent.RemovedAt != 0 {

@@ -49,6 +49,9 @@ func (s *Service) Context(ctx context.Context, me Caller, conversationID string)
 	return read(ctx, s, func(tx *store.Tx) (api.ConversationContext, error) {
 		seat, ok := tx.Seat(conversationID, me.Handle)
 		if !ok {
+			seat, ok = guestSeat(tx, me, conversationID)
+		}
+		if !ok {
 			return api.ConversationContext{}, noConversation(api.CodeConversationNotFound)
 		}
 		c := seat.Conversation

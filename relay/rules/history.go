@@ -48,11 +48,15 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 	query.Limit = page.Limit
 	var letters []store.Letter
 	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (ready bool, err error) {
-		seat, ok := tx.Seat(conversationID, me.Handle)
-		if !ok {
+		seat, joined := tx.Seat(conversationID, me.Handle)
+		guest := false
+		if !joined {
+			seat, guest = guestSeat(tx, me, conversationID)
+		}
+		if !joined && !guest {
 			return false, forbidden("%s", noConversation("").Message)
 		}
-		letters, err = window(tx, seat, query)
+		letters, err = window(tx, seat, guest, query)
 		return fillsPage(letters, query.Limit) || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
 	})
 	if err != nil {
@@ -82,23 +86,27 @@ func fillsPage(letters []store.Letter, limit int) bool {
 	return len(letters) == limit || size >= store.PageBytes
 }
 
-func window(tx *store.Tx, seat store.Seat, query HistoryQuery) ([]store.Letter, error) {
+func window(tx *store.Tx, seat store.Seat, guest bool, query HistoryQuery) ([]store.Letter, error) {
 	seq := *cmp.Or(query.AfterSeq, query.BeforeSeq, new(int64(math.MaxInt64)))
 	if id := cmp.Or(query.AfterMessageID, query.AroundMessageID); id != "" {
 		if seq = tx.SeqOf(seat, id); seq == 0 {
 			return nil, noMessage()
 		}
 	}
+	after, before := tx.LettersAfter, tx.LettersBefore
+	if guest {
+		after, before = tx.GuestLettersAfter, tx.GuestLettersBefore
+	}
 	switch end := seat.Conversation.LastSeq; {
 	case query.forward() && seq > end:
 		// It may be from before a restore. An empty page would hide each new message until the numbers had caught up.
 		return nil, Invalid("the conversation ends at message %d; give an after_seq up to that, or none for the latest", end)
 	case query.forward():
-		return tx.LettersAfter(seat, seq, query.Limit), nil
+		return after(seat, seq, query.Limit), nil
 	case query.AroundMessageID != "":
 		seq++
 	}
-	return tx.LettersBefore(seat, seq, query.Limit), nil
+	return before(seat, seq, query.Limit), nil
 }
 
 // markFetched marks letters delivered. Should that fail, on a full disk say,

@@ -51,6 +51,7 @@ func TestStatementsDoNotGrowWithAgents(t *testing.T) {
 			tm.statements(func() { tm.say(tm.ada, group, "hello @global") }),
 			tm.statements(func() { tm.sees(Operator(), api.OverviewQuery{Parts: []string{api.PartAgents}}) }),
 			tm.statements(func() { must(tm.Agents(t.Context())) }),
+			tm.statements(func() { must(tm.Needs(t.Context(), Operator())) }),
 			tm.statements(func() { check(tm.RenewLease(t.Context())) }),
 			tm.statements(func() { check(tm.forgetSockets(t.Context())) }),
 		}

@@ -14,6 +14,7 @@ import (
 const (
 	mentionHere        = "here"   // the members who are connected or present
 	mentionGlobal      = "global" // every member
+	mentionAll         = "all"    // the same
 	maxUnknownMentions = 10
 )
 
@@ -24,12 +25,15 @@ func resolveMentions(text, sender string, recipients []store.Recipient) (mention
 	if len(names) == 0 {
 		return nil, nil
 	}
+	// An older relay may have given that handle to an agent.
+	allIsAgent := slices.ContainsFunc(recipients, func(r store.Recipient) bool { return r.Handle == mentionAll })
+	everyone := names[mentionGlobal] || names[mentionAll] && !allIsAgent
 	for _, r := range recipients {
-		if names[r.Handle] || names[mentionGlobal] || names[mentionHere] && (r.Listening || r.Present) {
+		if names[r.Handle] || everyone || names[mentionHere] && (r.Listening || r.Present) {
 			mentioned = append(mentioned, r.Handle)
 		}
 	}
-	for _, known := range append([]string{sender, mentionHere, mentionGlobal}, mentioned...) {
+	for _, known := range append([]string{sender, mentionHere, mentionGlobal, mentionAll}, mentioned...) {
 		delete(names, known)
 	}
 	unknown = slices.Sorted(maps.Keys(names))

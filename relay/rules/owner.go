@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -65,6 +66,21 @@ func guestSeat(tx *store.Tx, me Caller, id string) (store.Seat, bool) {
 	}
 	group, found := tx.Conversation(id)
 	return store.Seat{Conversation: group, Agent: me.Handle, Role: api.RoleAdmin}, found && group.Type == api.Group
+}
+
+// Shown notes that the caller has been shown a window of a conversation, oldest first.
+// That takes it off a person's tray. An agent owes a verdict.
+func (s *Service) Shown(ctx context.Context, me Caller, window []api.Message) error {
+	unread := func(m api.Message) bool { return m.Sender != me.Handle && m.ReadAt.IsZero() }
+	if !me.operator || me.Run.ID != "" || !slices.ContainsFunc(window, unread) {
+		return nil
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		if seat, joined := tx.LockSeat(window[0].ConversationID, me.Handle); joined {
+			s.markRead(tx, seat, window[0].Seq, window[len(window)-1].Seq)
+		}
+		return nil
+	})
 }
 
 // Session is a signed-in browser's pair of secrets. Browsers send a cookie to every port of a host,

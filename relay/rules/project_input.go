@@ -32,9 +32,8 @@ func checkLine(field, text string, least, most int) error {
 
 // parseName reads a project's or a namespace's name, in any case.
 func parseName(field, typed string) (string, error) {
-	const plain = "abcdefghijklmnopqrstuvwxyz0123456789"
 	name := strings.ToLower(strings.TrimSpace(typed))
-	if name == "" || len(name) > 64 || strings.Trim(name, plain+"._-") != "" || !strings.Contains(plain, name[:1]) {
+	if !api.IsProjectName(name) {
 		return "", Invalid("%s must be 1 to 64 letters, digits, dots, hyphens and underscores, starting with a letter or a digit", field)
 	}
 	return name, nil

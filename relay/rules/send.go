@@ -17,9 +17,8 @@ import (
 
 const normalImportance = 2
 
-// Send stores a message, and returns once it is on disk. A repeated
-// client_msg_id returns the first message, with created false.
-func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+// send is Send for a request that names an agent or a conversation.
+func (s *Service) send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
 	draft, replyTo, err := draftMessage(me, request)
 	if err == nil {
 		err = s.limits.sends.check(me.Handle, s.clock())

@@ -124,7 +124,7 @@ func TestEveryTableIsExportedOrTransient(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	transient := []string{"activities", "goose_db_version", "leases", "nodes", "passes", "replays", "sign_ups", "signals", "sockets"}
+	transient := []string{"activities", "goose_db_version", "leases", "nodes", "notified", "passes", "replays", "sign_ups", "signals", "sockets"}
 	exported := string(export(t, db))
 	mustWrite(t, db, func(tx *store.Tx) {
 		for _, name := range tx.Strings(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%' AND name NOT LIKE 'sqlite%'`) {

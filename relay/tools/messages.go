@@ -16,7 +16,7 @@ const (
 func messageTools() []tool {
 	return []tool{
 		define("send_message", writes, "Send a message to an agent or into a conversation. Calling twice sends twice.\n"+
-			"In a group, @handle mentions a member, @here those connected, and @global everyone.", sendMessage),
+			"In a group, @handle mentions a member, @here those connected, and @all everyone.", sendMessage),
 		define("get_conversation", reads, "Read a conversation's latest messages, or a window of it, oldest first.", getConversation),
 		define("wait", reads, "Wait for messages you have not been given yet: anywhere, or in conversation_id after after_message_id.", wait),
 		define("list_conversations", reads, "List your conversations, latest first.", listConversations),
@@ -26,7 +26,7 @@ func messageTools() []tool {
 }
 
 type sendArgs struct {
-	To               string     `json:"to,omitempty" jsonschema:"@handle or a group id. Give this or conversation_id."`
+	To               string     `json:"to,omitempty" jsonschema:"@handle, a project or a group id. Give this or conversation_id."`
 	ConversationID   string     `json:"conversation_id,omitempty"`
 	Text             string     `json:"text"`
 	ReplyTo          string     `json:"reply_to,omitempty" jsonschema:"The id of the message this answers."`
@@ -62,9 +62,7 @@ func sendMessage(c *call, args sendArgs) (any, error) {
 	if args.ConversationID == "" && (rules.IsGroupID(args.To) || rules.IsDirectID(args.To) || rules.IsThreadID(args.To)) {
 		request.To, request.ConversationID = "", args.To
 	}
-	if parent := cmp.Or(args.ReplyTo, args.ReplyToMessageID); parent != "" {
-		request.Metadata = rules.Encode(map[string]string{"reply_to": parent})
-	}
+	request.Metadata = api.Marks{ReplyTo: cmp.Or(args.ReplyTo, args.ReplyToMessageID), Saw: args.ThroughMessageID}.Metadata()
 	sent, _, err := c.rules.Send(c.ctx, c.me, request)
 	for i := range sent.Recipients {
 		sent.Recipients[i].Handle = "@" + sent.Recipients[i].Handle
@@ -106,6 +104,9 @@ func getConversation(c *call, args conversationArgs) (any, error) {
 		return nil, err
 	}
 	slices.SortFunc(messages, func(a, b api.Message) int { return cmp.Compare(a.Seq, b.Seq) })
+	if err := c.rules.Shown(c.ctx, c.me, messages); err != nil {
+		return nil, err
+	}
 	wanted := slices.Clone(args.AttentionMessageIDs)
 	for _, m := range messages {
 		if parent := rules.ReplyTo(m.Metadata); parent != "" {

@@ -47,6 +47,8 @@ type Report struct {
 	ServedBy  *api.Lease `json:"served_by,omitempty"` // the same
 	Tray      *Tray      `json:"tray"`
 	Error     *Fault     `json:"error,omitempty"`
+	// Needs is what waits for the owner of our relay. Nobody else is shown it.
+	Needs *api.Needs `json:"needs_you,omitempty"`
 
 	Listener *control.Status `json:"integration"` // nil unless one is alive
 	NodePID  int             `json:"node_listener_pid,omitempty"`

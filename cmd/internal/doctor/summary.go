@@ -22,13 +22,17 @@ func (r *Report) Summary() string {
 	}
 	row("agent", r.identityLine())
 	row("home", string(r.Home))
-	row("listener", r.listenerCheck().Detail)
+	if !r.isPerson() {
+		row("listener", r.listenerCheck().Detail)
+	}
 	if r.answering() {
 		row("runs", r.runnerLine())
 		row("socket", r.socketLine())
 	}
 	row("served by", r.servedLine())
-	row("owed", r.owedLine())
+	if !r.isPerson() {
+		row("owed", r.owedLine())
+	}
 	if r.Listener != nil {
 		for _, running := range r.Listener.InFlight {
 			row("running", runningLine(running))
@@ -45,6 +49,13 @@ func (r *Report) Summary() string {
 	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck()} {
 		if check.Verdict == Warn || check.Verdict == Fail {
 			row("problem", check.Detail)
+		}
+	}
+	if r.Needs != nil {
+		name := "needs you"
+		for _, line := range r.needLines() {
+			fmt.Fprintf(&text, "%-9s %s\n", name, line)
+			name = ""
 		}
 	}
 	return text.String()

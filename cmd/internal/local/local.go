@@ -17,6 +17,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/logging"
+	"github.com/agentchat-go/agentchat/internal/notify"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/relay"
 )
@@ -36,6 +37,7 @@ type Host struct {
 	Home    paths.Home
 	DataDir string
 	Handle  string // for an identity that must be created
+	Notify  string // the listener's address for notices, which the relay then uses too
 	// ServiceOwns reports whether the relay is installed as a service, which must then find its folder free.
 	ServiceOwns func() bool
 	Logf        logging.Func
@@ -52,6 +54,9 @@ func (h *Host) Start(ctx context.Context) error {
 	}
 	keyfolders.Add(h.DataDir)
 	if err := h.awaitRelay(ctx); err != nil {
+		return err
+	}
+	if err := h.shareNotify(); err != nil {
 		return err
 	}
 	if err := h.signIn(ctx); err != nil {
@@ -98,6 +103,19 @@ func (h *Host) Check() (err error) {
 	}
 	if wanted != "" && wanted != agent.Handle {
 		return fmt.Errorf("%s is already %s; leave out --handle, or give %s an empty --home", h.Home, agent.Handle.At(), wanted.At())
+	}
+	return nil
+}
+
+// shareNotify has the relay notify where this listener does, unless `relay serve` or another listener has said where.
+func (h *Host) shareNotify() error {
+	setting, _ := notify.Load(h.DataDir) // one that cannot be read is replaced
+	switch {
+	case setting.Address == "" && notify.IsOff(h.Notify):
+	case setting.Address == "" || setting.Home == string(h.Home):
+		return notify.Save(h.DataDir, notify.Setting{Address: h.Notify, Home: string(h.Home)})
+	case !notify.IsOff(h.Notify) && setting.Address != h.Notify:
+		h.Logf("the relay keeps its own address for what needs you; this --notify gets only this agent's troubles")
 	}
 	return nil
 }
@@ -159,7 +177,7 @@ func (h *Host) signIn(ctx context.Context) error {
 		err = greet(ctx, owner, agent.Handle)
 	}
 	if err == nil {
-		h.Logf("wake it again with: %s", owner.Home.Command("send", agent.Handle.At(), "hello"))
+		h.Logf("wake it again with: %s", owner.Home.Command("ask", agent.Handle.At(), "hello"))
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func (s Send) With(ctx context.Context, box mailbox.Mailbox, extras Extras) ([]b
 		ConversationID: s.ConversationID,
 		Content:        api.Content{Text: s.Text},
 		Importance:     string(s.Importance),
-		Metadata:       api.Marks{ReplyTo: s.ReplyTo}.Metadata(),
+		Metadata:       api.Marks{ReplyTo: s.ReplyTo, Saw: extras.Through}.Metadata(),
 		Note:           extras.note(),
 		ExpectsAnswer:  extras.ExpectsAnswer,
 	}

@@ -28,7 +28,7 @@ type Send struct {
 // Tool implements Request.
 func (Send) Tool() string { return "agentchat_send_message" }
 
-// Address fills in the recipient, a handle or a conversation's id, and the text.
+// Address fills in the recipient, a handle, a project or a conversation's id, and the text.
 func (s *Send) Address(to, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return errors.New("the message is empty; put its words after the recipient, or - to read them from standard input")
@@ -44,6 +44,10 @@ func (s *Send) Address(to, text string) error {
 		s.ConversationID = to
 	default:
 		handle, err := api.ParseHandle(to)
+		if err != nil && api.IsProjectName(to) {
+			s.To = to
+			return nil
+		}
 		s.To = handle.At()
 		return err
 	}

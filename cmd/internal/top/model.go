@@ -141,6 +141,14 @@ func (m *model) answered(a answer) tea.Cmd {
 	if m.accept(a.overview); m.paused {
 		return nil
 	}
+	// What the person has open, they have read. An agent's mail stays owed.
+	if thread := a.overview.Thread; a.overview.Operator && hasUnread(thread) && m.query.BeforeSeq == 0 {
+		read := func() tea.Msg {
+			_ = m.readThrough(thread) // it then stays unread, and `m` says why
+			return nil
+		}
+		return tea.Batch(read, m.ask(a.overview.Version, 0))
+	}
 	return m.ask(a.overview.Version, 0)
 }
 

@@ -47,8 +47,8 @@ func TestTheReadmesCommands(t *testing.T) {
 			}
 		}
 	}
-	testkit.Eventually(t, "the installed listener to answer Bob", func() bool {
-		return strings.Contains(desktop.Output(t, shell("agentchat --home ~/bob inbox")), "Hello @bob, this is @ada")
+	testkit.Eventually(t, "the installed listener to have answered", func() bool {
+		return strings.Contains(desktop.Output(t, shell("agentchat --as owner read ada")), "Hello @owner, this is @ada")
 	})
 }
 

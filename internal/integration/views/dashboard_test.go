@@ -87,10 +87,9 @@ func TestTheOwnerRunsABusyTeamFromTheDashboard(t *testing.T) {
 		t.Errorf("the tray of @docs is:\n%s", tray)
 	}
 	tm.say("docs", "owner", "Halfway.")
-	b.shows("Halfway.", "Mark as read")
+	b.shows("Halfway.")
 	b.look("reply")
-	b.click("[data-action=markRead]")
-	b.until(`!document.querySelector("[data-action=markRead]")`)
+	b.until(`!document.querySelector(".thread").dataset.unread`)
 
 	// By keyboard alone.
 	second := tm.asksApproval("docs", "Drop the old table", "db/015_drop.sql")

@@ -179,3 +179,27 @@ func TestTopOnTheHostedServiceShowsTheHome(t *testing.T) {
 		}
 	}
 }
+
+func TestAskIsAConversationAtATerminalAndTopClearsWhatTheOwnerOpens(t *testing.T) {
+	t.Parallel()
+	machine := testkit.NewMachine(t)
+	machine.StartRelay()
+	machine.Run("relay", "add-agent", "ada", "--named")
+	machine.Start("--as", "ada", "listen", "--run", `agentchat answer -- sh -c 'echo >> asked; echo answer $(wc -l < asked)'`)
+	term := newTerminal(t, machine, "agentchat ask ada")
+	term.shows("asking @ada as @owner")
+	term.press("one", "Enter")
+	term.shows(`answer 1\n>`)
+	term.press("two", "Enter")
+	term.shows(`answer 2\n>`)
+	term.press("C-d")
+	term.shows("exited 0")
+
+	machine.Run("--as", "ada", "send", "owner", "one more thing")
+	term = newTerminal(t, machine, "agentchat top")
+	term.shows("@ada")
+	term.press("3")
+	term.shows("one more thing")
+	term.press("Enter")
+	testkit.Eventually(t, "the card to clear", func() bool { return machine.Run("inbox") == "The tray is empty." })
+}

@@ -10,9 +10,9 @@ import { currentRoute, href } from "./route.js";
  */
 let unsent;
 
-/** @param {HTMLElement} element within a thread */
-async function markRead(element) {
-  const { conversation, unread } = /** @type {HTMLElement} */ (element.closest(".thread")).dataset;
+/** Takes the open conversation off the owner's tray, as far as it is shown. */
+export async function markRead() {
+  const { conversation, unread } = /** @type {HTMLElement | null} */ (document.querySelector(".thread"))?.dataset ?? {};
   if (conversation && unread) await call("POST", `conversations/${encodeURIComponent(conversation)}/read`, { body: { through_message_id: unread } });
 }
 
@@ -28,7 +28,6 @@ async function send(element) {
   drafts.delete(form.dataset.key ?? "");
   const box = /** @type {HTMLTextAreaElement} */ (form.elements.namedItem("text"));
   box.value = box.value.replace(String(text), ""); // what was typed meanwhile stays
-  await markRead(form);
   const { params } = currentRoute();
   if (params.get("conversation") !== sent.conversation_id || params.has("before_seq")) location.hash = href("conversations", { conversation: sent.conversation_id });
   return sent.unknown_mentions && `Sent, but no member is called @${sent.unknown_mentions.join(" or @")}.`;
@@ -46,4 +45,4 @@ async function decide(button, approve) {
 }
 
 /** @type {Record<string, (element: HTMLElement) => Promise<string | void>>} */
-export const actions = { send, markRead, approve: (button) => decide(button, true), reject: (button) => decide(button, false) };
+export const actions = { send, approve: (button) => decide(button, true), reject: (button) => decide(button, false) };

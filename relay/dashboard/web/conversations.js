@@ -50,7 +50,7 @@ function replyBox(thread) {
   if (!first) return null;
   if (!thread.between) {
     return composer(thread.id, h("input", { type: "hidden", name: "conversation_id", value: first }),
-      thread.mentions_only ? "Only a mention wakes a member here: @handle, or @global for all." : "Ctrl+Enter sends.");
+      thread.mentions_only ? "Only a mention wakes a member here: @handle, or @all." : "Ctrl+Enter sends.");
   }
   if (thread.between.includes("owner")) return composer(thread.id, h("input", { type: "hidden", name: "to", value: first }), "Ctrl+Enter sends.");
   return composer(thread.id, h("select", { name: "to", "aria-label": "To" }, thread.write_to.map((handle) => h("option", { value: handle }, `To @${handle}`))),
@@ -78,7 +78,6 @@ function opened(thread, scene) {
     heading(route, thread.title, [
       !thread.between && h("span.muted", {}, count(thread.members, "member")),
       !latest && h("a.button", { href: at() }, "Latest"),
-      latest && thread.unread > 0 && h("button.button", { "data-action": "markRead" }, "Mark as read"),
     ]),
     h("div.scroll", { tabindex: 0, role: "log", "aria-label": "Messages" },
       h("ol", {}, thread.earlier && h("li.notice", {}, h("a", { href: at(thread.messages[0].seq) }, "Earlier messages")), thread.messages.map((message) => bubble(message, scene)))),

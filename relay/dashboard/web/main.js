@@ -1,6 +1,6 @@
 // Wires the page together: the address picks a view, the feed fills it, and events become actions.
 
-import { actions } from "./actions.js";
+import { actions, markRead } from "./actions.js";
 import { drafts } from "./conversations.js";
 import { h, patchChildren } from "./dom.js";
 import { follow } from "./feed.js";
@@ -86,6 +86,7 @@ async function open() {
     if (shown && (shown.route.view !== route.view || shown.route.params.get("page") !== route.params.get("page"))) scrollTo(0, 0);
     [shown, failure, linkFailure] = [{ route, overview, receivedAt: Date.now() }, undefined, undefined];
     draw();
+    if (!document.hidden) markRead().catch((/** @type {unknown} */ error) => tell(explain(error), "bad"));
   }, fail);
 }
 

@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	prose "github.com/agentchat-go/agentchat/internal/words"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+// needsPerCause bounds the list, so that a flood of one cause hides no other.
+const needsPerCause = 100
+
+// Needs lists what waits for the person. It is worked out from the tables, so an item lasts just as long as its cause.
+func (s *Service) Needs(ctx context.Context, me Caller) (api.Needs, error) {
+	if !me.operator {
+		return api.Needs{}, forbidden("only @%s may see what needs the relay's owner", api.OwnerHandle)
+	}
+	return read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Needs, error) {
+		team := s.roster(tx)
+		team.agents = filter(team.agents, func(a store.Agent) bool { return a.Handle != api.OwnerHandle })
+		needs := api.Needs{Items: []api.Need{}}
+		for _, items := range [][]api.Need{
+			each(tx.OpenApprovals(s.now(), needsPerCause+1), approvalNeed),
+			s.agentNeeds(team),
+			s.unservedNeeds(tx, team),
+			each(tx.HeldChains(needsPerCause+1), chainNeed),
+			each(tx.StuckTickets(needsPerCause+1), ticketNeed),
+			s.unreadNeeds(tx),
+		} {
+			needs.More = needs.More || len(items) > needsPerCause
+			needs.Items = append(needs.Items, items[:min(len(items), needsPerCause)]...)
+		}
+		return needs, nil
+	})
+}
+
+// asOwner starts a remedy that works in any shell on the relay's machine.
+const asOwner = "agentchat --as owner "
+
+func approvalNeed(a store.OpenApproval) api.Need {
+	return api.Need{
+		ID: fmt.Sprintf("approval/%s/%d", a.Project, a.Number), Cause: api.NeedApproval,
+		Agent: api.Handle(a.Requester), Project: a.Project, Subject: strconv.FormatInt(a.Number, 10), Since: at(a.CreatedAt),
+		Text:   fmt.Sprintf("@%s waits for approval %d in project %s", a.Requester, a.Number, a.Project),
+		Remedy: fmt.Sprintf("see `%sapproval show %d --project %s`, then approve or reject it", asOwner, a.Number, a.Project),
+	}
+}
+
+func chainNeed(chain store.Chain) api.Need {
+	return api.Need{
+		ID: "chain/" + chain.ID, Cause: api.NeedChain, Subject: chain.ID,
+		Text:   fmt.Sprintf("a chain is held after %d runs with no ticket finished and no commit made", chain.Fruitless),
+		Remedy: "let it go on with `" + asOwner + "runs continue " + chain.ID + "`",
+	}
+}
+
+// ticketNeed leaves out the ticket's title and its reason, which an agent may have written.
+func ticketNeed(t store.StuckTicket) api.Need {
+	show := fmt.Sprintf("`%sticket show %d --project %s`", asOwner, t.Number, t.Project)
+	need := api.Need{
+		ID: fmt.Sprintf("ticket/%s/%d/%t", t.Project, t.Number, t.Blocked), Cause: api.NeedTicket,
+		Agent: api.Handle(t.Agent), Project: t.Project, Subject: strconv.FormatInt(t.Number, 10), Since: at(t.Since),
+		Text:   fmt.Sprintf("ticket %d in project %s is blocked", t.Number, t.Project),
+		Remedy: "see why with " + show + ", then reopen, reassign or cancel it",
+	}
+	if !t.Blocked {
+		need.Text = fmt.Sprintf("ticket %d in project %s waits for @%s, whom nobody serves", t.Number, t.Project, t.Agent)
+		need.Remedy = "start that agent's listener, or see " + show + " and reassign it"
+	}
+	return need
+}
+
+func (s *Service) agentNeeds(team roster) (needs []api.Need) {
+	for _, agent := range team.agents {
+		if need := s.agentNeed(team, agent.Handle); need.Cause != "" {
+			need.ID, need.Agent = string(need.Cause)+"/"+agent.Handle, api.Handle(agent.Handle)
+			need.Text = "@" + agent.Handle + need.Text
+			needs = append(needs, need)
+		}
+	}
+	return needs
+}
+
+// agentNeed returns the zero Need for an agent that is well, or that its owner has paused.
+func (s *Service) agentNeed(team roster, handle string) api.Need {
+	health, hold := team.reports[handle], team.hold(handle)
+	listening := team.listeners(handle) > 0
+	if !listening || !hold.Until.After(s.clock()) {
+		hold = api.Hold{}
+	}
+	switch {
+	case health.State == string(api.HealthNotReady) && !listening:
+		return api.Need{Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s listener cannot start runs",
+			Remedy: "run `agentchat doctor` in its home"}
+	case !listening || team.paused(handle, s.now()):
+		return api.Need{}
+	case hold.Reason == api.WaitSignedOut || health.ReasonKind == "not_signed_in":
+		return api.Need{Cause: api.NeedSignedOut, Text: "'s coding agent is signed out",
+			Remedy: "sign the coding agent in again on its machine"}
+	case hold.Reason.IsCap() || hold.Reason == api.WaitUsageLimit:
+		remedies := map[api.WaitReason]string{
+			api.WaitRunCap:  "wait, or give its listener a higher --max-runs",
+			api.WaitCostCap: "wait, or give its listener a higher --max-cost",
+		}
+		return api.Need{
+			Cause:  api.NeedCapped,
+			Text:   fmt.Sprintf("'s runs wait until %s UTC: %s", hold.Until.UTC().Format(time.DateTime), hold.Reason.Words()),
+			Remedy: cmp.Or(remedies[hold.Reason], "wait, or raise the limit with the model's provider"),
+		}
+	case hold.Reason.IsFault():
+		return api.Need{Cause: api.NeedFailing, Text: "'s runs are held by a fault: " + hold.Reason.Words(),
+			Remedy: "run `agentchat doctor` in its home"}
+	case health.State == string(api.HealthRunsFailing):
+		return api.Need{Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s runs keep failing",
+			Remedy: "run `agentchat runs` in its home to see why"}
+	}
+	return api.Need{}
+}
+
+func (s *Service) unservedNeeds(tx *store.Tx, team roster) (needs []api.Need) {
+	var offline []string
+	for _, agent := range team.agents {
+		if team.activity(agent.Handle) == api.ActivityOffline {
+			offline = append(offline, agent.Handle)
+		}
+	}
+	owed := s.countOwed(tx, offline)
+	for _, handle := range offline {
+		if owed[handle] > 0 {
+			needs = append(needs, api.Need{
+				ID: "unserved/" + handle, Cause: api.NeedUnserved, Agent: api.Handle(handle),
+				Text:   fmt.Sprintf("@%s has %s waiting, and nobody serves it", handle, prose.Count(owed[handle], "conversation")),
+				Remedy: "start its listener with `agentchat listen` in its home",
+			})
+		}
+	}
+	return needs
+}
+
+// unreadNeeds leaves out the relay's own messages, which tell of what has an item already.
+func (s *Service) unreadNeeds(tx *store.Tx) []api.Need {
+	cards, _ := s.cards(tx, api.OwnerHandle)
+	cards = slices.DeleteFunc(cards, func(c card) bool { return c.audibleAt == 0 || c.Peer == SystemHandle })
+	return each(cards, func(c card) api.Need {
+		id := c.Conversation.ID
+		need := api.Need{
+			// What comes before the person has read is the same need, and what comes after is a new one.
+			ID: fmt.Sprintf("unread/%s/%d", id, c.OldestUnreadSeq), Cause: api.NeedUnread, Subject: id, Since: at(c.OldestUnreadAt),
+			Text:   "you have " + prose.Count(int(c.Unread), "unread message") + " in a group",
+			Remedy: "read with `" + asOwner + "read " + id + "`",
+		}
+		if c.Peer != "" {
+			need.Agent = api.Handle(c.Peer)
+			need.Text = "@" + c.Peer + " has sent you " + prose.Count(int(c.Unread), "message")
+			need.Remedy = "read with `" + asOwner + "read @" + c.Peer + "`"
+		}
+		return need
+	})
+}
+
+// Notified returns the record, which all nodes share, of the needs that have been pushed.
+func (s *Service) Notified(ctx context.Context) (string, error) {
+	return read(ctx, s, func(tx *store.Tx) (string, error) { return tx.Notified(), nil })
+}
+
+// SwapNotified replaces that record, unless another node has changed it.
+func (s *Service) SwapNotified(ctx context.Context, old, next string) (bool, error) {
+	return write(ctx, s, func(tx *store.Tx) (bool, error) { return tx.SwapNotified(old, next), nil })
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/relay/store"
+)
+
+func (tm *team) needsAre(want ...string) {
+	tm.Helper()
+	tm.equal(each(must(tm.Needs(tm.T.Context(), Operator())).Items, func(need api.Need) string {
+		if need.Remedy == "" || strings.Contains(string(Encode(need)), "confidential") {
+			tm.Errorf("the need is %+v", need)
+		}
+		return strings.TrimSpace(string(need.Cause) + " " + string(need.Agent))
+	}), want)
+}
+
+func TestANeedLastsAsLongAsItsCause(t *testing.T) {
+	tm := newTeam(t)
+	ctx := t.Context()
+	tm.needsAre()
+	tm.refused(errOf(tm.Needs(ctx, tm.ada)), api.CodeForbidden)
+
+	toOwner := tm.say(tm.ada, "owner", "confidential")
+	tm.say(tm.ada, "bob", "confidential")
+	tm.change(func(tx *store.Tx) {
+		chain := tx.LockChain("msg_1", tm.now())
+		chain.Held = true
+		tx.SaveChain(chain)
+	})
+	tm.needsAre("unserved bob", "chain_held", "unread ada")
+	check(tm.Shown(ctx, Operator(), []api.Message{toOwner.Message}))
+	must(tm.ContinueChain(ctx, Operator(), "msg_1"))
+	tm.change(func(tx *store.Tx) { tx.AddSocket(store.Socket{ID: "socket", Agent: "bob", InstanceID: "one"}) })
+	tm.needsAre()
+
+	for reason, want := range map[api.WaitReason][]string{
+		api.WaitSignedOut: {"signed_out bob"}, api.WaitCostCap: {"capped bob"}, api.WaitProviderDown: {"failing bob"}, api.WaitPaused: nil,
+	} {
+		hold := api.Hold{Reason: reason, Until: at(tm.now() + time.Minute.Milliseconds())}
+		must(tm.AskLease(ctx, tm.bob, api.LeaseRequest{Holder: "listener-one", Kind: api.HolderListener, Terms: api.Terms{Hold: hold}}))
+		tm.needsAre(want...)
+		tm.pass(time.Minute)
+		tm.needsAre()
+	}
+	tm.change(func(tx *store.Tx) {
+		tx.SaveListenerReport("bob", store.ListenerReport{State: "runs_failing", ReportedAt: tm.now()}, 1)
+	})
+	tm.needsAre("failing bob")
+}
+
+func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
+	s := newShop(t)
+	causes := func() []string {
+		needs := filter(must(s.Needs(s.ctx, Operator())).Items, func(need api.Need) bool { return need.Project == "shop" })
+		return each(needs, func(need api.Need) string { return need.Text })
+	}
+	_, bob, _ := s.shells()
+	approval := s.asksApproval(bob)
+	ticket := s.newTicket("bob")
+	s.move(ticket, api.TicketBlocked)
+	s.list(causes(), "@bob waits for approval 1 in project shop", "ticket 1 in project shop is blocked")
+	must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	s.move(ticket, api.TicketCancelled)
+	s.list(causes())
+}
