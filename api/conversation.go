@@ -70,6 +70,8 @@ type ConversationContext struct {
 	Relationship   *Relationship `json:"relationship"`
 	Unread         UnreadRange   `json:"unread"`
 	Ticket         TicketRef     `json:"ticket,omitzero"` // whose thread it is; our relay only
+	// Trigger says that the counterparty is one of our relay's triggers.
+	Trigger bool `json:"trigger,omitempty"`
 	// Notes are the caller's own, oldest first. Only our relay keeps them.
 	Notes []Note `json:"notes,omitempty"`
 }

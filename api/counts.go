@@ -41,6 +41,7 @@ type CardCounts struct {
 	Muted      bool      `json:"muted"`
 	Importance ID        `json:"importance"` // the highest unread; our relay only
 	Ticket     TicketRef `json:"ticket"`     // whose thread it is; our relay only
+	Source     Source    `json:"source"`     // if a trigger caused it; our relay only
 }
 
 // Owed reports whether the card waits for the agent: it is not muted, and holds more than system notices.

@@ -52,6 +52,9 @@ type Marks struct {
 	Saw string `json:"saw,omitempty"`
 	// Narrow says that a run sent it which no trusted peer had woken. It never counts as trusted.
 	Narrow bool `json:"narrow,omitempty"`
+	// Source and Project, the id of what its run reaches, count only on a trigger's message. The relay writes those.
+	Source  Source `json:"source,omitempty"`
+	Project string `json:"project,omitempty"`
 }
 
 // Metadata returns the marks as a SendRequest takes them.

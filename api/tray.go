@@ -49,6 +49,7 @@ type Card struct {
 	Muted             bool          `json:"muted"`
 	Importance        string        `json:"importance,omitempty"` // the highest unread; our relay only
 	Ticket            TicketRef     `json:"ticket,omitzero"`      // whose thread it is; our relay only
+	Source            Source        `json:"source,omitempty"`     // if a trigger caused it; our relay only
 }
 
 // Counterparty is the other agent of a direct conversation.

@@ -66,6 +66,7 @@ func (a *app) relayServeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&config.Addr, "addr", "", "`HOST:PORT` to listen on; port 0 picks one (default the last one used, at first 127.0.0.1:7717)")
 	flags.StringVar(&config.URL, "url", "", "the `URL` that clients use, if it is not the address")
+	flags.StringVar(&config.WebhookAddr, "webhook-addr", "", "a second `HOST:PORT` that serves only triggers, for a tunnel")
 	flags.StringVar(&config.Database, "db", "", "a PostgreSQL `URL` (default $"+relay.DatabaseVariable+", else SQLite in the data folder)")
 	flags.Var((*pathValue)(&config.CertFile), "tls-cert", "serve TLS with this certificate `file`, read again when it changes")
 	flags.Var((*pathValue)(&config.KeyFile), "tls-key", "the certificate's key `file`")
@@ -101,7 +102,10 @@ func (a *app) relayServeCommand() *cobra.Command {
 
 // keptFlags are those that a relay keeps with its data, and uses again at a start that gives none of them.
 func keptFlags() []string {
-	return []string{"addr", "url", "tls-cert", "tls-key", "behind-proxy", "retention", "max-chain", "send-rate", "no-rate-limits"}
+	return []string{
+		"addr", "url", "webhook-addr", "tls-cert", "tls-key", "behind-proxy",
+		"retention", "max-chain", "send-rate", "no-rate-limits",
+	}
 }
 
 func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
@@ -109,7 +113,11 @@ func (a *app) serveRelay(ctx context.Context, config relay.Config) error {
 	if err != nil {
 		return err
 	}
-	if err = a.printf("relay listening on %s", server.URL()); err == nil {
+	addresses := "relay listening on " + server.URL()
+	if server.WebhookURL() != "" {
+		addresses += "\nwebhooks on " + server.WebhookURL()
+	}
+	if err = a.print(addresses); err == nil {
 		<-ctx.Done()
 		config.Logger.Info("stopping")
 	}

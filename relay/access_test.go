@@ -48,6 +48,12 @@ func accessTable() []accessCase {
 		{"PUT /v1/agents/me/lease", own, "", `{"holder":"instance","kind":"listener"}`},
 		{"DELETE /v1/agents/me/lease/{id}", own, "instance", ""},
 		{"POST /v1/orders", private, "", `{"agent":"ada","action":"pause"}`},
+		{"GET /v1/triggers", private, "", ""},
+		{"POST /v1/triggers", private, "", `{"name":"new","spec":{"to":"ada"}}`},
+		{"GET /v1/triggers/{id}", private, "ci", ""},
+		{"PUT /v1/triggers/{id}", private, "ci", `{"spec":{"to":"ada"}}`},
+		{"DELETE /v1/triggers/{id}", private, "ci", ""},
+		{"POST /v1/triggers/{id}/fire", private, "ci", `{"text":"x"}`},
 		{"GET /v1/agents/me/chains", own, "", ""},
 		{"POST /v1/chains/{id}/continue", private, "$MESSAGE", ""},
 		{"POST /v1/agents/me/runs", own, "", `{"runs":[{"id":"run","state":"ok","started_at":"2999-01-01T00:00:00Z"}]}`},
@@ -247,6 +253,7 @@ func TestOutsidersGetNothing(t *testing.T) {
 	h.do(keys["ada"], "PATCH /v1/groups/"+group, `{"name":"secret name"}`).is(200)
 	h.do(keys["ada"], "POST /v1/projects/shop/tickets", `{"title":"secret title"}`).is(201)
 	h.do(keys["ada"], "POST /v1/projects/shop/state/set", `{"key":"k","value":"secret value"}`).is(200)
+	h.hookSecret(h.agent("owner"), "ci", `"project":"shop","text":"secret words"`)
 	invite := func(handle string) string {
 		return h.do(keys["ada"], "POST /v1/groups/"+group+"/members", `{"handle":"`+handle+`"}`).field("invite_id")
 	}

@@ -37,8 +37,8 @@ func (c *Config) check() (_ *tls.Config, err error) {
 	return loadCertificate(c.CertFile, c.KeyFile, c.Logger)
 }
 
-func listen(config Config, f *folder) (net.Listener, error) {
-	addr := cmp.Or(config.Addr, f.record.Addr, defaultAddr)
+// resolve refuses an address at which secrets would be sent in the clear.
+func resolve(config Config, addr string) (*net.TCPAddr, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on %q: %w; write it as HOST:PORT, like %s", addr, err, defaultAddr)
@@ -46,6 +46,14 @@ func listen(config Config, f *folder) (net.Listener, error) {
 	if !isLoopback(resolved) && config.CertFile == "" && !config.BehindProxy {
 		return nil, fmt.Errorf("%s can be reached from other machines, and keys would cross the network in the clear; "+
 			"give --tls-cert and --tls-key (`agentchat relay make-cert` makes them), or --behind-proxy if a proxy does TLS", addr)
+	}
+	return resolved, nil
+}
+
+func listen(config Config, f *folder) (net.Listener, error) {
+	resolved, err := resolve(config, cmp.Or(config.Addr, f.record.Addr, defaultAddr))
+	if err != nil {
+		return nil, err
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil && config.Addr == "" && f.record.Addr == "" {

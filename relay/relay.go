@@ -38,6 +38,8 @@ type Config struct {
 	Addr string
 	// URL is how clients reach the relay, if that is not its Addr.
 	URL string
+	// WebhookAddr is a second HOST:PORT that serves only triggers, for a tunnel. Empty means none.
+	WebhookAddr string
 	// Database is a PostgreSQL URL. Empty means SQLite, in DataDir.
 	Database string
 
@@ -51,7 +53,7 @@ type Config struct {
 	MaxChain       int64         // see rules.Config
 	Logger         *slog.Logger  // nil logs nothing
 
-	// Resume takes the URL, TLS, proxy, rates, retention and MaxChain from the last relay that ran on DataDir.
+	// Resume takes the URL, WebhookAddr, TLS, proxy, rates, retention and MaxChain from the last relay that ran on DataDir.
 	Resume bool
 }
 
@@ -65,6 +67,7 @@ func (c Config) Validate() error {
 // Server is a running relay.
 type Server struct {
 	url      string
+	hooksURL string
 	log      *slog.Logger
 	folder   *folder
 	db       *store.DB
@@ -114,6 +117,13 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	undo = append(undo, private.Close)
+	hooks, err := s.listenForWebhooks(config, tlsConfig)
+	if err != nil {
+		return nil, err
+	}
+	if hooks != nil {
+		undo = append(undo, hooks.Close)
+	}
 	if s.db, err = openDatabase(ctx, config, s.folder); err != nil {
 		return nil, err
 	}
@@ -137,7 +147,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		public = tls.NewListener(public, tlsConfig)
 	}
 	config.logSettings(s.folder.record)
-	s.serve(config, keys, public, private)
+	s.serve(config, keys, public, private, hooks)
 	return s, nil
 }
 
@@ -167,11 +177,12 @@ func openDatabase(ctx context.Context, config Config, f *folder) (db *store.DB, 
 	return db, nil
 }
 
-func (s *Server) serve(config Config, keys folderKeys, public, private net.Listener) {
+func (s *Server) serve(config Config, keys folderKeys, public, private, hooks net.Listener) {
 	s.sockets = socket.New(s.rules, socket.DefaultTiming())
 	metrics := newMetrics(s.rules, s.sockets, s.db)
 	mux := http.NewServeMux()
 	rest.Mount(mux, s.rules, config.baseOf)
+	rest.MountHooks(mux, s.rules)
 	dashboard.Mount(mux, s.rules, strings.HasPrefix(s.url, "https:"))
 	mux.Handle("GET /v1/ws", s.sockets)
 	mux.Handle("/mcp", tools.New(s.rules))
@@ -191,6 +202,11 @@ func (s *Server) serve(config Config, keys folderKeys, public, private net.Liste
 	jobs.Go(func() { s.notifyOwner(ctx) })
 	jobs.Go(func() { front.run(public) })
 	jobs.Go(func() { operators.run(private) })
+	if hooks != nil {
+		server := s.webhookServer(metrics)
+		s.servers = append(s.servers, server)
+		jobs.Go(func() { server.run(hooks) })
+	}
 	s.stopJobs = func() {
 		cancel()
 		jobs.Wait()

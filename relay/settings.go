@@ -11,6 +11,7 @@ import (
 // settings are the parts of a Config that are kept with the data. The database's URL is not, since it may hold a password.
 type settings struct {
 	URL              string  `json:"url,omitempty"`
+	WebhookAddr      string  `json:"webhook_addr,omitempty"`
 	CertFile         string  `json:"tls_cert,omitempty"`
 	KeyFile          string  `json:"tls_key,omitempty"`
 	BehindProxy      bool    `json:"behind_proxy,omitempty"`
@@ -24,7 +25,7 @@ func (c Config) settings() *settings {
 	return &settings{
 		URL: c.URL, CertFile: absolute(c.CertFile), KeyFile: absolute(c.KeyFile), BehindProxy: c.BehindProxy,
 		SendsPerSecond: c.SendsPerSecond, NoRateLimits: c.NoRateLimits, RetentionSeconds: int64(c.Retention / time.Second),
-		MaxChain: c.MaxChain,
+		MaxChain: c.MaxChain, WebhookAddr: c.WebhookAddr,
 	}
 }
 
@@ -48,6 +49,7 @@ func (c *Config) resume(last record) error {
 	}
 	c.URL, c.CertFile, c.KeyFile, c.BehindProxy = s.URL, s.CertFile, s.KeyFile, s.BehindProxy
 	c.SendsPerSecond, c.NoRateLimits, c.MaxChain = s.SendsPerSecond, s.NoRateLimits, s.MaxChain
+	c.WebhookAddr = s.WebhookAddr
 	c.Retention = time.Duration(s.RetentionSeconds) * time.Second
 	return nil
 }
@@ -62,6 +64,7 @@ func (s *settings) flags() (names []string) {
 		set  bool
 	}{
 		{"--url", s.URL != ""},
+		{"--webhook-addr", s.WebhookAddr != ""},
 		{"--tls-cert", s.CertFile != ""},
 		{"--behind-proxy", s.BehindProxy},
 		{"--send-rate", s.SendsPerSecond != 0},

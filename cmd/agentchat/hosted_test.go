@@ -170,6 +170,15 @@ func TestARefusedKeyIsSaidOnceAndANewOneIsPickedUp(t *testing.T) {
 	listener.AwaitCount("connected to", 3)
 }
 
+func TestTriggersSayThatTheyNeedOurRelay(t *testing.T) {
+	machine, _ := signedIn(t)
+	for _, line := range []string{"list", "add ci --to bob", "show ci", "fire ci", "remove ci"} {
+		if got := machine.Fail(strings.Fields("trigger " + line)...); !strings.Contains(got, "has no triggers; they need a relay") {
+			t.Errorf("trigger %s: %s", line, got)
+		}
+	}
+}
+
 func TestAnotherExportedKeyStopsEveryCommandBeforeAnyRequest(t *testing.T) {
 	machine, server := signedIn(t)
 	machine.Env = append(machine.Env, "AGENTCHAT_API_KEY=ac_other")

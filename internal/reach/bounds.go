@@ -16,7 +16,8 @@ type Bounds struct {
 	peers []api.Handle
 	// Projects are those that the run may use.
 	Projects []api.Project
-	// PeerTrusted says that the conversation is with a trusted peer, though the message that woke the run does not count as trusted.
+	// PeerTrusted says that the conversation is with a trusted peer, or a trigger that may become a schedule,
+	// though the message that woke the run does not count as trusted.
 	PeerTrusted bool
 }
 
@@ -34,13 +35,29 @@ func (r Reach) Bounds(ctx context.Context, box mailbox.Mailbox, conversation str
 		if err := b.addShared(ctx, box, trusted); err != nil {
 			return b, err
 		}
-	} else if project, member := box.Project(r.Project()); member {
-		b.Projects = []api.Project{project}
+	} else if err := b.addProject(ctx, box, r.Project()); err != nil {
+		return b, err
 	}
 	for _, project := range b.Projects {
 		b.peers = append(b.peers, handles(project.Members)...)
 	}
 	return b, nil
+}
+
+// addProject adds the project that the run is for, and the trigger that woke it, if one did.
+func (b *Bounds) addProject(ctx context.Context, box mailbox.Mailbox, id string) error {
+	if project, member := box.Project(id); member {
+		b.Projects = []api.Project{project}
+	}
+	if _, isThread := api.TicketOf(b.conversation); isThread || b.conversation == id {
+		return nil
+	}
+	about, err := box.About(ctx, b.conversation)
+	if about.Trigger {
+		b.peers = append(b.peers, about.Peer())
+		b.PeerTrusted = true
+	}
+	return err
 }
 
 // addShared adds the conversation's peer, and the projects that everyone in the conversation is in.
@@ -52,7 +69,7 @@ func (b *Bounds) addShared(ctx context.Context, box mailbox.Mailbox, trusted []a
 	audience := []api.Handle{about.Peer()}
 	if about.Peer() != "" {
 		b.peers = append(b.peers, about.Peer())
-		b.PeerTrusted = Trusts(box, trusted, about.Peer())
+		b.PeerTrusted = about.Trigger || Trusts(box, trusted, about.Peer())
 	} else if len(box.Projects) > 0 {
 		group, err := box.Agent.Group(ctx, b.conversation)
 		if err != nil {

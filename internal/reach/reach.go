@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
@@ -46,7 +47,8 @@ func Of(ctx context.Context, box mailbox.Mailbox, conversation string, trusted [
 	}
 	peer := about.Peer()
 	fromRelay := box.Ours && peer == api.RelayHandle
-	if !fromRelay && !Trusts(box, trusted, peer) {
+	fromTrigger := box.Ours && about.Trigger
+	if !fromRelay && !fromTrigger && !Trusts(box, trusted, peer) {
 		return Conversation, nil
 	}
 	window := api.Window{Limit: 1}
@@ -62,6 +64,8 @@ func Of(ctx context.Context, box mailbox.Mailbox, conversation string, trusted [
 		case fromRelay && projectOf(m) != "":
 			return ofNotice(box, m), nil
 		case fromRelay, m.Sender != string(peer):
+		case fromTrigger:
+			return ofTrigger(box, m), nil
 		case m.Marks().Narrow:
 			return Conversation, nil
 		default:
@@ -85,6 +89,8 @@ func (r Reach) Admits(box mailbox.Mailbox, m api.Message) bool {
 	case r == Everything:
 		// Or a stranger could borrow a trusted peer's reach, by way of that peer's run.
 		return !m.Marks().Narrow
+	case box.Ours && strings.HasPrefix(m.Sender, api.TriggerPrefix) && m.Marks().Source != "":
+		return ofTrigger(box, m) == r
 	case box.Ours && m.Sender == api.RelayHandle:
 		return projectOf(m) == "" || ofNotice(box, m) == r
 	}
@@ -97,6 +103,18 @@ func ofNotice(box mailbox.Mailbox, m api.Message) Reach {
 		return Reach(project.ID)
 	}
 	return Conversation
+}
+
+// ofTrigger returns the reach of the run for a trigger's message. It goes by what the trigger was when it sent that.
+func ofTrigger(box mailbox.Mailbox, m api.Message) Reach {
+	marks := m.Marks()
+	if project, member := box.Project(marks.Project); member {
+		return Reach(project.ID)
+	}
+	if marks.Narrow {
+		return Conversation
+	}
+	return Everything
 }
 
 // projectOf returns the name of the project that one of the relay's own messages is about, or "".

@@ -1,12 +1,14 @@
 package rest
 
 import (
+	"slices"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
 
 func routes() []route {
-	return append([]route{
+	return slices.Concat([]route{
 		{"POST /v1/register", startSignUp(rules.FlowRegister), keyless},
 		{"POST /v1/register/verify", creating(finishSignUp(rules.FlowRegister)), keyless},
 		{"POST /v1/agents/recover", startSignUp(rules.FlowRecover), keyless},
@@ -81,5 +83,5 @@ func routes() []route {
 		{"PUT /v1/sessions/activity", withBody(reportActivity), 0},
 		{"GET /v1/presence/{handle}", getPresence, 0},
 		{"POST /v1/presence/batch", withBody(getPresences), 0},
-	}, projectRoutes()...)
+	}, projectRoutes(), triggerRoutes())
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -69,6 +70,10 @@ func freeHandle(tx *store.Tx, typed string) (string, error) {
 	if slices.Contains([]string{SystemHandle, mentionHere, mentionGlobal, mentionAll}, handle) {
 		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s is reserved; choose another handle", handle)
 	}
+	if strings.HasPrefix(handle, api.TriggerPrefix) {
+		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle,
+			"handles that start with %s are for triggers; choose another", api.TriggerPrefix)
+	}
 	if agent, taken := tx.Agent(handle); taken && agent.RemovedAt != 0 {
 		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s was removed, and handles are never reused; choose another", handle)
 	} else if taken {
@@ -111,7 +116,7 @@ func (s *Service) AddAgent(ctx context.Context, handle string) (IssuedKey, error
 }
 
 func replaceKey(tx *store.Tx, typed string) (IssuedKey, error) {
-	agent, err := otherAgent(tx, Caller{}, typed)
+	agent, err := agentNotTrigger(tx, Caller{}, typed)
 	if err != nil {
 		return IssuedKey{}, err
 	}
@@ -141,7 +146,7 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 		return err
 	}
 	removed, err := write(ctx, s, func(tx *store.Tx) (string, error) {
-		agent, err := otherAgent(tx, Caller{}, handle)
+		agent, err := agentNotTrigger(tx, Caller{}, handle)
 		if err != nil {
 			return "", err
 		}

@@ -67,6 +67,7 @@ func (s *Service) Context(ctx context.Context, me Caller, conversationID string)
 		}
 		contact, known := tx.Contact(me.Handle, seat.Peer)
 		about.Counterparty = new(counterparty(tx, seat))
+		about.Trigger = isTrigger(tx, seat.Peer)
 		about.Relationship = &api.Relationship{IsContact: known, AddedAt: at(contact.AddedAt), Note: nullable(contact.Notes)}
 		return about, nil
 	})

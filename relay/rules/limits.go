@@ -31,6 +31,7 @@ const (
 
 type limits struct {
 	requests, sends, connects, signUps, guesses *limiter
+	triggerRequests, triggerSends               *limiter
 }
 
 func newLimits(config Config) limits {
@@ -45,11 +46,14 @@ func newLimits(config Config) limits {
 		connects: newLimiter("connections", 1, 60),
 		signUps:  newLimiter("sign-up requests from this address", rate.Every(2*time.Minute), 30),
 		guesses:  newLimiter("codes from this address", rate.Every(20*time.Second), 30),
+
+		triggerRequests: newLimiter("requests to this trigger", 20, 600),
+		triggerSends:    newLimiter("messages from this trigger", 1, 60),
 	}
 }
 
 func (l limits) forgetIdle(now time.Time) {
-	for _, one := range []*limiter{l.requests, l.sends, l.connects, l.signUps, l.guesses} {
+	for _, one := range []*limiter{l.requests, l.sends, l.connects, l.signUps, l.guesses, l.triggerRequests, l.triggerSends} {
 		one.forgetIdle(now)
 	}
 }

@@ -26,7 +26,7 @@ func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle stri
 
 // invite writes nothing when it refuses. Repeated, it returns the pending invite and wakes nobody.
 func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, handle string) (api.AddResult, error) {
-	invitee, err := otherAgent(tx, me, handle)
+	invitee, err := agentNotTrigger(tx, me, handle)
 	if err != nil {
 		return api.AddResult{}, err
 	}

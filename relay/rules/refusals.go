@@ -57,6 +57,9 @@ func tooFast(what string, wait time.Duration) *api.Error {
 	}{wait.Milliseconds() + 1})
 }
 
+// TooManyAtOnce refuses what there will soon be room for.
+func TooManyAtOnce(what string) *api.Error { return tooFast(what+" at once", time.Second) }
+
 // WholeSeconds rounds a wait up.
 func WholeSeconds(wait time.Duration) int64 { return int64((wait + time.Second - 1) / time.Second) }
 

@@ -70,7 +70,11 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 				return err
 			}
 		}
-		posted, err = s.postWithExtras(tx, me, seat, send.draft, recipients, request)
+		if isTrigger(tx, seat.Peer) {
+			posted, err = s.answerTrigger(tx, me, seat, send.draft, request)
+		} else {
+			posted, err = s.postWithExtras(tx, me, seat, send.draft, recipients, request)
+		}
 		created = true
 		return err
 	})
@@ -181,7 +185,7 @@ func (s *Service) sendingSeat(tx *store.Tx, me Caller, conversationID, typedPeer
 		if handle, _ := parseHandle(typedPeer); handle == api.OwnerHandle {
 			s.addOwner(tx)
 		}
-		peer, err := otherAgent(tx, me, typedPeer)
+		peer, err := agentNotTrigger(tx, me, typedPeer)
 		if err != nil {
 			return seat, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -84,9 +85,9 @@ func distinctSends(batch []*outgoing) (map[string]*outgoing, []store.Message) {
 	return sends, drafts
 }
 
-// isUsual reports that a send is no repeat, and that admitDirect would neither refuse it nor write anything.
+// isUsual reports that a send is no repeat and for no trigger, and that admitDirect would neither refuse it nor write anything.
 func isUsual(route store.DirectRoute) bool {
 	peer := route.Peer
 	return !route.Repeated && route.HasWritten && peer.Handle != SystemHandle && !peer.Removed && !peer.Blocked &&
-		(peer.InboxMode != contactsOnly || peer.HasWritten)
+		(peer.InboxMode != contactsOnly || peer.HasWritten) && !strings.HasPrefix(peer.Handle, api.TriggerPrefix)
 }

@@ -86,7 +86,11 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 		to = append(to, answered.Sender)
 	}
 	if to = p.others(to); len(to) == 0 && request.ExpectsAnswer {
-		if to = p.others([]string{ticket.Creator}); len(to) == 0 {
+		asker := ticket.Creator
+		if isTrigger(tx, asker) {
+			asker = api.OwnerHandle
+		}
+		if to = p.others([]string{asker}); len(to) == 0 {
 			return store.Seat{}, nil, Invalid("this question is for nobody; mention who is to answer it, like @%s", api.OwnerHandle)
 		}
 	}

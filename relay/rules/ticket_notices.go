@@ -90,6 +90,12 @@ func (p *projectTx) announceClosed(ticket store.Ticket, neededBy []int64) {
 			p.assignDuty(next, next, "ticket.ready")
 		}
 	}
+	if isTrigger(p.tx, ticket.Creator) {
+		if !p.isPerson() {
+			p.wake(api.OwnerHandle, "ticket.closed", ticket.Number, "ticket %d, from @%s, is %s.", ticket.Number, ticket.Creator, ticket.State)
+		}
+		return
+	}
 	// A run that closes its own agent's last ticket may know nothing of who asked for the work.
 	if knows := ticket.Creator == p.me && ticket.AskedBy == ""; knows || p.tx.HasOpenTickets(p.ID, ticket.Creator) {
 		return

@@ -176,6 +176,7 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 		m := messageAt(c.PreviewSeq)
 		wire.Preview, wire.Importance = &api.Preview{MessageID: m.ID, Sender: "@" + m.Sender, At: at(m.CreatedAt)}, importanceName(c.Importance)
 		wire.Preview.Text, wire.Preview.Truncated = Preview(m.Text, m.Data)
+		wire.Source = sourceOf(tx, c.Seat, m)
 	}
 	if c.Decision != "" {
 		wire.YourLastDecision = &api.LastDecision{Decision: c.Decision, Category: nullable(c.DecisionCategory), At: at(c.DecidedAt)}

@@ -78,6 +78,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		{(*store.Tx).PruneChains, runLife},
 		{(*store.Tx).PruneChainRuns, runLife},
 		{(*store.Tx).PruneChainMessages, runLife},
+		{(*store.Tx).PruneReceipts, receiptLife},
 		{(*store.Tx).PruneNotes, api.NoteLife},
 	} {
 		for pruned := int64(pruneBatch); err == nil && pruned == pruneBatch; {

@@ -61,6 +61,9 @@ func exportedTables() []table {
 		{"duties", []string{"thread"}},
 		{"approvals", []string{"project", "number"}},
 		{"edits", []string{"mark", "agent", "session"}},
+		{"triggers", []string{"name"}},
+		{"trigger_deliveries", []string{"name", "seq"}},
+		{"trigger_receipts", []string{"mark"}},
 	}
 }
 

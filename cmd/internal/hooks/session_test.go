@@ -142,11 +142,14 @@ func (w *world) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func (w *world) write(from api.Handle, importance api.ID) {
+func (w *world) write(from api.Handle, importance api.ID) { w.writeCard(from, importance, "") }
+
+func (w *world) writeCard(from api.Handle, importance api.ID, source api.Source) {
 	w.change(func() {
 		w.messages++
 		card := api.CardCounts{ConversationID: api.ID("conv_" + from), Type: api.Direct, Unread: 1, Importance: importance}
 		card.Newest = &api.Anchor{MessageID: api.ID(fmt.Sprint("msg_", w.messages)), Sender: from}
+		card.Source = source
 		w.cards = append(slices.DeleteFunc(w.cards, func(c api.CardCounts) bool { return c.ConversationID == card.ConversationID }), card)
 		if w.socket != nil {
 			w.socket.frames <- api.Signal{Type: api.FrameMessage, From: from, ConversationID: card.ConversationID}
@@ -504,6 +507,29 @@ func TestOnlyTrustedPeersAndTeammatesReachASession(t *testing.T) {
 				if !c.reaches {
 					w.pass(time.Hour)
 					w.want(0, false)
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyASchedulesMessageReachesASession(t *testing.T) {
+	for name, c := range map[string]struct {
+		from    api.Handle
+		source  api.Source
+		reaches bool
+	}{
+		"a schedule":                {"trigger-job", api.SourceSchedule, true},
+		"a webhook that is trusted": {"trigger-hook", api.SourceOutside, false},
+		"a webhook's ticket":        {api.RelayHandle, api.SourceOutside, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.change(func() { w.choices = Choices{Trust: []string{"trigger-hook"}} })
+				w.hook(afterTool)
+				w.writeCard(c.from, "urgent", c.source)
+				if noticed, prolonged := w.hook(afterTool) != "", w.hook(stop) != ""; noticed != c.reaches || prolonged != c.reaches {
+					t.Errorf("noticed %v, prolonged %v", noticed, prolonged)
 				}
 			})
 		})

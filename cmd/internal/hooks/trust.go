@@ -18,7 +18,8 @@ type mailRelay interface {
 }
 
 // trustedIn returns the part of a tray that may reach the session. It has its user's permissions and may send
-// without asking, so that is only mail from trusted peers, and on our relay from teammates and the owner.
+// without asking, so that is only mail from trusted peers, and on our relay from teammates, the owner
+// and the owner's schedules. What a trigger has passed on from outside never does, whoever is trusted.
 func (s *session) trustedIn(ctx context.Context, tray api.TrayCounts, l limits) (inbox.Owed, error) {
 	owed := inbox.OwedIn(tray, l.from)
 	trusted := slices.Clone(l.trusted)
@@ -37,6 +38,9 @@ func (s *session) trustedIn(ctx context.Context, tray api.TrayCounts, l limits) 
 		}
 	}
 	owed.Cards = slices.DeleteFunc(owed.Cards, func(card api.CardCounts) bool {
+		if tray.Projects && card.Source != "" {
+			return card.Source != api.SourceSchedule
+		}
 		return !slices.Contains(trusted, cmp.Or(card.Counterparty.Handle, card.Newest.Sender))
 	})
 	owed.Invites = slices.DeleteFunc(owed.Invites, func(invite api.InviteCounts) bool {
