@@ -139,3 +139,27 @@ func TestAPresetKeepsTheWholeTrayOnceThatIsChosen(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestTheChoiceOfTranscriptsIsSavedAndARefusalOutlastsTheMode(t *testing.T) {
+	home := paths.Home(t.TempDir())
+	for _, c := range []struct {
+		saved           Agent
+		keeps, switched bool
+	}{
+		{Agent{Mode: Preset}, true, false},
+		{Agent{Mode: Preset, Transcripts: new(false)}, false, false},
+		{Agent{Mode: Preset, Transcripts: new(true)}, true, false},
+		{Agent{Mode: Run, Command: "x", Workdir: string(home)}, false, true},
+		{Agent{Mode: Run, Command: "x", Workdir: string(home), Transcripts: new(true)}, true, true},
+		{Agent{Mode: Run, Command: "x", Workdir: string(home), Transcripts: new(false)}, false, false},
+	} {
+		if err := Save(home, c.saved); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Load(home)
+		other := got.InMode(map[Mode]Mode{Run: Preset, Preset: Run}[got.Mode])
+		if err != nil || got.KeepsTranscripts() != c.keeps || other.KeepsTranscripts() != c.switched {
+			t.Errorf("%+v keeps %v, and in the other mode %v: %v", c, got.KeepsTranscripts(), other.KeepsTranscripts(), err)
+		}
+	}
+}

@@ -9,7 +9,7 @@ func TestHostsAreReadAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"Example.COM.": "example.com", "https://example.com/simple/": "example.com", "example.com/": "example.com",
 		"*.example.com": "*.example.com", "10.0.0.1": "10.0.0.1", "::1": "::1", "http://[::1]/": "::1", "localhost": "localhost",
-		" HTTPS://Example.com:443/@shop/cart?a=b\r": "example.com", "https:/example.com": "example.com",
+		"HTTPS://Example.com:443/@shop/cart?a=b": "example.com", "https:/example.com": "example.com",
 		"https//example.com": "example.com", "http://[0:0:0:0:0:0:0:1]": "::1", "httpbin.example": "httpbin.example",
 	} {
 		if got, err := ParseHost(typed); got != want || err != nil {

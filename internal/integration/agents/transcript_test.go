@@ -43,7 +43,7 @@ func TestRunsShowTellsTheWholeStory(t *testing.T) {
 		for what, text := range map[string]string{
 			"runs show": story, "--follow": follower.Output.String(), "--show-output": w.running.Output.String(),
 		} {
-			wantText(t, what, text, "woken by connecting", "call     shell rm old; echo made >built", "result   shell: [key]",
+			wantText(t, what, text, "woken by "+record.Why(), "call     shell rm old; echo made >built", "result   shell: [key]",
 				"added    notes", "added    built", "deleted  old", "sent     to "+w.chat+": It is Hello.", "said     Done.",
 				" tokens in", "the coding agent refused it")
 			if strings.Contains(text, w.keyOf(w.home)) || strings.Contains(text, "\x1b") || strings.Contains(text, `{"type"`) {

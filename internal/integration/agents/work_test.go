@@ -359,6 +359,9 @@ func TestAKilledRunLeavesNoLitter(t *testing.T) {
 			}
 			w.send(w.peer, "Again?")
 		}
+		if threads, _ := filepath.Glob(w.Path("ada/presets/codex/sessions/*/*/*/*")); len(threads) > 0 {
+			t.Errorf("Codex still has %q", threads)
+		}
 		if left := rundir.All(paths.Home(w.home)); len(left) > 0 {
 			t.Errorf("left behind: %q", left)
 		}
