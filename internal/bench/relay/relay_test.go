@@ -58,7 +58,7 @@ type node struct {
 	client   *http.Client
 }
 
-// startNode starts a relay that has so many agents, and whatever fill adds.
+// startNode starts a relay that has so many agents, and whatever fill adds, each in a transaction of its own.
 func startNode(b *testing.B, cluster *testdb.Cluster, agents int, fill ...func(*store.Tx)) *node {
 	n := &node{Machine: testkit.NewMachine(b), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
 	b.Cleanup(n.client.CloseIdleConnections)
@@ -77,11 +77,14 @@ func startNode(b *testing.B, cluster *testdb.Cluster, agents int, fill ...func(*
 		for i := range agents {
 			tx.AddAgent(store.Agent{Handle: handle(i), KeyHash: fmt.Sprintf("%x", sha256.Sum256([]byte(key(i))))})
 		}
-		for _, add := range fill {
-			add(tx)
-		}
 		return nil
 	}))
+	for _, add := range fill {
+		check(db.Write(b.Context(), func(tx *store.Tx) error {
+			add(tx)
+			return nil
+		}))
+	}
 	check(db.IndexMessages(b.Context()))
 	check(db.Close())
 	n.process, n.url = n.StartRelay("--no-rate-limits")
