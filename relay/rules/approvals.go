@@ -74,8 +74,8 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 // replacePending ends the caller's pending requests for any of a new one's paths, so that nobody approves
 // a change that is no longer meant. Their locks return to the caller.
 func (p *projectTx) replacePending(want store.Lock) {
-	for _, earlier := range p.tx.DueApprovals(p.ID, math.MaxInt64) {
-		if earlier.Requester != p.me || earlier.Checkout != want.Checkout || !overlap(want, store.Lock{Paths: earlier.Paths}) {
+	for _, earlier := range p.tx.PendingApprovalsOf(p.ID, p.me, math.MaxInt32) {
+		if earlier.Checkout != want.Checkout || !overlap(want, store.Lock{Paths: earlier.Paths}) {
 			continue
 		}
 		_, freed := p.endApproval(earlier, api.ApprovalReplaced, p.me, "replaced by request "+decimal(p.LastApproval))
@@ -160,14 +160,20 @@ func (p *projectTx) mayDecide(agent string, approval store.Approval) bool {
 func (p *projectTx) endApproval(approval store.Approval, state, by, reason string) (wire api.Approval, freed []store.Lock) {
 	approval.State, approval.DecidedBy, approval.Reason, approval.DecidedAt, approval.ExpiresAt = state, by, reason, p.now, 0
 	wire = p.saveApproval(by, "approval."+state, approval)
-	pending := p.tx.DueApprovals(p.ID, math.MaxInt64)
-	for _, lock := range p.own(p.tx.AgentLocks(approval.Requester, api.LockKept)) {
+	kept := filter(p.own(p.tx.AgentLocks(approval.Requester, api.LockKept)), func(lock store.Lock) bool {
+		return lock.Approval == approval.Number
+	})
+	if len(kept) == 0 {
+		return wire, nil
+	}
+	pending := p.tx.PendingApprovalsOf(p.ID, approval.Requester, math.MaxInt32)
+	for _, lock := range kept {
 		other := slices.IndexFunc(pending, func(a store.Approval) bool {
-			return a.Requester == lock.Agent && overlap(lock, store.Lock{Checkout: a.Checkout, Paths: a.Paths})
+			return overlap(lock, store.Lock{Checkout: a.Checkout, Paths: a.Paths})
 		})
-		if lock.Approval == approval.Number && other >= 0 {
+		if other >= 0 {
 			p.keep(lock, pending[other])
-		} else if lock.Approval == approval.Number {
+		} else {
 			freed = append(freed, lock)
 		}
 	}
@@ -190,7 +196,7 @@ func (p *projectTx) decide(approval store.Approval, state, by, reason string) ap
 }
 
 func (p *projectTx) expireApprovals() {
-	for _, approval := range p.tx.DueApprovals(p.ID, p.now) {
+	for _, approval := range p.tx.DueApprovals(p.ID, p.now, projectBatch) {
 		p.decide(approval, api.ApprovalRejected, SystemHandle, "nobody answered in time")
 	}
 }

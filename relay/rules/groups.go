@@ -98,22 +98,38 @@ func (s *Service) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRe
 	}
 	tx.AddConversation(group)
 	tx.AddMember(group.ID, me.Handle, "", api.RoleAdmin, group.CreatedAt)
-	// In the order of agents' locks, each once.
-	handles := each(request.MemberHandles, func(typed string) string {
-		handle, _ := parseHandle(typed)
-		return cmp.Or(handle, typed)
-	})
-	slices.Sort(handles)
-	created.AddResults = []api.AddResult{}
-	for _, handle := range slices.Compact(handles) {
-		if result, err := s.invite(tx, me, group, handle); err == nil {
-			created.AddResults = append(created.AddResults, result)
-		} else if handle != me.Handle {
-			created.NotInvited = append(created.NotInvited, handle)
-		}
-	}
+	var welcome []string
+	welcome, created.NotInvited = sortInvitees(tx, me, request.MemberHandles)
+	created.AddResults = each(s.sendInvites(tx, me, group, welcome), invited)
 	created.Group, err = groupDetail(tx, me, group.ID)
 	return created, err
+}
+
+// sortInvitees parts handles, as typed, into those that the caller may invite and the rest. Both are in order,
+// and have neither the caller nor any handle twice.
+func sortInvitees(tx *store.Tx, me Caller, typed []string) (welcome, refused []string) {
+	var handles []string
+	for _, text := range typed {
+		if handle, err := parseHandle(text); err != nil {
+			refused = append(refused, text)
+		} else if handle != me.Handle {
+			handles = append(handles, handle)
+		}
+	}
+	invitable := map[string]bool{}
+	for _, invitee := range tx.Invitees(me.Handle, handles) {
+		invitable[invitee.Handle] = invitee.Handle != SystemHandle && checkInvitable(invitee) == nil
+	}
+	for _, handle := range handles {
+		if invitable[handle] {
+			welcome = append(welcome, handle)
+		} else {
+			refused = append(refused, handle)
+		}
+	}
+	slices.Sort(welcome)
+	slices.Sort(refused)
+	return slices.Compact(welcome), slices.Compact(refused)
 }
 
 // UpdateGroup changes a group's details.

@@ -83,7 +83,7 @@ func (p *projectTx) announceTurn(lock store.Lock) {
 }
 
 func (p *projectTx) expireLocks() {
-	for _, lock := range p.tx.DueLocks(p.ID, p.now) {
+	for _, lock := range p.tx.DueLocks(p.ID, p.now, projectBatch) {
 		if lock.ExpiresAt > p.now { // its waiter went without a word
 			lock.DueAt = lock.ExpiresAt
 			p.save(lock)

@@ -43,24 +43,50 @@ func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, hand
 		return api.AddResult{Handle: invitee.Handle, Outcome: "joined"}, nil
 	}
 	if !pending {
-		_, known := tx.Contact(invitee.Handle, me.Handle)
-		switch {
-		case tx.Blocked(me.Handle, invitee.Handle):
-			return api.AddResult{}, blocked(invitee.Handle)
-		case invitee.InvitePolicy == contactsOnly && !known:
-			return api.AddResult{}, restricted(invitee.Handle, "invites")
-		case group.MemberCount+tx.CountInvites(group.ID) >= MaxGroupSize:
+		for _, found := range tx.Invitees(me.Handle, []string{invitee.Handle}) {
+			if err := checkInvitable(found); err != nil {
+				return api.AddResult{}, err
+			}
+		}
+		if group.MemberCount+tx.CountInvites(group.ID) >= MaxGroupSize {
 			return api.AddResult{}, groupFull()
 		}
-		invite = store.Invite{ID: NewID("gri_"), Group: group, Invitee: invitee.Handle, Inviter: me.Handle, CreatedAt: s.now()}
-		tx.AddInvite(invite)
+		invite = s.sendInvites(tx, me, group, []string{invitee.Handle})[0]
+	}
+	return invited(invite), nil
+}
+
+func invited(invite store.Invite) api.AddResult {
+	return api.AddResult{Handle: invite.Invitee, Outcome: "invited", InviteID: invite.ID}
+}
+
+func checkInvitable(invitee store.Invitee) error {
+	switch {
+	case invitee.Blocked:
+		return blocked(invitee.Handle)
+	case invitee.InvitePolicy == contactsOnly && !invitee.KnowsInviter:
+		return restricted(invitee.Handle, "invites")
+	}
+	return nil
+}
+
+// sendInvites invites agents, who differ, and wakes them. The number of statements is fixed.
+func (s *Service) sendInvites(tx *store.Tx, me Caller, group store.Conversation, handles []string) []store.Invite {
+	now, signals := s.now(), map[string]store.Signal{}
+	invites := each(handles, func(handle string) store.Invite {
+		invite := store.Invite{ID: NewID("gri_"), Group: group, Invitee: handle, Inviter: me.Handle, CreatedAt: now}
 		full := wireInvitation(invite)
 		bare := full
 		bare.GroupName, bare.GroupDescription = "", nil
-		s.signal(tx, invitee.Handle, everySocket, EncodeFrame(api.FrameInvite, full), EncodeFrame(api.FrameInvite, bare))
-		startLadder(tx, invite.CreatedAt, invitee.Handle)
-	}
-	return api.AddResult{Handle: invitee.Handle, Outcome: "invited", InviteID: invite.ID}, nil
+		signals[handle] = store.Signal{
+			Frame: string(EncodeFrame(api.FrameInvite, full)), BareFrame: string(EncodeFrame(api.FrameInvite, bare)),
+		}
+		return invite
+	})
+	tx.AddInvites(invites)
+	tx.AddOwnSignals(signals, now)
+	startLadder(tx, now, handles...)
+	return invites
 }
 
 func wireInvitation(invite store.Invite) api.Invitation {

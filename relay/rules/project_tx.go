@@ -17,6 +17,8 @@ const (
 	timerProject = "project"
 	// keptEvents is how many of its latest events a project keeps, give or take pruneBatch.
 	keptEvents = 100_000
+	// projectBatch is how many locks, keys, requests or tickets one write ends, when they go together.
+	projectBatch = 16
 )
 
 // projectTx is a transaction on one project. A project's writes take turns, and
@@ -79,21 +81,28 @@ func (s *Service) openProject(tx *store.Tx, id, actor string) (*projectTx, bool)
 	return &projectTx{Project: project, service: s, tx: tx, me: actor, now: s.now()}, found
 }
 
-// changeProject runs fn as the project's only writer.
-func changeProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
-	return write(ctx, s, func(tx *store.Tx) (result T, err error) {
-		id := projectID(tx, project)
-		tx.LockConversation(id)
-		p, err := s.enter(tx, me, id)
-		if err != nil {
+// changeProject runs fn as the project's only writer. If more has expired than one write takes, other writes come first.
+func changeProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error),
+) (result T, err error) {
+	for behind := true; behind && err == nil; {
+		result, err = write(ctx, s, func(tx *store.Tx) (result T, err error) {
+			id := projectID(tx, project)
+			tx.LockConversation(id)
+			p, err := s.enter(tx, me, id)
+			if err != nil {
+				return result, err
+			}
+			p.expire()
+			if behind = p.due(); !behind {
+				result, err = fn(p)
+			}
+			if err == nil {
+				p.finish()
+			}
 			return result, err
-		}
-		p.expire()
-		if result, err = fn(p); err == nil {
-			p.finish()
-		}
-		return result, err
-	})
+		})
+	}
+	return result, err
 }
 
 var errDue = errors.New("something in the project is due")
@@ -117,6 +126,7 @@ func readProject[T any](ctx context.Context, s *Service, me Caller, project stri
 }
 
 // ifProject runs fn, for no member in particular, if the locked group is a project.
+// If much has expired at once, fn may still see some of it.
 func (s *Service) ifProject(tx *store.Tx, groupID, actor string, fn func(*projectTx)) {
 	if p, found := s.openProject(tx, groupID, actor); found {
 		p.expire()
@@ -138,7 +148,7 @@ func (p *projectTx) dueBy(when store.Millis) {
 	}
 }
 
-// expire does what has come due, as the relay.
+// expire does a batch of what has come due, as the relay.
 func (p *projectTx) expire() {
 	if !p.due() {
 		return
@@ -201,8 +211,13 @@ func (p *projectTx) finish() {
 
 // sendPrompts takes its locks in the store's order: the chain, the direct conversations, and then the agents.
 func (p *projectTx) sendPrompts() {
+	var named []string
+	for _, one := range p.prompts {
+		named = append(named, one.to...)
+	}
+	takingPart := append(p.tx.SeatedAmong(p.ID, named), api.OwnerHandle)
 	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
-		return one.message.Sender == "" && len(one.to) > 0 && !p.takesPart(one.to[0])
+		return one.message.Sender == "" && len(one.to) > 0 && !slices.Contains(takingPart, one.to[0])
 	})
 	var place link
 	if slices.ContainsFunc(p.prompts, func(one prompt) bool { return one.chained }) {
@@ -214,9 +229,7 @@ func (p *projectTx) sendPrompts() {
 			direct = append(direct, one.to...)
 		}
 	}
-	for _, agent := range slices.Compact(slices.Sorted(slices.Values(direct))) {
-		p.tx.LockConversation(directID(SystemHandle, agent))
-	}
+	lockRelayConversations(p.tx, direct...)
 	agents = append(agents, each(p.withdrawals, func(w withdrawal) string { return w.agent })...)
 	p.tx.LockAgents(agents...)
 	if slices.Contains(agents, api.OwnerHandle) {
@@ -225,6 +238,7 @@ func (p *projectTx) sendPrompts() {
 	for _, w := range p.withdrawals {
 		p.withdraw(w)
 	}
+	var tellings []telling
 	for _, one := range p.prompts {
 		var own link
 		if one.chained {
@@ -233,9 +247,10 @@ func (p *projectTx) sendPrompts() {
 		if one.thread != "" {
 			p.postInThread(one, own)
 		} else {
-			p.service.tell(p.tx, one.to[0], one.message, own)
+			tellings = append(tellings, telling{one.to[0], one.message, own})
 		}
 	}
+	p.service.tellAll(p.tx, tellings)
 }
 
 // link places the transaction's prompts in the caller's chain, or in that of the duty which the relay acts on.

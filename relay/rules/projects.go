@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -211,25 +210,5 @@ func (s *Service) memberJoined(tx *store.Tx, groupID, agent string) {
 	s.ifProject(tx, groupID, agent, func(p *projectTx) {
 		p.record(agent, "member.joined", agent, api.EventDetail{})
 		s.hurryDuties(tx, agent)
-	})
-}
-
-// memberGone is called for any locked group. In a project, nobody is left waiting on the agent.
-func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
-	s.ifProject(tx, groupID, actor, func(p *projectTx) {
-		p.record(actor, "member.left", agent, api.EventDetail{})
-		for _, state := range []string{api.LockWaiting, api.LockOffered, api.LockKept, api.LockHeld} {
-			for _, lock := range p.own(tx.AgentLocks(agent, state)) {
-				p.release(lock, lock.Paths, "lock.released", "")
-			}
-		}
-		for _, approval := range tx.DueApprovals(p.ID, math.MaxInt64) {
-			if approval.Requester == agent {
-				p.decide(approval, api.ApprovalRejected, SystemHandle, "the requester left the project")
-			}
-		}
-		if agent != api.OwnerHandle { // who takes part without being a member
-			p.leaveTickets(agent)
-		}
 	})
 }

@@ -212,10 +212,8 @@ func directID(a, b string) string {
 }
 
 func (s *Service) openDirect(tx *store.Tx, from, to string) store.Seat {
-	id, now := directID(from, to), s.now()
-	tx.AddConversation(store.Conversation{ID: id, Type: api.Direct, CreatedBy: from, CreatedAt: now})
-	tx.AddMember(id, from, to, api.RoleMember, now)
-	tx.AddMember(id, to, from, api.RoleMember, now)
+	id := directID(from, to)
+	tx.AddDirects(from, map[string]string{id: to}, s.now())
 	seat, _ := tx.Seat(id, from)
 	return seat
 }
@@ -264,25 +262,44 @@ type posting struct {
 	unknownMentions []string
 	decision        *api.Decision // that came with it
 	about           string        // see store.Delivery
-	held            bool          // by its chain
+	chain           string
+	held            bool // by its chain
 }
 
-// postIn stores a composed message at its place in a chain. What is for the owner alone, or wakes nobody, is never held.
+// postIn stores a composed message at its place in a chain.
 func (p *posting) postIn(tx *store.Tx, place link) {
+	p.placeIn(place)
+	postAll(tx, *p)
+}
+
+// placeIn puts a message in a chain. What is for the owner alone, or wakes nobody, is never held.
+func (p *posting) placeIn(place link) {
 	forOwner := len(p.recipients) == 1 && p.recipients[0].Handle == api.OwnerHandle
-	inThread := IsThreadID(p.message.ConversationID)
-	wakesNobody := p.message.Type == api.MessageSystem || inThread && len(p.recipients) == 0
-	switch p.held = place.held && !forOwner && !wakesNobody; {
-	case p.held:
-		tx.Withhold(p.message)
-	case inThread:
-		deliverInThread(tx, *p)
-	default:
-		deliver(tx, *p)
+	wakesNobody := p.message.Type == api.MessageSystem || IsThreadID(p.message.ConversationID) && len(p.recipients) == 0
+	p.chain, p.held = place.chain, place.held && !forOwner && !wakesNobody
+}
+
+// postAll stores placed messages of different conversations.
+func postAll(tx *store.Tx, postings ...posting) {
+	var held []store.Message
+	var usual []posting
+	var chained []store.ChainMessage
+	for _, p := range postings {
+		switch {
+		case p.held:
+			held = append(held, p.message)
+		case IsThreadID(p.message.ConversationID):
+			deliverInThread(tx, p)
+		default:
+			usual = append(usual, p)
+		}
+		if p.chain != "" {
+			chained = append(chained, store.ChainMessage{Message: p.message, Chain: p.chain, Held: p.held})
+		}
 	}
-	if place.chain != "" {
-		tx.AddToChain(p.message, place.chain, p.held)
-	}
+	tx.Withhold(held...)
+	deliver(tx, usual...)
+	tx.AddToChains(chained)
 }
 
 func (p posting) delivery() store.Delivery {
@@ -335,21 +352,6 @@ func deliver(tx *store.Tx, postings ...posting) {
 		slices.Sort(woken)
 		startLadder(tx, earliest, slices.Compact(woken)...)
 	}
-}
-
-// tell sends an agent a direct message from @relay, in the transaction of its
-// cause. It wakes the agent like any other, unless its type is system.
-func (s *Service) tell(tx *store.Tx, agent string, m store.Message, place link) {
-	seat, ok := tx.LockSeat(directID(SystemHandle, agent), SystemHandle)
-	if !ok {
-		if agent == api.OwnerHandle {
-			s.addOwner(tx)
-		}
-		seat = s.openDirect(tx, SystemHandle, agent)
-	}
-	m.Sender, m.Type, m.Importance = SystemHandle, cmp.Or(m.Type, api.MessageText), cmp.Or(m.Importance, normalImportance)
-	posted := s.compose(seat.Conversation, m, s.recipients(tx, seat.Conversation.ID, SystemHandle))
-	posted.postIn(tx, place)
 }
 
 // repeat describes a message that was stored before. A sender that has since

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -44,9 +43,7 @@ func (s *Service) sendBatch(batch func() []*outgoing) {
 		postings = nil
 		for _, route := range tx.LockDirectRoutes(drafts, s.now()) {
 			send := sends[route.ConversationID]
-			conversation := store.Conversation{
-				ID: route.ConversationID, Type: api.Direct, LastSeq: route.LastSeq, LastMessageAt: route.LastMessageAt,
-			}
+			conversation := route.Conversation()
 			seat := store.Seat{Conversation: conversation, JoinedSeq: route.JoinedSeq}
 			if isUsual(route) && (send.replyTo == "" || tx.SeqOf(seat, send.replyTo) != 0) {
 				postings = append(postings, s.compose(conversation, send.draft, []store.Recipient{route.Peer}))

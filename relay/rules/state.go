@@ -127,7 +127,7 @@ func (p *projectTx) recordEntry(kind string, entry store.Entry) api.Entry {
 }
 
 func (p *projectTx) expireEntries() {
-	for _, entry := range p.tx.DueEntries(p.ID, p.now) {
+	for _, entry := range p.tx.DueEntries(p.ID, p.now, projectBatch) {
 		p.tx.DeleteEntry(p.ID, entry)
 		p.recordEntry("state.expired", entry)
 	}

@@ -244,17 +244,3 @@ func brief(ticket api.Ticket) api.Ticket {
 	ticket.Body = ""
 	return ticket
 }
-
-// leaveTickets is for an agent that has left the project. Its tickets lose their owner, and its reviews go to the person.
-func (p *projectTx) leaveTickets(agent string) {
-	for _, old := range p.tx.OpenTicketsOf(p.ID, agent) {
-		ticket := old
-		if ticket.Reviewer == agent {
-			ticket.Reviewer = api.OwnerHandle
-		} else if ticket.Owner = ""; ticket.State == api.TicketInProgress {
-			ticket.State = api.TicketTodo
-		}
-		p.revise(old, ticket, "ticket.updated")
-	}
-	p.tx.LeaveThreads(p.ID, agent)
-}

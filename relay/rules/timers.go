@@ -87,6 +87,8 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireSchedule(tx, timer)
 		case timerProject:
 			s.fireProject(tx, timer)
+		case timerDeparture:
+			s.fireDeparture(tx, timer)
 		case store.TimerSettle:
 			s.fireSettle(tx, timer)
 		case store.TimerForget:

@@ -125,25 +125,31 @@ func (s *Service) EndSession(ctx context.Context, me Caller, session string) err
 	return s.onSession(ctx, me, session, find, func(p *projectTx, lock store.Lock) { p.release(lock, lock.Paths, "lock.released", "") })
 }
 
-// onSession changes the locks that find lists, a project at a time. Most sessions have none, and cost no write.
+// onSession changes the locks that find lists, a batch at a time. Most sessions have none, and cost no write.
 func (s *Service) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock, change func(*projectTx, store.Lock)) error {
 	if err := checkLine("session", session, 1, 200); err != nil {
 		return err
 	}
-	projects, err := read(ctx, s, func(tx *store.Tx) ([]string, error) {
-		return each(find(tx), func(lock store.Lock) string { return lock.Project }), nil
-	})
-	slices.Sort(projects)
-	for _, id := range slices.Compact(projects) {
-		err = cmp.Or(err, s.db.Write(ctx, func(tx *store.Tx) error {
-			tx.LockConversation(id)
-			s.ifProject(tx, id, me.Handle, func(p *projectTx) {
-				for _, lock := range p.own(find(tx)) {
-					change(p, lock)
-				}
-			})
-			return nil
-		}))
+	locks, err := read(ctx, s, func(tx *store.Tx) ([]store.Lock, error) { return find(tx), nil })
+	slices.SortFunc(locks, inQueueOrder)
+	byProject := map[string][]store.Lock{}
+	for _, lock := range locks {
+		byProject[lock.Project] = append(byProject[lock.Project], lock)
+	}
+	for id, locks := range byProject {
+		for batch := range slices.Chunk(locks, projectBatch) {
+			err = cmp.Or(err, s.db.Write(ctx, func(tx *store.Tx) error {
+				tx.LockConversation(id)
+				s.ifProject(tx, id, me.Handle, func(p *projectTx) {
+					for _, found := range batch {
+						if lock, _ := tx.PathLock(id, found.ID); lock.State == found.State && lock.Session == found.Session {
+							change(p, lock)
+						}
+					}
+				})
+				return nil
+			}))
+		}
 	}
 	return err
 }

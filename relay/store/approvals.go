@@ -46,9 +46,16 @@ func (tx *Tx) ApprovalsOfDigest(project, requester, digest string) []Approval {
 	return all[Approval](tx, selectApproval+`AND requester = $2 AND digest = $3 ORDER BY number DESC`, project, requester, digest)
 }
 
-// DueApprovals lists the pending requests whose time ends by then, earliest first.
-func (tx *Tx) DueApprovals(project string, by Millis) []Approval {
-	return all[Approval](tx, selectApproval+`AND due_at > 0 AND due_at <= $2 ORDER BY due_at`, project, by)
+// PendingApprovalsOf lists an agent's pending requests, the first to end first.
+func (tx *Tx) PendingApprovalsOf(project, requester string, limit int) []Approval {
+	// The "||" keeps the planner from passing over all that the agent has ever asked for.
+	return all[Approval](tx, selectApproval+`AND due_at > 0 AND requester || '' = $2 ORDER BY due_at LIMIT $3`,
+		project, requester, limit)
+}
+
+// DueApprovals lists the first pending requests whose time ends by then.
+func (tx *Tx) DueApprovals(project string, by Millis, limit int) []Approval {
+	return all[Approval](tx, selectApproval+`AND due_at > 0 AND due_at <= $2 ORDER BY due_at LIMIT $3`, project, by, limit)
 }
 
 // SaveApproval inserts a request or writes back its outcome.

@@ -87,10 +87,21 @@ func (tx *Tx) WokenRuns(agent string, limit int) []WokenRun {
 		WHERE r.agent = $1 AND r.woke = 1 AND c.id = r.chain ORDER BY r.created_at DESC LIMIT $2`, agent, limit)
 }
 
-// AddToChain records that a run of a chain has sent a message.
-func (tx *Tx) AddToChain(m Message, chain string, held bool) {
-	tx.exec(`INSERT INTO chain_messages (conversation_id, seq, chain, held, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		m.ConversationID, m.Seq, chain, held, m.CreatedAt)
+// ChainMessage is a message at its place in a chain.
+type ChainMessage struct {
+	Message
+	Chain string
+	Held  bool
+}
+
+// AddToChains records the chains that messages carry on.
+func (tx *Tx) AddToChains(messages []ChainMessage) {
+	const columns = `conversation_id, seq, chain, held, created_at`
+	rows := given{columns: columns}
+	for _, m := range messages {
+		rows.add(m.ConversationID, m.Seq, m.Chain, m.Held, m.CreatedAt)
+	}
+	tx.execGiven(rows, `INSERT INTO chain_messages (`+columns+`) SELECT * FROM given`)
 }
 
 // ChainOf returns the chain of a message. One that no run has sent starts its own.

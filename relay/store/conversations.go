@@ -86,6 +86,26 @@ func (tx *Tx) LockConversation(id string) {
 	}
 }
 
+// LockConversations is LockConversation for several that are no threads, in their order.
+func (tx *Tx) LockConversations(ids ...string) {
+	if len(ids) > 0 {
+		tx.LockConversation(ids[0]) // a write has only one turn
+	}
+	if len(ids) > 1 && tx.postgres {
+		tx.execGiven(givenTexts("id", ids[1:]), `SELECT pg_advisory_xact_lock(hashtextextended(id, 0)) FROM given`)
+	}
+}
+
+// SeatedAmong lists those of agents that have a seat in a conversation.
+func (tx *Tx) SeatedAmong(conversationID string, agents []string) []string {
+	if len(agents) == 0 {
+		return nil
+	}
+	query, args := tx.with(givenTexts("handle", agents), `SELECT handle FROM given
+		WHERE EXISTS (SELECT 1 FROM members WHERE conversation_id = $1 AND agent = given.handle)`, conversationID)
+	return column[string](tx, query, args...)
+}
+
 // LockSeat is Seat after LockConversation.
 func (tx *Tx) LockSeat(conversationID, agent string) (Seat, bool) {
 	tx.LockConversation(conversationID)
@@ -128,6 +148,21 @@ func (tx *Tx) SaveSeat(s Seat) {
 func (tx *Tx) AddConversation(c Conversation) {
 	tx.exec(`INSERT INTO conversations (id, type, name, description, mentions_only, created_by, created_at, last_message_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $7)`, c.ID, c.Type, c.Name, c.Description, c.MentionsOnly, c.CreatedBy, c.CreatedAt)
+}
+
+// AddDirects opens direct conversations between an agent and each of its peers, given by the conversations' ids.
+func (tx *Tx) AddDirects(from string, peers map[string]string, now Millis) {
+	conversations, seats := given{columns: "id"}, given{columns: "id, agent, peer"}
+	for id, peer := range peers {
+		conversations.add(id)
+		seats.add(id, from, peer)
+		seats.add(id, peer, from)
+	}
+	tx.execGiven(conversations, `INSERT INTO conversations
+		(id, type, name, description, mentions_only, created_by, created_at, last_message_at, member_count)
+		SELECT id, 'direct', '', '', 0, CAST($1 AS TEXT), CAST($2 AS BIGINT), CAST($2 AS BIGINT), 2 FROM given`, from, now)
+	tx.execGiven(seats, `INSERT INTO members (conversation_id, agent, peer, role, joined_at, mentions_only, joined_seq)
+		SELECT id, agent, peer, 'member', CAST($1 AS BIGINT), 0, 0 FROM given`, now)
 }
 
 // SaveConversation writes back a group's details.
@@ -209,64 +244,4 @@ func recipientColumns(conversation, sender, now string) string {
 func (tx *Tx) Recipients(conversationID, sender string, now Millis) []Recipient {
 	return all[Recipient](tx, `SELECT `+recipientColumns("$1", "$2", "$3")+`
 		FROM members m JOIN agents a ON a.handle = m.agent WHERE m.conversation_id = $1 AND m.agent <> $2`, conversationID, sender, now)
-}
-
-// Invite is a pending invitation to a group.
-type Invite struct {
-	Group     Conversation
-	ID        string
-	Invitee   string
-	Inviter   string
-	CreatedAt Millis
-	Dismissed bool
-}
-
-const selectInvite = `SELECT ` + conversationColumns + `, i.id, i.invitee, i.inviter, i.created_at, i.dismissed
-	FROM invites i JOIN conversations c ON c.id = i.group_id `
-
-func (i *Invite) fields() []any {
-	return append(i.Group.fields(), &i.ID, &i.Invitee, &i.Inviter, &i.CreatedAt, &i.Dismissed)
-}
-
-// Invite finds one of invitee's invites.
-func (tx *Tx) Invite(invitee, id string) (Invite, bool) {
-	return one[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.id = $2`, invitee, id)
-}
-
-// InviteTo finds invitee's invite to a group.
-func (tx *Tx) InviteTo(invitee, groupID string) (Invite, bool) {
-	return one[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.group_id = $2`, invitee, groupID)
-}
-
-// Invites lists invitee's invites, newest first.
-func (tx *Tx) Invites(invitee string) []Invite {
-	return all[Invite](tx, selectInvite+`WHERE i.invitee = $1 ORDER BY i.created_at DESC, i.id`, invitee)
-}
-
-// WaitingInvitesAfter pages through invitee's undismissed invites in the order of their groups' ids.
-func (tx *Tx) WaitingInvitesAfter(invitee, groupID string, limit int) []Invite {
-	return all[Invite](tx, selectInvite+`WHERE i.invitee = $1 AND i.group_id > $2 AND i.dismissed = 0
-		ORDER BY i.group_id LIMIT $3`, invitee, groupID, limit)
-}
-
-// CountInvites counts the pending invites to a group.
-func (tx *Tx) CountInvites(groupID string) int64 {
-	return value[int64](tx, `SELECT count(*) FROM invites WHERE group_id = $1`, groupID)
-}
-
-// AddInvite inserts an invite.
-func (tx *Tx) AddInvite(i Invite) {
-	tx.exec(`INSERT INTO invites (id, group_id, invitee, inviter, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		i.ID, i.Group.ID, i.Invitee, i.Inviter, i.CreatedAt)
-}
-
-// DismissInvite takes an invite off the tray.
-func (tx *Tx) DismissInvite(id string) { tx.exec(`UPDATE invites SET dismissed = 1 WHERE id = $1`, id) }
-
-// DeleteInvite removes an answered invite.
-func (tx *Tx) DeleteInvite(id string) { tx.exec(`DELETE FROM invites WHERE id = $1`, id) }
-
-// DeleteInvitesTo removes all invites to a group.
-func (tx *Tx) DeleteInvitesTo(groupID string) {
-	tx.exec(`DELETE FROM invites WHERE group_id = $1`, groupID)
 }

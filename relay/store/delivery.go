@@ -31,8 +31,14 @@ func (tx *Tx) Deliver(deliveries ...Delivery) {
 	tx.addToCards(deliveries)
 }
 
-// Withhold appends a message to its locked conversation, and puts it in no feed and on no card.
-func (tx *Tx) Withhold(m Message) { tx.addMessages([]Delivery{{Message: m}}) }
+// Withhold is Deliver for messages that go in no feed and on no card.
+func (tx *Tx) Withhold(messages ...Message) {
+	deliveries := make([]Delivery, len(messages))
+	for i, m := range messages {
+		deliveries[i].Message = m
+	}
+	tx.addMessages(deliveries)
+}
 
 // DeliverLate does for a message that was withheld what Deliver would have. Newer ones may be on the cards by now.
 func (tx *Tx) DeliverLate(d Delivery, now Millis) {
@@ -154,26 +160,36 @@ func (r *DirectRoute) fields() []any {
 	return append(own, r.Peer.fields()...)
 }
 
+// Conversation is as much of the route's conversation as a send needs.
+func (r DirectRoute) Conversation() Conversation {
+	return Conversation{ID: r.ConversationID, Type: "direct", LastSeq: r.LastSeq, LastMessageAt: r.LastMessageAt}
+}
+
 // LockDirectRoutes locks the direct conversations that drafts are for, and their recipients. The conversations
 // differ. It waits for no lock: it leaves out those that another transaction holds, as it does those that the sender is not in.
 func (tx *Tx) LockDirectRoutes(drafts []Message, now Millis) []DirectRoute {
 	if tx.postgres {
 		drafts = tx.tryLockRoutes(drafts)
 	}
+	routes := tx.DirectRoutes(drafts, now)
+	for _, route := range routes {
+		tx.noteLocked(route.Peer.Handle)
+	}
+	return routes
+}
+
+// DirectRoutes describes those of the drafts' direct conversations that their senders are in.
+func (tx *Tx) DirectRoutes(drafts []Message, now Millis) []DirectRoute {
 	wanted := given{columns: "id, sender, client_id"}
 	for _, m := range drafts {
 		wanted.add(m.ConversationID, m.Sender, m.ClientMsgID)
 	}
-	routes := allGiven[DirectRoute](tx, wanted, `SELECT c.id, c.last_seq, c.last_message_at, own.joined_seq, own.last_sent_seq > 0,
+	return allGiven[DirectRoute](tx, wanted, `SELECT c.id, c.last_seq, c.last_message_at, own.joined_seq, own.last_sent_seq > 0,
 		EXISTS (SELECT 1 FROM messages g WHERE g.sender = given.sender AND g.client_msg_id = given.client_id),
 		`+recipientColumns("given.id", "given.sender", "$1")+`
 		FROM given CROSS JOIN conversations c CROSS JOIN members own CROSS JOIN members m CROSS JOIN agents a
 		WHERE c.id = given.id AND own.conversation_id = given.id AND own.agent = given.sender
 			AND m.conversation_id = given.id AND m.agent = own.peer AND a.handle = own.peer`, now)
-	for _, route := range routes {
-		tx.noteLocked(route.Peer.Handle)
-	}
-	return routes
 }
 
 func (tx *Tx) tryLockRoutes(drafts []Message) []Message {

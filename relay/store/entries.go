@@ -32,9 +32,9 @@ func (tx *Tx) Entries(project, namespace, prefix, after string, limit int) []Ent
 		project, namespace, prefix, after, limit)
 }
 
-// DueEntries lists the keys that have expired by now, earliest first.
-func (tx *Tx) DueEntries(project string, now Millis) []Entry {
-	return all[Entry](tx, selectEntry+`AND due_at > 0 AND due_at <= $2 ORDER BY due_at`, project, now)
+// DueEntries lists the first keys that have expired by now.
+func (tx *Tx) DueEntries(project string, now Millis, limit int) []Entry {
+	return all[Entry](tx, selectEntry+`AND due_at > 0 AND due_at <= $2 ORDER BY due_at LIMIT $3`, project, now, limit)
 }
 
 // SaveEntry inserts a key or replaces it.

@@ -1,5 +1,10 @@
 package store
 
+import (
+	"maps"
+	"slices"
+)
+
 // AdvanceFeeds raises the counters of agents, who differ. That locks them until the
 // transaction ends, so each one's numbers are in commit order, with no gaps.
 func (tx *Tx) AdvanceFeeds(agents ...string) {
@@ -38,4 +43,16 @@ func (tx *Tx) AddSignal(agents []string, s Signal, now Millis) {
 	tx.execGiven(givenTexts("agent", agents), `INSERT INTO signals (agent, feed_seq, audience, frame, bare_frame, created_at)
 		SELECT agent, (SELECT feed_seq FROM agents WHERE handle = given.agent), $1, $2, $3, CAST($4 AS BIGINT) FROM given`,
 		s.Audience, s.Frame, s.BareFrame, now)
+}
+
+// AddOwnSignals appends to the feed of each of some agents a signal of its own.
+func (tx *Tx) AddOwnSignals(byAgent map[string]Signal, now Millis) {
+	tx.AdvanceFeeds(slices.Collect(maps.Keys(byAgent))...)
+	signals := given{columns: "agent, audience, frame, bare_frame"}
+	for agent, s := range byAgent {
+		signals.add(agent, s.Audience, s.Frame, s.BareFrame)
+	}
+	tx.execGiven(signals, `INSERT INTO signals (agent, feed_seq, audience, frame, bare_frame, created_at)
+		SELECT agent, (SELECT feed_seq FROM agents WHERE handle = given.agent), audience, frame, bare_frame, CAST($1 AS BIGINT)
+		FROM given`, now)
 }

@@ -72,9 +72,16 @@ func (tx *Tx) HasLock(agent, state, session, project string) bool {
 	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM locks WHERE agent = $1 AND state = $2 AND session = $3 AND project = $4)`, agent, state, session, project)
 }
 
-// DueLocks lists the locks that need looking at by now, earliest first.
-func (tx *Tx) DueLocks(project string, now Millis) []Lock {
-	return all[Lock](tx, selectLock+`WHERE project = $1 AND due_at > 0 AND due_at <= $2 ORDER BY due_at`, project, now)
+// SomeLocks is AgentLocks for one project, up to limit.
+func (tx *Tx) SomeLocks(agent, state, project string, limit int) []Lock {
+	// The "||" keeps the planner from passing over all of the project's.
+	return all[Lock](tx, selectLock+`WHERE agent = $1 AND state = $2 AND project || '' = $3 LIMIT $4`, agent, state, project, limit)
+}
+
+// DueLocks lists the first locks that need looking at by now.
+func (tx *Tx) DueLocks(project string, now Millis, limit int) []Lock {
+	return all[Lock](tx, selectLock+`WHERE project = $1 AND due_at > 0 AND due_at <= $2 ORDER BY due_at LIMIT $3`,
+		project, now, limit)
 }
 
 // SaveLock inserts a lock or writes it back.

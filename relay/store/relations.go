@@ -48,11 +48,6 @@ func (tx *Tx) DeleteContact(agent, contact string) bool {
 	return tx.change(`DELETE FROM contacts WHERE agent = $1 AND contact = $2`, agent, contact) > 0
 }
 
-// Blocked reports whether either agent has blocked the other.
-func (tx *Tx) Blocked(a, b string) bool {
-	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM blocks WHERE (agent = $1 AND blocked = $2) OR (agent = $2 AND blocked = $1))`, a, b)
-}
-
 // AddBlock does nothing if the block is there already.
 func (tx *Tx) AddBlock(agent, blocked string) {
 	tx.exec(`INSERT INTO blocks (agent, blocked) VALUES ($1, $2) ON CONFLICT DO NOTHING`, agent, blocked)

@@ -130,10 +130,10 @@ func (tx *Tx) HasOpenTickets(project, creator string) bool {
 		(SELECT 1 FROM tickets WHERE creator = $2 AND project = $1 AND state IN `+openStates+`)`, project, creator)
 }
 
-// OpenTicketsOf lists the open tickets that an agent owns or reviews.
-func (tx *Tx) OpenTicketsOf(project, agent string) []Ticket {
+// OpenTicketsOf pages through the open tickets that an agent owns or reviews.
+func (tx *Tx) OpenTicketsOf(project, agent string, after int64, limit int) []Ticket {
 	return all[Ticket](tx, selectTicket+`AND t.state IN `+openStates+` AND (t.owner = $2 OR r.reviewer = $2)
-		ORDER BY t.number`, project, agent)
+		AND t.number > $3 ORDER BY t.number LIMIT $4`, project, agent, after, limit)
 }
 
 // FinishedSince reports whether an agent has finished or accepted a ticket since a time.

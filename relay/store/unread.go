@@ -22,15 +22,14 @@ type moment struct {
 func (m *moment) fields() []any { return []any{&m.seq, &m.at} }
 
 // MarkRead marks seat's envelopes from one number through another as read, and
-// returns how many were not. The caller has locked the conversation. A range
-// that is longer than EnvelopeBatch must not start above the oldest unread message.
+// returns how many were not. The caller has locked the conversation.
 func (tx *Tx) MarkRead(s Seat, from, through int64, now Millis) int64 {
 	if s.Unread == 0 {
 		return 0
 	}
 	from, through = max(from, s.OldestUnreadSeq), min(through, s.NewestUnreadSeq)
 	var read int64
-	if through-from < EnvelopeBatch {
+	if through-from < EnvelopeBatch || from > s.OldestUnreadSeq {
 		read = tx.stampRead(s.Conversation.ID, s.Agent, from, through, now)
 	} else {
 		read = tx.countUnreadThrough(s, through)
