@@ -97,7 +97,7 @@ type TicketChange struct {
 	Reviewer   Change  `json:"reviewer,omitzero"`
 	Tag        Change  `json:"tag,omitzero"`
 	State      string  `json:"state,omitempty"`     // done and in_review have the rules of TicketFinish
-	Reason     string  `json:"reason,omitempty"`    // with the state blocked or cancelled
+	Reason     string  `json:"reason,omitempty"`    // kept if it is blocked or cancelled, else a comment
 	DependsOn  []int64 `json:"depends_on,omitzero"` // all of them
 	IfRevision *int64  `json:"if_revision,omitempty"`
 	Force      bool    `json:"force,omitempty"` // as in a TicketStep

@@ -41,7 +41,7 @@ func (a *app) ticketFlags(command *cobra.Command) func() (api.TicketChange, erro
 	flags.StringVar(&change.Reviewer.Text, "reviewer", "", "the `handle` of who must accept the work, or '' for nobody")
 	flags.StringVar(&change.Tag.Text, "tag", "", "a `word` that picks the listeners it is offered to while it has no owner")
 	flags.StringVar(&change.State, "state", "", "todo, in_progress, blocked, done or cancelled")
-	flags.StringVar(&change.Reason, "reason", "", "the `text` that says why it is blocked or cancelled")
+	flags.StringVar(&change.Reason, "reason", "", "the `text` that says why; a comment, unless it is blocked or cancelled")
 	flags.BoolVar(&change.Force, "force", false, forceUsage)
 	flags.StringArrayVar(&dependencies, "depends-on", nil, "the `numbers` of all the tickets that must be done first, or none")
 	return func() (_ api.TicketChange, err error) {

@@ -110,8 +110,8 @@ func TestAnOwnerGoesOnUntilThreeRunsMakeNoProgress(t *testing.T) {
 	s.minutes(60)
 	s.wokenFor(s.bob)
 
-	s.move(number, "todo")
-	s.wokenFor(s.bob, "ticket.ready")
+	must(s.update(number, api.TicketChange{State: "todo", Reason: "try the other library"}))
+	s.contains(s.wokenFor(s.bob, "comment", "ticket.ready"), "the other library")
 }
 
 func TestTheOpenTicketsOfTheFirstReleaseAreAdopted(t *testing.T) {

@@ -95,7 +95,10 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 		}
 	}
 	if slices.Contains(to, api.OwnerHandle) {
-		s.addOwner(tx)
+		// Adding it takes its lock, which is too early here to do for every message.
+		if owner, found := tx.Agent(api.OwnerHandle); !found || owner.RemovedAt != 0 {
+			s.addOwner(tx)
+		}
 	}
 	p.openThread(id, append(to, me.Handle)...)
 	seat, _ := tx.Seat(id, me.Handle)

@@ -76,7 +76,16 @@ func (p *projectTx) edit(old store.Ticket, change api.TicketChange) (store.Ticke
 			return old, err
 		}
 	}
-	return p.editState(ticket, change)
+	ticket, err := p.editState(ticket, change)
+	if reason := strings.TrimSpace(change.Reason); err == nil && reason != "" && !keepsReason(ticket.State) {
+		p.comment(ticket, reason)
+	}
+	return ticket, err
+}
+
+// keepsReason reports whether a ticket in this state says why. The reason for any other change is a comment.
+func keepsReason(state string) bool {
+	return state == api.TicketBlocked || state == api.TicketCancelled
 }
 
 func editWords(ticket *store.Ticket, change api.TicketChange) error {
@@ -114,14 +123,15 @@ func (p *projectTx) editPeople(ticket *store.Ticket, change api.TicketChange) (e
 // editState gives a change of state the rules of the step that it stands for.
 func (p *projectTx) editState(ticket store.Ticket, change api.TicketChange) (store.Ticket, error) {
 	state, err := ticketState(change.State)
-	reason := strings.TrimSpace(change.Reason)
-	if err = cmp.Or(err, checkLength("reason", reason, 0, maxRemark)); err != nil {
+	state = cmp.Or(state, ticket.State)
+	var reason string
+	if keepsReason(state) {
+		reason = strings.TrimSpace(change.Reason)
+	}
+	if err = cmp.Or(err, checkLength("reason", reason, 0, maxRemark), checkSize("reason", change.Reason)); err != nil {
 		return ticket, err
 	}
-	state = cmp.Or(state, ticket.State)
 	switch {
-	case reason != "" && state != api.TicketBlocked && state != api.TicketCancelled:
-		return ticket, Invalid("a reason goes only with the state blocked or cancelled; write a comment instead")
 	case state == api.TicketInReview && ticket.Reviewer == "":
 		return ticket, Invalid("a ticket in review needs a reviewer; name one, or give it another state")
 	case state == ticket.State:

@@ -18,7 +18,7 @@ type ticketArgs struct {
 	Tag        api.Change   `json:"tag,omitzero"`
 	State      ticketState  `json:"state,omitempty"`
 	DependsOn  []int64      `json:"depends_on,omitempty"`
-	Comment    string       `json:"comment,omitempty" jsonschema:"update: why it is blocked or cancelled."`
+	Comment    string       `json:"comment,omitempty" jsonschema:"For its thread. With the state blocked: why."`
 	Commit     string       `json:"commit,omitempty" jsonschema:"accept: the one on offer."`
 	Force      bool         `json:"force,omitempty"`
 	IfRevision number       `json:"if_revision,omitzero"`
