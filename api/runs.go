@@ -44,7 +44,7 @@ type Run struct {
 	From           Handle     `json:"from,omitempty"`
 	MessageID      ID         `json:"message_id,omitempty"`      // that woke it
 	Committed      bool       `json:"committed,omitempty"`       // a commit was made in its folder
-	Changed        bool       `json:"changed,omitempty"`         // a file there was changed; looked for only if it had to do with a ticket
+	Changed        bool       `json:"changed,omitempty"`         // a file there was changed, for a ticket
 	ConversationID ID         `json:"conversation_id,omitempty"` // that it was for
 	WholeTray      bool       `json:"whole_tray,omitempty"`      // it was for all that was owed
 	Runtime        ID         `json:"runtime,omitempty"`

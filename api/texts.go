@@ -18,7 +18,7 @@ type Texts struct {
 	WakeInstruction         string `json:"wake_instruction"`
 	InvitePrompt            string `json:"invite_prompt"`
 	ConversationRunTemplate string `json:"conversation_run_template,omitempty"`
-	TicketInstruction       string `json:"ticket_instruction,omitempty"` // added when a ticket's thread is owed; our relay only
+	TicketInstruction       string `json:"ticket_instruction,omitempty"` // our relay only
 	IdentityLine            string `json:"identity_line,omitempty"`
 	IdentityLineTemplate    string `json:"identity_line_template,omitempty"`
 	Manual                  Manual `json:"manual,omitzero"` // official listeners refuse texts without it

@@ -134,7 +134,7 @@ type TicketStep struct {
 	CheckOnly bool `json:"check_only,omitempty"`
 }
 
-// AnyTag, among the tags that a listener claims, stands for every ticket.
+// AnyTag stands for every ticket among the tags that a listener claims.
 const AnyTag = "any"
 
 // MaxClaimedTags is the most tags that one listener may claim.

@@ -26,7 +26,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+config.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "let a burst of wakes pause for this long before running")
 	flags.StringSliceVar(&s.From, "from", nil, "run only for these `handles` and for joined groups; limits spend, not reach")
-	flags.StringSliceVar(&s.Claim, "claim", nil, "be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
+	flags.StringSliceVar(&s.Claim, "claim", nil,
+		"be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
 	flags.Lookup("claim").NoOptDefVal = api.AnyTag
 	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
 	flags.StringVar(&s.Notify, notifyFlag, "", "push this agent's troubles to this "+notifyForms)

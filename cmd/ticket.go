@@ -39,7 +39,8 @@ func (a *app) ticketFlags(command *cobra.Command) func() (api.TicketChange, erro
 	flags.StringVar(&change.Body.Text, "body", "", "the `text` that describes the work, or - to read it from standard input")
 	flags.StringVar(&change.Owner.Text, "owner", "", "the `handle` of who is to do it, or '' for nobody")
 	flags.StringVar(&change.Reviewer.Text, "reviewer", "", "the `handle` of who must accept the work, or '' for nobody")
-	flags.StringVar(&change.Tag.Text, "tag", "", "a `word` that picks the listeners it is offered to while it has no owner")
+	flags.StringVar(&change.Tag.Text, "tag", "",
+		"a `word` that picks the listeners it is offered to while it has no owner")
 	flags.StringVar(&change.State, "state", "", "todo, in_progress, blocked, done or cancelled")
 	flags.StringVar(&change.Reason, "reason", "", "the `text` that says why; a comment, unless it is blocked or cancelled")
 	flags.BoolVar(&change.Force, "force", false, forceUsage)

@@ -28,7 +28,8 @@ func (j job) hasThread() bool {
 	return slices.ContainsFunc(j.owed.Cards, func(card api.CardCounts) bool { return card.Ticket.Number != 0 })
 }
 
-// worksIn returns a Spec's WorksIn. What it notes stays in the run's folder, for the next listener if this one is killed.
+// worksIn returns a Spec's WorksIn.
+// What it notes stays in the run's folder, for the next listener if this one is killed.
 func worksIn(dir rundir.Dir) func(folder string) {
 	return func(folder string) {
 		if dir.Leave(rundir.WorksIn, folder) == nil {

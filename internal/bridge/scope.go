@@ -115,7 +115,7 @@ func (s Scope) checkPowers(tool string, args arguments) error {
 	case tool == lockTool && forces:
 		return forbidden("This run cannot force a lock. Queue for it, or write to its holder.")
 	case tool == ticketTool && forces:
-		return forbidden("This run cannot force a ticket. You will be woken when it is ready; if that is wrong, tell its creator.")
+		return forbidden("This run cannot force a ticket. Wait until it is ready, or tell its creator.")
 	case tool == ticketTool && namesReviewer && args.text("action") == "update":
 		return forbidden("This run cannot change a ticket's reviewer. Leave reviewer out, or ask your owner.")
 	}

@@ -34,7 +34,8 @@ type Record struct {
 	DurationMS     int64          `json:"duration_ms"`
 	// Committed says that a commit was made in its folder. It is looked for only on our relay.
 	Committed bool `json:"committed,omitempty"`
-	// Changed says that it changed a file there without a commit. It is looked for only if the run had to do with a ticket.
+	// Changed says that it changed a file there without a commit.
+	// It is looked for only if the run had to do with a ticket.
 	Changed bool `json:"changed,omitempty"`
 	// Declined marks a request of the owner's for which no run was tried, as at a cap.
 	Declined bool `json:"declined,omitempty"`

@@ -96,8 +96,8 @@ func (p *projectTx) submit(approval store.Approval, locks []store.Lock) api.Appr
 	for _, approver := range approvers {
 		p.wake(approver, "approval.requested", approval.Number,
 			"@%s asks for approval %d%s, of %s (%d protected and %d unlocked). Read it, then approve or reject it within %s.",
-			p.me, approval.Number, forTicket(approval.Ticket), some(approval.Paths), len(approval.Protected), len(approval.Unlocked),
-			time.Duration(p.ApprovalTimeout)*time.Millisecond)
+			p.me, approval.Number, forTicket(approval.Ticket), some(approval.Paths), len(approval.Protected),
+			len(approval.Unlocked), time.Duration(p.ApprovalTimeout)*time.Millisecond)
 	}
 	return wire
 }
@@ -190,7 +190,8 @@ func (p *projectTx) decide(approval store.Approval, state, by, reason string) ap
 	if state == api.ApprovalApproved {
 		next = "It covers that exact change, once. Lock its paths again, and commit it as it is."
 	}
-	p.wakeAbout(approval.Ticket, approval.Requester, "approval."+state, approval.Number, "@%s %s your approval request %d%s, of %s.%s %s",
+	p.wakeAbout(approval.Ticket, approval.Requester, "approval."+state, approval.Number,
+		"@%s %s your approval request %d%s, of %s.%s %s",
 		by, state, approval.Number, forTicket(approval.Ticket), some(approval.Paths), quoted(by, reason), next)
 	return wire
 }

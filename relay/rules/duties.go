@@ -129,7 +129,9 @@ func (s *Service) hurryDutiesOf(ctx context.Context, agent string) {
 // adoptTickets gives duties to the open tickets of an earlier version, whether a migration or an import brought them.
 func (s *Service) adoptTickets(ctx context.Context) error {
 	for {
-		keys, err := read(ctx, s, func(tx *store.Tx) ([]store.TicketKey, error) { return tx.UnadoptedTickets(timerPage), nil })
+		keys, err := read(ctx, s, func(tx *store.Tx) ([]store.TicketKey, error) {
+			return tx.UnadoptedTickets(timerPage), nil
+		})
 		if err != nil || len(keys) == 0 {
 			return err
 		}

@@ -25,7 +25,8 @@ const (
 
 	// absencePatience outlasts the restart of a listener or of the relay.
 	absencePatience = 2 * time.Minute
-	// lostPatience is how long a run may give no sign of life before it counts as ended. A killed listener reports nothing.
+	// lostPatience is how long a run may give no sign of life before it counts as ended.
+	// A killed listener reports nothing.
 	lostPatience = 2 * time.Minute
 	// silencePatience is the same for an agent that has read its wake and reports no runs, as one behind `forward`.
 	silencePatience = 30 * time.Minute
@@ -256,7 +257,7 @@ func (l *look) checkServed(present bool) {
 			fmt.Sprintf("Start @%s's listener, or give the ticket to another agent.", agent))
 	case l.unread && l.duty.GoOnAt == 0 && l.now >= runOutAt(l.duty.ActiveAt):
 		l.noteUnserved(0, fmt.Sprintf("@%s was woken hours ago, and has had no run for it", agent), true,
-			fmt.Sprintf("See what @%s's listener waits for, with `agentchat status`, and whether it has muted the thread.", agent))
+			fmt.Sprintf("See what @%s waits for with `agentchat status`, and whether it has muted the thread.", agent))
 	default:
 		l.noteServed()
 	}
@@ -279,5 +280,6 @@ func (l *look) noteUnserved(patience time.Duration, why string, wakeCreator bool
 	if wakeCreator && l.ticket.Creator != duty.Agent {
 		forCreator = "Give it to another agent if one fits, or tell whoever asked for it. The person has been told."
 	}
-	l.escalate(l.ticket, "ticket.unserved", fmt.Sprintf("ticket %d cannot go on: %s.", duty.Number, why), forCreator, remedy)
+	trouble := fmt.Sprintf("ticket %d cannot go on: %s.", duty.Number, why)
+	l.escalate(l.ticket, "ticket.unserved", trouble, forCreator, remedy)
 }

@@ -17,11 +17,12 @@ const (
 )
 
 func offerWords(ticket store.Ticket) string {
-	return fmt.Sprintf("ticket %d is ready and has no owner. Read it. Claim it and do the work, or pass so that another is asked.",
+	return fmt.Sprintf("ticket %d is ready and has no owner. Read it. Claim it and do the work, or pass.",
 		ticket.Number)
 }
 
-// claimants returns the agents whose listeners take a ticket and that have not passed. Those that name its tag come first.
+// claimants returns the agents whose listeners take a ticket and that have not passed.
+// Those that name its tag come first.
 func (p *projectTx) claimants(duty store.Duty, ticket store.Ticket) (free []string, anyBusy bool) {
 	var generalists []string
 	for _, listener := range p.tx.ListenersIn(p.ID) {

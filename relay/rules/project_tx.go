@@ -39,7 +39,8 @@ type projectTx struct {
 	withdrawals    []withdrawal
 }
 
-// prompt is a message that is sent when the transaction's other work is done. Unless it names a sender, it is the relay's.
+// prompt is a message that is sent when the transaction's other work is done.
+// Unless it names a sender, it is the relay's.
 type prompt struct {
 	to      []string // one agent, unless it is for a thread
 	thread  string   // of a ticket; empty for a direct message

@@ -82,7 +82,8 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 }
 
 // route finds the sender's place in a locked conversation, and whom its message is for.
-func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequest) (store.Seat, []store.Recipient, error) {
+func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequest,
+) (store.Seat, []store.Recipient, error) {
 	if IsThreadID(id) {
 		return s.routeInThread(tx, me, request)
 	}
@@ -98,7 +99,7 @@ func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft
 	request api.SendRequest,
 ) (posting, error) {
 	if request.ExpectsAnswer && seat.Peer == "" && !IsThreadID(seat.Conversation.ID) {
-		return posting{}, Invalid("only a message that is direct or in a ticket's thread can expect an answer; ask one member directly")
+		return posting{}, Invalid("a message to a group cannot expect an answer; ask one member directly")
 	}
 	place := s.linkSend(tx, me, seat)
 	var decision *api.Decision

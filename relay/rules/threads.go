@@ -73,7 +73,8 @@ func (s *Service) followThread(ctx context.Context, me Caller, id string) error 
 }
 
 // routeInThread is a send's seat and recipients in a locked thread. A reply is also for whoever it answers.
-func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest) (store.Seat, []store.Recipient, error) {
+func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest,
+) (store.Seat, []store.Recipient, error) {
 	id := request.ConversationID
 	p, ticket, may := s.enterThread(tx, me, id)
 	if !may {
@@ -91,7 +92,7 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 			asker = api.OwnerHandle
 		}
 		if to = p.others([]string{asker}); len(to) == 0 {
-			return store.Seat{}, nil, Invalid("this question is for nobody; mention who is to answer it, like @%s", api.OwnerHandle)
+			return store.Seat{}, nil, Invalid("this question is for nobody; mention who is to answer it")
 		}
 	}
 	if slices.Contains(to, api.OwnerHandle) {
@@ -105,7 +106,8 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 	return seat, among(s.recipients(tx, id, me.Handle), to), nil
 }
 
-// addressees returns whom the caller's words in a thread are for: those that they mention, and whoever the ticket is with.
+// addressees returns whom the caller's words in a thread are for: those that they mention, and whoever the ticket
+// is with.
 func (p *projectTx) addressees(ticket store.Ticket, text string) []string {
 	mentioned, _ := resolveMentions(text, p.me, p.service.recipients(p.tx, p.ID, p.me))
 	if mentionedNames(text)[api.OwnerHandle] {

@@ -83,7 +83,8 @@ func (p *projectTx) announceClosed(ticket store.Ticket, neededBy []int64) {
 	for _, number := range neededBy {
 		next, _ := p.tx.Ticket(p.ID, number)
 		if ticket.State == api.TicketCancelled && !api.TicketClosed(next.State) {
-			p.noteInThread(number, "ticket.updated", fmt.Sprintf("Ticket %d, which this one depends on, was cancelled.", ticket.Number))
+			text := fmt.Sprintf("Ticket %d, which this one depends on, was cancelled.", ticket.Number)
+			p.noteInThread(number, "ticket.updated", text)
 		}
 		if p.ready(next) {
 			p.record(SystemHandle, "ticket.ready", number, api.EventDetail{Ticket: new(brief(p.wireTicket(next)))})

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -113,7 +112,8 @@ func (p *projectTx) checkNotWaiting(ticket store.Ticket, force bool) error {
 	if force || len(open) == 0 {
 		return nil
 	}
-	return conflict(p.wireTicket(ticket), "ticket %d waits on %s; its owner is woken when it is ready, and --force goes ahead now",
+	return conflict(p.wireTicket(ticket),
+		"ticket %d waits on %s; its owner is woken when it is ready, and --force goes ahead now",
 		ticket.Number, strings.Join(each(open, func(number int64) string { return "ticket " + decimal(number) }), ", "))
 }
 
@@ -143,12 +143,14 @@ func (p *projectTx) claimTicket(ticket store.Ticket, step api.TicketStep) (store
 func (p *projectTx) passTicket(ticket store.Ticket) (store.Ticket, error) {
 	switch {
 	case api.TicketClosed(ticket.State) || ticket.State == api.TicketInReview:
-		return ticket, conflict(p.wireTicket(ticket), "ticket %d is %s, so there is nothing to pass on", ticket.Number, ticket.State)
+		return ticket, conflict(p.wireTicket(ticket),
+			"ticket %d is %s, so there is nothing to pass on", ticket.Number, ticket.State)
 	case ticket.Owner == p.me:
 		ticket.Owner = ""
 		return inState(ticket, api.TicketTodo), nil
 	case ticket.Owner != "":
-		return ticket, conflict(p.wireTicket(ticket), "@%s has ticket %d, so there is nothing to pass on", ticket.Owner, ticket.Number)
+		return ticket, conflict(p.wireTicket(ticket),
+			"@%s has ticket %d, so there is nothing to pass on", ticket.Owner, ticket.Number)
 	}
 	if duty, found := p.tx.Duty(p.thread(ticket.Number)); found && !slices.Contains(duty.Passed, p.me) {
 		p.noteInThread(ticket.Number, "ticket.passed", "@"+p.me+" passed.")
@@ -203,7 +205,8 @@ func (p *projectTx) acceptTicket(ticket store.Ticket, step api.TicketStep) (stor
 func (p *projectTx) sendBack(ticket store.Ticket) (store.Ticket, error) {
 	switch {
 	case ticket.State != api.TicketInReview && ticket.State != api.TicketInProgress:
-		return ticket, conflict(p.wireTicket(ticket), "ticket %d is %s, so it cannot be sent back", ticket.Number, ticket.State)
+		return ticket, conflict(p.wireTicket(ticket),
+			"ticket %d is %s, so it cannot be sent back", ticket.Number, ticket.State)
 	case p.me != ticket.Reviewer && p.me != ticket.Owner && !p.isPerson():
 		return ticket, forbidden("only the reviewer of ticket %d can send it back; write a comment instead", ticket.Number)
 	case ticket.Owner == "":
@@ -220,7 +223,7 @@ func (p *projectTx) recordSentBack(ticket store.Ticket) {
 func (p *projectTx) recordCommit(ticket store.Ticket, step api.TicketStep) {
 	subject, _, _ := strings.Cut(step.Comment, "\n")
 	subject, _ = Preview(subject, "")
-	p.noteInThread(ticket.Number, "ticket.commit", fmt.Sprintf("@%s made commit %s: %s", p.me, step.Commit, strconv.Quote(subject)))
+	p.noteInThread(ticket.Number, "ticket.commit", fmt.Sprintf("@%s made commit %s: %q", p.me, step.Commit, subject))
 	if duty, found := p.tx.Duty(p.thread(ticket.Number)); found && duty.Agent == p.me {
 		duty.Fruitless, duty.ActiveAt = 0, p.now
 		p.tx.SaveDuty(duty)

@@ -42,7 +42,8 @@ const dutyColumns = `thread, project, number, kind, agent, run, chain, passed, w
 
 func (d *Duty) fields() []any {
 	return []any{&d.Thread, &d.Project, &d.Number, &d.Kind, &d.Agent, &d.Run, &d.Chain, &d.Passed, &d.WakeSeq, &d.WokenAt,
-		&d.JudgedAt, &d.ActiveAt, &d.GoOnAt, &d.Fruitless, &d.QuestionIn, &d.QuestionSeq, &d.AbsentAt, &d.Unserved, &d.UnservedAt}
+		&d.JudgedAt, &d.ActiveAt, &d.GoOnAt, &d.Fruitless, &d.QuestionIn, &d.QuestionSeq, &d.AbsentAt, &d.Unserved,
+		&d.UnservedAt}
 }
 
 // Duty finds the duty of the ticket that has a thread.

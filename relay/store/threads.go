@@ -53,5 +53,6 @@ func (tx *Tx) HasHeld(conversationID string) bool {
 // AnsweredAfter reports whether a member other than asker has written in a conversation after a number.
 func (tx *Tx) AnsweredAfter(conversationID, asker string, seq int64) bool {
 	return value[bool](tx, `SELECT EXISTS
-		(SELECT 1 FROM members WHERE conversation_id = $1 AND agent <> $2 AND last_sent_seq > $3)`, conversationID, asker, seq)
+		(SELECT 1 FROM members WHERE conversation_id = $1 AND agent <> $2 AND last_sent_seq > $3)`,
+		conversationID, asker, seq)
 }

@@ -153,7 +153,8 @@ func (k *TicketKey) fields() []any { return []any{&k.Project, &k.Number} }
 
 // UnadoptedTickets lists some of the open tickets that were stored before tickets had duties.
 func (tx *Tx) UnadoptedTickets(limit int) []TicketKey {
-	return all[TicketKey](tx, `SELECT project, number FROM tickets WHERE creator = '' AND state IN `+openStates+` LIMIT $1`, limit)
+	return all[TicketKey](tx, `SELECT project, number FROM tickets
+		WHERE creator = '' AND state IN `+openStates+` LIMIT $1`, limit)
 }
 
 // AdoptTicket takes a ticket off that list, and reports whether it was on it.

@@ -39,7 +39,8 @@ func ticket(c *call, args ticketArgs) (any, error) {
 		return c.rules.CreateTicket(c.ctx, c.me, args.Project, args.change())
 	case "list":
 		filter := api.TicketFilter{
-			State: string(args.State), Owner: args.Owner.Text, Unowned: args.Owner.Set && args.Owner.Text == "", Ready: args.Ready,
+			State: string(args.State), Owner: args.Owner.Text, Unowned: args.Owner.Set && args.Owner.Text == "",
+			Ready: args.Ready,
 		}
 		return c.rules.Tickets(c.ctx, c.me, args.Project, filter, args.listing())
 	case "show":

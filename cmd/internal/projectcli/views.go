@@ -185,7 +185,8 @@ func ViewTickets(tickets []api.Ticket) string {
 // ViewTicket shows a ticket with its body.
 func ViewTicket(t api.Ticket) string {
 	return strings.TrimSpace(fields("ticket", number(t.Number), "title", t.Title, "state", t.State+readiness(t),
-		"reason", t.Reason, "owner", cmp.Or(at(t.Owner), "nobody"), "reviewer", at(t.Reviewer), "commit", t.Commit, "tag", t.Tag,
+		"reason", t.Reason, "owner", cmp.Or(at(t.Owner), "nobody"), "reviewer", at(t.Reviewer),
+		"commit", t.Commit, "tag", t.Tag,
 		"depends on", numbers(t.DependsOn), "needed by", numbers(t.NeededBy), "creator", at(t.Creator), "thread", t.Thread,
 		"revision", fmt.Sprintf("%d, by %s at %s", t.Revision, at(t.UpdatedBy), clock(t.UpdatedAt))) + "\n" + t.Body)
 }
@@ -195,7 +196,8 @@ func ViewThread(messages []api.Message) string {
 	var view strings.Builder
 	for _, m := range slices.Backward(messages) {
 		// The indent keeps a comment's later lines from passing for messages.
-		fmt.Fprintf(&view, "\n%s %s: %s", clock(m.CreatedAt), at(m.Sender), strings.ReplaceAll(m.Content.Text, "\n", "\n    "))
+		fmt.Fprintf(&view, "\n%s %s: %s", clock(m.CreatedAt), at(m.Sender),
+			strings.ReplaceAll(m.Content.Text, "\n", "\n    "))
 	}
 	if len(messages) == 0 {
 		return ""
