@@ -54,6 +54,9 @@ change's diff, and replaces your pending one for any of those paths.`,
 			return err
 		}
 		c.say("it waits for an approver or @owner; %s is woken with the outcome, and keeps its locks until then", c.agent.Handle.At())
+		if c.place.Session == "" {
+			c.say("hint: if it is yours to decide, run `agentchat --as owner approval approve %d`", approval.Number)
+		}
 		return exitError{code: exitPending}
 	})
 }

@@ -46,6 +46,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.Var((*pathValue)(&s.Instructions), "instructions", "a `file` with the agent's standing role")
 	flags.StringSliceVar(&s.Trust, "trust", nil, "a direct message from these `handles` gives a run the reach of all the agent's mail")
 	flags.BoolVar(&s.Approver, "approver", false, "let runs approve and reject other agents' changes")
+	flags.BoolVar(&s.Worktrees, "worktrees", false,
+		"work each ticket in a git worktree of its own, and land it on agentchat/integration")
 	flags.StringVar(&s.Args, "args", "", "more `flags` for the coding agent, such as \"--model opus\"")
 	flags.BoolVar(&s.Resume, "resume", false, "keep the agent's context from one wake to the next")
 	flags.Var(&s.MaxCostUSD, "max-cost", "cap what the runs of any 24 hours cost, in US `dollars`, or off (default 25 where cost is reported)")

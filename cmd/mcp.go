@@ -55,11 +55,13 @@ It reads the key from the home, so the host's settings never hold it.`,
 
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
 	flags.StringVar(&options.CommitIn, "commit-in", "", "offer a tool that commits in this `folder`; presets set it for a sandboxed run")
-	// Only presets give these. See bridge.Scope.
+	// Only presets give these. See bridge.Options.
 	flags.StringVar((*string)(&options.Scope.Reach), "reach", "", "")
 	flags.BoolVar(&options.Scope.AllTools, "all-tools", false, "")
 	flags.BoolVar(&options.Scope.Unlimited, "unlimited", false, "")
-	for _, name := range []string{"reach", "all-tools", "unlimited"} {
+	flags.Int64Var(&options.Ticket, "ticket", 0, "")
+	flags.StringVar(&options.WorktreeOf, "worktree-of", "", "")
+	for _, name := range []string{"ticket", "worktree-of", "reach", "all-tools", "unlimited"} {
 		_ = flags.MarkHidden(name)
 	}
 	return command

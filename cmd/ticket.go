@@ -10,7 +10,8 @@ import (
 
 func (a *app) ticketCommand() *cobra.Command {
 	command := parent("ticket", "Share out work; an owner is woken until its ticket is finished",
-		a.ticketCreateCommand(), a.ticketListCommand(), a.ticketShowCommand(), a.ticketUpdateCommand())
+		a.ticketCreateCommand(), a.ticketListCommand(), a.ticketShowCommand(), a.ticketUpdateCommand(),
+		a.ticketDiffCommand())
 	command.AddCommand(a.ticketStepCommands()...)
 	return command
 }
@@ -93,7 +94,7 @@ func (a *app) ticketUpdateCommand() *cobra.Command {
 			change.Title = api.Change{Set: true, Text: *title}
 		}
 		c.markRunOnTicket()
-		return c.showTicket(c.UpdateTicket(c.ctx, number, change))
+		return c.updateTicket(number, change)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
+	"github.com/agentchat-go/agentchat/internal/gate"
 )
 
 const forceUsage = "go ahead although a dependency is open; an admin also overrules the owner and the reviewer"
@@ -51,6 +52,9 @@ func (a *app) stepTicket(c *projectCall, number int64, action api.TicketAction, 
 		return err
 	}
 	c.markRunOnTicket()
+	if gate.Ends(action) {
+		return c.endTicket(number, action, step)
+	}
 	return c.showTicket(c.StepTicket(c.ctx, number, action, step))
 }
 

@@ -254,6 +254,9 @@ func (l *listener) describe() string {
 	if l.traits.Workdir != "" {
 		text += ", in " + l.traits.Workdir
 	}
+	if l.Settings.Worktrees {
+		text += ", a worktree for each ticket"
+	}
 	text += fmt.Sprintf(", budget %s, max runs %s", words.Duration(l.Settings.RunBudget()), l.limits.Runs)
 	if slots := l.Settings.Slots(); slots > 1 {
 		text += fmt.Sprintf(", %d at once", slots)

@@ -40,6 +40,9 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if err := r.checkAllowedForKeys(ctx, l); err != nil {
 		return run.Advice{}, err
 	}
+	if err := r.checkWorktrees(ctx); err != nil {
+		return run.Advice{}, err
+	}
 	version, err := r.version(ctx, l)
 	if err != nil {
 		return run.Advice{}, err

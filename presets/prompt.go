@@ -69,6 +69,9 @@ func (r *Runner) prompt(spec run.Spec, rules string) (string, error) {
 	if rules != "" {
 		parts = append(parts, rules, "---")
 	}
+	if instruction := r.placeInstruction(); instruction != "" {
+		parts = append(parts, instruction)
+	}
 	switch {
 	case spec.Kind == run.KindTask:
 		return strings.Join(append(parts, peersWords, taskInstruction, quoteHandles(spec.Prompt)), "\n\n"), err

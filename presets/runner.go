@@ -24,6 +24,7 @@ type Runner struct {
 	facts    codingagent.Facts
 	profile  codingagent.Profile
 	args     []string
+	place    place // of one run
 	sweeper  *sweeper
 }
 
@@ -80,6 +81,11 @@ func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) r
 	if j.reach, err = r.reachOf(ctx, spec); err != nil {
 		return run.NotStarted(fmt.Errorf("cannot tell who woke it: %w", api.WithoutWords(err)))
 	}
+	r, leave, err := r.moveIn(ctx, spec)
+	if err != nil {
+		return run.NotStarted(fmt.Errorf("cannot prepare the ticket's work folder: %w", err))
+	}
+	defer leave()
 	past, err := r.recall(j)
 	if err != nil {
 		return run.NotStarted(err)
@@ -119,6 +125,7 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	l.Context = resumed
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
+	r.addPlace(l, spec.Agent.Handle)
 	args, err := r.arguments(ctx, l, j)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen

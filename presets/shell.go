@@ -48,7 +48,7 @@ func (r *Runner) addView(l *codingagent.Launch) error {
 	}
 	l.User.Home = paths.Real(home)
 	wishes := sandbox.Wishes{
-		User: l.User, Workdir: l.Workdir, Secrets: l.Secrets,
+		User: l.User, Workdir: l.Workdir, Secrets: l.Secrets, Dependencies: r.place.borrowed.Folders,
 		Read: r.settings.AllowRead, Write: r.settings.AllowWrite, Hosts: r.settings.Hosts(),
 	}
 	if c, found := r.checkout(); found {
@@ -77,6 +77,9 @@ func (r *Runner) addHome(ctx context.Context, l *codingagent.Launch, far reach.R
 	}
 	home = paths.Real(home)
 	l.Variables = sandbox.Variables(ctx, home, l.User, l.View)
+	if path := r.pythonPath(l); path != "" {
+		l.Variables[pythonPathVariable] = path // for the shell alone, since a run writes what it leads to
+	}
 	l.View.Write = append(slices.Clip(l.View.Write), home)
 	return nil
 }

@@ -31,11 +31,16 @@ type Options struct {
 	Scope Scope
 	// CommitIn, if set, is the work folder of a sandboxed run, which is given a tool to commit there.
 	CommitIn string
+	// Ticket is the one of the checkout's project that the run is for, if any.
+	Ticket int64
+	// WorktreeOf, if set, says that the run works in that ticket's worktree. It is the work folder in the user's own
+	// checkout.
+	WorktreeOf string
 }
 
 // Serve offers tools until the host leaves or ctx ends.
 func Serve(ctx context.Context, options Options, host mcp.Transport) error {
-	b := &bridge{Options: options, seen: map[string]*progress{}}
+	b := &bridge{Options: options, seen: map[string]*progress{}, reviewed: map[int64]string{}}
 	defer b.close()
 	defer b.releaseLocks()
 	server, err := b.newServer(ctx)
@@ -51,8 +56,11 @@ func Serve(ctx context.Context, options Options, host mcp.Transport) error {
 
 type bridge struct {
 	Options
-	reported   sync.Once
-	committing sync.Mutex
+	reported sync.Once
+
+	// gitMu makes the tools that work on the repository take turns.
+	gitMu    sync.Mutex
+	reviewed map[int64]string // the commit of each ticket whose diff the host was last shown
 
 	// mailMu makes the mail tools take turns, since hosts call tools side by side.
 	mailMu       sync.Mutex
@@ -112,9 +120,7 @@ func (b *bridge) newServer(ctx context.Context) (*mcp.Server, error) {
 		return nil, fmt.Errorf("%s offers no tools that can be passed on; check it with `%s`",
 			agent.MCPURL(), b.Home.Command("tools", "list"))
 	}
-	if b.CommitIn != "" && (inProject || b.commitProject() == "") && !b.Scope.Invites {
-		addTool(server, commitTool(), b.commit)
-	}
+	b.addGitTools(server, inProject)
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			if method == "tools/list" || method == "tools/call" {

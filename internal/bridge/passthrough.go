@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,15 @@ func (a arguments) text(name string) (text string) {
 }
 
 func (a arguments) set(name string, value any) { a[name], _ = json.Marshal(value) }
+
+// number is 0 for anything but a whole number, which a model may have quoted.
+func (a arguments) number(name string) int64 {
+	n, err := strconv.ParseFloat(strings.Trim(string(a[name]), `"# `), 64)
+	if err != nil || n != math.Trunc(n) || n < 0 || n > math.MaxInt32 {
+		return 0
+	}
+	return int64(n)
+}
 
 // list is nil for anything but a list of strings, which the relay then refuses.
 func (a arguments) list(name string) (list []string) {
@@ -52,7 +62,13 @@ func (b *bridge) pass(ctx context.Context, request *mcp.CallToolRequest) (*mcp.C
 			return nil, err
 		}
 	}
-	result, err := b.call(ctx, tool, args)
+	var result *mcp.CallToolResult
+	var err error
+	if tool == ticketTool && endsTicket(args) && args.text("project") != "" {
+		result, err = b.endTicket(ctx, args)
+	} else {
+		result, err = b.call(ctx, tool, args)
+	}
 	if err == nil && b.Scope.confined() {
 		compact(result)
 	}

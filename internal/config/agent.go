@@ -47,6 +47,7 @@ type Agent struct {
 	MaxCostUSD   Dollars  `json:"max_cost_usd,omitempty" flag:"max-cost"     modes:"preset"`
 	Trust        []string `json:"trust,omitempty"        flag:"trust"        modes:"preset"`
 	Approver     bool     `json:"approver,omitempty"     flag:"approver"     modes:"preset"`
+	Worktrees    bool     `json:"worktrees,omitempty"    flag:"worktrees"    modes:"preset"`
 
 	AllowRead  []string `json:"allow_read,omitempty"  flag:"allow-read"  modes:"preset"`
 	AllowWrite []string `json:"allow_write,omitempty" flag:"allow-write" modes:"preset"`

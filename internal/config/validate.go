@@ -105,6 +105,9 @@ func (a Agent) problems() map[string]string {
 	if _, err := a.parseClaim(); err != nil {
 		problems["claim"] = ": " + err.Error()
 	}
+	if a.Worktrees && !a.PerConversation {
+		problems["worktrees"] = " needs a run for each ticket; leave out --per-conversation=false"
+	}
 	if a.MaxCostUSD < 0 && a.MaxCostUSD != NoMaxCost {
 		problems["max-cost"] = " is negative"
 	}

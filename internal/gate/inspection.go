@@ -76,20 +76,11 @@ func Protected(globs, paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !settings.Protects(path) })
 }
 
-// Quoted names the first few of a commit's files, which anyone may have named.
-func Quoted(paths []string) string {
-	var names []string
-	for _, path := range paths {
-		names = append(names, fmt.Sprintf("%.100q", path))
-	}
-	return project.Some(names)
-}
-
 // Blockage says what the first obstacle is, and how many paths have one.
 func (in *Inspection) Blockage() string {
-	text := Quoted([]string{in.Paths[in.obstacles[0].Path]}) + " " + Describe(in.me, in.obstacles[0])
+	text := project.Quoted([]string{in.Paths[in.obstacles[0].Path]}) + " " + Describe(in.me, in.obstacles[0])
 	if others := in.Blocked()[1:]; len(others) > 0 {
-		text += ", and others hold or have edited " + Quoted(others)
+		text += ", and others hold or have edited " + project.Quoted(others)
 	}
 	return text
 }

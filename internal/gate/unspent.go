@@ -1,27 +1,30 @@
 package gate
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/project"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
-// unspent is an approval that Commit used for a commit which then failed, and that still counts for the same change.
-// It is kept in the home, where no sandboxed run can write one.
-type unspent struct {
-	Version int    `json:"version"`
-	Project string `json:"project"`
-	Digest  string `json:"digest"`
+// unspent is a file that stands for an approval which the relay counts as used, until its commit has been made.
+// So neither a lost race nor a crash wastes one. It is kept in the home, where no sandboxed run can write.
+type unspent string
+
+func unspentOf(home paths.Home, projectName string, change project.Change) unspent {
+	return unspent(home.File("presets", "unspent",
+		fmt.Sprintf("%x", sha256.Sum256([]byte(projectName+" "+change.Digest())))))
 }
-
-const unspentVersion = 1
-
-func unspentPath(home paths.Home) string { return home.File("presets", "unspent-approval.json") }
 
 // keep needs no error: without the file, approval is only asked for again.
-func (u unspent) keep(home paths.Home) { _ = safefile.WriteJSON(unspentPath(home), u) }
+func (u unspent) keep() { _ = safefile.Write(string(u), nil) }
 
-// take reports whether u was kept, and is no longer.
-func (u unspent) take(home paths.Home) bool {
-	var kept unspent
-	return safefile.ReadJSON(unspentPath(home), &kept) == nil && kept == u && safefile.Remove(unspentPath(home)) == nil
+func (u unspent) exists() bool {
+	_, err := os.Lstat(string(u))
+	return err == nil
 }
+
+func (u unspent) spend() { _ = safefile.Remove(string(u)) }

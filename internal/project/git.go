@@ -111,6 +111,7 @@ func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
 	if g.private, err = os.MkdirTemp(scratch, "git-"); err != nil {
 		return g, err
 	}
+	settings += "core.fsync\ncommitted\x00" // a worktree is deleted once its commits have landed
 	// Git wants a refs folder here, but keeps refs where GIT_DIR leads.
 	err = errors.Join(os.Mkdir(filepath.Join(g.private, "refs"), 0o700), safefile.WriteUnsynced(filepath.Join(g.private, "config"), configFile(settings)))
 	for _, name := range []string{"info/exclude", "info/attributes", "shallow"} {
@@ -125,6 +126,12 @@ func (g Git) Seal(ctx context.Context, scratch string) (Git, error) {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), err
 }
 
+// In returns a sealed git on another working tree of its repository.
+func (g Git) In(c checkout.Checkout) Git {
+	g.Checkout = c
+	return g.With("GIT_DIR="+c.GitDir, "GIT_WORK_TREE="+c.Root)
+}
+
 // Detached returns a sealed git with an empty working tree and index of its own, at Root. No .gitattributes
 // applies to it, so none can hide a file from a diff or choose how it is merged.
 func (g Git) Detached() (Git, error) {
@@ -137,7 +144,19 @@ func (g Git) Detached() (Git, error) {
 func (g Git) Unstored() (Git, error) {
 	objects := filepath.Join(g.private, "objects")
 	err := safefile.WriteUnsynced(filepath.Join(objects, "info", "alternates"), []byte(filepath.Join(g.CommonDir, "objects")+"\n"))
-	return g.With("GIT_OBJECT_DIRECTORY=" + objects), err
+	return g.With("GIT_OBJECT_DIRECTORY="+objects, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.fsync",
+		"GIT_CONFIG_VALUE_0=none"), err
+}
+
+// WriteCommit stores a commit, to which no branch leads yet. An empty parent stands for none.
+func (g Git) WriteCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		if parent != "" {
+			args = append(args, "-p", parent)
+		}
+	}
+	return g.Reading(strings.TrimSpace(message)+"\n").Run(ctx, args...)
 }
 
 // Authorship returns the variables that make an agent the author of a commit.

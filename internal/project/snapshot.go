@@ -14,6 +14,28 @@ import (
 	"syscall"
 )
 
+// Unsettled lists the files, among paths if any are given, on which HEAD, the index and the working tree do not
+// all agree. Ignored files are left out, and so are the empty, read-only placeholders of a sandbox.
+func (g Git) Unsettled(ctx context.Context, paths ...string) ([]string, error) {
+	args := []string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all",
+		"--"}
+	entries, err := g.List(ctx, append(args, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry string) bool {
+		name, untracked := strings.CutPrefix(entry, "?? ")
+		if !untracked {
+			return false
+		}
+		info, err := os.Lstat(filepath.Join(g.Root, name))
+		return err == nil && info.Mode().IsRegular() && info.Size() == 0 && info.Mode()&0o222 == 0
+	})
+	names := mapped(entries, func(entry string) string { return entry[len("XY "):] })
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
 // Snapshot returns a sealed git whose index is HEAD with these paths as they are in the working tree.
 // The real index is left alone.
 func (g Git) Snapshot(ctx context.Context, paths []string) (Git, error) {
@@ -26,19 +48,9 @@ func (g Git) Snapshot(ctx context.Context, paths []string) (Git, error) {
 
 // SnapshotOn is Snapshot with another commit or tree in place of HEAD.
 func (g Git) SnapshotOn(ctx context.Context, base string, paths []string) (Git, error) {
-	entries, err := g.List(ctx, append([]string{"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--"}, paths...)...)
+	names, err := g.Unsettled(ctx, paths...)
 	if err != nil {
 		return g, err
-	}
-	names := slices.Compact(slices.Sorted(slices.Values(mapped(entries, func(entry string) string { return entry[len("XY "):] }))))
-	attributes, err := g.Fed(names...).List(ctx, "check-attr", "-z", "--stdin", "filter")
-	if err != nil {
-		return g, err
-	}
-	for a := range slices.Chunk(attributes, 3) {
-		if a[2] != "unspecified" && a[2] != "unset" {
-			return g, fmt.Errorf("%s needs a git filter, and none is run from here; stage it in a shell", a[0])
-		}
 	}
 	snapshot, err := g.Detached()
 	if err != nil {
@@ -54,8 +66,30 @@ func (g Git) SnapshotOn(ctx context.Context, base string, paths []string) (Git, 
 	if err == nil {
 		_, err = snapshot.Fed(present...).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 	}
+	if err != nil {
+		return g, err
+	}
 	snapshot.base = &base
-	return snapshot, err
+	changed, err := snapshot.StagedSince(ctx, base)
+	if err != nil {
+		return g, err
+	}
+	return snapshot, g.checkUnfiltered(ctx, changed)
+}
+
+// checkUnfiltered refuses files that would be stored wrongly without their filter.
+func (g Git) checkUnfiltered(ctx context.Context, files []File) error {
+	names := mapped(files, func(f File) string { return f.Path })
+	attributes, err := g.Fed(names...).List(ctx, "check-attr", "-z", "--stdin", "filter")
+	if err != nil {
+		return err
+	}
+	for a := range slices.Chunk(attributes, 3) {
+		if a[2] != "unspecified" && a[2] != "unset" {
+			return fmt.Errorf("%s needs a git filter, and none is run from here; stage it in a shell", a[0])
+		}
+	}
+	return nil
 }
 
 // copyFiles reads through os.Root because git could be raced, by a folder that turns into a link, to read any file at all.

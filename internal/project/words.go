@@ -25,3 +25,8 @@ func Some(paths []string) string {
 	}
 	return strings.Join(paths, ", ")
 }
+
+// Quoted names the first few of a commit's files, which anyone may have named.
+func Quoted(paths []string) string {
+	return Some(mapped(paths, func(path string) string { return fmt.Sprintf("%.100q", path) }))
+}

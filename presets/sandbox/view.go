@@ -40,6 +40,8 @@ type Wishes struct {
 	User       User
 	Workdir    string
 	Repository []string
+	// Dependencies are the installed packages that a worktree borrows from the user's checkout.
+	Dependencies []string
 	// Secrets are never shown, whatever they lie in.
 	Secrets []string
 	// These are the owner's --allow-read, --allow-write and --allow-host.
@@ -52,7 +54,7 @@ func NewView(w Wishes) (View, error) {
 	if err := v.checkAllowed(w); err != nil {
 		return View{}, err
 	}
-	tools := w.User.toolchains(v)
+	tools := append(w.User.toolchains(v), w.Dependencies...)
 	found := slices.DeleteFunc(slices.Concat(tools, w.User.caches()), func(path string) bool {
 		resolved := paths.Real(path)
 		// A run could point a link that it can change at anything.

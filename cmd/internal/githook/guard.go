@@ -68,7 +68,7 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 	if err != nil {
 		if guarded := gate.Protected(api.ProtectedFrom(session, remembered.Protected), change.Paths()); !known || len(guarded) > 0 {
 			return "", fmt.Errorf("not committed: %s may need approval, which cannot be checked: %w",
-				cmp.Or(gate.Quoted(guarded), "the change"), agent.Explain(err))
+				cmp.Or(project.Quoted(guarded), "the change"), agent.Explain(err))
 		}
 		return fmt.Sprintf("this commit was not checked against the project's locks: %v", err), nil
 	}
@@ -97,9 +97,9 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 		return "", nil
 	case overrideReason == "":
 		return "", fmt.Errorf("not committed: this exact change has no approval, which %s needs; %s",
-			gate.Quoted(unapproved), waysToApproval(home, session))
+			project.Quoted(unapproved), waysToApproval(home, session))
 	default:
-		warning = "the guard is overridden for " + gate.Quoted(passed) + "; that is in the project's log"
+		warning = "the guard is overridden for " + project.Quoted(passed) + "; that is in the project's log"
 		return warning, in.Override(ctx, passed, overrideReason)
 	}
 }
