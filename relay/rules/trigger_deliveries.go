@@ -104,7 +104,7 @@ func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error
 			return "", Invalid("@%s is not a member of %s; add it to the project", handle, t.spec.Project)
 		}
 	}
-	if tx.Blocked(t.handle(), t.spec.To) {
+	if tx.Blocked(t.spec.To, t.handle()) {
 		return "", Invalid("@%s has blocked @%s; it must lift the block", t.spec.To, t.handle())
 	}
 	return project, nil

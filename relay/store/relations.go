@@ -48,6 +48,11 @@ func (tx *Tx) DeleteContact(agent, contact string) bool {
 	return tx.change(`DELETE FROM contacts WHERE agent = $1 AND contact = $2`, agent, contact) > 0
 }
 
+// Blocked reports whether an agent has blocked another.
+func (tx *Tx) Blocked(agent, blocked string) bool {
+	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM blocks WHERE agent = $1 AND blocked = $2)`, agent, blocked)
+}
+
 // AddBlock does nothing if the block is there already.
 func (tx *Tx) AddBlock(agent, blocked string) {
 	tx.exec(`INSERT INTO blocks (agent, blocked) VALUES ($1, $2) ON CONFLICT DO NOTHING`, agent, blocked)
