@@ -78,19 +78,8 @@ func (p *projectTx) escalate(ticket store.Ticket, event, trouble, forCreator, fo
 	}
 }
 
-// announceClosed starts the tickets that waited only for this one, and tells its creator if it was the last.
-func (p *projectTx) announceClosed(ticket store.Ticket, neededBy []int64) {
-	for _, number := range neededBy {
-		next, _ := p.tx.Ticket(p.ID, number)
-		if ticket.State == api.TicketCancelled && !api.TicketClosed(next.State) {
-			text := fmt.Sprintf("Ticket %d, which this one depends on, was cancelled.", ticket.Number)
-			p.noteInThread(number, "ticket.updated", text)
-		}
-		if p.ready(next) {
-			p.record(SystemHandle, "ticket.ready", number, api.EventDetail{Ticket: new(brief(p.wireTicket(next)))})
-			p.assignDuty(next, next, "ticket.ready")
-		}
-	}
+// announceClosed tells a ticket's creator if it was the last. For a trigger's, it tells the person.
+func (p *projectTx) announceClosed(ticket store.Ticket) {
 	if isTrigger(p.tx, ticket.Creator) {
 		if !p.isPerson() {
 			p.wake(api.OwnerHandle, "ticket.closed", ticket.Number, "ticket %d, from @%s, is %s.", ticket.Number, ticket.Creator, ticket.State)

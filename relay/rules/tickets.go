@@ -186,6 +186,9 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 	p.record(p.me, kind, ticket.Number, api.EventDetail{Ticket: new(brief(wire))})
 	p.noteInThread(ticket.Number, kind, describeRevision(old, ticket, kind))
 	p.assignDuty(old, ticket, kind)
+	if old.Revision > 0 && api.TicketClosed(ticket.State) != api.TicketClosed(old.State) {
+		p.updateDependents(ticket, 0)
+	}
 
 	switch {
 	case ticket.State == old.State:
@@ -193,7 +196,7 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 		p.announceBlocked(ticket)
 	case api.TicketClosed(ticket.State) && old.Revision > 0 && !api.TicketClosed(old.State):
 		p.finishedTicket = p.finishedTicket || ticket.State == api.TicketDone
-		p.announceClosed(ticket, wire.NeededBy)
+		p.announceClosed(ticket)
 	}
 	return wire
 }

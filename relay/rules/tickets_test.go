@@ -57,6 +57,32 @@ func TestAssignmentAndReadinessEachWakeTheOwnerOnce(t *testing.T) {
 	s.wokenFor(s.ada, "ticket.ready")
 }
 
+func TestReopeningADependencyTakesBackTheWakesThatItGave(t *testing.T) {
+	s := newShop(t)
+	s.listen(s.bob)
+	first := s.newTicket("owner")
+	second := s.newTicket("bob", first)
+	s.move(first, "done")
+	s.move(first, "todo")
+	s.minutes(45)
+	s.wokenFor(s.bob)
+	s.equal(s.ticketNow(second).State, api.TicketTodo)
+	s.move(first, "done")
+	s.wokenFor(s.bob, "ticket.ready")
+}
+
+func TestManyTicketsThatWaitForOneStartInBatches(t *testing.T) {
+	s := newShop(t)
+	first := s.newTicket("ada")
+	for range 2*projectBatch + 1 {
+		s.newTicket("bob", first)
+	}
+	s.move(first, "done")
+	s.equal(len(s.tray(s.bob).Conversations), projectBatch)
+	s.pass(0)
+	s.equal(len(s.tray(s.bob).Conversations), 2*projectBatch+1)
+}
+
 func TestReadinessIsComputedAndBlockedIsByHand(t *testing.T) {
 	s := newShop(t)
 	first := s.newTicket("")

@@ -83,6 +83,8 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 			s.fireRelease(tx, timer)
 		case timerDuty:
 			s.fireDuty(tx, timer)
+		case timerDependents:
+			s.fireDependents(tx, timer)
 		case timerSchedule:
 			s.fireSchedule(tx, timer)
 		case timerProject:

@@ -99,6 +99,12 @@ func (tx *Tx) NeededBy(project string, number int64) []int64 {
 	return column[int64](tx, `SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2 ORDER BY number`, project, number)
 }
 
+// NeededByAfter is a page of NeededBy.
+func (tx *Tx) NeededByAfter(project string, number, after int64, limit int) []int64 {
+	return column[int64](tx, `SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2 AND number > $3
+		ORDER BY number LIMIT $4`, project, number, after, limit)
+}
+
 // Downstream lists the tickets that depend on one, directly or through others.
 func (tx *Tx) Downstream(project string, number int64) []int64 {
 	// CROSS JOIN fixes the order of SQLite's loops, which would otherwise scan the project's edges at each step.
