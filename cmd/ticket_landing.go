@@ -17,11 +17,9 @@ func (c *projectCall) workplace() gate.Workplace {
 }
 
 // endTicket finishes or accepts a ticket, and lands its branch if it has one.
-func (c *projectCall) endTicket(number int64, action api.TicketAction, step api.TicketStep) error {
-	outcome, err := c.workplace().Step(c.ctx, gate.Step{
-		Project: c.place.Project, Ticket: number, Action: action, TicketStep: step,
-		Override: os.Getenv(githook.OverrideVariable),
-	})
+func (c *projectCall) endTicket(step gate.Step) error {
+	step.Project, step.Override = c.place.Project, os.Getenv(githook.OverrideVariable)
+	outcome, err := c.workplace().Step(c.ctx, step)
 	if pending, ok := errors.AsType[gate.Pending](err); ok {
 		return exitError{exitPending, fmt.Errorf("not landed yet: %w; run this again once it is approved", pending)}
 	}
@@ -42,9 +40,11 @@ func (c *projectCall) updateTicket(number int64, change api.TicketChange) (err e
 	if !lands {
 		return c.showTicket(c.UpdateTicket(c.ctx, number, change))
 	}
+	finish := gate.Step{Ticket: number, Action: api.TicketFinish, TicketStep: api.TicketStep{Force: change.Force},
+		ForReview: api.TicketState(change.State) == api.TicketInReview}
 	change.State = ""
 	if _, err := c.UpdateTicket(c.ctx, number, change); err != nil {
 		return err
 	}
-	return c.endTicket(number, api.TicketFinish, api.TicketStep{Force: change.Force})
+	return c.endTicket(finish)
 }

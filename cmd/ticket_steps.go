@@ -53,7 +53,7 @@ func (a *app) stepTicket(c *projectCall, number int64, action api.TicketAction, 
 	}
 	c.markRunOnTicket()
 	if gate.Ends(action) {
-		return c.endTicket(number, action, step)
+		return c.endTicket(gate.Step{Ticket: number, Action: action, TicketStep: step})
 	}
 	return c.showTicket(c.StepTicket(c.ctx, number, action, step))
 }

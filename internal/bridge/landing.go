@@ -47,8 +47,9 @@ func (b *bridge) endTicket(ctx context.Context, args arguments) (*mcp.CallToolRe
 		step.Comment = cmp.Or(step.Comment, args.text("body"))
 	} else {
 		// An update's other changes are made first, and its state is then that of a finish.
-		step.Action = api.TicketFinish
+		step.Action, step.ForReview = api.TicketFinish, api.TicketState(args.text("state")) == api.TicketInReview
 		delete(args, "state")
+		delete(args, "comment")
 		if result, err := b.call(ctx, ticketTool, args); err != nil || result.IsError {
 			return result, err
 		}

@@ -152,6 +152,10 @@ func TestWorkPassesFromTicketToTicket(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(first.root, ".placeholder"), nil, 0o400))
 	first.commit("new/file", "x")
 	wantGit(t, first.root, "log -1 --format=%an,%cn,%b", "@bob,@bob,Agentchat-Ticket: shop/1")
+	first.want("ticket", `{"action":"update","number":1,"state":"in_review"}`, "has no reviewer")
+	if said := tm.Fail("--home", tm.bob, "ticket", "update", "1", "--state", "in review"); !strings.Contains(said, "no reviewer") {
+		t.Error(said)
+	}
 	first.want("ticket", `{"action":"update","number":1,"state":"Done"}`, "has landed")
 
 	second.commit("list", "one\ncyd\n")

@@ -19,6 +19,8 @@ type Step struct {
 	Ticket  int64
 	Action  api.TicketAction
 	api.TicketStep
+	// ForReview says that a finish must not make the ticket done.
+	ForReview bool
 	// Override is the reason for which protected paths land without approval. It is logged.
 	Override string
 }
@@ -58,6 +60,12 @@ func EndsIn(state string) bool {
 // unlanded.
 func (w Workplace) Step(ctx context.Context, step Step) (Outcome, error) {
 	client := w.Agent.Project(step.Project)
+	if step.ForReview {
+		if err := checkHasReviewer(ctx, client, step.Ticket); err != nil {
+			return Outcome{}, err
+		}
+		step.Force = false // it would pass the reviewer by
+	}
 	if w.isIn(step.Project) {
 		repository, err := w.open(ctx)
 		if err != nil {
@@ -81,6 +89,14 @@ func (w Workplace) Step(ctx context.Context, step Step) (Outcome, error) {
 	}
 	ticket, err := client.StepTicket(ctx, step.Ticket, step.Action, step.TicketStep)
 	return Outcome{Ticket: ticket}, err
+}
+
+func checkHasReviewer(ctx context.Context, client api.ProjectClient, number int64) error {
+	ticket, err := client.Ticket(ctx, number)
+	if err == nil && ticket.Reviewer == "" {
+		return fmt.Errorf("ticket %d has no reviewer, so it cannot be in review; name one, or finish it", number)
+	}
+	return err
 }
 
 // HasBranch reports whether a ticket is worked on a branch of its own, in this repository or another.

@@ -137,8 +137,12 @@ func (p *projectTx) editState(ticket store.Ticket, change api.TicketChange) (sto
 	case state == ticket.State:
 		ticket.Reason = cmp.Or(reason, ticket.Reason)
 		return ticket, nil
-	case state == api.TicketDone, state == api.TicketInReview:
+	case state == api.TicketDone:
 		return p.finishTicket(ticket, api.TicketStep{Force: change.Force})
+	case state == api.TicketInReview:
+		ticket, err = p.finishTicket(ticket, api.TicketStep{Force: change.Force})
+		ticket.State = state // an admin's force has made it done
+		return ticket, err
 	case state == api.TicketInProgress:
 		err = p.checkNotWaiting(ticket, change.Force)
 	}

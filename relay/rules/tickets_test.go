@@ -213,7 +213,7 @@ func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
 func TestTheReviewOfAnAgentThatLeavesGoesToThePerson(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("bob")
-	must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "done"}))
+	must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "in review", Force: true}))
 	must(s.LeaveGroup(s.ctx, s.cyd, s.id))
 	s.wokenFor(Operator(), "ticket.review")
 	s.equal(must(s.take(Operator(), number, api.TicketAccept)).State, api.TicketDone)
