@@ -139,6 +139,10 @@ func (r *Repository) Check(ctx context.Context) error {
 	if _, err := r.base(ctx); err != nil {
 		return err
 	}
+	if inTheWay, _ := r.tip(ctx, heads+"agentchat"); inTheWay != "" {
+		return fmt.Errorf("git cannot have %s beside your branch agentchat; rename that with "+
+			"`git branch -m agentchat NAME`", Integration)
+	}
 	return r.git.CheckWritable()
 }
 
