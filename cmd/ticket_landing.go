@@ -19,6 +19,7 @@ func (c *projectCall) workplace() gate.Workplace {
 // endTicket finishes or accepts a ticket, and lands its branch if it has one.
 func (c *projectCall) endTicket(step gate.Step) error {
 	step.Project, step.Override = c.place.Project, os.Getenv(githook.OverrideVariable)
+	step.Commit = c.workplace().WholeCommit(c.ctx, step.Commit)
 	outcome, err := c.workplace().Step(c.ctx, step)
 	if pending, ok := errors.AsType[gate.Pending](err); ok {
 		return exitError{exitPending, fmt.Errorf("not landed yet: %w; run this again once it is approved", pending)}

@@ -27,7 +27,7 @@ func (a *app) stepCommand(action api.TicketAction, name, short string) *cobra.Co
 	command := &cobra.Command{Use: name + " NUMBER", Short: short}
 	command.Flags().StringVar(&step.Comment, "comment", "", "a `text` for its thread, or - to read it from standard input")
 	if action == api.TicketFinish || action == api.TicketAccept {
-		command.Flags().StringVar(&step.Commit, "commit", "", "the whole `hash` of the commit that holds the work")
+		command.Flags().StringVar(&step.Commit, "commit", "", "the `hash` of the commit that holds the work, or HEAD")
 	}
 	if action != api.TicketPass {
 		command.Flags().BoolVar(&step.Force, "force", false, forceUsage)

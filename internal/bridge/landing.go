@@ -32,10 +32,12 @@ func (b *bridge) endTicket(ctx context.Context, args arguments) (*mcp.CallToolRe
 	}
 	b.gitMu.Lock()
 	defer b.gitMu.Unlock()
-	if step.Action == api.TicketAccept && args.text("commit") == "" && b.reviewed[step.Ticket] != "" {
+	w := b.workplace(agent)
+	if named := args.text("commit"); named != "" {
+		args.set("commit", w.WholeCommit(ctx, named))
+	} else if step.Action == api.TicketAccept && b.reviewed[step.Ticket] != "" {
 		args.set("commit", b.reviewed[step.Ticket])
 	}
-	w := b.workplace(agent)
 	if has, err := w.HasBranch(ctx, step.Project, step.Ticket); err != nil {
 		return nil, agent.Explain(err)
 	} else if !has {

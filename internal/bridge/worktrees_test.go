@@ -220,7 +220,7 @@ func TestThePersonLandsWorkOrIsToldWhyNot(t *testing.T) {
 	c.commit("list", "two\n")
 	tm.Run("--as", "owner", "ticket", "update", "1", "--state", "done")
 	accept := []string{"--as", "owner", "ticket", "accept", "1", "--project", "shop", "--commit",
-		testkit.Git(t, c.root, "rev-parse", "HEAD")}
+		testkit.Git(t, c.root, "rev-parse", "--short", "HEAD")}
 
 	elsewhere := *tm.Machine
 	elsewhere.Dir = tm.Path("..")
@@ -408,7 +408,9 @@ func TestInTheSharedCheckoutADiffIsOfTheTicketsCommitsInTheWorkFolder(t *testing
 	h.want("commit", `{"paths":["src","top"],"message":"Work"}`, "Committed")
 	h.want("diff", `{}`, `not yet committed: "list"`)
 	h.want("sync", `{}`, "unknown tool")
-	h.want("ticket", `{"action":"finish","number":1}`, `"done"`)
+	whole := testkit.Git(t, tm.Dir, "rev-parse", "HEAD")
+	h.want("ticket", fmt.Sprintf(`{"action":"finish","number":1,"commit":"%.12s"}`, whole), whole)
+	tm.Run("--home", tm.bob, "ticket", "finish", "1", "--commit", "HEAD")
 	tm.Dir = tm.Path("src")
 	diff := connect(t, tm.Machine, tm.ada, "--confined", "--run=2").want("diff", `{"number":1}`, "+inside")
 	if strings.Contains(diff, "+outside") || !strings.Contains(diff, "1 file outside the work folder") {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/agent"
@@ -38,6 +39,29 @@ func (w Workplace) open(ctx context.Context) (*worktree.Repository, error) {
 func (w Workplace) isIn(projectName string) bool {
 	c, _ := checkout.Find(w.Folder)
 	return c.Project != "" && c.Project == projectName
+}
+
+// WholeCommit spells out HEAD or an abbreviated hash. It returns anything else as it is, for the relay to judge.
+func (w Workplace) WholeCommit(ctx context.Context, typed string) string {
+	name := strings.ToLower(strings.TrimSpace(typed))
+	isHead := name == "head" && w.WorktreeFolder == ""
+	isAbbreviated := name != "" && strings.Trim(name, "0123456789abcdef") == "" && !checkout.IsObjectID(name)
+	if !isHead && !isAbbreviated {
+		return typed
+	}
+	repository, err := w.open(ctx)
+	if err != nil {
+		return typed
+	}
+	defer repository.Close()
+	if isHead {
+		name = "HEAD"
+	}
+	whole, _ := repository.Git().Lookup(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	if whole == "" || isAbbreviated && !strings.HasPrefix(whole, name) { // a branch may have that name
+		return typed
+	}
+	return whole
 }
 
 // ownTree locks the repository, and returns the worktree of the run's ticket if that is the agent's to change.
