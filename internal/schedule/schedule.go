@@ -63,13 +63,29 @@ func Cron(line string, start time.Time) (Schedule, error) {
 }
 
 // Next leaves out the second pass of an hour that the clocks repeat, unless the line is due in every hour.
-// The library moves a time that the clocks skip to just after the gap.
 func (c cronLine) Next(after time.Time) time.Time {
-	next := c.spec.Next(after.In(c.spec.Location))
+	after = after.In(c.spec.Location)
+	next := c.spec.Next(after)
+	if skipped := c.nextSkipped(after); !skipped.IsZero() && skipped.Before(next) {
+		return skipped
+	}
 	for !next.IsZero() && c.spec.Hour&everyHour != everyHour && isSecondPass(next) {
 		next = c.spec.Next(next)
 	}
 	return next
+}
+
+// nextSkipped returns the next of the times that the clocks have just skipped, moved to after the gap, or zero.
+// The library does that only for the first of them.
+func (c cronLine) nextSkipped(after time.Time) time.Time {
+	changed, _ := after.ZoneBounds()
+	before := offset(changed.Add(-time.Second))
+	unchanged := *c.spec
+	unchanged.Location = time.FixedZone("", int(before.Seconds()))
+	if next := unchanged.Next(after); next.Before(changed.Add(offset(after) - before)) {
+		return next.In(c.spec.Location)
+	}
+	return time.Time{}
 }
 
 // isSecondPass reports whether the clock has shown t's time before, and was then put back.
