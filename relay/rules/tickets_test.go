@@ -77,10 +77,14 @@ func TestManyTicketsThatWaitForOneStartInBatches(t *testing.T) {
 	for range 2*projectBatch + 1 {
 		s.newTicket("bob", first)
 	}
+	woken := func() int {
+		tray, _, err := s.Tray(s.ctx, s.bob, TrayQuery{Limit: 50})
+		return len(filter(must(tray, err).Conversations, func(card api.Card) bool { return card.Ticket.Number != 0 }))
+	}
 	s.move(first, "done")
-	s.equal(len(s.tray(s.bob).Conversations), projectBatch)
+	s.equal(woken(), projectBatch)
 	s.pass(0)
-	s.equal(len(s.tray(s.bob).Conversations), 2*projectBatch+1)
+	s.equal(woken(), 2*projectBatch+1)
 }
 
 func TestReadinessIsComputedAndBlockedIsByHand(t *testing.T) {
