@@ -60,18 +60,27 @@ func chainNeed(chain store.Chain) api.Need {
 	}
 }
 
-// ticketNeed leaves out the ticket's title and its reason, which an agent may have written.
+// ticketNeed leaves out the ticket's title and why it is blocked, which an agent may have written.
 func ticketNeed(t store.StuckTicket) api.Need {
 	show := fmt.Sprintf("`%sticket show %d --project %s`", asOwner, t.Number, t.Project)
 	need := api.Need{
-		ID: fmt.Sprintf("ticket/%s/%d/%t", t.Project, t.Number, t.Blocked), Cause: api.NeedTicket,
+		ID: fmt.Sprintf("ticket/%s/%d/%s", t.Project, t.Number, t.State), Cause: api.NeedTicket,
 		Agent: api.Handle(t.Agent), Project: t.Project, Subject: strconv.FormatInt(t.Number, 10), Since: at(t.Since),
-		Text:   fmt.Sprintf("ticket %d in project %s is blocked", t.Number, t.Project),
-		Remedy: "see why with " + show + ", then reopen, reassign or cancel it",
+		Text: fmt.Sprintf("ticket %d in project %s ", t.Number, t.Project),
 	}
-	if !t.Blocked {
-		need.Text = fmt.Sprintf("ticket %d in project %s waits for @%s, whom nobody serves", t.Number, t.Project, t.Agent)
-		need.Remedy = "start that agent's listener, or see " + show + " and reassign it"
+	switch {
+	case t.State == api.TicketBlocked:
+		need.Text += "is blocked"
+		need.Remedy = "see why with " + show + ", then reopen, reassign or cancel it"
+	case t.Agent == api.OwnerHandle:
+		need.Text += "waits for your review"
+		need.Remedy = fmt.Sprintf("in its checkout, see `%sticket diff %d`, then accept it or send it back", asOwner, t.Number)
+	case t.Agent == "":
+		need.Text += "has no owner, and no agent takes it"
+		need.Remedy = "see " + show + ", then give it an owner or cancel it"
+	default:
+		need.Text += "cannot go on: " + t.Reason
+		need.Remedy = "check that agent's listener, or see " + show + " and reassign it"
 	}
 	return need
 }

@@ -67,4 +67,14 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
 	s.move(ticket, api.TicketCancelled)
 	s.list(causes())
+
+	unowned, unserved := s.newTicket(""), s.newTicket("cyd")
+	s.minutes(4)
+	s.list(causes(), "ticket 2 in project shop has no owner, and no agent takes it",
+		"ticket 3 in project shop cannot go on: nobody serves @cyd")
+	s.move(unowned, api.TicketCancelled)
+	must(s.update(unserved, api.TicketChange{Reviewer: changeTo("owner"), State: api.TicketInReview}))
+	s.list(causes(), "ticket 3 in project shop waits for your review")
+	must(s.take(Operator(), unserved, api.TicketAccept))
+	s.list(causes())
 }

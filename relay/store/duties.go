@@ -173,22 +173,24 @@ type StuckTicket struct {
 	Number  int64
 	Title   string
 	Agent   string // its owner, or whoever it waits for
-	Blocked bool   // otherwise nobody serves it
-	Reason  string
+	State   string
+	Reason  string // why it is blocked, or else why nobody acts on it; empty for a review by the person
 	Since   Millis
 }
 
 func (t *StuckTicket) fields() []any {
-	return []any{&t.Project, &t.Number, &t.Title, &t.Agent, &t.Blocked, &t.Reason, &t.Since}
+	return []any{&t.Project, &t.Number, &t.Title, &t.Agent, &t.State, &t.Reason, &t.Since}
 }
 
 // StuckTickets lists those of all projects, oldest first.
 func (tx *Tx) StuckTickets(limit int) []StuckTicket {
 	const setting = ` JOIN ticket_revisions r ON r.project = t.project AND r.number = t.number AND r.revision = t.revision
 		JOIN projects p ON p.id = t.project JOIN conversations c ON c.id = t.project WHERE c.deleted_at = 0 AND `
-	return all[StuckTicket](tx, `SELECT p.name, t.number, r.title, t.owner, 1, r.reason, r.created_at
+	return all[StuckTicket](tx, `SELECT p.name, t.number, r.title, t.owner, t.state, r.reason, r.created_at
 		FROM tickets t`+setting+`t.state = 'blocked'
-		UNION ALL SELECT p.name, t.number, r.title, d.agent, 0, d.unserved, d.unserved_at
-		FROM duties d JOIN tickets t ON t.project = d.project AND t.number = d.number`+setting+`d.unserved <> ''
+		UNION ALL SELECT p.name, t.number, r.title, d.agent, t.state, d.unserved,
+			CASE WHEN d.unserved = '' THEN d.woken_at ELSE d.unserved_at END
+		FROM duties d JOIN tickets t ON t.project = d.project AND t.number = d.number`+setting+`
+			(d.unserved <> '' OR d.agent = 'owner' AND d.kind = 'review')
 		ORDER BY 7, 1, 2 LIMIT $1`, limit)
 }
