@@ -14,6 +14,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/transcript"
 )
 
 // maxTask is the size of a message.
@@ -82,5 +84,14 @@ func (a *app) wake(ctx context.Context, home paths.Home, task string, asJSON boo
 	case err != nil:
 		return err
 	}
-	return a.report(asJSON, record, doctor.DescribeRuns(doctor.Run{Record: record}), record.State == api.RunOK)
+	result := struct {
+		history.Record
+		LastWords string `json:"last_words,omitempty"`
+	}{Record: record}
+	text := doctor.DescribeRuns(doctor.Run{Record: record})
+	if task != "" {
+		result.LastWords = transcript.LastWords(home, record.ID)
+		text = strings.TrimSpace(text + "\n" + result.LastWords)
+	}
+	return a.report(asJSON, result, text, record.State == api.RunOK)
 }
