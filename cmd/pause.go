@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/cmd/internal/steer"
-	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/words"
 )
@@ -28,13 +28,13 @@ With an AGENT, our relay passes this on to that agent's listener, on any machine
   agentchat pause --all --now
   agentchat pause @ada`,
 	}
-	var length config.Span
+	var length projectcli.Seconds
 	command.Flags().Var(&length, "for", "resume after this long, such as 30m, 2h or 3d")
 	now := command.Flags().Bool("now", false, "also stop the runs in flight; they run again when the pause ends")
 	return a.pausing(command, func() api.Order {
 		order := api.Order{Action: api.OrderPause, Now: *now}
 		if length > 0 {
-			order.Until.Time = time.Now().Add(time.Duration(length))
+			order.Until.Time = time.Now().Add(time.Duration(length) * time.Second)
 		}
 		return order
 	})

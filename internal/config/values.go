@@ -17,22 +17,25 @@ const MaxDuration = 24 * time.Hour
 // Duration converts m.
 func (m Milliseconds) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
 
-// parseDuration reads bare seconds, or a number with a unit.
-func parseDuration(text string) (time.Duration, error) {
+// Year is the longest time that any flag takes.
+const Year = 365 * 24 * time.Hour
+
+// ParseDuration reads bare seconds, or a number with a unit up to days.
+func ParseDuration(text string) (time.Duration, error) {
 	typed := strings.ToLower(strings.Join(strings.Fields(text), ""))
 	if _, err := strconv.ParseFloat(typed, 64); err == nil {
 		typed += "s"
 	}
-	if days, isDays := strings.CutSuffix(typed, "d"); isDays {
+	if days, isDays := strings.CutSuffix(typed, "d"); isDays && strings.Trim(days, "0123456789.") == "" {
 		asHours, err := time.ParseDuration(days + "h")
-		return 24 * max(-MaxSpan, min(asHours, MaxSpan)), err
+		return 24 * min(asHours, Year), err
 	}
 	return time.ParseDuration(typed)
 }
 
 // Set reads bare seconds, or a number with a unit.
 func (m *Milliseconds) Set(text string) error {
-	d, err := parseDuration(text)
+	d, err := ParseDuration(text)
 	if err != nil || d < 0 || d > MaxDuration {
 		return errors.New("give seconds, or a time such as 90s, 10m or 1h30m, up to 24h")
 	}
@@ -44,27 +47,6 @@ func (m *Milliseconds) String() string { return fmt.Sprint(m.Duration().Seconds(
 
 // Type names the flag's value in help.
 func (m *Milliseconds) Type() string { return "time" }
-
-// Span is a flag for a time that may be days long, and is never zero once it is given.
-type Span time.Duration
-
-// MaxSpan is the longest Span.
-const MaxSpan = 365 * 24 * time.Hour
-
-// Set reads bare seconds, or a number with a unit.
-func (s *Span) Set(text string) error {
-	d, err := parseDuration(text)
-	if err != nil || d < time.Second || d > MaxSpan {
-		return errors.New("give a time such as 30m, 2h or 3d, from a second to a year")
-	}
-	*s = Span(d)
-	return nil
-}
-
-func (s *Span) String() string { return fmt.Sprint(time.Duration(*s).Seconds()) }
-
-// Type names the flag's value in help.
-func (s *Span) Type() string { return "time" }
 
 // Dollars is a cap in US dollars, and a flag that takes one. Zero is the default.
 type Dollars float64

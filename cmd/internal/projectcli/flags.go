@@ -6,25 +6,20 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/agentchat-go/agentchat/internal/config"
 )
 
-// Seconds is a flag's length of time. How long it may be is for the relay to say.
+// Seconds is a flag's length of time, which is never zero once it is given.
 type Seconds int64
 
 // Set reads bare seconds, or a number with a unit up to days.
 func (s *Seconds) Set(text string) error {
-	typed, scale := strings.ToLower(strings.Join(strings.Fields(text), "")), 1.0
-	if _, err := strconv.ParseFloat(typed, 64); err == nil {
-		typed += "s"
-	} else if days, ok := strings.CutSuffix(typed, "d"); ok && strings.Trim(days, "0123456789.") == "" {
-		typed, scale = days+"h", 24
+	d, err := config.ParseDuration(text)
+	if err != nil || d <= 0 || d > config.Year {
+		return errors.New("give seconds, or a time such as 90s, 10m or 7d, up to a year")
 	}
-	d, err := time.ParseDuration(typed)
-	if err != nil || d <= 0 {
-		return errors.New("give seconds, or a time such as 90s, 10m or 7d")
-	}
-	*s = Seconds(math.Ceil(d.Seconds() * scale))
+	*s = Seconds(math.Ceil(d.Seconds()))
 	return nil
 }
 
