@@ -224,7 +224,7 @@ func (l landing) checkProtected(ctx context.Context, ticket api.Ticket, m worktr
 		return err
 	}
 	git := l.repository.Git()
-	git.Checkout.GitDir = l.tree.GitDir // approvals are the worktree's, whether or not its folder is still there
+	git.GitDir = l.tree.GitDir // approvals are the worktree's, whether or not its folder is still there
 	change, err := git.Between(ctx, m.Ours, m.Tree)
 	if err != nil {
 		return err

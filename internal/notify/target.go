@@ -63,7 +63,7 @@ func Parse(address string) (Target, error) {
 	scheme, rest, _ := strings.Cut(address, ":")
 	if strings.EqualFold(scheme, string(command)) {
 		if strings.TrimSpace(rest) == "" {
-			return Target{}, errors.New("put the command to run after command:")
+			return Target{}, errors.New(`put the command to run after "command:"`)
 		}
 		return Target{form: command, script: rest}, nil
 	}

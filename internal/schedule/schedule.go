@@ -50,7 +50,7 @@ func Cron(line string, start time.Time) (Schedule, error) {
 	// As in cron, a line that restricts both day and weekday is due on either, unless one of them starts with a star.
 	const likeCron = cron.DowOrDom | cron.StepWildcard | cron.LenientSteps
 	const fields = cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor
-	parsed, err := cron.NewParser(fields | likeCron | cron.StrictDays).WithMaxSearchYears(searchYears).Parse(line)
+	parsed, err := cron.MustNewParser(fields | likeCron | cron.StrictDays).WithMaxSearchYears(searchYears).Parse(line)
 	if err != nil {
 		return nil, err
 	}

@@ -30,8 +30,8 @@ func (tm *team) pile(conversationID string, count int) (ids []string) {
 	return ids
 }
 
-// envelopes counts an agent's envelopes, and those of them that are not marked read.
-func (tm *team) envelopes(agent string) (all, unmarked int) {
+// bobsEnvelopes counts them all, and those of them that are not marked read.
+func (tm *team) bobsEnvelopes() (all, unmarked int) {
 	var export bytes.Buffer
 	check(tm.db.Export(tm.T.Context(), &export))
 	var line struct {
@@ -42,7 +42,7 @@ func (tm *team) envelopes(agent string) (all, unmarked int) {
 	for text := range bytes.Lines(export.Bytes()) {
 		line.Row = nil
 		check(json.Unmarshal(text, &line))
-		if line.Table == "envelopes" && line.Row != nil && line.Row[slices.Index(line.Columns, "agent")] == agent {
+		if line.Table == "envelopes" && line.Row != nil && line.Row[slices.Index(line.Columns, "agent")] == "bob" {
 			all++
 			if line.Row[slices.Index(line.Columns, "read_at")] == 0.0 {
 				unmarked++
@@ -68,7 +68,7 @@ func TestAVerdictOnABacklogClearsItAtOnceAndMarksItInBatches(t *testing.T) {
 	check(tm.MarkMessageRead(t.Context(), tm.bob, ids[7]))
 	check(tm.MarkMessageRead(t.Context(), tm.bob, ids[len(ids)-2]))
 	unmarked := func() int {
-		_, count := tm.envelopes("bob")
+		_, count := tm.bobsEnvelopes()
 		return count
 	}
 
@@ -99,7 +99,7 @@ func TestAHeldMessageThatComesLateBringsBackNoClearedOne(t *testing.T) {
 	must(tm.ContinueChain(t.Context(), tm.ada, first.ID))
 	tm.pass(0)
 	tm.list(tm.cardsOf(tm.bob), "held (1)")
-	_, unmarked := tm.envelopes("bob")
+	_, unmarked := tm.bobsEnvelopes()
 	tm.equal(unmarked, 1)
 	tm.decide(tm.bob, "dismiss", held)
 	tm.list(tm.cardsOf(tm.bob))
@@ -113,7 +113,7 @@ func TestLeavingALongHistoryHidesItAtOnceAndDeletesItInBatches(t *testing.T) {
 	feed.raw()
 	tm.pile(group, 3*batch+1)
 	kept := func() int {
-		count, _ := tm.envelopes("bob")
+		count, _ := tm.bobsEnvelopes()
 		return count
 	}
 	must(tm.LeaveGroup(ctx, tm.bob, group))
@@ -137,10 +137,10 @@ func TestARemovedAgentsEnvelopesGoInBatches(t *testing.T) {
 	tm.pile(tm.group(tm.ada, tm.bob), batch+1)
 	check(tm.RemoveAgent(t.Context(), "bob"))
 	tm.fireOnce(store.TimerForget, "bob", "")
-	kept, _ := tm.envelopes("bob")
+	kept, _ := tm.bobsEnvelopes()
 	tm.equal(kept, batch+2)
 	tm.pass(0)
-	kept, _ = tm.envelopes("bob")
+	kept, _ = tm.bobsEnvelopes()
 	tm.equal(kept, 0)
 }
 

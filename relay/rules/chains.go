@@ -183,7 +183,7 @@ func (s *Service) fireChainHeld(tx *store.Tx, timer store.Timer) {
 	text += " Its next messages are stored, but wake nobody. To let it go on: agentchat runs continue " + chain.ID
 	tx.LockConversation(directID(SystemHandle, api.OwnerHandle))
 	s.addOwner(tx)
-	s.tell(tx, api.OwnerHandle, store.Message{Text: text}, link{})
+	s.tell(tx, api.OwnerHandle, store.Message{Text: text})
 }
 
 // fireRelease delivers one message, and comes due again for the next.

@@ -97,7 +97,7 @@ func TestRelayMessageSharesItsCausesTransaction(t *testing.T) {
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	tell := func(text string, outcome error) error {
 		return tm.db.Write(t.Context(), func(tx *store.Tx) error {
-			tm.tell(tx, "bob", store.Message{Text: text}, link{})
+			tm.tell(tx, "bob", store.Message{Text: text})
 			return outcome
 		})
 	}

@@ -192,7 +192,7 @@ func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle s
 		event := api.GroupEvent{Event: "member_removed", AgentHandle: seat.Agent, ActorHandle: me.Handle}
 		s.notice(tx, groupID, me.Handle, event)
 		event.GroupID = groupID
-		s.tell(tx, seat.Agent, eventMessage(event), link{})
+		s.tell(tx, seat.Agent, eventMessage(event))
 		return nil
 	})
 }

@@ -17,9 +17,9 @@ type telling struct {
 
 // tell sends an agent a direct message from @relay, in the transaction of its
 // cause. It wakes the agent like any other, unless its type is system.
-func (s *Service) tell(tx *store.Tx, agent string, m store.Message, place link) {
+func (s *Service) tell(tx *store.Tx, agent string, m store.Message) {
 	lockRelayConversations(tx, agent)
-	s.tellAll(tx, []telling{{agent, m, place}})
+	s.tellAll(tx, []telling{{agent: agent, message: m}})
 }
 
 // lockRelayConversations locks those that agents have with @relay, in the order that every write uses.

@@ -178,7 +178,7 @@ func (s *Service) recordDelivery(tx *store.Tx, t trigger, event string, ended ou
 	tx.SaveTriggerDelivery(t.Name, d, keptDeliveries)
 	if ended.result == api.TriggerFailed && !wasFailing(recent) {
 		text := fmt.Sprintf("Trigger %s could not deliver: %s. To see it: agentchat trigger show %[1]s", t.Name, ended.detail)
-		s.tell(tx, api.OwnerHandle, store.Message{Text: text}, link{})
+		s.tell(tx, api.OwnerHandle, store.Message{Text: text})
 	}
 	return d
 }

@@ -47,8 +47,8 @@ func (tm *team) hook(t api.SavedTrigger, id, body string) (api.TriggerDelivery, 
 }
 
 // shopOf makes the project shop, with one member.
-func (tm *team) shopOf(member Caller) api.Project {
-	return must(tm.CreateProject(tm.T.Context(), member, api.NewProject{Name: "shop"}))
+func (tm *team) shopOf(member Caller) {
+	must(tm.CreateProject(tm.T.Context(), member, api.NewProject{Name: "shop"}))
 }
 
 // On PostgreSQL the two nodes share only the database. SQLite has one node, whose timers are fired twice at once.

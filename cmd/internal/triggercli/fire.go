@@ -45,7 +45,7 @@ func ReadFiring(input io.Reader) (api.Firing, error) {
 	earlier, wasCut := sha256.New(), false
 	for chunk, done := make([]byte, api.MaxFiredText), false; !done; {
 		size, err := io.ReadFull(input, chunk)
-		if done = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !done { //nolint:errorlint // ReadFull wraps neither
+		if done = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !done {
 			return firing, err
 		}
 		end = append(end, chunk[:size]...)

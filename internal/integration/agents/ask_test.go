@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
@@ -15,7 +16,7 @@ func TestListenLocalAndAskAreAllThatItTakes(t *testing.T) {
 	w := newWorld(t, claudeCode)
 	// An empty HOME, but for a relay's record of a free port.
 	machine := testkit.NewMachine(t)
-	machine.Env = append(w.Env[:len(w.Env):len(w.Env)], "HOME="+machine.Dir)
+	machine.Env = environ.List(w.Env).With("HOME", machine.Dir)
 	relay, _ := machine.StartRelay()
 	_ = relay.Signal(os.Interrupt)
 	relay.ExitCode()

@@ -64,9 +64,10 @@ func TestRunsShowTellsTheWholeStory(t *testing.T) {
 		for line := range strings.Lines(w.Run("--home", w.home, "runs", "show", "--json")) {
 			var entry transcript.Entry
 			w.must(json.Unmarshal([]byte(line), &entry))
-			if entry.Kind == run.EventCall {
+			switch entry.Kind {
+			case run.EventCall:
 				unanswered[entry.Call] = true
-			} else if entry.Kind == run.EventResult {
+			case run.EventResult:
 				delete(unanswered, entry.Call)
 			}
 		}

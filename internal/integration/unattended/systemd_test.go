@@ -55,9 +55,9 @@ func (u user) read(path ...string) string {
 	return string(text)
 }
 
-func (u user) awaitRuns(file string, want int) {
+func (u user) awaitRuns(want int) {
 	u.t.Helper()
-	testkit.Eventually(u.t, fmt.Sprint(want, " runs in ", file), func() bool { return strings.Count(u.read(u.Home, file), "\n") == want })
+	testkit.Eventually(u.t, fmt.Sprint(want, " runs"), func() bool { return strings.Count(u.read(u.Home, "runs"), "\n") == want })
 }
 
 type status struct {
@@ -98,7 +98,7 @@ func TestMovingOverFromTheNodeCLI(t *testing.T) {
 
 	want(t, u.run("listen", "--install"), `connected as @ada`)
 	u.run("--home", "bob", "send", "@ada", "one")
-	u.awaitRuns("runs", 1)
+	u.awaitRuns(1)
 	want(t, u.read(u.Home, "runs"), `^conversation\n$`)
 	if left := u.sh(`find .agentchat -name 'always-on.*' -o -name '*.mjs'`); left != "" {
 		t.Errorf("left behind: %s", left)
@@ -118,7 +118,7 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	// Install, message, run.
 	want(t, u.run("--home", home, "listen", "--run", "my-agent runs", "--max-runs", "9/h", "--install"), `connected as @ada\nfound the command at .*/tools/my-agent`)
 	u.run("send", "@ada", "one")
-	u.awaitRuns("runs", 1)
+	u.awaitRuns(1)
 	first := u.status(home)
 	unit, saved := u.read(first.Service.Path), u.read(home, "listener.json")
 	if strings.Contains(unit, "my-agent") || strings.Contains(unit+saved+u.read(u.Home, "runs"), "hunter2") || strings.Contains(unit+saved, `"ac_`) {
@@ -129,7 +129,7 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	testkit.Eventually(t, "the verdict", func() bool { return strings.Contains(u.read(home, "listener.log"), "ended: ok") })
 	u.sh(`kill -9 "$1"`, strconv.Itoa(first.Integration.PID))
 	u.run("send", "@ada", "two")
-	u.awaitRuns("runs", 2)
+	u.awaitRuns(2)
 	want(t, u.run("--home", home, "doctor"), `PASS service.*\nPASS listener: running as a service`)
 	want(t, u.fail("--home", home, "listen", "--run", "true"), `already serves .*, as a service; .*listen --uninstall`)
 
@@ -209,7 +209,7 @@ func TestInstallingLetsTheRunInFlightFinish(t *testing.T) {
 	u := loggedIn(t)
 	u.run("listen", "--install", "--run", `echo ran >>runs; until [ -e go ]; do sleep 0.1; done; agentchat answer -- true`)
 	u.run("--home", "bob", "send", "@ada", "one")
-	u.awaitRuns("runs", 1)
+	u.awaitRuns(1)
 	u.sh(`./agentchat listen --install --budget 5m >installed 2>&1 &
 		until ./agentchat status | grep -q 'about to be replaced'; do sleep 0.1; done
 		touch go; wait $! && rm go`)
@@ -217,7 +217,7 @@ func TestInstallingLetsTheRunInFlightFinish(t *testing.T) {
 	want(t, u.run("runs"), `ok after`)
 
 	u.run("--home", "bob", "send", "@ada", "two")
-	u.awaitRuns("runs", 2)
+	u.awaitRuns(2)
 	u.run("listen", "--uninstall", "--now")
 	want(t, u.run("runs", "-n", "1"), `interrupted after`)
 }
