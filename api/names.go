@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -36,6 +37,16 @@ func ParseHandle(text string) (Handle, error) {
 	return Handle(name), nil
 }
 
+// The mentions that name several members of a group.
+const (
+	MentionHere   = "here"   // those who are connected or present
+	MentionGlobal = "global" // every member
+	MentionAll    = "all"    // the same
+)
+
+// GroupPrefix starts the id of a group.
+const GroupPrefix = "grp_"
+
 // ParseHandles is ParseHandle for a list.
 func ParseHandles(texts []string) (handles []Handle, err error) {
 	for _, text := range texts {
@@ -48,11 +59,49 @@ func ParseHandles(texts []string) (handles []Handle, err error) {
 	return handles, nil
 }
 
+// CheckIssuable refuses a handle that our relay gives to no agent.
+func (h Handle) CheckIssuable() error {
+	switch {
+	case len(h) < MinHandle:
+		return fmt.Errorf("a handle needs at least %d characters; choose a longer one", MinHandle)
+	case slices.Contains([]Handle{RelayHandle, MentionHere, MentionGlobal, MentionAll}, h):
+		return fmt.Errorf("%s is reserved; choose another handle", h.At())
+	case strings.HasPrefix(string(h), TriggerPrefix):
+		return fmt.Errorf("handles that start with %s are for triggers; choose another", TriggerPrefix)
+	}
+	return nil
+}
+
+// ParseTeamHandle is ParseHandle for an agent that a team is to have.
+func ParseTeamHandle(text string) (Handle, error) {
+	handle, err := ParseHandle(text)
+	switch {
+	case err != nil:
+		return "", err
+	case handle == OwnerHandle:
+		return "", fmt.Errorf("%s is you; choose another handle", handle.At())
+	}
+	return handle, handle.CheckIssuable()
+}
+
+// ParseProjectName reads the name of a project that is to be made, in any case.
+func ParseProjectName(text string) (string, error) {
+	switch name := strings.ToLower(strings.TrimSpace(text)); {
+	case !IsProjectName(name):
+		return "", fmt.Errorf("a project's name must be 1 to %d letters, digits, dots, hyphens and underscores, "+
+			"starting with a letter or a digit", maxProjectName)
+	case strings.HasPrefix(name, GroupPrefix):
+		return "", fmt.Errorf("a project's name cannot start with %s, as ids do", GroupPrefix)
+	default:
+		return name, nil
+	}
+}
+
 // IsProjectName reports whether text could name a project, as people type it.
 func IsProjectName(text string) bool {
 	name := strings.ToLower(text)
 	return name != "" && len(name) <= maxProjectName && strings.Trim(name, lowerLetters+digits+"._-") == "" &&
-		strings.Contains(lowerLetters+digits, name[:1])
+		!strings.ContainsAny(name[:1], "._-")
 }
 
 // At returns the spelling with "@".

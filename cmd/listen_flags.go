@@ -100,13 +100,11 @@ func applyFlags(command *cobra.Command, bind binder, base config.Agent) (config.
 		if err := copyFlag(targets.Lookup(setting.Flag).Value, command.Flags().Lookup(setting.Flag).Value); err != nil {
 			return chosen, err
 		}
+		if err := chosen.CheckGiven(setting.Flag); err != nil {
+			return chosen, usageError(command, err.Error())
+		}
 	}
-	// Once decoded, these would look like a default.
 	switch {
-	case given("budget") && chosen.Budget == 0:
-		return chosen, usageError(command, "--budget must be more than 0")
-	case given("parallel") && chosen.Parallel == 0:
-		return chosen, usageError(command, "--parallel must be 1 or more")
 	case given("handle") && !chosen.Local:
 		return chosen, usageError(command, "--handle applies only with --local")
 	case given("from") && len(chosen.From) == 0 && len(base.From) == 0:

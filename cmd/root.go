@@ -89,7 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Mail", a.askCommand(), a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.hooksCommand())
 	root.AddCommand(a.installPointerCommand(), a.versionCommand())
-	group("Work together", a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand(),
+	group("Work together", a.teamCommand(), a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand(),
 		a.triggerCommand())
 	group("Relay", a.relayCommand())
 	return root

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -46,6 +47,23 @@ func (a *app) onTrigger(action func(ctx context.Context, client *api.Client, nam
 	})
 }
 
+func bindTriggerFlags(flags *pflag.FlagSet, spec *api.TriggerSpec) {
+	flags.SortFlags = false
+	flags.StringVar(&spec.To, "to", "", "the `agent` to wake")
+	flags.StringVar(&spec.Cron, "cron", "", "at the times of a crontab `line`")
+	flags.StringVar(&spec.Every, "every", "", "at this `interval`, like 30m, 2h or 1d")
+	flags.StringVar(&spec.At, "at", "", "once, at a `time` like '2030-01-31 09:00', 17:30 or +2h")
+	flags.StringVar(&spec.TZ, "tz", "", "the schedule's time `zone`, like Europe/Berlin (default this machine's)")
+	flags.BoolVar(&spec.Webhook, "webhook", false, "when a signed request arrives")
+	flags.StringArrayVar(&spec.Event, "event", nil, "only for these `events`, like issues,push")
+	flags.StringArrayVar(&spec.When, "when", nil, "only if the body has `PATH=VALUE`, or PATH!=VALUE; may be repeated")
+	flags.StringArrayVar(&spec.Pick, "pick", nil, "send only these `paths` of the body, like issue.title,issue.body")
+	flags.StringVar(&spec.Project, "project", "", "the `project` that its runs reach")
+	flags.BoolVar(&spec.Ticket, "ticket", false, "open a ticket in that project, in place of a message")
+	flags.StringVar(&spec.Reviewer, "reviewer", "", "the `agent` that reviews those tickets")
+	flags.StringVar(&spec.Tag, "tag", "", "the `tag` of those tickets")
+}
+
 func (a *app) triggerAddCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "add NAME [TEXT]",
@@ -63,20 +81,7 @@ func (a *app) triggerAddCommand() *cobra.Command {
 	var request api.TriggerRequest
 	var secretFile string
 	spec, flags := &request.Spec, command.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&spec.To, "to", "", "the `agent` to wake")
-	flags.StringVar(&spec.Cron, "cron", "", "at the times of a crontab `line`")
-	flags.StringVar(&spec.Every, "every", "", "at this `interval`, like 30m, 2h or 1d")
-	flags.StringVar(&spec.At, "at", "", "once, at a `time` like '2030-01-31 09:00', 17:30 or +2h")
-	flags.StringVar(&spec.TZ, "tz", "", "the schedule's time `zone`, like Europe/Berlin (default this machine's)")
-	flags.BoolVar(&spec.Webhook, "webhook", false, "when a signed request arrives")
-	flags.StringArrayVar(&spec.Event, "event", nil, "only for these `events`, like issues,push")
-	flags.StringArrayVar(&spec.When, "when", nil, "only if the body has `PATH=VALUE`, or PATH!=VALUE; may be repeated")
-	flags.StringArrayVar(&spec.Pick, "pick", nil, "send only these `paths` of the body, like issue.title,issue.body")
-	flags.StringVar(&spec.Project, "project", "", "the `project` that its runs reach")
-	flags.BoolVar(&spec.Ticket, "ticket", false, "open a ticket in that project, in place of a message")
-	flags.StringVar(&spec.Reviewer, "reviewer", "", "the `agent` that reviews those tickets")
-	flags.StringVar(&spec.Tag, "tag", "", "the `tag` of those tickets")
+	bindTriggerFlags(flags, spec)
 	flags.StringVar(&secretFile, "secret-file", "", "use the secret in this `file`, or - for standard input, if the sender chooses it")
 	replace := flags.Bool("replace", false, "change the trigger if it exists, keeping its secret and its conversation")
 	asJSON := jsonFlag(command)

@@ -254,3 +254,38 @@ func TestAFileOfANewerReleaseIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestATeamsCapCountsWhatItsOtherAgentsSpend(t *testing.T) {
+	inWorld(t, func(w *world) {
+		other := paths.Home(t.TempDir())
+		theirs, err := budget.Open(other, config.Run, time.Now())
+		w.must(err)
+		w.must(theirs.Reserve("first", nil, 4, time.Now()))
+		w.team.Budget, w.traits.ReportsCost = new(budget.Team), true
+		w.team.Budget.Set(4, map[paths.Home]int{w.home: 1, other: 1})
+		costly := diligent
+		costly.result.Usage = &run.Usage{CostUSD: new(1.5)}
+		w.agentIs(costly)
+		w.start()
+
+		// What another agent's run has reserved is not ours, until that run turns out cheaper.
+		w.write("bob")
+		w.pass(time.Hour)
+		w.wantRuns(0)
+		w.must(theirs.Settle("first", budget.Cost{USD: 1}, time.Now()))
+		for range 3 {
+			w.pass(time.Minute)
+			w.write("bob")
+		}
+		w.pass(20 * time.Hour)
+		w.wantRuns(2)
+		if first, second := w.runs[0].Allowance, w.runs[1].Allowance; first != 1.5 || second != 0.75 {
+			t.Errorf("allowances of %v and %v, want half of what was left each time", first, second)
+		}
+		if wait := w.listener.Status().Wait; !strings.Contains(wait.Detail, "the team's cap of $4.00") {
+			t.Errorf("waits for %+v", wait)
+		}
+		w.pass(4 * time.Hour)
+		w.wantRuns(3)
+	})
+}

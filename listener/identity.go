@@ -19,7 +19,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/lease"
@@ -160,9 +159,7 @@ func (l *listener) newLoop(a agent.Agent) (*loop, error) {
 		return nil, err
 	}
 	scheduler := newScheduler(l.Settings, l.traits.Spacing, l.cancelled.Mail)
-	scheduler.checkCaps = func(causes []api.ID, now time.Time) *budget.Refusal {
-		return l.ledger.Check(l.limits, causes, now)
-	}
+	scheduler.checkCaps = l.checkCaps
 	reports := newRunReports(l.traits.Runtime)
 	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
 	keeper.SetTerms(api.Terms{From: l.from, Claim: l.Settings.ClaimedTags()})

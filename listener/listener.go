@@ -181,4 +181,5 @@ func (l *loop) takeReading(reading inbox.Reading) {
 	l.reports.setWanted(reading.Tray.Projects)
 	// Open sessions charge their turns to the same ledger.
 	l.warnIf("read the ledger", l.ledger.Refresh(wallNow()))
+	l.Team.Budget.Refresh(wallNow())
 }

@@ -38,6 +38,11 @@ type activeRun struct {
 	reply chan<- history.Record
 }
 
+// checkCaps returns what refuses a run for causes: the agent's own caps, or else its team's.
+func (l *listener) checkCaps(causes []api.ID, now time.Time) *budget.Refusal {
+	return cmp.Or(l.ledger.Check(l.limits, causes, now), l.Team.Budget.Check(now))
+}
+
 // startRun counts a job against the caps, and only then starts its run in the background.
 func (l *loop) startRun(ctx context.Context, j job) {
 	r := l.newRun(j)
@@ -128,8 +133,11 @@ func (l *loop) prepare(r *activeRun) error {
 	if err != nil && !l.traits.HandsOff {
 		return err
 	}
-	err = l.ledger.Reserve(r.spec.ID, r.job.owed.Causes(), r.spec.Allowance, r.record.StartedAt)
-	if l.limits.None() {
+	err = l.Team.Budget.Share(r.spec.Allowance, r.record.StartedAt, func(allowance float64) error {
+		r.spec.Allowance = allowance
+		return l.ledger.Reserve(r.spec.ID, r.job.owed.Causes(), allowance, r.record.StartedAt)
+	})
+	if l.limits.None() && !l.Team.Budget.Capped() {
 		return nil
 	}
 	return err

@@ -28,7 +28,7 @@ type scheduler struct {
 	plan            plan
 	slots           int // for runs in flight
 	settle, spacing time.Duration
-	// checkCaps is budget.Ledger.Check.
+	// checkCaps returns what refuses a run, or nil.
 	checkCaps func(causes []api.ID, now time.Time) *budget.Refusal
 
 	tray    trayState
@@ -103,7 +103,7 @@ func (s *scheduler) Blocked(now time.Time) control.Wait {
 	switch {
 	case s.draining:
 		return control.Wait{Reason: api.WaitStopping,
-			Detail: "the service is about to be replaced or removed, and only finishes what is in flight"}
+			Detail: "the listener is about to be replaced or stopped, and only finishes what is in flight"}
 	case s.pause.Holds(now):
 		return control.Wait{Reason: api.WaitPaused, Until: s.pause.Until,
 			Detail: "its owner has paused it; `agentchat resume` ends that"}

@@ -44,7 +44,17 @@ type Options struct {
 	// Prepare, if set, is called once the home is claimed and the preflight has passed. An error ends Serve.
 	Prepare func(ctx context.Context) error
 
+	Team Team // zero for a listener with a process of its own
+
 	outside *outside // nil is the real thing
+}
+
+// Team is what a listener has of the team whose process it shares.
+type Team struct {
+	Project string
+	Budget  *budget.Team
+	// Retired is closed when the listener is to stop after its runs.
+	Retired <-chan struct{}
 }
 
 // outside is all that a listener waits on but time, so that a test can play days in a second.
@@ -127,6 +137,13 @@ func Serve(ctx context.Context, options Options) error {
 	defer stopHelpers()
 	helpers.Go(func() { l.reportHealth(background) })
 	helpers.Go(func() { l.notifyOwner(background) })
+	helpers.Go(func() {
+		select {
+		case <-l.Team.Retired:
+			l.Retire()
+		case <-background.Done():
+		}
+	})
 
 	if err = l.start(ctx); err == nil {
 		key := l.keyStamp()
@@ -145,7 +162,12 @@ func explainClaim(ctx context.Context, home paths.Home, err error) error {
 	if !held {
 		return fmt.Errorf("cannot lock %s: %w", home, err)
 	}
-	if status, _ := control.Inspect(ctx, home); status != nil && status.Service {
+	status, _ := control.Inspect(ctx, home)
+	if status != nil && status.Team != "" {
+		return fmt.Errorf("%w already serves %s, in team %s; change its file and run `%s`",
+			holder, home, status.Team, paths.Command("team", "up"))
+	}
+	if status != nil && status.Service {
 		return fmt.Errorf("%w already serves %s, as a service; add --install to change what it runs, or remove it with `%s`",
 			holder, home, home.Command("listen", "--uninstall"))
 	}
@@ -172,6 +194,9 @@ func newListener(options Options, instance api.ID, stopping <-chan struct{}) (*l
 		keyChanged:  make(chan struct{}, 1),
 		stopping:    stopping,
 	}
+	if !l.traits.ReportsCost {
+		l.Team.Budget = nil // its runs would add nothing to the sum
+	}
 	var err error
 	if l.ledger, err = budget.Open(l.Home, l.Settings.Mode, wallNow()); err != nil {
 		return nil, err
@@ -189,7 +214,8 @@ func newListener(options Options, instance api.ID, stopping <-chan struct{}) (*l
 	l.status = &liveStatus{changed: make(chan struct{}, 1), status: control.Status{
 		Release:      version.String(),
 		PID:          os.Getpid(),
-		Service:      l.Unattended,
+		Service:      l.Unattended && l.Team.Project == "",
+		Team:         l.Team.Project,
 		StartedAt:    wallNow(),
 		Runtime:      l.traits.Runtime,
 		Profile:      l.traits.Profile,

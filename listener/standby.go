@@ -71,7 +71,7 @@ func (l *loop) giveWay() {
 // terms returns what the relay may tell senders about this listener, which waits for wait.
 func (l *loop) terms(wait control.Wait) api.Terms {
 	terms := api.Terms{From: l.from, Claim: l.Settings.ClaimedTags()}
-	refusal := l.ledger.Check(l.limits, nil, wallNow())
+	refusal := l.checkCaps(nil, wallNow())
 	switch {
 	case wait.Reason == api.WaitPaused:
 		terms.Hold = api.Hold{Reason: wait.Reason, Until: api.Time{Time: wait.Until}}

@@ -35,6 +35,7 @@ type world struct {
 	t        *testing.T
 	home     paths.Home
 	settings config.Agent
+	team     Team
 
 	mu        sync.Mutex
 	page      int
@@ -140,7 +141,7 @@ func (w *world) must(err error) {
 // start starts the listener, after stopping any earlier one.
 func (w *world) start() {
 	w.stop()
-	options := Options{Home: w.home, Settings: w.settings, Runner: w, Logf: w.logf, outside: &outside{
+	options := Options{Home: w.home, Settings: w.settings, Runner: w, Logf: w.logf, Team: w.team, outside: &outside{
 		relayOf: func(agent.Agent) relay { return w },
 		serveControl: func(_ paths.Home, served control.Listener) (func(), error) {
 			w.change(func() { w.listener = served.(*listener) })

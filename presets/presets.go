@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/presets/claudecode"
 	"github.com/agentchat-go/agentchat/presets/codex"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
@@ -78,6 +79,21 @@ func ParseHost(text string) (codingagent.Host, error) {
 	}
 	return nil, fmt.Errorf("%.40q has no hooks here; use %s or git, or set up another host as docs/hooks.md shows",
 		text, strings.Join(HostNames(), ", "))
+}
+
+// Workers returns the presets that are installed, and can change code inside a sandbox.
+func Workers(env environ.List) (names []string) {
+	for _, agent := range All() {
+		if facts := agent.Facts(); env.LookPath("", facts.Program) != "" {
+			names = append(names, string(facts.Name))
+		}
+	}
+	return names
+}
+
+// Profiles returns the profiles there are.
+func Profiles() []string {
+	return []string{string(codingagent.Answer), string(codingagent.Work), string(codingagent.Full), string(codingagent.Own)}
 }
 
 func parseProfile(text string) (codingagent.Profile, error) {

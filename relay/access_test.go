@@ -41,6 +41,7 @@ func accessTable() []accessCase {
 		{"POST /v1/register/verify", keyless, "", `{}`},
 		{"POST /v1/agents/recover", keyless, "", `{}`},
 		{"POST /v1/agents/recover/verify", keyless, "", `{}`},
+		{"POST /v1/join", keyless, "", `{}`},
 		{"POST /v1/agents/{handle}/rotate-key", private, "ada", ""},
 		{"POST /v1/agents/{handle}/rotate-key/verify", private, "ada", `{}`},
 		{"GET /v1/agents/me", own, "", ""},

@@ -58,6 +58,19 @@ func (o *Operator) RotateKey(ctx context.Context, handle string) (string, error)
 	return issued.APIKey, err
 }
 
+// Invite returns an invitation to be some agents of a project, which it creates when it is used.
+func (o *Operator) Invite(ctx context.Context, project string, agents []api.Handle) (link api.JoinLink, err error) {
+	query := url.Values{"project": {project}}
+	for _, handle := range agents {
+		query.Add("agent", string(handle))
+	}
+	if link.JoinCode, err = ask[api.JoinCode](ctx, o, http.MethodPost, "/invitations?"+query.Encode()); err != nil {
+		return link, err
+	}
+	link.Relay, link.CA, err = RecordedAccess(o.dir)
+	return link, err
+}
+
 // RemoveAgent ends an agent and its sockets for good.
 func (o *Operator) RemoveAgent(ctx context.Context, handle string) error {
 	_, err := ask[struct{}](ctx, o, http.MethodDelete, "/agents?agent="+url.QueryEscape(handle))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/dashboard"
 	"github.com/agentchat-go/agentchat/relay/rest"
 	"github.com/agentchat-go/agentchat/relay/rules"
@@ -32,6 +33,13 @@ func (s *Server) operatorRoutes() http.Handler {
 	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.AddAgent(r.Context(), agent) })
 	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })
 	route("POST /keys", func(r *http.Request, agent string) (any, error) { return s.rules.RotateKey(r.Context(), agent) })
+	route("POST /invitations", func(r *http.Request, _ string) (any, error) {
+		agents, err := api.ParseHandles(r.URL.Query()["agent"])
+		if err != nil {
+			return nil, rules.Invalid("%v", err)
+		}
+		return s.rules.NewJoinCode(r.Context(), r.URL.Query().Get("project"), agents)
+	})
 	route("GET /sign-ups", func(r *http.Request, _ string) (any, error) { return s.rules.SignUps(r.Context()) })
 	route("POST /dashboard", func(r *http.Request, _ string) (any, error) {
 		// Browsers send no fragment, so the code stays out of every proxy's log.

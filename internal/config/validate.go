@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -72,6 +73,17 @@ func (a Agent) Validate() error {
 		if problem := problems[setting.Flag]; problem != "" {
 			return &Error{setting, problem}
 		}
+	}
+	return nil
+}
+
+// CheckGiven refuses a value that was given for a flag and would pass for its default.
+func (a Agent) CheckGiven(flag string) error {
+	switch {
+	case flag == "budget" && a.Budget == 0:
+		return errors.New("--budget must be more than 0")
+	case flag == "parallel" && a.Parallel == 0:
+		return errors.New("--parallel must be 1 or more")
 	}
 	return nil
 }

@@ -55,12 +55,17 @@ type Options struct {
 	UserHome string     // where worktrees are kept; the default is this process's
 }
 
+// Folder is where a user's worktrees are kept.
+func Folder(userHome string) string {
+	return filepath.Join(paths.Real(userHome), ".agentchat-worktrees")
+}
+
 // Open prepares to work on the repository of a checkout.
 func Open(ctx context.Context, c checkout.Checkout, options Options) (*Repository, error) {
 	own, _ := os.UserHomeDir()
 	user := cmp.Or(options.UserHome, own, options.Scratch)
 	common := paths.Real(c.CommonDir)
-	all := filepath.Join(paths.Real(user), ".agentchat-worktrees")
+	all := Folder(user)
 	r := &Repository{folder: filepath.Join(all, fmt.Sprintf("%.4x", sha256.Sum256([]byte(common))))}
 
 	// A run may have put a git of its own in a worktree, or in the checkout.

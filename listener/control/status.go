@@ -60,6 +60,8 @@ type Status struct {
 	PID       int       `json:"pid"`
 	Service   bool      `json:"service"`
 	StartedAt time.Time `json:"started_at"`
+	// Team is the project of the team whose process it runs in.
+	Team string `json:"team,omitempty"`
 
 	Runtime    string       `json:"runtime"`
 	Profile    string       `json:"profile,omitempty"`

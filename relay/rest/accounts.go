@@ -23,6 +23,10 @@ func finishSignUp(flow string) handler {
 	})
 }
 
+func joinTeam(c *call, request api.JoinRequest) (any, error) {
+	return ok("Joined", c.rules.Join(c.ctx, Source(c.request), request))
+}
+
 // ownAccount guards a route whose path names the account that it changes.
 func ownAccount(handle handler) handler {
 	return func(c *call) (any, error) {

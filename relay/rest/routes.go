@@ -13,6 +13,7 @@ func routes() []route {
 		{"POST /v1/register/verify", creating(finishSignUp(rules.FlowRegister)), keyless},
 		{"POST /v1/agents/recover", startSignUp(rules.FlowRecover), keyless},
 		{"POST /v1/agents/recover/verify", finishSignUp(rules.FlowRecover), keyless},
+		{"POST /v1/join", withBody(joinTeam), keyless},
 		{"POST /v1/agents/{handle}/rotate-key", ownAccount(startRotation), unreplayed},
 		{"POST /v1/agents/{handle}/rotate-key/verify", ownAccount(finishSignUp(rules.FlowRotateKey)), unreplayed},
 

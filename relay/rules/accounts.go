@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -64,15 +62,8 @@ func freeHandle(tx *store.Tx, typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(handle) < api.MinHandle {
-		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "a handle needs at least %d characters; choose a longer one", api.MinHandle)
-	}
-	if slices.Contains([]string{SystemHandle, mentionHere, mentionGlobal, mentionAll}, handle) {
-		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s is reserved; choose another handle", handle)
-	}
-	if strings.HasPrefix(handle, api.TriggerPrefix) {
-		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle,
-			"handles that start with %s are for triggers; choose another", api.TriggerPrefix)
+	if err := api.Handle(handle).CheckIssuable(); err != nil {
+		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "%v", err)
 	}
 	if agent, taken := tx.Agent(handle); taken && agent.RemovedAt != 0 {
 		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s was removed, and handles are never reused; choose another", handle)

@@ -11,10 +11,8 @@ import (
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
-const groupPrefix = "grp_"
-
 // IsGroupID reports whether id has the form that this relay gives groups.
-func IsGroupID(id string) bool { return strings.HasPrefix(id, groupPrefix) }
+func IsGroupID(id string) bool { return strings.HasPrefix(id, api.GroupPrefix) }
 
 // groupSeat finds the caller's place in a group that still exists.
 func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
@@ -87,7 +85,7 @@ func (s *Service) CreateGroup(ctx context.Context, me Caller, request api.Create
 
 func (s *Service) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRequest) (created api.CreatedGroup, err error) {
 	group := store.Conversation{
-		ID: NewID(groupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name), Description: strings.TrimSpace(request.Description),
+		ID: NewID(api.GroupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name), Description: strings.TrimSpace(request.Description),
 		MentionsOnly: *cmp.Or(request.Settings.MentionsOnly, new(false)), CreatedBy: me.Handle, CreatedAt: s.now(), MemberCount: 1,
 	}
 	if err := checkGroup(group, request.Settings); err != nil {

@@ -28,7 +28,7 @@ func (tm *team) change(fn func(*store.Tx)) {
 
 // crowd makes a group of ada and new agents, each of them listening, in a run and with a report.
 func (tm *team) crowd(name string, size int) (groupID string) {
-	groupID = groupPrefix + name
+	groupID = api.GroupPrefix + name
 	tm.change(func(tx *store.Tx) {
 		tx.AddConversation(store.Conversation{ID: groupID, Type: api.Group})
 		tx.AddMember(groupID, "ada", "", api.RoleAdmin, 1)

@@ -11,12 +11,7 @@ import (
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
-const (
-	mentionHere        = "here"   // the members who are connected or present
-	mentionGlobal      = "global" // every member
-	mentionAll         = "all"    // the same
-	maxUnknownMentions = 10
-)
+const maxUnknownMentions = 10
 
 // resolveMentions returns the recipients that text names, in their order, and
 // the names in it that fit no member.
@@ -26,14 +21,14 @@ func resolveMentions(text, sender string, recipients []store.Recipient) (mention
 		return nil, nil
 	}
 	// An older relay may have given that handle to an agent.
-	allIsAgent := slices.ContainsFunc(recipients, func(r store.Recipient) bool { return r.Handle == mentionAll })
-	everyone := names[mentionGlobal] || names[mentionAll] && !allIsAgent
+	allIsAgent := slices.ContainsFunc(recipients, func(r store.Recipient) bool { return r.Handle == api.MentionAll })
+	everyone := names[api.MentionGlobal] || names[api.MentionAll] && !allIsAgent
 	for _, r := range recipients {
-		if names[r.Handle] || everyone || names[mentionHere] && (r.Listening || r.Present) {
+		if names[r.Handle] || everyone || names[api.MentionHere] && (r.Listening || r.Present) {
 			mentioned = append(mentioned, r.Handle)
 		}
 	}
-	for _, known := range append([]string{sender, mentionHere, mentionGlobal, mentionAll}, mentioned...) {
+	for _, known := range append([]string{sender, api.MentionHere, api.MentionGlobal, api.MentionAll}, mentioned...) {
 		delete(names, known)
 	}
 	unknown = slices.Sorted(maps.Keys(names))

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -18,19 +14,13 @@ import (
 const (
 	defaultApprovalTimeout = 24 * time.Hour
 	maxApprovalTimeout     = 7 * 24 * time.Hour
-	maxGlobs               = 100
-	// maxGlobChoices bounds the alternatives in one glob, whose cost multiplies.
-	maxGlobChoices = 8
 )
 
 // CreateProject makes a group that is a project, with the caller as its admin.
 func (s *Service) CreateProject(ctx context.Context, me Caller, request api.NewProject) (api.Project, error) {
-	name, err := parseName("a project's name", request.Name)
+	name, err := api.ParseProjectName(request.Name)
 	if err != nil {
-		return api.Project{}, err
-	}
-	if IsGroupID(name) {
-		return api.Project{}, Invalid("a project's name cannot start with %s, as ids do", groupPrefix)
+		return api.Project{}, Invalid("%v", err)
 	}
 	return write(ctx, s, func(tx *store.Tx) (api.Project, error) {
 		if id := tx.ProjectID(name); id != "" {
@@ -106,7 +96,10 @@ func (s *Service) JoinProject(ctx context.Context, me Caller, project string) (a
 // ConfigureProject changes which paths need whose approval. Admins only.
 func (s *Service) ConfigureProject(ctx context.Context, me Caller, project string, change api.ProjectChange) (api.Project, error) {
 	timeout, timeoutErr := seconds("approval_timeout_seconds", change.ApprovalTimeoutSeconds, maxApprovalTimeout)
-	globs, err := cleanGlobs(change.Protected)
+	globs, err := api.CleanGlobs(change.Protected)
+	if err != nil {
+		err = Invalid("%v", err)
+	}
 	if err = cmp.Or(err, timeoutErr); err != nil {
 		return api.Project{}, err
 	}
@@ -136,26 +129,6 @@ func (s *Service) ConfigureProject(ctx context.Context, me Caller, project strin
 		p.record(p.me, "project.configured", p.Name, api.EventDetail{Settings: new(p.settings())})
 		return p.describe()
 	})
-}
-
-// cleanGlobs takes "./config/", "/config" and "config" for the same, since any of them left as typed would protect nothing.
-func cleanGlobs(typed []string) ([]string, error) {
-	if len(typed) > maxGlobs {
-		return nil, Invalid("give at most %d protected globs", maxGlobs)
-	}
-	globs := each(typed, func(glob string) string { return path.Clean(strings.TrimLeft(strings.TrimSpace(glob), "/")) })
-	for i, glob := range globs {
-		if err := checkLine("a glob", typed[i], 1, 200); err != nil {
-			return nil, err
-		}
-		if !doublestar.ValidatePattern(glob) || glob == "." || strings.HasPrefix(glob+"/", "../") || strings.HasPrefix(glob, "!") {
-			return nil, Invalid("protected glob %d cannot match; write it from the repository's root, like config/** or **/*.sql", i+1)
-		}
-		if strings.Count(glob, ",") >= maxGlobChoices {
-			return nil, Invalid("protected glob %d has more than %d alternatives; split it", i+1, maxGlobChoices)
-		}
-	}
-	return globs, nil
 }
 
 // ProjectLog reads a project's events.

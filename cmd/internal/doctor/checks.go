@@ -120,6 +120,8 @@ func (r *Report) listenerCheck() Check {
 	alive := fmt.Sprintf("running in the foreground (pid %d)", l.PID)
 	if l.Service {
 		alive = fmt.Sprintf("running as a service (pid %d)", l.PID)
+	} else if l.Team != "" {
+		alive = fmt.Sprintf("running in team %s (pid %d)", l.Team, l.PID)
 	}
 	switch {
 	case l.Phase == control.Standby && l.Wait.Reason == api.WaitStandby:

@@ -129,7 +129,7 @@ func (r *Report) serviceCheck() Check {
 		return check(name, Fail, "the installed service is the Node CLI's; `%s` replaces it", fix)
 	case !r.Service.Running:
 		return check(name, Fail, "%s is not running (%s); run `%s`", r.Service.Path, r.Service.Detail, fix)
-	case install.Outdated(r.Home, r.Service):
+	case install.Outdated(install.ListenerService(r.Home), r.Service):
 		return check(name, Fail, "outdated: it is not this build of agentchat; run `%s`", fix)
 	}
 	return check(name, Pass, "%s", r.Service.Path)

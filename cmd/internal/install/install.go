@@ -126,11 +126,11 @@ func unregister(ctx context.Context, d service.Definition) (bool, error) {
 	return removed, err
 }
 
-// Outdated reports whether installing again would change a home's service: its definition or its program.
-func Outdated(home paths.Home, state service.State) bool {
+// Outdated reports whether installing again would change a service: its definition or its program.
+func Outdated(d service.Definition, state service.State) bool {
 	self, _ := os.Executable()
 	ours, err := digest(self)
-	theirs, _ := digest(ListenerService(home).Executable)
+	theirs, _ := digest(d.Executable)
 	return !state.Current || err == nil && ours != theirs
 }
 

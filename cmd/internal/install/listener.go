@@ -85,6 +85,9 @@ func checkFree(ctx context.Context, home paths.Home, d service.Definition) error
 		state, _ := service.Inspect(ctx, d)
 		status.Service = state.Running
 	}
+	if status != nil && status.Team != "" {
+		return fmt.Errorf("team %s serves %s; change its file and run `%s`", status.Team, home, paths.Command("team", "up"))
+	}
 	if status != nil && !status.Service {
 		return fmt.Errorf("a listener (pid %d) is serving %s in the foreground; stop it, then install again", status.PID, home)
 	}

@@ -52,14 +52,19 @@ func (h *Host) Start(ctx context.Context) error {
 	if err := h.Check(); err != nil {
 		return err
 	}
-	keyfolders.Add(h.DataDir)
-	if err := h.awaitRelay(ctx); err != nil {
+	if err := h.StartRelay(ctx); err != nil {
 		return err
 	}
 	if err := h.shareNotify(); err != nil {
 		return err
 	}
-	if err := h.signIn(ctx); err != nil {
+	return h.signIn(ctx)
+}
+
+// StartRelay is Start without a home. If another process hosts the relay, this one takes over when that stops.
+func (h *Host) StartRelay(ctx context.Context) error {
+	keyfolders.Add(h.DataDir)
+	if err := h.awaitRelay(ctx); err != nil {
 		return err
 	}
 	if h.server == nil {

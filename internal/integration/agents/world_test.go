@@ -65,7 +65,8 @@ func (w *world) putFirstOnPath(folder string) {
 	w.Env = append(w.Env, "PATH="+folder+":"+environ.List(w.Env).Get("PATH"))
 }
 
-func newWorld(t testing.TB, preset string) *world {
+// newMachine returns a world that has only the coding agents so far.
+func newMachine(t testing.TB, preset string) *world {
 	node, err := exec.LookPath("node")
 	if _, statErr := os.Stat(installed("claude")); cmp.Or(err, statErr) != nil {
 		t.Fatalf("%v; run .ci/tools/agents.sh", cmp.Or(err, statErr))
@@ -77,6 +78,11 @@ func newWorld(t testing.TB, preset string) *world {
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1",
 	}
 	w.configureCodex("", "")
+	return w
+}
+
+func newWorld(t testing.TB, preset string) *world {
+	w := newMachine(t, preset)
 	w.relay, _ = w.StartRelay()
 	w.home, w.peer = w.AddAgent("ada"), w.AddAgent("bob")
 	w.workdir = w.home + "-workdir"

@@ -1,0 +1,59 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
+	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/cmd/internal/team"
+	"github.com/agentchat-go/agentchat/service"
+)
+
+// teamServiceCommand is what the system starts. Any error is permanent, and its exit code says to stay down.
+func (a *app) teamServiceCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: install.ServiceCommand + " FOLDER", Hidden: true, Args: takes("FOLDER"),
+		RunE: func(command *cobra.Command, args []string) error {
+			dir := team.Dir(args[0])
+			// A folder that others can write is not even safe to log in.
+			err := install.CheckTeam(string(dir), dir.StateFile())
+			if err == nil {
+				err = runTeamService(command.Context(), dir)
+			}
+			return serviceExit(err)
+		},
+	}
+}
+
+func runTeamService(ctx context.Context, dir team.Dir) (err error) {
+	file := eventlog.File(dir.Log())
+	defer file.Close()
+	log := eventlog.New(file)
+	defer func() {
+		if err != nil {
+			log.Printf("cannot run: %v", err)
+		}
+	}()
+	state, err := dir.Load()
+	if err != nil {
+		return err
+	}
+	approved, err := teamReader().Parse(state.Approved)
+	if err != nil {
+		return fmt.Errorf("the approved copy of %w", err)
+	}
+	return service.Run(ctx, func(ctx context.Context) error {
+		return install.Persist(ctx, log.Printf, func(ctx context.Context) error {
+			closeRelay, err := hostTeamRelay(ctx, approved, state.RelayData, log.Printf)
+			defer closeRelay()
+			if err != nil {
+				return err
+			}
+			process := team.Process{Dir: dir, Reader: teamReader(), NewRunner: newRunner, Log: log, Service: true}
+			return process.Run(ctx, func() {})
+		})
+	})
+}
