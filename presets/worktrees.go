@@ -98,6 +98,9 @@ func (r *Runner) enterWorktree(ctx context.Context, spec run.Spec) (release func
 	}
 	works := ticket.Owner == me || ticket.Owner == "" && ticket.Reviewer != me
 	if works {
+		if err := tree.Adopt(ctx, ticket); err != nil {
+			return nil, err
+		}
 		if err := tree.Mark(ctx, client); err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@
 package bridge
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/internal/worktree"
@@ -92,7 +94,9 @@ func (c *coder) prepare() {
 	defer repository.Close()
 	must(t, repository.Lock(t.Context()))
 	tree := repository.Tree(c.ticket)
-	must(t, tree.Prepare(t.Context()))
+	var ticket api.Ticket
+	must(t, json.Unmarshal([]byte(c.tm.Run("--home", c.home, "ticket", "show", "--json", fmt.Sprint(c.ticket))), &ticket))
+	must(t, tree.Adopt(t.Context(), ticket), tree.Prepare(t.Context()))
 	c.root = tree.Root
 	c.tm.Run("--home", c.home, "state", "set", "--namespace", "worktrees", fmt.Sprint(c.ticket), tree.Branch)
 }
@@ -238,6 +242,26 @@ func TestThePersonLandsWorkOrIsToldWhyNot(t *testing.T) {
 		t.Error("the landed worktree should go, and the cancelled one stay")
 	}
 	tm.wantUsersOwnUntouched()
+}
+
+func TestWorkLeftByAnEarlierProjectOfTheSameNameDoesNotLand(t *testing.T) {
+	tm := newTeam(t)
+	abandoned := tm.start(tm.bob)
+	abandoned.commit("list", "abandoned\n")
+
+	fresh := testkit.NewMachine(t)
+	fresh.Dir = tm.Dir
+	fresh.StartRelay()
+	fresh.Run("relay", "add-agent", "bob", "--named")
+	fresh.Run("--as", "bob", "project", "init", "shop")
+	fresh.Run("--as", "bob", "ticket", "create", "Other work")
+	if said := fresh.Fail("--as", "bob", "ticket", "finish", "1"); !strings.Contains(said, "an earlier project") {
+		t.Error(said)
+	}
+	tm.wantLanded("list", "one")
+	testkit.Git(t, tm.Dir, "worktree", "remove", "--force", abandoned.root)
+	testkit.Git(t, tm.Dir, "branch", "-D", "agentchat/shop-ticket-1")
+	fresh.Run("--as", "bob", "ticket", "finish", "1")
 }
 
 func TestALandingNeedsApprovalOnlyForWhatHasNone(t *testing.T) {

@@ -127,6 +127,13 @@ func (l landing) take(ctx context.Context) (outcome Outcome, err error) {
 	if err := l.repository.Lock(ctx); err != nil {
 		return outcome, err
 	}
+	ticket, err := l.client.Ticket(ctx, l.step.Ticket)
+	if err == nil {
+		err = l.tree.Adopt(ctx, ticket)
+	}
+	if err != nil {
+		return outcome, err
+	}
 	step := l.step.TicketStep
 	commit, err := l.unlanded(ctx)
 	if err != nil {

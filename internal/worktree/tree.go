@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
@@ -70,6 +71,21 @@ func (t Tree) Exists() bool { return exists(t.Root) && exists(t.GitDir, "HEAD") 
 
 // Tip returns the last commit of the ticket's branch, or "" if it has no branch.
 func (t Tree) Tip(ctx context.Context) (string, error) { return t.repository.tip(ctx, heads+t.Branch) }
+
+// threadFile, in a worktree's git folder, names the thread of the ticket that it is for.
+const threadFile = "agentchat-thread"
+
+// Adopt gives the worktree to a ticket. It refuses one that holds the work of another ticket with that number,
+// as a project leaves it when a new one takes its name.
+func (t Tree) Adopt(ctx context.Context, ticket api.Ticket) error {
+	if thread := readLine(t.GitDir, threadFile); thread != "" && thread != ticket.Thread {
+		if kept, _ := t.holdsWork(ctx); kept {
+			return fmt.Errorf("the branch %s and its worktree hold work of an earlier project named %s; save what you "+
+				"need, and drop them with `git worktree remove --force` and `git branch -D`", t.Branch, t.Project)
+		}
+	}
+	return writeLine(filepath.Join(t.GitDir, threadFile), ticket.Thread)
+}
 
 // Prepare makes the worktree, or finishes what a crash interrupted in it. One that has no commits of its own
 // catches up with the integration branch, since it may have been made before its dependencies landed.
