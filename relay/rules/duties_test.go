@@ -174,6 +174,7 @@ func TestACancelledRunBlocksItsTicket(t *testing.T) {
 	s.minutes(10)
 	s.wokenFor(s.bob)
 	s.contains(s.wokenFor(Operator(), "ticket.blocked"), "cancelled @bob's run")
+	s.contains(s.wokenFor(s.ada, "ticket.blocked"), "Leave it as it is")
 }
 
 func TestAWaitKeepsAnOwnerFromBeingWokenUntilItEnds(t *testing.T) {

@@ -33,6 +33,8 @@ const (
 
 	judgedRuns   = 5
 	maxQuestions = 20
+
+	personCancelled = "a person cancelled"
 )
 
 // look is one look at a duty, by its timer.
@@ -195,7 +197,7 @@ func (l *look) giveUp(reason string) (stands bool) {
 func (l *look) stopForCancel() (stands bool) {
 	l.changed = true
 	l.withdrawals = append(l.withdrawals, withdrawal{l.duty.Agent, l.duty.Thread, 0, math.MaxInt64})
-	return l.giveUp(fmt.Sprintf("a person cancelled @%s's run; only a person should start it again", l.duty.Agent))
+	return l.giveUp(fmt.Sprintf("%s @%s's run", personCancelled, l.duty.Agent))
 }
 
 // goOn wakes the agent if that is due, and returns when to look again.

@@ -60,8 +60,12 @@ func (p *projectTx) announceBlocked(ticket store.Ticket) {
 	if p.me == SystemHandle {
 		why = " The reason: " + ticket.Reason + "."
 	}
-	p.escalate(ticket, "ticket.blocked", fmt.Sprintf("ticket %d is blocked.%s", ticket.Number, why),
-		"Read its thread. Help its owner and set it to todo, give it to another, cancel it, or tell whoever asked for it.",
+	forCreator := "Read its thread. Help its owner and set it to todo, give it to another, cancel it, " +
+		"or tell whoever asked for it."
+	if p.me == SystemHandle && strings.HasPrefix(ticket.Reason, personCancelled) {
+		forCreator = "Leave it as it is, since only a person should start it again. Tell whoever asked for it."
+	}
+	p.escalate(ticket, "ticket.blocked", fmt.Sprintf("ticket %d is blocked.%s", ticket.Number, why), forCreator,
 		fmt.Sprintf("To try again: agentchat ticket update %d --state todo --project %s", ticket.Number, p.Name))
 }
 
