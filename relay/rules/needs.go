@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -155,7 +156,9 @@ func (s *Service) unservedNeeds(tx *store.Tx, team roster) (needs []api.Need) {
 // unreadNeeds leaves out the relay's own messages, which tell of what has an item already.
 func (s *Service) unreadNeeds(tx *store.Tx) []api.Need {
 	cards, _ := s.cards(tx, api.OwnerHandle)
-	cards = slices.DeleteFunc(cards, func(c card) bool { return c.audibleAt == 0 || c.Peer == SystemHandle })
+	cards = slices.DeleteFunc(cards, func(c card) bool {
+		return c.audibleAt == 0 || c.Peer == SystemHandle || onlyAsksForReview(tx, c)
+	})
 	return each(cards, func(c card) api.Need {
 		id := c.Conversation.ID
 		need := api.Need{
@@ -164,6 +167,9 @@ func (s *Service) unreadNeeds(tx *store.Tx) []api.Need {
 			Text:   "you have " + prose.Count(int(c.Unread), "unread message") + " in a group",
 			Remedy: "read with `" + asOwner + "read " + id + "`",
 		}
+		if IsThreadID(id) { // whose name is the relay's own
+			need.Text = strings.Replace(need.Text, "a group", "the thread of "+c.Conversation.Name, 1)
+		}
 		if c.Peer != "" {
 			need.Agent = api.Handle(c.Peer)
 			need.Text = "@" + c.Peer + " has sent you " + prose.Count(int(c.Unread), "message")
@@ -171,6 +177,14 @@ func (s *Service) unreadNeeds(tx *store.Tx) []api.Need {
 		}
 		return need
 	})
+}
+
+func onlyAsksForReview(tx *store.Tx, c card) bool {
+	if c.Unread != 1 || !IsThreadID(c.Conversation.ID) {
+		return false
+	}
+	duty, _ := tx.Duty(c.Conversation.ID)
+	return duty.Kind == store.DutyReview && duty.Agent == api.OwnerHandle && duty.WakeSeq == c.OldestUnreadSeq
 }
 
 // Notified returns the record, which all nodes share, of the needs that have been pushed.

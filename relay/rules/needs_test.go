@@ -56,7 +56,9 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s := newShop(t)
 	causes := func() []string {
-		needs := filter(must(s.Needs(s.ctx, Operator())).Items, func(need api.Need) bool { return need.Project == "shop" })
+		needs := filter(must(s.Needs(s.ctx, Operator())).Items, func(need api.Need) bool {
+			return need.Project == "shop" || IsThreadID(need.Subject)
+		})
 		return each(needs, func(need api.Need) string { return need.Text })
 	}
 	_, bob, _ := s.shells()
@@ -77,4 +79,6 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s.list(causes(), "ticket 3 in project shop waits for your review")
 	must(s.take(Operator(), unserved, api.TicketAccept))
 	s.list(causes())
+	s.newTicket("owner")
+	s.list(causes(), "you have 1 unread message in the thread of shop ticket 4")
 }
