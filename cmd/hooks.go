@@ -3,13 +3,14 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/cmd/internal/detach"
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks/setup"
+	"github.com/agentchat-go/agentchat/cmd/internal/open"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
@@ -160,6 +161,7 @@ func (a *app) hooksRunCommand() *cobra.Command {
 	choices := choiceFlags(command)
 	wait := command.Flags().Bool("wait", false, "wait in the background, and exit 2 when mail should wake the session")
 	gateRun := command.Flags().String("gate-run", "", "be only the edit gate, for the listener's run with this `id`; presets set it")
+	opened := command.Flags().Bool(open.HookFlag, false, "the session was started by agentchat open, which sets this")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
 		// A panic exits 2, which a host takes for an order to block.
 		defer func() {
@@ -175,9 +177,15 @@ func (a *app) hooksRunCommand() *cobra.Command {
 			return err
 		}
 		event, err := host.ReadEvent(a.stdin)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		if *opened && !*wait {
+			open.Follow(home, event)
+		}
+		event.Toolless = event.Toolless && !*opened
+		switch {
+		case !*opened && open.HasOwnHooks(host, event):
 		case *gateRun != "":
 			return host.WriteReply(a.stdout, event, hooks.GuardRun(command.Context(), home, *gateRun, event))
 		case !*wait:
@@ -195,11 +203,7 @@ func (a *app) companionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "companion", Hidden: true, Args: takes(),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
-			return hooks.RunCompanion(untilStopped(command.Context()), home, a.stdin, func() {
-				// The hook that started it reads standard error to its end. No socket may get that descriptor next.
-				_ = os.Stderr.Close()
-				os.Stderr, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-			})
+			return hooks.RunCompanion(untilStopped(command.Context()), home, a.stdin, detach.Ready)
 		}),
 	}
 }

@@ -87,7 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.pauseCommand(), a.resumeCommand(), a.watchCommand())
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.askCommand(), a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
-	group("Open sessions", a.hooksCommand())
+	group("Open sessions", a.openCommand(), a.hooksCommand())
 	root.AddCommand(a.installPointerCommand(), a.versionCommand())
 	group("Work together", a.teamCommand(), a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand(),
 		a.triggerCommand())

@@ -71,9 +71,8 @@ func HostNames() (names []string) {
 
 // ParseHost reads a host as people type it: by its name, its title or its program.
 func ParseHost(text string) (codingagent.Host, error) {
-	typed := strings.ToLower(strings.TrimSpace(text))
 	for _, host := range Hosts() {
-		if f := host.Facts(); typed == string(f.Name) || typed == strings.ToLower(f.Title) || typed == f.Program {
+		if host.Facts().IsCalled(text) {
 			return host, nil
 		}
 	}

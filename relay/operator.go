@@ -71,6 +71,12 @@ func (o *Operator) Invite(ctx context.Context, project string, agents []api.Hand
 	return link, err
 }
 
+// RetireAgent takes an agent off every list until RotateKey gives it a key again.
+func (o *Operator) RetireAgent(ctx context.Context, handle string) error {
+	_, err := ask[struct{}](ctx, o, http.MethodDelete, "/keys?agent="+url.QueryEscape(handle))
+	return err
+}
+
 // RemoveAgent ends an agent and its sockets for good.
 func (o *Operator) RemoveAgent(ctx context.Context, handle string) error {
 	_, err := ask[struct{}](ctx, o, http.MethodDelete, "/agents?agent="+url.QueryEscape(handle))

@@ -33,6 +33,7 @@ func (s *Server) operatorRoutes() http.Handler {
 	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.AddAgent(r.Context(), agent) })
 	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })
 	route("POST /keys", func(r *http.Request, agent string) (any, error) { return s.rules.RotateKey(r.Context(), agent) })
+	route("DELETE /keys", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RetireAgent(r.Context(), agent) })
 	route("POST /invitations", func(r *http.Request, _ string) (any, error) {
 		agents, err := api.ParseHandles(r.URL.Query()["agent"])
 		if err != nil {

@@ -41,11 +41,17 @@ func (d serverList) Put(command []string, theirs map[string]bool) {
 		d.Prune(theirs, d.path...)
 		return
 	}
-	server := struct {
-		Type       string   `json:"type"`
-		Command    string   `json:"command"`
-		Args       []string `json:"args"`
-		AlwaysLoad bool     `json:"alwaysLoad"` // or the tools that a notice names hide behind a search
-	}{"stdio", command[0], command[1:], true}
+	server := serverFor(command)
 	d.Ensure(server, d.ours()...).Value = d.Encode(server, len(d.ours())).Value
+}
+
+type stdioServer struct {
+	Type       string   `json:"type"`
+	Command    string   `json:"command"`
+	Args       []string `json:"args"`
+	AlwaysLoad bool     `json:"alwaysLoad"` // or the tools that a notice names hide behind a search
+}
+
+func serverFor(command []string) stdioServer {
+	return stdioServer{"stdio", command[0], command[1:], true}
 }

@@ -14,10 +14,7 @@ const toolPrefix = "mcp__" + codingagent.ServerName
 // own file, under the repository's path. All worktrees load that, as they do the main checkout's hooks.
 func (Agent) Settings(scope codingagent.Scope, place codingagent.Place) ([]codingagent.Settings, error) {
 	dir, err := userFolder()
-	var allowed []string
-	for _, tool := range codingagent.MailTools() {
-		allowed = append(allowed, toolPrefix+"__"+tool)
-	}
+	allowed := mailToolRules()
 	wanted := codingagent.Settings{
 		HooksFile:   filepath.Join(dir, "settings.json"),
 		ServersFile: stateFile(dir),
@@ -45,6 +42,13 @@ func (Agent) Settings(scope codingagent.Scope, place codingagent.Place) ([]codin
 		})
 	}
 	return all, err
+}
+
+func mailToolRules() (rules []string) {
+	for _, tool := range codingagent.MailTools() {
+		rules = append(rules, toolPrefix+"__"+tool)
+	}
+	return rules
 }
 
 func localSettings(root string) string { return filepath.Join(root, ".claude", "settings.local.json") }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 	"github.com/agentchat-go/agentchat/presets/hookjson"
@@ -102,7 +103,8 @@ func queue(ctx context.Context, dir, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, queueLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "codex", "queue", "--thread", id, "--message", codingagent.WakeLine)
-	cmd.Dir = dir
+	// It may start the daemon, whose later sessions are not all this agent's.
+	cmd.Dir, cmd.Env = dir, environ.List(os.Environ()).Without("AGENTCHAT_HOME")
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("`codex queue` failed: %w", err)
 	}

@@ -108,10 +108,7 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 		NotIn   []string `toml:"omit_tools_from"`
 		Startup int      `toml:"startup_timeout_sec"`
 		Call    int      `toml:"tool_timeout_sec"`
-	}{l.Bridge[0], l.Bridge[1:], []string{
-		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
-		"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR",
-	}, true, "approve", []string{"deferred"}, 60, 120}))
+	}{l.Bridge[0], l.Bridge[1:], bridgeVariables(), true, "approve", []string{"deferred"}, 60, 120}))
 
 	if l.Profile == codingagent.Full {
 		args = append(args, "--dangerously-bypass-approvals-and-sandbox")
@@ -130,6 +127,14 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 		args = append(args, "resume", l.Context)
 	}
 	return append(args, "-"), nil
+}
+
+// bridgeVariables are those that the bridge needs to reach its relay and its key. Codex gives a server few by itself.
+func bridgeVariables() []string {
+	return []string{
+		"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+		"DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR",
+	}
 }
 
 func (c Agent) confine(ctx context.Context, l *codingagent.Launch, config userConfig) ([]string, error) {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -22,8 +20,8 @@ type switches struct {
 		Hooks *bool `toml:"hooks"`
 		Alias *bool `toml:"codex_hooks"`
 	} `toml:"features"`
-	ManagedHooksOnly bool               `toml:"allow_managed_hooks_only"`
-	Servers          map[string]enabled `toml:"mcp_servers"`
+	ManagedHooksOnly bool                    `toml:"allow_managed_hooks_only"`
+	Servers          map[string]listedServer `toml:"mcp_servers"`
 	Projects         map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects"`
@@ -35,6 +33,11 @@ type switches struct {
 
 type enabled struct {
 	Enabled *bool `toml:"enabled"`
+}
+
+type listedServer struct {
+	enabled
+	URL string `toml:"url"`
 }
 
 func (e enabled) off() bool { return e.Enabled != nil && !*e.Enabled }
@@ -104,13 +107,11 @@ func stateKeys(hooksFile string) (keys []string) {
 		Hooks map[string][]codingagent.HookGroup `json:"hooks"`
 	}
 	_ = safefile.ReadJSON(hooksFile, &file)
-	wordStart := regexp.MustCompile(`\B[A-Z]`)
 	for event, groups := range file.Hooks {
-		event = strings.ToLower(wordStart.ReplaceAllString(event, "_$0"))
 		for i, group := range groups {
 			for j, hook := range group.Hooks {
 				if hookjson.IsOurs(hook, name) {
-					keys = append(keys, fmt.Sprintf("%s:%s:%d:%d", hooksFile, event, i, j))
+					keys = append(keys, fmt.Sprintf("%s:%s:%d:%d", hooksFile, stateName(event), i, j))
 				}
 			}
 		}

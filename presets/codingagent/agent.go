@@ -6,6 +6,7 @@ package codingagent
 
 import (
 	"context"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/listener/run"
@@ -61,6 +62,12 @@ type Facts struct {
 	// Flags are all that --args may pass. Any other could undo the profile, now or in a later version.
 	Flags        []Flag
 	Placeholders Placeholders
+}
+
+// IsCalled reports whether a person means this coding agent by text: its name, its title or its program.
+func (f Facts) IsCalled(text string) bool {
+	typed := strings.ToLower(strings.TrimSpace(text))
+	return typed == string(f.Name) || typed == strings.ToLower(f.Title) || typed == f.Program
 }
 
 // Placeholders are the empty files and folders that a sandbox makes for the length of a command.

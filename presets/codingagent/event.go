@@ -38,6 +38,7 @@ type Event struct {
 	Compacted  bool  `json:"compacted,omitempty"`  // of a Start: the session goes on as it was
 	InTurn     bool  `json:"in_turn,omitempty"`    // of a Start: it comes with a prompt
 	Woken      bool  `json:"woken,omitempty"`      // of a Prompt: it is WakeLine
+	Opening    bool  `json:"opening,omitempty"`    // of a Prompt: it is OpenLine
 	Prolonged  bool  `json:"prolonged,omitempty"`  // of a Stop: a hook has kept this turn going
 	OurTool    bool  `json:"our_tool,omitempty"`   // of an AfterTool: it may have changed the tray
 	Unwakeable bool  `json:"unwakeable,omitempty"` // of a Halt: only a person can start the next turn
@@ -48,9 +49,8 @@ type Event struct {
 	Files  []string `json:"-"` // that an edit writes
 	Failed bool     `json:"-"` // of an AfterEdit or AfterTool, if the host tells
 
-	// These are for the Host that read the event.
-	Name       string `json:"-"`
-	Transcript string `json:"-"`
+	Name       string `json:"-"` // the host's own word for it
+	Transcript string `json:"-"` // the file in which the host keeps the session, if it tells
 }
 
 // Holder returns the session's name on the relay, which with the agent makes a lock's holder.

@@ -130,6 +130,25 @@ func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, erro
 	return issued, err
 }
 
+// RetireAgent takes an agent out of its groups and ends its key, so that no list shows it.
+// It keeps its handle and its direct mail, and RotateKey brings it back.
+func (s *Service) RetireAgent(ctx context.Context, handle string) error {
+	if err := s.leaveGroups(ctx, handle); err != nil {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		agent, err := agentNotTrigger(tx, Caller{}, handle)
+		if err != nil {
+			return err
+		}
+		agent, _ = tx.LockAgent(agent.Handle)
+		agent.KeyHash = ""
+		tx.SaveAgent(agent)
+		tx.AdvanceFeeds(agent.Handle)
+		return nil
+	})
+}
+
 // RemoveAgent ends an agent for good: it leaves its groups and its sockets close.
 // What it sent stays, and so do its runs and what they cost.
 func (s *Service) RemoveAgent(ctx context.Context, handle string) error {

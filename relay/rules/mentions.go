@@ -14,7 +14,7 @@ import (
 const maxUnknownMentions = 10
 
 // resolveMentions returns the recipients that text names, in their order, and
-// the names in it that fit no member.
+// the names in it that fit no member. A name that is no member's handle may be a tag.
 func resolveMentions(text, sender string, recipients []store.Recipient) (mentioned, unknown []string) {
 	names := mentionedNames(text)
 	if len(names) == 0 {
@@ -23,15 +23,22 @@ func resolveMentions(text, sender string, recipients []store.Recipient) (mention
 	// An older relay may have given that handle to an agent.
 	allIsAgent := slices.ContainsFunc(recipients, func(r store.Recipient) bool { return r.Handle == api.MentionAll })
 	everyone := names[api.MentionGlobal] || names[api.MentionAll] && !allIsAgent
+	tags := maps.Clone(names)
+	for _, known := range append([]string{sender, api.MentionHere, api.MentionGlobal, api.MentionAll}, handlesOf(recipients)...) {
+		delete(tags, known)
+	}
+	unmatched := maps.Clone(tags)
 	for _, r := range recipients {
-		if names[r.Handle] || everyone || names[api.MentionHere] && (r.Listening || r.Present) {
+		tagged := false
+		for tag := range strings.FieldsSeq(r.Tags) {
+			tagged = tagged || tags[tag]
+			delete(unmatched, tag)
+		}
+		if names[r.Handle] || tagged || everyone || names[api.MentionHere] && (r.Listening || r.Present) {
 			mentioned = append(mentioned, r.Handle)
 		}
 	}
-	for _, known := range append([]string{sender, api.MentionHere, api.MentionGlobal, api.MentionAll}, mentioned...) {
-		delete(names, known)
-	}
-	unknown = slices.Sorted(maps.Keys(names))
+	unknown = slices.Sorted(maps.Keys(unmatched))
 	return mentioned, unknown[:min(len(unknown), maxUnknownMentions)]
 }
 

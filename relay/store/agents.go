@@ -150,3 +150,10 @@ func (tx *Tx) SaveListenerReport(agent string, r ListenerReport, keep int) {
 
 // TagList splits Tags.
 func (a Agent) TagList() []string { return strings.Fields(a.Tags) }
+
+// ProjectsWithTag lists the ids of the projects in which a member other than except has a tag.
+// The tag must hold neither of LIKE's wildcards.
+func (tx *Tx) ProjectsWithTag(tag, except string) []string {
+	return column[string](tx, `SELECT DISTINCT p.id FROM agents a JOIN members m ON m.agent = a.handle
+		JOIN projects p ON p.id = m.conversation_id WHERE a.handle <> $2 AND ' ' || a.tags || ' ' LIKE $1`, "% "+tag+" %", except)
+}

@@ -218,11 +218,12 @@ type Recipient struct {
 	Present      bool // said lately that it is online or busy
 	JoinedSeq    int64
 	Terms        string // of its lease
+	Tags         string // separated by spaces
 }
 
 func (r *Recipient) fields() []any {
 	return []any{&r.Handle, &r.InboxMode, &r.Removed, &r.HasWritten, &r.MentionsOnly, &r.Muted, &r.Blocked, &r.Listening, &r.Present,
-		&r.JoinedSeq, &r.Terms}
+		&r.JoinedSeq, &r.Terms, &r.Tags}
 }
 
 // recipientColumns describes member m, who is agent a, to a sender. The arguments are SQL.
@@ -237,7 +238,7 @@ func recipientColumns(conversation, sender, now string) string {
 			OR EXISTS (SELECT 1 FROM blocks b WHERE b.agent = m.peer AND b.blocked = m.agent)),
 		EXISTS (SELECT 1 FROM sockets s WHERE s.agent = m.agent),
 		a.presence_until > ` + now + ` AND a.presence <> 'offline',
-		m.joined_seq, coalesce((SELECT terms FROM leases l WHERE l.agent = m.agent), '')`
+		m.joined_seq, coalesce((SELECT terms FROM leases l WHERE l.agent = m.agent), ''), a.tags`
 }
 
 // Recipients lists the members other than sender, in no order.

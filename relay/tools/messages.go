@@ -16,7 +16,7 @@ const (
 func messageTools() []tool {
 	return []tool{
 		define("send_message", writes, "Send a message to an agent or into a conversation. Calling twice sends twice.\n"+
-			"In a group, @handle mentions a member, @here those connected, and @all everyone.", sendMessage),
+			"In a group, @handle mentions a member, @tag those with it, @here those connected, and @all everyone.", sendMessage),
 		define("get_conversation", reads, "Read a conversation's latest messages, or a window of it, oldest first.", getConversation),
 		define("wait", reads, "Wait for messages you have not been given yet: anywhere, or in conversation_id after after_message_id.", wait),
 		define("list_conversations", reads, "List your conversations, latest first.", listConversations),

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,15 +8,14 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/detach"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/backoff"
@@ -43,28 +41,14 @@ type orders struct {
 // startCompanion returns once the session has one.
 func startCompanion(home paths.Home, e codingagent.Event, audience codingagent.Audience, choices Choices) error {
 	host, found := hostsession.HostProcess()
-	self, err := os.Executable()
-	if err != nil || !found {
+	if !found {
 		return errors.New("cannot tell which program runs this hook")
 	}
-	given, _ := json.Marshal(orders{
+	return detach.Start(string(home), orders{
 		Entry:    hostsession.Entry{Host: string(e.Host), ID: e.Session, Holder: e.Holder(), Dir: e.Dir, Process: host},
 		Audience: audience,
 		Choices:  choices,
-	})
-	cmd := exec.Command(self, "--home", string(home), "hooks", "companion")
-	cmd.Dir, cmd.Stdin, cmd.SysProcAttr = string(home), bytes.NewReader(given), proc.Detached()
-	stderr, err := cmd.StderrPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	if said, _ := io.ReadAll(stderr); len(said) > 0 {
-		return errors.New(strings.TrimPrefix(strings.TrimSpace(string(said)), "agentchat: "))
-	}
-	return nil
+	}, "--home", string(home), "hooks", "companion")
 }
 
 // RunCompanion stands for one open session until that ends, its host dies, or the home's key changes.

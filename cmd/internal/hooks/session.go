@@ -126,6 +126,9 @@ func (s *session) handle(ctx context.Context, e codingagent.Event, choices Choic
 		if reason := s.prolongLocked(e); reason != "" {
 			return codingagent.Reply{Block: s.withHandOverLocked(reason)}
 		}
+	case e.Kind == codingagent.Prompt && e.Opening:
+		s.busy = false
+		return codingagent.Reply{Block: "AgentChat: this session is ready. That line only started its hooks, and the model was not asked."}
 	case e.Kind == codingagent.Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
 		// Only now has the host said which mode it is in, or the wake came too late.
 		s.busy = false

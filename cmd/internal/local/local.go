@@ -74,12 +74,18 @@ func (h *Host) StartRelay(ctx context.Context) error {
 	return nil
 }
 
-// Close stops the relay if this process hosts it.
-func (h *Host) Close() {
+// EndStandby stops waiting to take the relay over, and reports whether this process hosts it.
+func (h *Host) EndStandby() (hosting bool) {
 	if h.stop != nil {
 		h.stop()
 	}
-	if h.standby.Wait(); h.server != nil {
+	h.standby.Wait()
+	return h.server != nil
+}
+
+// Close stops the relay if this process hosts it.
+func (h *Host) Close() {
+	if h.EndStandby() {
 		_ = h.server.Close()
 	}
 }
