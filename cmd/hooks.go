@@ -181,7 +181,7 @@ func (a *app) hooksRunCommand() *cobra.Command {
 			return err
 		}
 		if *opened && !*wait {
-			open.Follow(home, event)
+			open.Follow(command.Context(), home, event)
 		}
 		event.Toolless = event.Toolless && !*opened
 		switch {

@@ -32,6 +32,9 @@ func (c Agent) Open(o codingagent.Opening) (codingagent.Invocation, error) {
 	} else if chosen && len(words) == 2 && o.Given("--last") == "" {
 		theirs = append(theirs, codingagent.OpenLine) // after the session's id
 	}
+	if !chosen && o.Context != "" && o.Given("-C", "--cd", "--worktree") == "" {
+		start = append(start, "--cd="+o.Dir) // or it asks whether to go back to the context's folder
+	}
 	// The daemon's sessions share its environment, and outlive their terminals.
 	if o.Given("--no-daemon") == "" {
 		start = append(start, "--no-daemon")

@@ -22,6 +22,7 @@ type Opener interface {
 // An Opening is all that an Opener needs to start one interactive session.
 type Opening struct {
 	Name    string // the agent's handle
+	Dir     string // where it starts
 	Place   Place
 	Scratch string   // a folder for generated files, which is this agent's alone
 	Hook    []string // the command of its hooks

@@ -1,6 +1,7 @@
 package open
 
 import (
+	"context"
 	"os"
 	"time"
 
@@ -14,14 +15,15 @@ import (
 const HookFlag = "opened"
 
 // Follow notes the context that a session is in, which changes when its user clears it or resumes another.
-// One that has had no prompt is not kept by its host, and could not be resumed.
-func Follow(home paths.Home, e codingagent.Event) {
+// It waits for a prompt, since a host keeps no context before that. It also sees that the relay still runs.
+func Follow(ctx context.Context, home paths.Home, e codingagent.Event) {
 	if e.Kind != codingagent.Prompt || e.Subagent || e.Opening {
 		return
 	}
 	if r, _ := load(home); r.Host == e.Host {
 		r.Context, r.UsedAt = hostContext{ID: e.Session, Transcript: e.Transcript}, time.Now()
 		_ = r.save(home) // the next prompt tries again
+		replaceKeeper(ctx, r)
 	}
 }
 

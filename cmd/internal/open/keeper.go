@@ -16,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/proc"
+	"github.com/agentchat-go/agentchat/relay"
 )
 
 // KeeperCommand is the hidden subcommand of open that calls Keep.
@@ -29,13 +30,24 @@ type keeperOrders struct {
 	Session proc.Info `json:"session"`
 }
 
-// startKeeper returns once the relay in data is up. It then stays up for as long as this process lives.
-func startKeeper(data string) error {
+// startKeeper returns once the relay in data is up. It then stays up for as long as the session's process lives.
+func startKeeper(data string, session proc.Info) error {
 	if err := os.MkdirAll(data, 0o700); err != nil {
 		return err
 	}
-	self, _ := proc.Find(os.Getpid())
-	return detach.Start(data, keeperOrders{data, self}, "open", KeeperCommand)
+	return detach.Start(data, keeperOrders{data, session}, "open", KeeperCommand)
+}
+
+// replaceKeeper brings the relay back for a session whose keeper was killed.
+func replaceKeeper(ctx context.Context, r record) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if r.Needs == "" || install.RelayInstalled(r.Needs) || !r.Process.Alive() {
+		return
+	}
+	if errors.Is(relay.NewOperator(r.Needs).Ping(ctx), relay.ErrNotRunning) {
+		_ = startKeeper(r.Needs, r.Process) // the session's tools will say that the relay is down
+	}
 }
 
 // Keep sees to it that the relay runs while one session does: it hosts the relay, or stands by to take it over.

@@ -2,9 +2,11 @@ package open
 
 import (
 	"context"
+	"os"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/agent"
+	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/relay"
 	"github.com/agentchat-go/agentchat/relay/rules"
 )
@@ -20,7 +22,8 @@ type machine struct {
 // startMachine has the relay in data run for as long as this process does.
 func startMachine(ctx context.Context, data string, say func(string, ...any)) (m machine, err error) {
 	m = machine{data: data, say: say}
-	if err := startKeeper(data); err != nil {
+	self, _ := proc.Find(os.Getpid())
+	if err := startKeeper(data, self); err != nil {
 		return m, err
 	}
 	home, err := local.Owner(ctx, data)

@@ -137,6 +137,7 @@ func (r Request) enrolHere(ctx context.Context, s *session, data string) error {
 	if err != nil {
 		return err
 	}
+	s.Needs = data
 	if err := m.enrol(ctx, s, r.Tags); err != nil {
 		return err
 	}
@@ -157,6 +158,7 @@ func (r Request) enrolHere(ctx context.Context, s *session, data string) error {
 
 // enrolElsewhere only warns of trouble with the relay, which must not keep a person from working.
 func (r Request) enrolElsewhere(ctx context.Context, s *session) (err error) {
+	s.Needs = ""
 	if s.self, err = agent.Load(s.home); err != nil {
 		return err
 	}
@@ -174,6 +176,7 @@ func (s *session) invocation(r Request, scratch string) (codingagent.Invocation,
 	command := []string{self, "--home", string(s.home)}
 	return s.host.Open(codingagent.Opening{
 		Name:    string(s.self.Handle),
+		Dir:     s.Dir,
 		Place:   placeAt(s.Dir),
 		Scratch: scratch,
 		Hook:    slices.Concat(command, []string{"hooks", "run", string(s.Host), "--" + HookFlag}, r.HookFlags),

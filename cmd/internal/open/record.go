@@ -25,6 +25,8 @@ type record struct {
 	UsedAt  time.Time        `json:"used_at"`
 	Process proc.Info        `json:"process"` // of the latest session
 	Context hostContext      `json:"context"`
+	// Needs is the data folder of the relay that must run while a session is open, if that is on this machine.
+	Needs string `json:"needs,omitempty"`
 	// Relay is the data folder of the relay on which open made the agent. It is empty for an agent made any other way.
 	Relay   string `json:"relay,omitempty"`
 	Retired bool   `json:"retired,omitempty"`

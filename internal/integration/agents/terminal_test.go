@@ -19,6 +19,14 @@ import (
 // addHooks gives @ada's hooks to a checkout that the user has opened before, and returns its path.
 func (w *world) addHooks(flags ...string) string {
 	w.t.Helper()
+	dir := w.knownCheckout()
+	w.in(dir, slices.Concat([]string{testkit.Binary(w.t), "--home", w.home, "hooks", "add", w.preset, "--trust", "bob"}, flags)...)
+	return dir
+}
+
+// knownCheckout makes a checkout in which the coding agents ask no first-time questions.
+func (w *world) knownCheckout() string {
+	w.t.Helper()
 	dir := w.Path("checkout")
 	w.Write(".claude.json", asJSON(object{
 		"hasCompletedOnboarding": true, "bypassPermissionsModeAccepted": true, "customApiKeyResponses": object{"approved": []string{providerKey}},
@@ -26,7 +34,6 @@ func (w *world) addHooks(flags ...string) string {
 	}))
 	w.configureCodex("check_for_update_on_startup = false", fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n", dir))
 	w.in(w.Dir, "git", "init", "-q", dir)
-	w.in(dir, slices.Concat([]string{testkit.Binary(w.t), "--home", w.home, "hooks", "add", w.preset, "--trust", "bob"}, flags)...)
 	return dir
 }
 
