@@ -228,5 +228,9 @@ func (k *Keeper) step(ctx context.Context, prompted bool) error {
 		k.lease = lease
 		chans.Signal(k.answered)
 	}
+	// SetTerms asks for nothing until the lease is held.
+	if err == nil && k.holdsLocked() && !reflect.DeepEqual(request.Terms, k.request.Terms) {
+		chans.Signal(k.due)
+	}
 	return err
 }
