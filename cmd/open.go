@@ -46,7 +46,7 @@ ARGS go to the coding agent.`,
 		},
 	}
 	var given openFlags
-	request := open.Request{Say: a.say}
+	request := open.Request{Teams: teamReader(), Say: a.say}
 	flags := command.Flags()
 	flags.StringSliceVar(&given.tags, "tag", nil, "give it these `tags`; @TAG reaches all in the project who have one")
 	flags.StringVar(&given.fork, "fork", "", "start from a copy of the context of the agent with this `name`")

@@ -40,7 +40,7 @@ func startMachine(ctx context.Context, data string, say func(string, ...any)) (m
 // enrol gives a session its agent if it has none, and makes that a member of the checkout's project.
 func (m machine) enrol(ctx context.Context, s *session, tags []string) (err error) {
 	if c, found := checkoutAt(s.Dir); found {
-		if s.project, err = m.ensureProject(ctx, c); err != nil {
+		if s.project, err = m.ensureProject(ctx, c, s.team); err != nil {
 			return m.owner.Explain(err)
 		}
 	}
@@ -48,6 +48,9 @@ func (m machine) enrol(ctx context.Context, s *session, tags []string) (err erro
 	switch {
 	case s.home == "":
 		avoid := append([]string{s.project}, tags...)
+		for _, handle := range s.team.Handles() {
+			avoid = append(avoid, string(handle))
+		}
 		for _, listed := range m.agents {
 			avoid = append(avoid, listed.Tags...)
 		}

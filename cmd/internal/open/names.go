@@ -105,6 +105,7 @@ func (m machine) retireUnused(ctx context.Context, agents []rules.AgentSummary) 
 
 // ParseTags reads tags that can be mentioned, as people type them.
 func ParseTags(typed []string) ([]string, error) {
+	reserved := []api.Handle{api.MentionAll, api.MentionHere, api.MentionGlobal, api.OwnerHandle, api.RelayHandle}
 	tags := []string{}
 	for _, text := range typed {
 		tag, err := api.ParseHandle(strings.TrimPrefix(strings.TrimSpace(text), "#"))
@@ -112,7 +113,7 @@ func ParseTags(typed []string) ([]string, error) {
 			return nil, fmt.Errorf("%.40q is not a tag; use up to %d letters, digits and single hyphens, starting with a letter",
 				text, api.MaxHandle)
 		}
-		if slices.Contains([]api.Handle{"all", "here", "global", api.OwnerHandle, api.RelayHandle}, tag) {
+		if slices.Contains(reserved, tag) {
 			return nil, fmt.Errorf("%s means something else already; choose another tag", tag.At())
 		}
 		tags = append(tags, string(tag))

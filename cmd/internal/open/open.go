@@ -19,6 +19,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/environ"
@@ -39,6 +40,7 @@ type Request struct {
 	Tags      []string           // nil leaves them as they are
 	HookFlags []string           // for `hooks run`
 	Args      []string           // for the coding agent
+	Teams     teamfile.Reader
 	Say       func(format string, args ...any)
 }
 
@@ -49,6 +51,7 @@ type session struct {
 	host    codingagent.Opener
 	program []string
 	self    agent.Agent
+	team    teamfile.Team // of its folder, if that has one
 	project string
 }
 
@@ -137,7 +140,7 @@ func (r Request) enrolHere(ctx context.Context, s *session, data string) error {
 	if err != nil {
 		return err
 	}
-	s.Needs = data
+	s.Needs, s.team = data, teamAt(r.Teams, s.Dir)
 	if err := m.enrol(ctx, s, r.Tags); err != nil {
 		return err
 	}

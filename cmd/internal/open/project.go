@@ -1,16 +1,17 @@
 package open
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/checkout"
@@ -46,23 +47,28 @@ func placeAt(dir string) codingagent.Place {
 	return codingagent.Place{Root: dir, Main: dir, Repository: dir}
 }
 
-// projectName names a project after a folder, with a number if another repository has that name.
-func projectName(folder string, taken []string) string {
-	const longest = 50
-	base := strings.TrimSuffix(strings.ToLower(filepath.Base(folder)), ".git")
-	base = regexp.MustCompile(`[^a-z0-9.]+`).ReplaceAllString(base, "-")
-	if base = strings.Trim(base[:min(len(base), longest)], "-."); base == "" {
-		base = "project"
-	}
+// projectName names a project as the team file or the folder does, with a number if another repository has that name.
+func projectName(c checkout.Checkout, team teamfile.Team, taken []string) string {
+	base := cmp.Or(team.Project, teamfile.ProjectNameFor(strings.TrimSuffix(filepath.Base(repository(c)), ".git")))
 	name := base
 	for n := 2; slices.Contains(taken, name); n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
+		name = fmt.Sprintf("%.50s-%d", base, n)
 	}
 	return name
 }
 
+// teamAt returns the team whose file is in or above dir. A missing or faulty file gives the zero Team.
+func teamAt(reader teamfile.Reader, dir string) teamfile.Team {
+	if path, err := teamfile.Find(dir); err == nil {
+		if team, err := reader.Read(path); err == nil {
+			return team
+		}
+	}
+	return teamfile.Team{}
+}
+
 // ensureProject returns the project of a checkout, which it makes and binds if need be.
-func (m machine) ensureProject(ctx context.Context, c checkout.Checkout) (string, error) {
+func (m machine) ensureProject(ctx context.Context, c checkout.Checkout, team teamfile.Team) (string, error) {
 	projects, err := m.owner.Projects(ctx)
 	if err != nil {
 		return "", err
@@ -74,9 +80,12 @@ func (m machine) ensureProject(ctx context.Context, c checkout.Checkout) (string
 	switch {
 	case slices.Contains(names, c.Project):
 		return c.Project, nil
+	case team.Relay != "":
+		return "", fmt.Errorf("this checkout's team is on the relay at %s; open one of its agents with --as, "+
+			"once `%s` has given you its key", team.Relay, paths.Command("team", "join"))
 	case c.Project == "":
 		// Bound first, or after a crash the next open would take the project for another repository's.
-		c.Project = projectName(repository(c), names)
+		c.Project = projectName(c, team, names)
 		err = project.Bind(ctx, c, c.Project)
 	default:
 		err = m.checkNotElsewhere(c)

@@ -4,9 +4,11 @@ package agents
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
@@ -103,8 +106,10 @@ func TestOpenSessionsTalkToEachOtherAndOutliveAKill(t *testing.T) {
 			asked := len(w.model.heard())
 			term.enter("/compact")
 			term.await("(?i)compacted")
+			w.killKeepers()
 			term.enter("who are you now")
 			w.awaitHeard("who are you now")
+			wantText(t, "the relay that the prompt brought back", w.Run("relay", "agents"), "@oak")
 			wantText(t, "the compacted context", w.model.last(), "You are @oak")
 			if len(w.model.heard()) < asked+2 || strings.Contains(strings.Join(w.model.heard(), ""), codingagent.OpenLine) {
 				t.Error("nothing was compacted, or the model heard the line that only starts the hooks")
@@ -134,6 +139,22 @@ func (w *world) startTmux() terminal {
 func (t terminal) openWindow(dir string, args ...string) {
 	t.t.Helper()
 	t.tmux(slices.Concat([]string{"new-window", "-c", dir, testkit.Binary(t.t), "open"}, args)...)
+}
+
+// killKeepers finds them by their folder, which is the relay's.
+func (w *world) killKeepers() {
+	w.t.Helper()
+	entries, _ := os.ReadDir("/proc")
+	var keepers []proc.Info
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		if p, found := proc.Find(pid); found && proc.Dir(pid) == w.Path(".agentchat-relay") {
+			p.Kill()
+			keepers = append(keepers, p)
+		}
+	}
+	testkit.Eventually(w.t, "the keepers' end", func() bool { return !slices.ContainsFunc(keepers, proc.Info.Alive) })
+	wantText(w.t, "the refusal", w.Fail("relay", "agents"), "no relay is running")
 }
 
 func (w *world) awaitNoRelay() {
