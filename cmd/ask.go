@@ -91,13 +91,25 @@ func (a *app) newAsker(ctx context.Context, home paths.Home, typed string) (ask.
 	if err != nil {
 		return ask.Asker{}, err
 	}
-	if _, isProject := box.Project(string(handle)); isProject {
-		if err := self.Do(ctx, http.MethodGet, "/v1/agents/"+string(handle), nil, nil); err != nil {
-			return ask.Asker{}, fmt.Errorf("%s is a project; ask one of its members, or write to them all with `%s`",
-				handle, home.Command("send", string(handle), "@all TEXT"))
-		}
+	return ask.Asker{Box: box, Agent: handle, Say: a.say}, checkOneAgent(ctx, box, string(handle))
+}
+
+// checkOneAgent refuses a name that the relay would take for a project or a tag, whose answers ask could not follow.
+func checkOneAgent(ctx context.Context, box mailbox.Mailbox, name string) error {
+	self := box.Agent
+	if len(box.Projects) == 0 || self.Do(ctx, http.MethodGet, "/v1/agents/"+name, nil, nil) == nil {
+		return nil
 	}
-	return ask.Asker{Box: box, Agent: handle, Say: a.say}, nil
+	if _, isProject := box.Project(name); isProject {
+		return fmt.Errorf("%s is a project; ask one of its members, or write to them all with `%s`",
+			name, self.Home.Command("send", name, "@all TEXT"))
+	}
+	var tagged api.Directory
+	if self.Do(ctx, http.MethodGet, "/v1/directory?limit=1&tag="+name, nil, &tagged) == nil && tagged.Total > 0 {
+		return fmt.Errorf("@%s is a tag; ask one agent, or write to all who have it with `%s`",
+			name, self.Home.Command("send", "@"+name, "TEXT"))
+	}
+	return nil
 }
 
 // unanswered is a question that was sent, and ended without an answer.

@@ -73,7 +73,8 @@ func Keep(ctx context.Context, stdin io.Reader) error {
 	}
 	detach.Ready()
 
-	for orders.Session.Alive() && backoff.Sleep(ctx, watchEvery) {
+	for ctx.Err() == nil && orders.Session.Alive() {
+		backoff.Sleep(ctx, watchEvery)
 	}
 	if !host.EndStandby() {
 		return nil

@@ -127,7 +127,8 @@ func (r Request) prepare(ctx context.Context) (*session, error) {
 	}
 	if err == nil && r.Tags != nil {
 		s.Tags = r.Tags
-		err = s.self.Explain(s.self.Do(ctx, http.MethodPatch, "/v1/agents/"+string(s.self.Handle), api.ProfileChange{Tags: r.Tags}, nil))
+		change := api.ProfileChange{Tags: r.Tags}
+		err = s.self.Explain(s.self.Do(ctx, http.MethodPatch, "/v1/agents/"+string(s.self.Handle), change, nil))
 	}
 	if err != nil {
 		return nil, err

@@ -102,7 +102,8 @@ func (r Request) startWindow(ctx context.Context, tmux string, place []string, s
 	cmd.Env = environ.List(os.Environ()).Without(homeVariable) // a server that this starts would give it to every window
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", errors.Join(fmt.Errorf("tmux cannot open a window: %s", strings.TrimSpace(string(out))), os.Remove(windowPath(s.home)))
+		_ = os.Remove(windowPath(s.home))
+		return "", fmt.Errorf("tmux cannot open a window: %s", strings.TrimSpace(string(out)))
 	}
 	return strings.TrimSpace(string(out)), nil
 }

@@ -64,9 +64,13 @@ func TestOpenSessionsTalkToEachOtherAndOutliveAKill(t *testing.T) {
 			w.awaitIdle("elm")
 			wantText(t, "what @elm heard", w.model.last(), "You are @elm", "project checkout", "Also in it: @owner", "@ash", "Which port?")
 
-			settings := w.Read(".codex/config.toml") + w.Read(".codex/hooks.json") + w.Read(".claude/settings.json") + w.Read(".claude.json")
-			if regexp.MustCompile(`--opened|trusted_hash|"mcp"`).MatchString(settings) || w.in(dir, "git", "status", "--short", "--ignored") != "" {
-				t.Errorf("the checkout was changed, or the settings:\n%s", settings)
+			for _, file := range []string{".codex/config.toml", ".codex/hooks.json", ".claude/settings.json", ".claude.json"} {
+				if regexp.MustCompile(`--opened|trusted_hash|"mcp"`).MatchString(w.Read(file)) {
+					t.Errorf("%s was changed:\n%s", file, w.Read(file))
+				}
+			}
+			if changed := w.in(dir, "git", "status", "--short", "--ignored"); changed != "" {
+				t.Errorf("the checkout was changed:\n%s", changed)
 			}
 
 			// Mail to a killed session is kept, also while no relay runs, and wakes it when it is resumed from anywhere.
