@@ -82,7 +82,8 @@ func (s TriggerSpec) Same(other TriggerSpec) bool {
 }
 
 func (s *TriggerSpec) checkCombination() error {
-	ways := slices.DeleteFunc([]bool{s.Cron != "", s.Every != "", s.At != "", s.Webhook}, func(given bool) bool { return !given })
+	ways := []bool{s.Cron != "", s.Every != "", s.At != "", s.Webhook}
+	ways = slices.DeleteFunc(ways, func(given bool) bool { return !given })
 	isSchedule := s.Kind() == TriggerSchedule
 	switch {
 	case len(ways) > 1:
@@ -100,7 +101,8 @@ func (s *TriggerSpec) checkCombination() error {
 	case !s.Webhook && len(s.Event)+len(s.When)+len(s.Pick) > 0:
 		return errors.New("--event, --when and --pick apply only with --webhook")
 	case len(s.Text) > MaxTriggerText:
-		return fmt.Errorf("the text is %d bytes and the limit is %d; shorten it, or name a file in it", len(s.Text), MaxTriggerText)
+		return fmt.Errorf("the text is %d bytes and the limit is %d; shorten it, or name a file in it",
+			len(s.Text), MaxTriggerText)
 	}
 	return nil
 }
@@ -122,7 +124,11 @@ func settle[Parsed ~string](flag string, value *string, parse func(string) (Pars
 }
 
 func (s *TriggerSpec) settleTarget() error {
-	err := cmp.Or(settle("to", &s.To, ParseHandle), settle("reviewer", &s.Reviewer, ParseHandle), settle("tag", &s.Tag, ParseTag))
+	err := cmp.Or(
+		settle("to", &s.To, ParseHandle),
+		settle("reviewer", &s.Reviewer, ParseHandle),
+		settle("tag", &s.Tag, ParseTag),
+	)
 	if err == nil && s.To != "" && s.To == s.Reviewer {
 		return fmt.Errorf("@%s cannot both own a ticket and review it; name another for one of the two", s.To)
 	}

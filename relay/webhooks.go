@@ -38,7 +38,8 @@ func (s *Server) webhookServer(metrics *metrics) *httpServer {
 	mux := http.NewServeMux()
 	rest.MountHooks(mux, s.rules)
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		rest.WriteRefusal(w, rules.Refuse(http.StatusNotFound, api.CodeNotFound, "this address takes only POST %sNAME", api.HooksPath))
+		rest.WriteRefusal(w, rules.Refuse(http.StatusNotFound, api.CodeNotFound,
+			"this address takes only POST %sNAME", api.HooksPath))
 	})
 	server := newHTTPServer(guard(metrics.observe(mux, s.log), false, false), s.log)
 	server.ReadTimeout, server.WriteTimeout = 30*time.Second, time.Minute

@@ -45,7 +45,8 @@ func Cron(line string, start time.Time) (Schedule, error) {
 	case strings.Contains(line, "tz="):
 		return nil, errors.New("it names a time zone; give that with --tz")
 	case fields != 5 && !strings.HasPrefix(line, "@"):
-		return nil, fmt.Errorf("it has %d fields; give minute, hour, day, month and weekday in quotes, like '0 9 * * 1-5'", fields)
+		return nil, fmt.Errorf("it has %d fields; give minute, hour, day, month and weekday in quotes, "+
+			"like '0 9 * * 1-5'", fields)
 	}
 	// As in cron, a line that restricts both day and weekday is due on either, unless one of them starts with a star.
 	const likeCron = cron.DowOrDom | cron.StepWildcard | cron.LenientSteps

@@ -44,12 +44,16 @@ func Read(contentType string, raw []byte) (Body, error) {
 		return body, nil
 	case strings.HasSuffix(media, "json"):
 		return Body{}, err
-	case media == "application/x-www-form-urlencoded" && bytes.Contains(text, []byte("=")) && !bytes.ContainsAny(text, "\n\""):
+	case media == "application/x-www-form-urlencoded" && looksLikeForm(text):
 		if form, err := url.ParseQuery(string(text)); err == nil {
 			return readForm(form), nil
 		}
 	}
 	return Body{Text: string(text)}, nil
+}
+
+func looksLikeForm(text []byte) bool {
+	return bytes.Contains(text, []byte("=")) && !bytes.ContainsAny(text, "\n\"")
 }
 
 func readJSON(text []byte) (Body, error) {

@@ -23,7 +23,8 @@ func ParsePath(typed string) (Path, error) {
 	text := strings.NewReplacer("[]", "", "[*]", "", "[", ".", "]", "").Replace(strings.TrimSpace(typed))
 	text = strings.TrimPrefix(strings.TrimPrefix(text, "$."), ".")
 	malformed := func(key string) bool { return key == "" || key == "$" || key != strings.TrimSpace(key) }
-	if len(text) > maxPath || strings.ContainsAny(text, "=!,\r\n") || slices.ContainsFunc(strings.Split(text, "."), malformed) {
+	keys := strings.Split(text, ".")
+	if len(text) > maxPath || strings.ContainsAny(text, "=!,\r\n") || slices.ContainsFunc(keys, malformed) {
 		return "", errors.New("it has no path; write keys with dots between them, like issue.user.login")
 	}
 	return Path(text), nil

@@ -16,7 +16,7 @@ func triggerRoutes() []route {
 		{"POST /v1/triggers", creating(withBody(addTrigger)), unreplayed},
 		{"GET /v1/triggers/{id}", func(c *call) (any, error) { return c.rules.Trigger(c.ctx, c.me, c.id()) }, 0},
 		{"PUT /v1/triggers/{id}", withBody(setTrigger), unreplayed},
-		{"DELETE /v1/triggers/{id}", func(c *call) (any, error) { return ok("Removed", c.rules.RemoveTrigger(c.ctx, c.me, c.id())) }, 0},
+		{"DELETE /v1/triggers/{id}", removeTrigger, 0},
 		{"POST /v1/triggers/{id}/fire", withBody(fireTrigger), 0},
 	}
 }
@@ -28,6 +28,10 @@ func addTrigger(c *call, request api.TriggerRequest) (any, error) {
 func setTrigger(c *call, request api.TriggerRequest) (any, error) {
 	request.Name = c.id()
 	return c.rules.SetTrigger(c.ctx, c.me, request)
+}
+
+func removeTrigger(c *call) (any, error) {
+	return ok("Removed", c.rules.RemoveTrigger(c.ctx, c.me, c.id()))
 }
 
 func fireTrigger(c *call, firing api.Firing) (any, error) {

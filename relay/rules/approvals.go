@@ -26,7 +26,8 @@ func (p *projectTx) adoptFor(want store.Lock) []store.Lock {
 // approvers lists the members who may decide an agent's requests. @owner may decide any, member or not.
 func (p *projectTx) approvers(requester string) (handles []string) {
 	for _, member := range p.tx.Members(p.ID) {
-		if member.Handle != requester && (slices.Contains(p.Approvers, member.Handle) || len(p.Approvers) == 0 && member.Role == api.RoleAdmin) {
+		byDefault := len(p.Approvers) == 0 && member.Role == api.RoleAdmin
+		if member.Handle != requester && (byDefault || slices.Contains(p.Approvers, member.Handle)) {
 			handles = append(handles, member.Handle)
 		}
 	}
@@ -35,7 +36,8 @@ func (p *projectTx) approvers(requester string) (handles []string) {
 
 // RequestApproval approves a change at once if the caller holds its locks and none of it
 // is protected. Otherwise it wakes the approvers, and keeps the locks until one decides.
-func (s *Service) RequestApproval(ctx context.Context, me Caller, project string, request api.ApprovalRequest) (api.Approval, error) {
+func (s *Service) RequestApproval(ctx context.Context, me Caller, project string, request api.ApprovalRequest,
+) (api.Approval, error) {
 	want, err := changed(me, request.ChangeSet)
 	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
 		return api.Approval{}, err
@@ -55,8 +57,9 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 		p.replacePending(want)
 		locks := p.adoptFor(want)
 		approval := store.Approval{
-			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout, Summary: strings.TrimSpace(request.Summary),
-			CreatedAt: p.now, Paths: want.Paths, Protected: append([]string{}, protected...), Unlocked: uncovered(want, locks),
+			Number: p.LastApproval, Requester: p.me, Digest: request.Digest, Checkout: want.Checkout,
+			Summary: strings.TrimSpace(request.Summary), CreatedAt: p.now,
+			Paths: want.Paths, Protected: append([]string{}, protected...), Unlocked: uncovered(want, locks),
 			Ticket: p.callersTicket(),
 		}
 		var wire api.Approval
@@ -104,7 +107,8 @@ func (p *projectTx) submit(approval store.Approval, locks []store.Lock) api.Appr
 
 // keep makes a lock outlive its session. Only the approval's end moves it on.
 func (p *projectTx) keep(lock store.Lock, approval store.Approval) {
-	lock.State, lock.Approval, lock.DueAt, lock.ExpiresAt = api.LockKept, approval.Number, 0, approval.ExpiresAt+claimWindow.Milliseconds()
+	lock.State, lock.Approval = api.LockKept, approval.Number
+	lock.DueAt, lock.ExpiresAt = 0, approval.ExpiresAt+claimWindow.Milliseconds()
 	p.save(lock)
 	p.recordLock(p.me, "lock.kept", lock, "")
 }
@@ -120,13 +124,15 @@ func (p *projectTx) saveApproval(actor, kind string, approval store.Approval) ap
 func (p *projectTx) approval(number int64) (store.Approval, error) {
 	approval, found := p.tx.Approval(p.ID, number)
 	if !found {
-		return approval, notFound(api.CodeApprovalNotFound, "%s has no approval %d; take a number from its list", p.Name, number)
+		return approval, notFound(api.CodeApprovalNotFound, "%s has no approval %d; take a number from its list",
+			p.Name, number)
 	}
 	return approval, nil
 }
 
 // Rule makes a pending request approved or rejected. The first decision is final.
-func (s *Service) Rule(ctx context.Context, me Caller, project string, number int64, state string, ruling api.Ruling) (api.Approval, error) {
+func (s *Service) Rule(ctx context.Context, me Caller, project string, number int64, state string, ruling api.Ruling,
+) (api.Approval, error) {
 	reason := strings.TrimSpace(ruling.Reason)
 	if state == api.ApprovalRejected && reason == "" {
 		return api.Approval{}, Invalid("a rejection needs a reason; say what must change")
@@ -142,11 +148,14 @@ func (s *Service) Rule(ctx context.Context, me Caller, project string, number in
 		case approval.Requester == p.me && !p.mayDecide(p.me, approval):
 			return api.Approval{}, forbidden("nobody decides their own request; wait for an approver, or for @owner")
 		case !p.mayDecide(p.me, approval):
-			return api.Approval{}, forbidden("you are not an approver in %s; an admin names them with `agentchat project set --approvers`", p.Name)
+			return api.Approval{}, forbidden("you are not an approver in %s; an admin names them "+
+				"with `agentchat project set --approvers`", p.Name)
 		case approval.State == api.ApprovalReplaced:
-			return api.Approval{}, conflict(wireApproval(approval), "approval %d was %s; read that one", number, approval.Reason)
+			return api.Approval{}, conflict(wireApproval(approval), "approval %d was %s; read that one",
+				number, approval.Reason)
 		case approval.State != api.ApprovalPending:
-			return api.Approval{}, conflict(wireApproval(approval), "approval %d is %s: @%s decided it, and that is final", number, approval.State, approval.DecidedBy)
+			return api.Approval{}, conflict(wireApproval(approval), "approval %d is %s: @%s decided it, and that is final",
+				number, approval.State, approval.DecidedBy)
 		}
 		return p.decide(approval, state, p.me, reason), nil
 	})
@@ -233,11 +242,14 @@ func (s *Service) UseApproval(ctx context.Context, me Caller, project string, ch
 		}
 		switch {
 		case len(requests) == 0 || requests[0].State == api.ApprovalApproved:
-			return api.Approval{}, notFound(api.CodeApprovalNotFound, "you have no approval for this exact change; request one")
+			return api.Approval{}, notFound(api.CodeApprovalNotFound,
+				"you have no approval for this exact change; request one")
 		case requests[0].State == api.ApprovalPending:
-			return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d is still pending; you will be told the outcome", requests[0].Number)
+			return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d is still pending; you will be told the outcome",
+				requests[0].Number)
 		}
-		return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d for this change was %s; request another", requests[0].Number, requests[0].State)
+		return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d for this change was %s; request another",
+			requests[0].Number, requests[0].State)
 	})
 }
 
@@ -252,9 +264,12 @@ func (s *Service) Approval(ctx context.Context, me Caller, project string, numbe
 }
 
 // Approvals lists requests by number.
-func (s *Service) Approvals(ctx context.Context, me Caller, project string, filter api.ApprovalFilter, listing Listing) (api.List[api.Approval], error) {
+func (s *Service) Approvals(ctx context.Context, me Caller, project string, filter api.ApprovalFilter, listing Listing,
+) (api.List[api.Approval], error) {
 	after, size, err := listing.numbered()
-	states := []string{api.ApprovalPending, api.ApprovalApproved, api.ApprovalRejected, api.ApprovalUsed, api.ApprovalReplaced}
+	states := []string{
+		api.ApprovalPending, api.ApprovalApproved, api.ApprovalRejected, api.ApprovalUsed, api.ApprovalReplaced,
+	}
 	if err = cmp.Or(err, checkOption("state", filter.State, states...)); err != nil {
 		return api.List[api.Approval]{}, err
 	}

@@ -86,7 +86,8 @@ func (p *projectTx) escalate(ticket store.Ticket, event, trouble, forCreator, fo
 func (p *projectTx) announceClosed(ticket store.Ticket) {
 	if isTrigger(p.tx, ticket.Creator) {
 		if !p.isPerson() {
-			p.wake(api.OwnerHandle, "ticket.closed", ticket.Number, "ticket %d, from @%s, is %s.", ticket.Number, ticket.Creator, ticket.State)
+			p.wake(api.OwnerHandle, "ticket.closed", ticket.Number, "ticket %d, from @%s, is %s.",
+				ticket.Number, ticket.Creator, ticket.State)
 		}
 		return
 	}

@@ -30,7 +30,8 @@ func (p *projectTx) ticket(number int64) (store.Ticket, error) {
 }
 
 // CreateTicket adds a ticket, which is todo unless the change says otherwise.
-func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, change api.TicketChange) (api.Ticket, error) {
+func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, change api.TicketChange,
+) (api.Ticket, error) {
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
 		blank := store.Ticket{Number: p.LastTicket + 1, State: api.TicketTodo, Creator: p.me}
 		if sender := p.wokenBy().Sender; sender != SystemHandle {
@@ -46,7 +47,8 @@ func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, c
 }
 
 // UpdateTicket gives a ticket a new revision, unless the change changes nothing.
-func (s *Service) UpdateTicket(ctx context.Context, me Caller, project string, number int64, change api.TicketChange) (api.Ticket, error) {
+func (s *Service) UpdateTicket(ctx context.Context, me Caller, project string, number int64, change api.TicketChange,
+) (api.Ticket, error) {
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
 		old, err := p.ticket(number)
 		if err != nil {
@@ -169,7 +171,8 @@ func (p *projectTx) checkDependencies(ticket store.Ticket) error {
 		case number == ticket.Number:
 			return Invalid("ticket %d cannot depend on itself", number)
 		case slices.Contains(downstream, number):
-			return Invalid("ticket %d depends on %d, directly or through others, so this would make a cycle; remove that dependency first", number, ticket.Number)
+			return Invalid("ticket %d depends on %d, directly or through others, so this would make a cycle; "+
+				"remove that dependency first", number, ticket.Number)
 		}
 	}
 	return nil
@@ -214,7 +217,8 @@ func (s *Service) Ticket(ctx context.Context, me Caller, project string, number 
 }
 
 // Tickets lists tickets by number, without their bodies.
-func (s *Service) Tickets(ctx context.Context, me Caller, project string, pick api.TicketFilter, listing Listing) (page api.List[api.Ticket], err error) {
+func (s *Service) Tickets(ctx context.Context, me Caller, project string, pick api.TicketFilter, listing Listing,
+) (page api.List[api.Ticket], err error) {
 	var ownerErr error
 	if pick.Owner != "" {
 		pick.Owner, ownerErr = parseHandle(pick.Owner)
@@ -225,18 +229,21 @@ func (s *Service) Tickets(ctx context.Context, me Caller, project string, pick a
 	}
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.List[api.Ticket], error) {
 		return pageOf(p, p.tx.Tickets(p.ID, store.TicketFilter(pick), after, size), size,
-			func(t store.Ticket) api.Ticket { return brief(p.wireTicket(t)) }, func(t store.Ticket) string { return decimal(t.Number) }), nil
+			func(t store.Ticket) api.Ticket { return brief(p.wireTicket(t)) },
+			func(t store.Ticket) string { return decimal(t.Number) }), nil
 	})
 }
 
 // TicketRevisions lists a ticket's revisions, oldest first.
-func (s *Service) TicketRevisions(ctx context.Context, me Caller, project string, number int64, listing Listing) (api.List[api.TicketRevision], error) {
+func (s *Service) TicketRevisions(ctx context.Context, me Caller, project string, number int64, listing Listing,
+) (api.List[api.TicketRevision], error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (page api.List[api.TicketRevision], _ error) {
 		after, size, pageErr := listing.numbered()
 		if _, err := p.ticket(number); err != nil || pageErr != nil {
 			return page, cmp.Or(err, pageErr)
 		}
-		return pageOf(p, p.tx.TicketRevisions(p.ID, number, after, size), size, wireRevision, func(t store.Ticket) string { return decimal(t.Revision) }), nil
+		return pageOf(p, p.tx.TicketRevisions(p.ID, number, after, size), size, wireRevision,
+			func(t store.Ticket) string { return decimal(t.Revision) }), nil
 	})
 }
 

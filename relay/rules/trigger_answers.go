@@ -8,10 +8,12 @@ import (
 // answerTrigger stores what an agent writes in a trigger's conversation. The trigger reads nothing, so it passes
 // the words on to the owner. They stay out of the agent's own conversation with the owner, where they
 // could be taken for the answer to a question.
-func (s *Service) answerTrigger(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, request api.SendRequest) (posting, error) {
+func (s *Service) answerTrigger(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, request api.SendRequest,
+) (posting, error) {
 	switch {
 	case me.Handle == api.OwnerHandle:
-		return posting{}, Invalid("@%s is a trigger, which only passes answers on to you; write to the agent itself", seat.Peer)
+		return posting{}, Invalid("@%s is a trigger, which only passes answers on to you; write to the agent itself",
+			seat.Peer)
 	case request.ExpectsAnswer:
 		return posting{}, Invalid("@%s is a trigger, and cannot answer; put the question to @%s", seat.Peer, api.OwnerHandle)
 	}

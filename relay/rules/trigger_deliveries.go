@@ -90,7 +90,8 @@ func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error
 	if t.spec.Project != "" {
 		project = tx.ProjectID(t.spec.Project)
 		if group, found := tx.Conversation(project); !found || group.DeletedAt != 0 {
-			return "", notFound(api.CodeProjectNotFound, "this relay has no project of that name; `agentchat project list` names them")
+			return "", notFound(api.CodeProjectNotFound,
+				"this relay has no project of that name; `agentchat project list` names them")
 		}
 	}
 	for _, handle := range []string{t.spec.To, t.spec.Reviewer} {
@@ -168,10 +169,14 @@ func (s *Service) openTicketFor(tx *store.Tx, t *trigger, project string, in inp
 // The owner is told of the first failure in a row.
 func (s *Service) recordDelivery(tx *store.Tx, t trigger, event string, ended outcome) store.TriggerDelivery {
 	recent := tx.TriggerDeliveries(t.Name, keptDeliveries)
-	d := store.TriggerDelivery{Seq: 1, CreatedAt: s.now(), Result: string(ended.result), Count: 1, Event: event, Detail: ended.detail}
+	d := store.TriggerDelivery{
+		Seq: 1, Count: 1, CreatedAt: s.now(), Result: string(ended.result), Event: event, Detail: ended.detail,
+	}
 	if len(recent) > 0 {
 		last := recent[0]
-		if d.Seq = last.Seq + 1; ended.result != api.TriggerSent && d.Result == last.Result && d.Event == last.Event && d.Detail == last.Detail {
+		d.Seq = last.Seq + 1
+		same := d.Result == last.Result && d.Event == last.Event && d.Detail == last.Detail
+		if same && ended.result != api.TriggerSent {
 			d.Seq, d.Count = last.Seq, last.Count+1
 		}
 	}

@@ -106,7 +106,8 @@ func (s *Service) FireHook(ctx context.Context, name, secret string, firing api.
 }
 
 // FireTrigger takes a script's output from an agent, or sends a schedule's text ahead of its time.
-func (s *Service) FireTrigger(ctx context.Context, me Caller, typed string, firing api.Firing) (none api.TriggerDelivery, _ error) {
+func (s *Service) FireTrigger(ctx context.Context, me Caller, typed string, firing api.Firing,
+) (none api.TriggerDelivery, _ error) {
 	name, err := parseTriggerName(typed)
 	if err != nil {
 		return none, err
@@ -114,7 +115,8 @@ func (s *Service) FireTrigger(ctx context.Context, me Caller, typed string, firi
 	t, err := read(ctx, s, func(tx *store.Tx) (trigger, error) {
 		t, err := findTrigger(tx, name)
 		if err == nil && !mayFire(tx, me, t) {
-			err = forbidden("only @owner, the agent that a trigger wakes and its project's members can fire it; use its secret")
+			err = forbidden("only @owner, the agent that a trigger wakes and its project's members " +
+				"can fire it; use its secret")
 		}
 		return t, err
 	})

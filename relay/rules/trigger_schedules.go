@@ -26,7 +26,8 @@ func (t trigger) schedule() (schedule.Schedule, error) {
 // reschedule starts a trigger's schedule, unless it is the one that it had.
 func (s *Service) reschedule(tx *store.Tx, old trigger, t *trigger) error {
 	was, is := old.spec, t.spec
-	if is.Kind() != api.TriggerSchedule || was.Cron == is.Cron && was.Every == is.Every && was.At == is.At && old.zone() == t.zone() {
+	unchanged := was.Cron == is.Cron && was.Every == is.Every && was.At == is.At && old.zone() == t.zone()
+	if is.Kind() != api.TriggerSchedule || unchanged {
 		return nil
 	}
 	t.ScheduledAt = s.now()

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/schedule"
@@ -105,7 +104,8 @@ func (s *Service) SetTrigger(ctx context.Context, me Caller, request api.Trigger
 	return s.saveTrigger(ctx, me, request, true)
 }
 
-func (s *Service) saveTrigger(ctx context.Context, me Caller, request api.TriggerRequest, mayExist bool) (api.SavedTrigger, error) {
+func (s *Service) saveTrigger(ctx context.Context, me Caller, request api.TriggerRequest, mayExist bool,
+) (api.SavedTrigger, error) {
 	name, err := ownTriggerName(me, request.Name)
 	if err = cmp.Or(err, checkTriggerRequest(&request)); err != nil {
 		return api.SavedTrigger{}, err
@@ -116,7 +116,8 @@ func (s *Service) saveTrigger(ctx context.Context, me Caller, request api.Trigge
 			old.Trigger = store.Trigger{Name: name, CreatedAt: s.now()}
 			err = s.addTriggerSender(tx, old.handle())
 		} else if !mayExist {
-			err = Refuse(http.StatusConflict, api.CodeTriggerExists, "there is a trigger %s already; add --replace to change it", name)
+			err = Refuse(http.StatusConflict, api.CodeTriggerExists,
+				"there is a trigger %s already; add --replace to change it", name)
 		}
 		if err != nil {
 			return saved, err
@@ -160,7 +161,8 @@ func (s *Service) addTriggerSender(tx *store.Tx, handle string) error {
 	if _, taken := tx.Agent(handle); !taken {
 		tx.AddAgent(store.Agent{Handle: handle, CreatedAt: s.now()})
 	} else if !isTrigger(tx, handle) {
-		return Refuse(http.StatusConflict, api.CodeHandleTaken, "an agent has had the handle @%s; choose another name", handle)
+		return Refuse(http.StatusConflict, api.CodeHandleTaken,
+			"an agent has had the handle @%s; choose another name", handle)
 	}
 	return nil
 }
@@ -240,7 +242,9 @@ func (s *Service) Triggers(ctx context.Context, me Caller) ([]api.Trigger, error
 	return read(ctx, s, func(tx *store.Tx) ([]api.Trigger, error) {
 		rows, last := tx.Triggers(), tx.LastTriggerDeliveries()
 		slices.SortFunc(rows, func(a, b store.Trigger) int { return strings.Compare(a.Name, b.Name) })
-		return each(rows, func(row store.Trigger) api.Trigger { return s.wireTrigger(decodeTrigger(row), last[row.Name]) }), nil
+		return each(rows, func(row store.Trigger) api.Trigger {
+			return s.wireTrigger(decodeTrigger(row), last[row.Name])
+		}), nil
 	})
 }
 
@@ -254,11 +258,15 @@ func (s *Service) wireTrigger(t trigger, deliveries []store.TriggerDelivery) api
 	}
 	wire.Zone = t.zone()
 	if times, err := t.schedule(); err == nil {
-		wire.Next = each(schedule.Upcoming(times, s.clock(), shownTimes), func(next time.Time) api.Time { return api.Time{Time: next} })
+		for _, next := range schedule.Upcoming(times, s.clock(), shownTimes) {
+			wire.Next = append(wire.Next, api.Time{Time: next})
+		}
 	}
 	return wire
 }
 
 func wireDelivery(d store.TriggerDelivery) api.TriggerDelivery {
-	return api.TriggerDelivery{At: at(d.CreatedAt), Result: api.TriggerResult(d.Result), Count: d.Count, Event: d.Event, Detail: d.Detail}
+	return api.TriggerDelivery{
+		At: at(d.CreatedAt), Result: api.TriggerResult(d.Result), Count: d.Count, Event: d.Event, Detail: d.Detail,
+	}
 }

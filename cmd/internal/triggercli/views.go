@@ -28,7 +28,8 @@ func Advice(saved api.SavedTrigger) (lines []string) {
 		lines = append(lines, "the secret is shown only this once")
 	}
 	if address, err := url.Parse(saved.URL); err == nil && saved.Kind == api.TriggerWebhook && api.IsLoopback(address) {
-		lines = append(lines, "only this machine can reach that URL; for other senders, point a tunnel at `agentchat relay serve --webhook-addr`")
+		lines = append(lines, "only this machine can reach that URL; "+
+			"for other senders, point a tunnel at `agentchat relay serve --webhook-addr`")
 	}
 	if saved.NotWoken != "" {
 		lines = append(lines, fmt.Sprintf("@%s would not be woken now: %s", saved.Spec.To, saved.NotWoken))
