@@ -65,7 +65,8 @@ func chainNeed(chain store.Chain) api.Need {
 func ticketNeed(t store.StuckTicket) api.Need {
 	show := fmt.Sprintf("`%sticket show %d --project %s`", asOwner, t.Number, t.Project)
 	need := api.Need{
-		ID: fmt.Sprintf("ticket/%s/%d/%s", t.Project, t.Number, t.State), Cause: api.NeedTicket,
+		// A second review, or a second block, is a new need.
+		ID: fmt.Sprintf("ticket/%s/%d/%d", t.Project, t.Number, t.Since), Cause: api.NeedTicket,
 		Agent: api.Handle(t.Agent), Project: t.Project, Subject: strconv.FormatInt(t.Number, 10), Since: at(t.Since),
 		Text: fmt.Sprintf("ticket %d in project %s ", t.Number, t.Project),
 	}

@@ -77,6 +77,15 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s.move(unowned, api.TicketCancelled)
 	must(s.update(unserved, api.TicketChange{Reviewer: changeTo("owner"), State: api.TicketInReview}))
 	s.list(causes(), "ticket 3 in project shop waits for your review")
+	reviewNeed := func() string {
+		return filter(must(s.Needs(s.ctx, Operator())).Items, func(n api.Need) bool { return n.Project == "shop" })[0].ID
+	}
+	first := reviewNeed()
+	s.minutes(1)
+	s.equal(reviewNeed(), first)
+	s.move(unserved, api.TicketInProgress)
+	s.move(unserved, api.TicketInReview)
+	s.equal(reviewNeed() == first, false)
 	must(s.take(Operator(), unserved, api.TicketAccept))
 	s.list(causes())
 	s.newTicket("owner")
