@@ -150,6 +150,22 @@ func TestALongRunIsLeftAloneAndAKilledOneIsNot(t *testing.T) {
 	s.wokenFor(s.bob, "ticket.go_on")
 }
 
+func TestAKilledRunThatIsReportedLeavesNothingInTheNextOnesWay(t *testing.T) {
+	s := newShop(t)
+	s.listen(s.bob)
+	number := s.newTicket("bob")
+	killed := s.begin(s.bob, number, "ticket.assigned")
+	check(s.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: killed.Session, Activity: api.ActivityWorking}))
+	killed.takes("locked")
+	killed.ends("edited")
+	killed.tell(api.RunRunning)
+	s.locksAre("bob held locked")
+
+	killed.report.Changed = true
+	killed.end(api.RunInterrupted)
+	s.list(s.begin(s.bob, number, "ticket.go_on").commits("locked", "edited"))
+}
+
 func TestAFaultOfTheProviderBlocksNoTicket(t *testing.T) {
 	s := newShop(t)
 	s.listen(s.bob)

@@ -77,7 +77,7 @@ func (l *look) advance() (next time.Duration, stands bool) {
 	seat, _ := l.tx.Seat(l.duty.Thread, l.duty.Agent)
 	l.unread = seat.PreviewSeq != 0
 	l.runs = l.tx.RunsFor(l.duty, judgedRuns)
-	l.sessions = l.tx.Sessions(l.duty.Agent, l.now)
+	l.sessions = l.tx.OpenSessions(l.duty.Agent, l.now)
 
 	ended := l.endedRuns()
 	if slices.ContainsFunc(ended, func(run store.RunEnding) bool { return run.State == string(api.RunCancelled) }) {

@@ -31,6 +31,9 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 			return err
 		}
 	}
+	if err := s.closeSessionsOf(ctx, me, filter(report.Runs, hasEnded)); err != nil {
+		return err
+	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		now := s.now()
 		for _, run := range report.Runs {
@@ -46,6 +49,26 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 		tx.KeepRuns(me.Handle, keptRuns)
 		return nil
 	})
+}
+
+// closeSessionsOf closes the sessions that ended runs have left open, as when their listener was killed.
+// Until those expired, their locks and edits would stand in the way of the run that goes on.
+func (s *Service) closeSessionsOf(ctx context.Context, me Caller, ended []api.Run) error {
+	if len(ended) == 0 {
+		return nil
+	}
+	open, err := read(ctx, s, func(tx *store.Tx) ([]string, error) { return tx.OpenSessions(me.Handle, s.now()), nil })
+	for _, run := range ended {
+		session := api.RunSession + string(run.ID)
+		if err != nil || !slices.Contains(open, session) {
+			continue
+		}
+		held := func(tx *store.Tx) []store.Lock { return tx.SessionLocks(me.Handle, api.LockHeld, session) }
+		if err = s.onSession(ctx, me, session, held, releaseWhole); err == nil {
+			err = s.ReportActivity(ctx, me, api.ActivityReport{Session: session, Activity: api.ActivityOffline})
+		}
+	}
+	return err
 }
 
 // hasEnded reports whether a report is of the end of a run.

@@ -122,8 +122,10 @@ func (s *Service) EndSession(ctx context.Context, me Caller, session string) err
 		}
 		return locks
 	}
-	return s.onSession(ctx, me, session, find, func(p *projectTx, lock store.Lock) { p.release(lock, lock.Paths, "lock.released", "") })
+	return s.onSession(ctx, me, session, find, releaseWhole)
 }
+
+func releaseWhole(p *projectTx, lock store.Lock) { p.release(lock, lock.Paths, "lock.released", "") }
 
 // onSession changes the locks that find lists, a batch at a time. Most sessions have none, and cost no write.
 func (s *Service) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock, change func(*projectTx, store.Lock)) error {

@@ -146,11 +146,6 @@ func (tx *Tx) RunsFor(d Duty, limit int) []RunEnding {
 		ORDER BY started_at DESC, id DESC LIMIT $4`, d.Agent, d.Thread, d.Run, limit)
 }
 
-// Sessions lists an agent's open sessions and its runs in flight, as far as they report what they do.
-func (tx *Tx) Sessions(agent string, now Millis) []string {
-	return column[string](tx, `SELECT session FROM activities WHERE agent = $1 AND ends_at > $2`, agent, now)
-}
-
 // WaitsFor reports whether an agent queues for a lock or has an approval pending, for a ticket or for none
 // in particular. With ticket 0, it is whether the agent does so at all.
 func (tx *Tx) WaitsFor(project, agent string, ticket int64) bool {
