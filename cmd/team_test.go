@@ -135,11 +135,37 @@ func TestAFaultInATeamFileNamesItsLine(t *testing.T) {
 		preset + "[agents.Ada]":                `line 4: "Ada" is the same as "ada" on line 2`,
 		preset + "[triggers.t]\nto = 'adda'":   "line 5: to names @adda",
 		preset + "[triggers.t]\ncorn = '1'":    `line 5: unknown key "corn"; the nearest is cron`,
-		worker + "[agents.bot]\nrun = 'true'":  "line 5: @bot runs a command outside any sandbox, but @ada can write to",
-		worker + "[agents.bot]\nworkdir = '..'\nrun = 'sh team/bot'":                          "line 5: @bot runs a command outside any sandbox",
-		worker + "worktrees = true\nallow-write = ['bin']\n[agents.bot]\nrun = 'X=1 bin/bot'": "line 7: @bot runs a command",
+		worker + "[agents.bot]\nrun = 'true'":  "line 5: @ada can write to",
+		worker + "[agents.bot]\nworkdir = '..'\nrun = 'sh team/bot'":                          "line 5: @ada can write to",
+		worker + "worktrees = true\nallow-write = ['bin']\n[agents.bot]\nrun = 'X=1 bin/bot'": "line 7: @ada can write to",
 	} {
 		if _, err := parseTeam(filepath.Join(t.TempDir(), "team"), text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q:\ngot  %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func TestNoAgentRunsWhatAWorkAgentCanWrite(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("PATH", filepath.Join(folder, "venv", "bin"))
+	const (
+		coder   = "project = 'shop'\n[agents.coder]\npreset = 'codex'\nprofile = 'work'\n"
+		planner = "[agents.planner]\npreset = 'codex'\n"
+	)
+	for text, want := range map[string]string{
+		coder + "workdir = 'web'\n[agents.bot]\nrun = 'make test'":     "@bot runs outside any sandbox, through its work folder",
+		coder + "workdir = 'web'\n" + planner + "env-file = 'web/env'": "@planner runs outside any sandbox, through",
+		coder + "[agents.bot]\nworkdir = '../bot'\nrun = 'true'":       "on your PATH; keep the two apart, or give @coder worktrees = true",
+		coder + planner:                        "on your PATH",
+		coder + planner + "profile = 'work'":   "",
+		coder + "worktrees = true\n" + planner: "",
+		coder + "workdir = 'web'\n[agents.bot]\nworkdir = 'bot'\nrun = 'make'": "",
+	} {
+		file := filepath.Join(folder, teamfile.Name)
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := teamReader().Read(file); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q:\ngot  %v\nwant %s", text, err, want)
 		}
 	}

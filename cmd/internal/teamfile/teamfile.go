@@ -98,6 +98,7 @@ func (r Reader) Read(path string) (Team, error) {
 		return Team{}, err
 	}
 	p := parser{Reader: r, team: Team{Source: Source{Path: path, Text: text, Roles: map[string]string{}}}, readRole: readText}
+	p.searchPath = filepath.SplitList(os.Getenv("PATH"))
 	return p.parse()
 }
 
@@ -116,6 +117,8 @@ type parser struct {
 	Reader
 	team     Team
 	readRole func(path string) (string, error)
+	// searchPath is the PATH that the team would get. A copy has none, since any shell may ask for its status.
+	searchPath []string
 }
 
 // The tables of a file.
