@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/dialogue"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/cmd/internal/team"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -73,6 +74,12 @@ Run this on the relay's machine. The invitation carries the relay's address and 
 		}
 		if t.Relay == "" {
 			a.say("add relay = %q to %s, or your teammate's `team up` would start a relay of its own", link.Relay, file)
+		}
+		for _, handle := range handles {
+			if home, err := paths.NamedHome(string(handle)); err == nil && local.SignedIn(home) {
+				a.say("once it is used, run `%s` and `%s`, so that this machine lets go of %s",
+					home.Command("logout"), paths.Command("team", "up"), handle.At())
+			}
 		}
 		a.say("send this privately; your teammate gives it to `agentchat team join`:")
 		return a.print(link.String())

@@ -1,10 +1,12 @@
 package team
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -19,18 +21,31 @@ func RunsHere(t teamfile.Team, a teamfile.Agent) bool {
 // Missing says, for each agent that this machine has no key for, how to get one.
 func Missing(t teamfile.Team, data string) (lines []string) {
 	for _, a := range t.Agents {
-		if RunsHere(t, a) {
-			continue
+		if !RunsHere(t, a) {
+			lines = append(lines, fmt.Sprintf("%s does not run here, since this machine has no key for it: %s",
+				a.Handle.At(), howToGetKey(t, a, data)))
 		}
-		invite := "agentchat team invite " + string(a.Handle)
-		how := fmt.Sprintf("have the relay's operator run `%s`, and give what that prints to `%s`", invite, paths.Command("team", "join"))
-		if HostsRelay(t, data) {
-			how = fmt.Sprintf("`%s` makes it here, and `%s` lets a teammate run it",
-				paths.Command("relay", "add-agent", string(a.Handle), "--named"), invite)
-		}
-		lines = append(lines, fmt.Sprintf("%s does not run here, since this machine has no key for it: %s", a.Handle.At(), how))
 	}
 	return lines
+}
+
+func howToGetKey(t teamfile.Team, a teamfile.Agent, data string) string {
+	invite := "agentchat team invite " + string(a.Handle)
+	switch {
+	case local.SignedIn(a.Home):
+		return signedInElsewhere(a, t.Relay)
+	case HostsRelay(t, data):
+		return fmt.Sprintf("`%s` makes it here, and `%s` lets a teammate run it. Then run `%s` here again",
+			paths.Command("relay", "add-agent", string(a.Handle), "--named"), invite, paths.Command("team", "up"))
+	}
+	return fmt.Sprintf("have the relay's operator run `%s`, and give what that prints to `%s`", invite, paths.Command("team", "join"))
+}
+
+// signedInElsewhere is for an agent whose home names another address than its relay's, as it does once that has TLS.
+func signedInElsewhere(a teamfile.Agent, relayURL string) string {
+	identity, _ := credentials.Peek(a.Home)
+	return fmt.Sprintf("its home is signed in to %s. If that is the relay's old address, run `%s`; if not, `%s`",
+		cmp.Or(identity.APIBase, api.HostedBase), a.Home.Command("login", "--api-base", relayURL), a.Home.Command("logout"))
 }
 
 // CaptureEnv gives a State what a service needs of this shell's environment. Unless afresh is set, an agent

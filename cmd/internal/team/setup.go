@@ -151,6 +151,9 @@ func (s *Setup) planAgents() (steps []Step, err error) {
 		switch signedIn := local.SignedIn(a.Home); {
 		case signedIn && exists && local.OnRelay(a.Home, data):
 			continue
+		case signedIn && exists:
+			url, _ := relay.RecordedURL(data)
+			return nil, refuse("%s has no key for %s: %s", a.Handle.At(), url, signedInElsewhere(a, url))
 		case signedIn:
 			return nil, refuse("this machine's %s is no agent of its relay, but has a key for %s; run `%s`",
 				a.Handle.At(), cmp.Or(identity.APIBase, api.HostedBase), a.Home.Command("logout"))
