@@ -24,7 +24,7 @@ func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
 
 func (s *Service) fireDeparture(tx *store.Tx, timer store.Timer) {
 	project, agent, _ := strings.Cut(timer.Subject, " ")
-	if _, back := tx.LockSeat(project, agent); !back {
+	if _, back := tx.Seat(project, agent); !back {
 		s.ifProject(tx, project, SystemHandle, func(p *projectTx) { p.clearUpAfter(agent, timer.Step) })
 	}
 }

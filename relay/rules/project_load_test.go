@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -98,6 +99,19 @@ func TestWhatAnAgentLeavesInAProjectIsClearedUpInBatches(t *testing.T) {
 	cleared := func() []int { return []int{s.events("lock.released"), s.events("ticket.updated")} }
 	check(s.RemoveAgent(s.ctx, "bob"))
 	s.equal(cleared(), []int{projectBatch, 0})
+
+	// The timer waits for its turn at a busy project, with no connection in hand.
+	var timer store.Timer
+	s.change(func(tx *store.Tx) { timer, _ = tx.Timer(timerDeparture, "", s.id+" bob") })
+	_, release, err := s.db.TakeTurn(s.ctx, s.id)
+	check(err)
+	impatient, cancel := context.WithTimeout(s.ctx, 50*time.Millisecond)
+	defer cancel()
+	if s.fire(impatient, timer) == nil {
+		t.Error("it fired during another write's turn")
+	}
+	release()
+
 	s.fireOnce(timerDeparture, "", s.id+" bob")
 	s.equal(cleared(), []int{locks, projectBatch - 1})
 	s.pass(0)

@@ -3,6 +3,7 @@ package rules
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -63,7 +64,8 @@ func (s *Service) FireTimers(ctx context.Context) error {
 func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 	// Firing may read a whole tray, so it counts as its agent's doing.
 	fired, err := write(store.As(ctx, timer.Agent), s, func(tx *store.Tx) (bool, error) {
-		tx.LockConversation(timer.Subject)
+		conversation, _, _ := strings.Cut(timer.Subject, " ") // a departure's has a handle too
+		tx.LockConversation(conversation)
 		tx.LockAgents(timer.Agent)
 		if !tx.ClaimTimer(timer) {
 			return false, nil
