@@ -12,10 +12,14 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
-func TestJoiningAgainAfterALostAnswerOffersTheSameKeys(t *testing.T) {
+func scratchUser(t *testing.T) {
 	user := t.TempDir()
 	t.Setenv("HOME", user)
 	t.Setenv("USERPROFILE", user)
+}
+
+func TestJoiningAgainAfterALostAnswerOffersTheSameKeys(t *testing.T) {
+	scratchUser(t)
 	offered, statuses := make(chan []string, 2), make(chan int, 2)
 	statuses <- http.StatusBadGateway
 	statuses <- http.StatusNoContent

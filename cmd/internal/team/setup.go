@@ -67,8 +67,15 @@ func (s *Setup) Plan(ctx context.Context) ([]Step, error) {
 
 // Apply takes the steps, and then saves the team file as the one to run.
 func (s *Setup) Apply(ctx context.Context, dir Dir, steps []Step, done func(Step)) error {
-	// What the team is about to make is its own, also after a crash.
 	state := &s.State
+	switch saved, err := dir.Load(); {
+	case err != nil:
+		return err
+	case Differs(saved.Approved, state.Approved):
+		// What was shown is no longer the change, and the other's triggers would be forgotten.
+		return errors.New("another `team up` has changed the team meanwhile, so this one changed nothing; run it again")
+	}
+	// What the team is about to make is its own, also after a crash.
 	state.File = s.Team.Path
 	state.Handles = union(state.Handles, s.Team.Handles())
 	state.Triggers = union(state.Triggers, s.triggerNames())
