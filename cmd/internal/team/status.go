@@ -10,6 +10,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
 	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/words"
 	"github.com/agentchat-go/agentchat/listener/budget"
 	"github.com/agentchat-go/agentchat/listener/control"
@@ -46,19 +47,25 @@ func Examine(ctx context.Context, dir Dir, approved teamfile.Team) (Status, erro
 	if status.Process, err = dir.Inspect(ctx); err != nil {
 		return status, err
 	}
-	now := time.Now()
+	state, err := dir.Load()
+	if err != nil {
+		return status, err
+	}
+	spent, now := map[paths.Home]float64{}, time.Now()
+	for home := range spenders(approved, state) {
+		if ledger, err := budget.Open(home, config.Run, now); err == nil {
+			spent[home] = ledger.Spend(now).Spent
+			status.CostUSD += spent[home]
+		}
+	}
 	for _, a := range approved.Agents {
-		s := AgentStatus{Handle: a.Handle, RunsHere: RunsHere(approved, a)}
+		s := AgentStatus{Handle: a.Handle, RunsHere: RunsHere(approved, a), CostUSD: spent[a.Home]}
 		if s.RunsHere {
 			s.Listener, _ = control.Inspect(ctx, a.Home)
-			if ledger, err := budget.Open(a.Home, config.Run, now); err == nil {
-				s.CostUSD = ledger.Spend(now).Spent
-			}
 			if records, _ := history.Of(a.Home).Read(); len(records) > 0 {
 				s.LastRun = &records[len(records)-1]
 			}
 		}
-		status.CostUSD += s.CostUSD
 		status.Agents = append(status.Agents, s)
 	}
 	return status, nil
