@@ -2,6 +2,7 @@ package team
 
 import (
 	"errors"
+	"os"
 	"testing"
 	"time"
 
@@ -18,7 +19,7 @@ func TestStatusCountsAnAgentThatHasLeftTheFileAsTheCapDoes(t *testing.T) {
 	home, _ := paths.NamedHome("gone")
 	now := time.Now()
 	ledger, err := budget.Open(home, config.Run, now)
-	err = errors.Join(err, dir.Save(State{Handles: []api.Handle{"gone"}}),
+	err = errors.Join(err, os.MkdirAll(string(home), 0o700), dir.Save(State{Handles: []api.Handle{"gone"}}),
 		ledger.Reserve("run", nil, 5, now), ledger.Settle("run", budget.Cost{USD: 3}, now))
 	if err != nil {
 		t.Fatal(err)
