@@ -131,12 +131,14 @@ func (a *app) teamInitCommand() *cobra.Command {
 		if err := writeStarter(path, starter); err != nil {
 			return err
 		}
+		err = a.printf("wrote %s, with %s, %s and %s on %s", path,
+			starter.Planner.At(), starter.Coder.At(), starter.Reviewer.At(), strings.Join(names, " and "))
 		if outside != nil {
 			a.say("warning: the coder needs a git repository with a commit; run `git init` and commit, before the team starts")
 		}
-		a.say("read it, then run `%s` and `%s`", paths.Command("team", "up"), paths.Command("ask", starter.Planner.At(), "add an orders page"))
-		return a.printf("wrote %s, with %s, %s and %s on %s", path,
-			starter.Planner.At(), starter.Coder.At(), starter.Reviewer.At(), strings.Join(names, " and "))
+		a.say("read it, then run `%s` and `%s`",
+			paths.Command("team", "up"), paths.Command("ask", starter.Planner.At(), "add an orders page"))
+		return err
 	}
 	return command
 }

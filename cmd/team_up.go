@@ -65,7 +65,7 @@ The team runs the copy that you approved. If it is up already, only what differs
 	findFile, flags := teamFileFlag(command), command.Flags()
 	flags.BoolVarP(&up.yes, "yes", "y", false, "approve the file without being asked")
 	flags.BoolVar(&up.dryRun, "dry-run", false, "show what would change, and change nothing")
-	flags.BoolVar(&up.install, "install", false, "run it as a startup service; `team down` removes that")
+	flags.BoolVar(&up.install, "install", false, "run it as a startup service, which team down removes")
 	flags.BoolVar(&up.now, "now", false, "with --install, stop the runs in flight rather than let them finish")
 	flags.StringVar(&up.notify, notifyFlag, "", "push what needs you to this "+notifyForms)
 	command.RunE = func(command *cobra.Command, _ []string) error {
