@@ -96,6 +96,7 @@ func (a *app) callTool(ctx context.Context, home paths.Home, name string, argume
 		if err := api.ToolError(result); err != nil {
 			return err
 		}
+		self.HideCancelled(name, result)
 		texts := api.ToolTexts(result)
 		if len(texts) == 0 {
 			return a.printJSON(result)

@@ -23,7 +23,8 @@ type Agent struct {
 	Key    string
 	*api.Client
 
-	identity credentials.Identity
+	identity  credentials.Identity
+	cancelled []api.ID // see HideCancelled
 }
 
 // Open returns the home's agent for a command that acts as it. It makes no request,
@@ -53,6 +54,7 @@ func Open(home paths.Home) (Agent, error) {
 func (a Agent) InRun(id string) Agent {
 	record := rundir.Of(a.Home, id).Record()
 	a.Client = a.Client.InRun(api.RunRef{ID: record.ID, WokenBy: record.MessageID, Holder: record.Holder})
+	a.cancelled = record.Cancelled
 	return a
 }
 

@@ -82,7 +82,9 @@ func (b *bridge) call(ctx context.Context, name string, args arguments) (*mcp.Ca
 		return nil, err
 	}
 	result, err := tools.Call(ctx, name, args)
-	if err != nil && ctx.Err() == nil {
+	if err == nil {
+		agent.HideCancelled(name, result)
+	} else if ctx.Err() == nil {
 		b.startOver()
 	}
 	return result, agent.Explain(err)
