@@ -13,7 +13,7 @@ import (
 const (
 	// Every is how often causes should be looked at.
 	Every = 2 * time.Second
-	// foldFor is how long a cause that was told must stay away before its return is news.
+	// foldFor is how long a cause that was told must stay away, or else stay back, before its return is news.
 	foldFor = 30 * time.Minute
 	// maxSeparate is how many new causes get a notice each. More are summed up in one.
 	maxSeparate = 5
@@ -40,7 +40,7 @@ type Store interface {
 	SwapNotified(ctx context.Context, old, next string) (bool, error)
 }
 
-// Notifier tells each cause once. Only a crash between a send and its record can repeat one.
+// Notifier tells each cause once for as long as it stands. Only a crash between a send and its record can repeat one.
 type Notifier struct {
 	Store  Store
 	Causes func(context.Context) ([]Cause, error)
@@ -58,7 +58,23 @@ type ledger struct {
 type entry struct {
 	SeenAt time.Time `json:"seen_at"`
 	Told   bool      `json:"told,omitempty"`
+	// One of these is set if the cause has gone since it was told: the first while it is away.
 	GoneAt time.Time `json:"gone_at,omitzero"`
+	BackAt time.Time `json:"back_at,omitzero"`
+}
+
+// standing returns the entry of a cause that is there now.
+func (e entry) standing(now time.Time) entry {
+	switch {
+	case e.SeenAt.IsZero(), !e.Told && e.SeenAt.After(now.Add(time.Minute)): // the clock may have been put back
+		e.SeenAt = now
+	case !e.GoneAt.IsZero():
+		e.GoneAt, e.BackAt = time.Time{}, now
+	case !e.BackAt.IsZero() && now.Sub(e.BackAt) >= foldFor:
+		// The person takes it for dealt with, and would never hear of it again.
+		return entry{SeenAt: e.BackAt}
+	}
+	return e
 }
 
 // Round looks at the causes and sends what is due. What fails is sent in a later round, if it still stands.
@@ -107,11 +123,7 @@ func (l *ledger) update(causes []Cause, now time.Time) (due []Cause) {
 	maps.DeleteFunc(l.Causes, func(_ string, e entry) bool { return !e.GoneAt.IsZero() && now.Sub(e.GoneAt) >= foldFor })
 	present := map[string]bool{}
 	for _, cause := range causes {
-		e, known := l.Causes[cause.ID]
-		if !known || !e.Told && e.SeenAt.After(now.Add(time.Minute)) {
-			e.SeenAt = now
-		}
-		e.GoneAt = time.Time{}
+		e := l.Causes[cause.ID].standing(now)
 		l.Causes[cause.ID], present[cause.ID] = e, true
 		if !e.Told && now.Sub(e.SeenAt) >= cause.Patience {
 			due = append(due, cause)
@@ -123,7 +135,7 @@ func (l *ledger) update(causes []Cause, now time.Time) (due []Cause) {
 		case !e.Told:
 			delete(l.Causes, id)
 		case e.GoneAt.IsZero():
-			e.GoneAt = now
+			e.GoneAt, e.BackAt = now, time.Time{}
 			l.Causes[id] = e
 		}
 	}

@@ -171,6 +171,20 @@ func TestEachCauseIsToldOnce(t *testing.T) {
 	w.after(t, time.Hour)
 }
 
+func TestACauseThatReturnsIsToldAgainOnlyIfItStays(t *testing.T) {
+	w := &world{now: time.Unix(1e9, 0), causes: causes("a")}
+	w.after(t, 0, "a")
+	for range 5 {
+		w.after(t, foldFor-time.Second)
+		w.causes = nil
+		w.after(t, time.Second)
+		w.causes = causes("a")
+		w.after(t, time.Minute)
+	}
+	w.after(t, foldFor, "a")
+	w.after(t, 24*time.Hour)
+}
+
 func TestAFailureIsRetriedWhenTheServiceAllows(t *testing.T) {
 	w := &world{now: time.Unix(1e9, 0), causes: causes("a")}
 	w.failure = refusal{Target{form: command}, http.StatusTooManyRequests, time.Minute}
