@@ -219,6 +219,21 @@ func TestOrdersReachAListenerThatIsBusyOrWasAway(t *testing.T) {
 	})
 }
 
+func TestAnOlderResumeOnTheRelayDoesNotEndAPause(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.projects = true
+		w.order(api.Order{Action: api.OrderResume})
+		w.pass(time.Hour)
+		w.must(pause.Write(w.home, pause.State{Since: time.Now()}))
+		w.store("bob")
+		w.start()
+		w.pass(time.Hour)
+		w.wantRuns(0)
+		w.order(api.Order{Action: api.OrderResume})
+		w.wantRuns(1)
+	})
+}
+
 func TestALookRunsForNothingButWhatIsOwed(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.projects = true

@@ -76,10 +76,11 @@ func Obey(home paths.Home, orders []api.Order) (state State, news []api.Order, e
 		}
 		news = append(news, order)
 		stored.Obeyed = order.At.Time
-		switch order.Action {
-		case api.OrderPause:
+		switch {
+		case order.Action == api.OrderPause:
 			stored.State = State{Since: order.At.Time, Until: order.Until.Time}
-		case api.OrderResume:
+		// A pause may have been made here since, while the relay could not be told.
+		case order.Action == api.OrderResume && order.At.After(stored.Since):
 			stored.State = State{}
 		}
 	}
