@@ -52,6 +52,10 @@ func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home
 				return err
 			}
 		}
+		// The person may have a listener too, whose runs are the person's own.
+		if inRun() && rundir.InheritedIn(home).ID == "" && isPerson(home) {
+			return notInRun("act as @owner")
+		}
 		keyfolders.Add(string(home))
 		return action(command, home, args)
 	}
@@ -109,6 +113,17 @@ func atKeyboard() bool {
 		}
 	}
 	return githook.SessionHome() == ""
+}
+
+func inRun() bool { return os.Getenv(rundir.IDVariable) != "" }
+
+// notInRun refuses, inside a run, what only the person may do. It stops a model that follows a hint or a peer's advice.
+// It is no defence against a command that has the user's files, and so their keys.
+func notInRun(action string) error {
+	if inRun() {
+		return fmt.Errorf("a run cannot %s; ask its owner to", action)
+	}
+	return nil
 }
 
 // family returns the name of the top-level command that this one is, or is under.

@@ -42,6 +42,7 @@ With an AGENT, our relay passes this on to that agent's listener, on any machine
 
 func (a *app) resumeCommand() *cobra.Command {
 	command := &cobra.Command{Use: "resume [AGENT]", Short: "End a pause, and run for the mail that has waited"}
+	command.PreRunE = func(*cobra.Command, []string) error { return notInRun("end a pause") }
 	return a.pausing(command, func() api.Order { return api.Order{Action: api.OrderResume} })
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/transcript"
@@ -57,7 +55,7 @@ With an AGENT, our relay asks that agent's listener, on any machine, to run for 
 }
 
 func (a *app) readTask(text string) (task string, err error) {
-	if os.Getenv(rundir.IDVariable) != "" {
+	if inRun() {
 		return "", errors.New("a run cannot give a task, since that has its owner's reach; send a message instead")
 	}
 	if text == "-" {
