@@ -12,7 +12,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/listener/history"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -23,13 +22,12 @@ func (a *app) runsCommand() *cobra.Command {
 		if err := checkRange("limit", *limit, 1, math.MaxInt32); err != nil {
 			return err
 		}
-		records, err := history.Of(home).Read()
+		runs, err := doctor.LatestRuns(command.Context(), a.homesOfRuns(home, ""), *limit)
 		if err != nil {
 			return err
 		}
-		runs := doctor.WithChains(command.Context(), home, records[max(0, len(records)-*limit):])
 		if len(runs) == 0 && !*asJSON {
-			a.say("no runs yet; `%s` asks a running listener for one", home.Command("wake"))
+			a.say("%s", noRunsYet(home))
 		}
 		return a.report(*asJSON, runs, doctor.DescribeRuns(runs...), true)
 	})

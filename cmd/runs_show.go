@@ -18,7 +18,8 @@ func (a *app) showRunCommand() *cobra.Command {
 		Long: `Tell the story of a run: why it woke, what the model said, each tool call with a short result, what was
 denied, the messages sent, the files changed, and what it cost.
 
-ID is the start of a run's id. Without it, the run is the one that started last.`,
+ID is the start of a run's id. Without it, the run is the one that started last: for @owner, of any agent
+on this machine.`,
 		Example: `  agentchat runs show
   agentchat runs show 5ea1ff2a --follow`,
 		Args: takesUpTo("ID"),
@@ -26,10 +27,11 @@ ID is the start of a run's id. Without it, the run is the one that started last.
 	follow := command.Flags().BoolP("follow", "f", false, "go on showing a run in flight until it ends")
 	asJSON := command.Flags().Bool("json", false, "print each event as a line of JSON")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
-		record, err := transcript.Find(home, append(args, "")[0])
+		found, err := a.findRun(home, runID(append(args, "")[0]))
 		if err != nil {
 			return err
 		}
+		home, record := found.home, found.Record
 		show := func(entry transcript.Entry) error { return a.printLine(*asJSON, entry, entry.String()) }
 		if !*follow {
 			return a.showSoFar(home, record, show)

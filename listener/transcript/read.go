@@ -3,10 +3,8 @@ package transcript
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -20,27 +18,8 @@ import (
 // pollEvery is how often Follow looks at a run in flight.
 const pollEvery = 200 * time.Millisecond
 
-// Find returns the run whose id starts with prefix, in flight or not. With no prefix it is the one that started last.
-func Find(home paths.Home, prefix string) (history.Record, error) {
-	records, err := known(home)
-	if err != nil {
-		return history.Record{}, err
-	}
-	prefix = strings.ToLower(strings.Trim(prefix, " []:.,"))
-	records = slices.DeleteFunc(records, func(r history.Record) bool { return !strings.HasPrefix(r.ID, prefix) })
-	switch {
-	case len(records) == 0 && prefix == "":
-		return history.Record{}, fmt.Errorf("no runs yet; `%s` asks a running listener for one", home.Command("wake"))
-	case len(records) == 0:
-		return history.Record{}, fmt.Errorf("no run has the id %.40q; `%s` lists them", prefix, home.Command("runs"))
-	case len(records) > 1 && prefix != "":
-		return history.Record{}, fmt.Errorf("%d runs have an id that starts with %q; give more of it", len(records), prefix)
-	}
-	return slices.MaxFunc(records, func(a, b history.Record) int { return a.StartedAt.Compare(b.StartedAt) }), nil
-}
-
-// known returns the history and the runs that are not yet in it.
-func known(home paths.Home) ([]history.Record, error) {
+// Known returns a home's history, and the runs that are not yet in it.
+func Known(home paths.Home) ([]history.Record, error) {
 	// The folders are read first, since a run joins the history before it loses its folder.
 	var open []history.Record
 	for _, dir := range rundir.All(home) {
@@ -93,8 +72,9 @@ func latest(home paths.Home, record history.Record) (history.Record, error) {
 			return record, err
 		}
 	}
-	if ended, err := Find(home, record.ID); err == nil && ended.State != "" {
-		return ended, nil
+	past, _ := history.Of(home).Read()
+	if i := slices.IndexFunc(past, func(r history.Record) bool { return r.ID == record.ID }); i >= 0 {
+		return past[i], nil
 	}
 	record.Result = run.Result{State: api.RunInterrupted, Detail: run.Killed, Usage: run.LastUsage(dir)}
 	return record, nil

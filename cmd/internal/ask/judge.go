@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
 // quietFor is how long nothing must change before an answer with no verdict counts as whole, or a verdict of
@@ -31,7 +32,8 @@ func judge(agent api.Handle, s sight, quiet time.Duration) state {
 	case s.run == api.RunCancelled:
 		return is(Cancelled, "'s run was cancelled by its owner")
 	case s.run.Bad():
-		return is(RunFailed, "'s run ended without an answer: %s", s.ending)
+		return is(RunFailed, "'s run ended without an answer: %s; on its machine, `%s` says more",
+			s.ending, paths.Command("runs", "show", fmt.Sprintf("%.8s", s.runID)))
 	case s.verdict == api.VerdictDefer:
 		return is(waiting, " has put the question off until later")
 	case working:

@@ -2,11 +2,15 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
@@ -21,10 +25,39 @@ const chainsLimit = 2 * time.Second
 type Run struct {
 	history.Record
 	Chain *api.Chain `json:"chain,omitempty"`
+	// Agent is set in a list of several homes' runs.
+	Agent api.Handle `json:"agent,omitempty"`
 }
 
-// WithChains asks the relay about the chains of records. They are listed without if it cannot say.
-func WithChains(ctx context.Context, home paths.Home, records []history.Record) []Run {
+// LatestRuns returns the latest in the histories of some homes, oldest first.
+func LatestRuns(ctx context.Context, homes []paths.Home, limit int) ([]Run, error) {
+	each, errs := make([][]Run, len(homes)), make([]error, len(homes))
+	var reading sync.WaitGroup
+	for i, home := range homes {
+		reading.Go(func() {
+			var records []history.Record
+			records, errs[i] = history.Of(home).Read()
+			each[i] = withChains(ctx, home, records[max(0, len(records)-limit):])
+		})
+	}
+	reading.Wait()
+	if len(homes) == 1 {
+		return each[0], errs[0]
+	}
+	runs := []Run{}
+	for i, home := range homes {
+		identity, _ := credentials.Peek(home)
+		for _, r := range each[i] {
+			r.Agent, _ = api.ParseHandle(identity.Handle)
+			runs = append(runs, r)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b Run) int { return a.StartedAt.Compare(b.StartedAt) })
+	return runs[max(0, len(runs)-limit):], errors.Join(errs...)
+}
+
+// withChains asks the relay about the chains of records. They are listed without if it cannot say.
+func withChains(ctx context.Context, home paths.Home, records []history.Record) []Run {
 	var chains api.RunChains
 	// Only our relay has chains, and the hosted service is not asked.
 	if self, err := agent.Open(home); err == nil && len(records) > 0 && self.Base() != api.HostedBase {
@@ -46,7 +79,11 @@ func WithChains(ctx context.Context, home paths.Home, records []history.Record) 
 func DescribeRuns(runs ...Run) string {
 	var text strings.Builder
 	for _, r := range runs {
-		fmt.Fprintf(&text, "%s  %s  %s, woken by %s", r.StartedAt.Local().Format(time.DateTime), r.ShortID(), r.Ending(), r.Why())
+		fmt.Fprintf(&text, "%s  %s  ", r.StartedAt.Local().Format(time.DateTime), r.ShortID())
+		if r.Agent != "" {
+			text.WriteString(r.Agent.At() + "  ")
+		}
+		fmt.Fprintf(&text, "%s, woken by %s", r.Ending(), r.Why())
 		if r.ConversationID != "" {
 			fmt.Fprintf(&text, ", for %s", r.ConversationID)
 		}
