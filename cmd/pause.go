@@ -51,15 +51,8 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 	all := command.Flags().Bool("all", false, "do so for every agent of this machine")
 	asJSON := jsonFlag(command)
 	command.Args = takesUpTo("AGENT")
-	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
-		switch {
-		case *all && len(args) > 0:
-			return usageError(command, "give an AGENT or --all, not both")
-		case *all:
-			return a.pauseAll(command.Context(), order(), *asJSON)
-		case len(args) > 0:
-			return a.orderFor(command, args[0], order(), *asJSON)
-		case isPerson(home):
+	pauseHome := a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		if isPerson(home) {
 			return usageError(command, "name an AGENT, or give --all")
 		}
 		result, err := steer.Pause(command.Context(), home, order())
@@ -68,6 +61,17 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 		}
 		return a.report(*asJSON, result, a.describePause(result), true)
 	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		switch {
+		case *all && len(args) > 0:
+			return usageError(command, "give an AGENT or --all, not both")
+		case *all: // it chooses no home, since the person's may need a relay that is down
+			return a.pauseAll(command.Context(), order(), *asJSON)
+		case len(args) > 0:
+			return a.orderFor(command, args[0], order(), *asJSON)
+		}
+		return pauseHome(command, args)
+	}
 	return command
 }
 
