@@ -158,11 +158,13 @@ func (a *app) converse(ctx context.Context, asker ask.Asker, asJSON bool) error 
 		if strings.TrimSpace(lines.Text()) == "" {
 			continue
 		}
-		if err := a.askOnce(ctx, asker, lines.Text(), asJSON); ctx.Err() != nil {
+		err := a.askOnce(ctx, asker, lines.Text(), asJSON)
+		switch _, wasSent := errors.AsType[unanswered](err); {
+		case ctx.Err() != nil:
 			return cmp.Or(err, ctx.Err())
-		} else if _, goesOn := errors.AsType[unanswered](err); goesOn {
+		case wasSent:
 			a.say("%v", err)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}

@@ -47,7 +47,8 @@ func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home
 		if err != nil {
 			return err
 		}
-		if data, _ := paths.RelayData(""); a.mayBeOwner(command) && ownerInstead(home, data) && atKeyboard() && local.HasRelay(data) {
+		data, _ := paths.RelayData("")
+		if a.mayBeOwner(command) && ownerInstead(home, data) && atKeyboard() && local.HasRelay(data) {
 			if home, err = local.Owner(command.Context(), data); err != nil {
 				return err
 			}

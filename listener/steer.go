@@ -102,7 +102,8 @@ func (l *listener) Cancel(ctx context.Context, id string) (history.Record, error
 }
 
 func (l *loop) runsNamed(prefix string) []*activeRun {
-	return slices.DeleteFunc(slices.Clone(l.runs), func(r *activeRun) bool { return !strings.HasPrefix(r.spec.ID, prefix) })
+	isOther := func(r *activeRun) bool { return !strings.HasPrefix(r.spec.ID, prefix) }
+	return slices.DeleteFunc(slices.Clone(l.runs), isOther)
 }
 
 // cancelRun saves the cancellation before it stops the run, so that a crash in between does not run it again.
@@ -153,7 +154,8 @@ func (l *loop) obey(orders []api.Order) {
 	}
 	// A cancel names its run, so it needs no note that it has been obeyed.
 	for _, r := range l.runs {
-		if slices.ContainsFunc(orders, func(o api.Order) bool { return o.Action == api.OrderCancel && string(o.Run) == r.spec.ID }) {
+		cancels := func(o api.Order) bool { return o.Action == api.OrderCancel && string(o.Run) == r.spec.ID }
+		if slices.ContainsFunc(orders, cancels) {
 			l.cancelRun(r)
 		}
 	}

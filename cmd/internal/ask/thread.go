@@ -106,7 +106,8 @@ func (t *thread) isAnswer(ctx context.Context, m api.Message) (answers, known bo
 	// A run that has read the question along with later messages answers them together.
 	marks := m.Marks()
 	if about := cmp.Or(marks.Saw, marks.ReplyTo); about != "" {
-		return about == t.question.ID || slices.ContainsFunc(t.since, func(later api.Message) bool { return later.ID == about }), true, nil
+		aboutLater := slices.ContainsFunc(t.since, func(later api.Message) bool { return later.ID == about })
+		return about == t.question.ID || aboutLater, true, nil
 	}
 	if err := t.findEarlier(ctx); err != nil || t.earlier == nil {
 		return true, true, err
