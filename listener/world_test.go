@@ -45,6 +45,7 @@ type world struct {
 	socket    *fakeSocket
 	dials     []time.Time
 	reads     []time.Time
+	answer    struct{ asked, given time.Time } // the read that came back first, at the latest time that any did
 	connects  []time.Time
 	runs      []pastRun
 	answering int // runs and sessions that are at work on the mail
@@ -395,6 +396,12 @@ func (w *world) TrayCounts(ctx context.Context) (api.TrayCounts, error) {
 	w.mu.Unlock()
 	select {
 	case <-time.After(delay):
+		w.change(func() {
+			// With parallel runs, the next read may be over before the run that this one starts has begun.
+			if now := time.Now(); !now.Equal(w.answer.given) {
+				w.answer.asked, w.answer.given = now.Add(-delay), now
+			}
+		})
 		return tray, err
 	case <-ctx.Done():
 		return api.TrayCounts{}, ctx.Err()
@@ -429,7 +436,7 @@ func (w *world) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) run.R
 			w.t.Errorf("a run started in a pause that lasts until %v", w.pausedUntil)
 		}
 		does, number = w.onRun(spec), len(w.runs)
-		w.runs = append(w.runs, pastRun{Spec: spec, looked: w.reads[len(w.reads)-1], started: time.Now()})
+		w.runs = append(w.runs, pastRun{Spec: spec, looked: w.answer.asked, started: time.Now()})
 	})
 	select {
 	case <-time.After(does.takes):
