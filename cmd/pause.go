@@ -76,7 +76,7 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 }
 
 func (a *app) pauseAll(ctx context.Context, order api.Order, asJSON bool) error {
-	homes := slices.DeleteFunc(steer.Homes(), isPerson)
+	homes := agentHomes()
 	if len(homes) == 0 {
 		return errors.New("no agent has a home on this machine")
 	}
@@ -87,6 +87,9 @@ func (a *app) pauseAll(ctx context.Context, order api.Order, asJSON bool) error 
 	}
 	return errors.Join(a.report(asJSON, results, strings.Join(lines, "\n"), true), err)
 }
+
+// agentHomes lists the homes of this machine's agents.
+func agentHomes() []paths.Home { return slices.DeleteFunc(steer.Homes(), isPerson) }
 
 func (a *app) describePause(result steer.Result) string {
 	if result.RelayError != "" {

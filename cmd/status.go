@@ -26,6 +26,9 @@ func (a *app) statusCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		report := doctor.Examine(command.Context(), home)
+		if isPerson(home) {
+			report.ReadAgents(command.Context(), agentHomes())
+		}
 		// The person at this machine owns its relay, whichever of its agents the default home holds.
 		if data, _ := paths.RelayData(""); !a.homeGiven() && atKeyboard() && local.OnRelay(home, data) {
 			if owner, err := local.Owner(command.Context(), data); err == nil {

@@ -109,6 +109,8 @@ func (r *Report) listenerCheck() Check {
 		return check(name, Warn, "the Node CLI (pid %d) serves this home; `%s` takes over from its service", r.NodePID, r.Home.Command("listen", "--install"))
 	case l == nil && r.Service.Installed && !r.Service.OtherHome:
 		return check(name, Fail, "installed but not running; see `%s`, then run `%s`", r.Home.Command("logs"), r.Home.Command("doctor", "--fix"))
+	case r.isPerson():
+		return Check{}
 	case l == nil && r.saved != nil:
 		return check(name, Warn, "not running; `%s` installs the saved one", r.Home.Command("listen", "--install"))
 	case l == nil:

@@ -34,11 +34,16 @@ func (r *Report) ReadNeeds(ctx context.Context, owner paths.Home) {
 
 // isPerson reports whether the home is the owner's, with nothing that serves it as an agent.
 func (r *Report) isPerson() bool {
-	return r.Needs != nil && r.Handle == api.OwnerHandle && r.Listener == nil && r.saved == nil
+	// The name of the home tells even while the relay is down.
+	isOwner := r.Handle == api.OwnerHandle && (r.Needs != nil || r.Home.Name() == api.OwnerHandle)
+	return isOwner && r.Listener == nil && r.saved == nil
 }
 
 // needLines gives each need a line, with its remedy on the next.
 func (r *Report) needLines() (lines []string) {
+	if r.Needs == nil {
+		return nil
+	}
 	for _, need := range r.Needs.Items {
 		lines = append(lines, termtext.Line(need.Text), "  "+termtext.Line(need.Remedy))
 	}

@@ -49,6 +49,8 @@ type Report struct {
 	Error     *Fault     `json:"error,omitempty"`
 	// Needs is what waits for the owner of our relay. Nobody else is shown it.
 	Needs *api.Needs `json:"needs_you,omitempty"`
+	// Agents are the others of this machine, in the person's own status.
+	Agents []Agent `json:"agents,omitempty"`
 
 	Listener *control.Status `json:"integration"` // nil unless one is alive
 	NodePID  int             `json:"node_listener_pid,omitempty"`

@@ -20,11 +20,15 @@ func (r *Report) Summary() string {
 			fmt.Fprintf(&text, "%-9s %s\n", name, termtext.Line(value))
 		}
 	}
+	rows := func(name string, lines []string) {
+		for _, line := range lines {
+			fmt.Fprintf(&text, "%-9s %s\n", name, line)
+			name = ""
+		}
+	}
 	row("agent", r.identityLine())
 	row("home", string(r.Home))
-	if !r.isPerson() {
-		row("listener", r.listenerCheck().Detail)
-	}
+	row("listener", r.listenerCheck().Detail)
 	if r.answering() {
 		row("runs", r.runnerLine())
 		row("socket", r.socketLine())
@@ -51,13 +55,8 @@ func (r *Report) Summary() string {
 			row("problem", check.Detail)
 		}
 	}
-	if r.Needs != nil {
-		name := "needs you"
-		for _, line := range r.needLines() {
-			fmt.Fprintf(&text, "%-9s %s\n", name, line)
-			name = ""
-		}
-	}
+	rows("agents", r.agentLines())
+	rows("needs you", r.needLines())
 	return text.String()
 }
 
