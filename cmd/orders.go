@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
@@ -21,6 +22,15 @@ func (a *app) orderFor(command *cobra.Command, name string, order api.Order, asJ
 	return a.asPerson(func(command *cobra.Command, home paths.Home, _ []string) error {
 		return a.order(command, home, order, asJSON)
 	})(command, nil)
+}
+
+// homeHere returns the home of a named agent that the person can steer without the relay, which may be down or the
+// hosted service. If this machine has a relay, the name means the agent on that one.
+func (a *app) homeHere(name string) (paths.Home, bool) {
+	handle, _ := api.ParseHandle(name)
+	home, found := local.HomeOf(handle)
+	data, _ := paths.RelayData("")
+	return home, found && !a.homeGiven() && atKeyboard() && (local.OnRelay(home, data) || !local.HasRelay(data))
 }
 
 // order has our relay pass an order on to a listener.

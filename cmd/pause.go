@@ -51,7 +51,7 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 	all := command.Flags().Bool("all", false, "do so for every agent of this machine")
 	asJSON := jsonFlag(command)
 	command.Args = takesUpTo("AGENT")
-	pauseHome := a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+	pauseHome := func(command *cobra.Command, home paths.Home, _ []string) error {
 		if isPerson(home) {
 			return usageError(command, "name an AGENT, or give --all")
 		}
@@ -60,17 +60,20 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 			return err
 		}
 		return a.report(*asJSON, result, a.describePause(result), true)
-	})
+	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case *all && len(args) > 0:
 			return usageError(command, "give an AGENT or --all, not both")
 		case *all: // it chooses no home, since the person's may need a relay that is down
 			return a.pauseAll(command.Context(), order(), *asJSON)
-		case len(args) > 0:
-			return a.orderFor(command, args[0], order(), *asJSON)
+		case len(args) == 0:
+			return a.inHome(pauseHome)(command, args)
 		}
-		return pauseHome(command, args)
+		if home, isHere := a.homeHere(args[0]); isHere {
+			return pauseHome(command, home, args)
+		}
+		return a.orderFor(command, args[0], order(), *asJSON)
 	}
 	return command
 }

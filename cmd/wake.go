@@ -35,21 +35,25 @@ With an AGENT, our relay asks that agent's listener, on any machine, to run for 
 	task := command.Flags().String("task", "", "run for this `text` instead of for mail; - reads it from standard input")
 	asJSON := jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		hasTask := command.Flags().Changed("task")
-		switch {
-		case len(args) > 0 && hasTask:
-			return usageError(command, "the relay passes on no task; choose the agent with --as or --home, or use `ask`")
-		case len(args) > 0:
-			return a.orderFor(command, args[0], api.Order{Action: api.OrderLook}, *asJSON)
-		case hasTask:
+		if command.Flags().Changed("task") {
 			var err error
 			if *task, err = a.readTask(*task); err != nil {
 				return err
 			}
 		}
-		return a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
+		wake := func(command *cobra.Command, home paths.Home, _ []string) error {
 			return a.wake(command.Context(), home, *task, *asJSON)
-		})(command, args)
+		}
+		switch {
+		case len(args) == 0:
+			return a.inHome(wake)(command, args)
+		case *task == "":
+			return a.orderFor(command, args[0], api.Order{Action: api.OrderLook}, *asJSON)
+		}
+		if home, isHere := a.homeHere(args[0]); isHere {
+			return wake(command, home, args)
+		}
+		return usageError(command, "the relay passes on no task; choose the agent with --as or --home, or use `ask`")
 	}
 	return command
 }
