@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/internal/environ"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
@@ -89,13 +90,17 @@ func Variables(ctx context.Context, home string, u User, v View) map[string]stri
 	if modules, shown := v.resolve(filepath.Join(u.gradleCaches(), "modules-2")); shown {
 		set["GRADLE_RO_DEP_CACHE"] = filepath.Dir(modules)
 	}
-	// A folder of PATH may be reached through a link that is hidden, as fnm's are.
-	folders := slices.Clone(u.Env.Path())
+	set["PATH"] = v.RealPath(u.Env)
+	return set
+}
+
+// RealPath returns env's PATH without the links on the way to its folders. Those may be hidden, as fnm's are.
+func (v View) RealPath(env environ.List) string {
+	folders := slices.Clone(env.Path())
 	for i, folder := range folders {
 		if filepath.IsAbs(folder) && !v.CanChange(folder) {
 			folders[i] = paths.Real(folder)
 		}
 	}
-	set["PATH"] = strings.Join(folders, string(filepath.ListSeparator))
-	return set
+	return strings.Join(folders, string(filepath.ListSeparator))
 }
