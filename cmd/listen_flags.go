@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -38,7 +37,8 @@ func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
 	flags.BoolVar(&s.PerConversation, "per-conversation", false, "one run for each owed conversation (default for a preset)")
 	flags.IntVar(&s.Parallel, "parallel", 0, "run for up to this `number` of conversations at once (default 1)")
-	flags.StringVar(&s.Preset, "preset", "", "wake the coding agent with this `name` instead: "+strings.Join(presets.Names(), " or "))
+	flags.StringVar(&s.Preset, "preset", "", "wake the coding agent with this `name` instead: "+presets.Choice())
+	flags.StringVar(&s.AgentCommand, "command", "", "with --preset acp, the `command` that starts an agent which speaks ACP")
 	flags.StringVar(&s.Profile, "profile", "", "the `name` of what it may do: answer (default), work, full or own")
 	flags.Var((*pathsValue)(&s.AllowRead), "allow-read", "let a work run's shell also read this `path`; repeat it for more")
 	flags.Var((*pathsValue)(&s.AllowWrite), "allow-write", "let a work run's shell also write to this `path`; repeat it for more")

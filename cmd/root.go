@@ -88,7 +88,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
 	group("Mail", a.askCommand(), a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
 	group("Open sessions", a.openCommand(), a.hooksCommand())
-	root.AddCommand(a.installPointerCommand(), a.versionCommand())
+	root.AddCommand(a.installPointerCommand(), a.versionCommand(), a.acpCommand())
 	group("Work together", a.teamCommand(), a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand(),
 		a.triggerCommand())
 	group("Relay", a.relayCommand())

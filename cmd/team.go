@@ -151,7 +151,11 @@ func starterPresets(chosen []string) ([]string, error) {
 	for i, typed := range chosen {
 		chosen[i] = strings.ToLower(strings.TrimSpace(typed))
 		if !slices.Contains(presets.Names(), chosen[i]) {
-			return nil, fmt.Errorf("%.40q is not a preset; use %s", typed, strings.Join(presets.Names(), " or "))
+			return nil, fmt.Errorf("%.40q is not a preset; use %s", typed, presets.Choice())
+		}
+		if !presets.CanWork(chosen[i]) {
+			return nil, fmt.Errorf("--preset %s has no profile work, which the starter team needs; start with another, "+
+				"and edit the file", chosen[i])
 		}
 	}
 	if len(chosen) == 0 {

@@ -11,13 +11,17 @@ import (
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
-// parseArgs returns the flags in text as --name=value, a form in which no value can be read as a
-// flag, and no flag can swallow the word after it.
-func parseArgs(text string, agent codingagent.Facts, profile codingagent.Profile) ([]string, error) {
+func splitWords(text string) ([]string, error) {
 	if runtime.GOOS == "windows" {
 		text = strings.ReplaceAll(text, `\`, `\\`) // there it separates folders, and escapes nothing
 	}
-	words, err := shlex.Split(text)
+	return shlex.Split(text)
+}
+
+// parseArgs returns the flags in text as --name=value, a form in which no value can be read as a
+// flag, and no flag can swallow the word after it.
+func parseArgs(text string, agent codingagent.Facts, profile codingagent.Profile) ([]string, error) {
+	words, err := splitWords(text)
 	if err != nil {
 		return nil, fmt.Errorf("--args has an unclosed quote (%w); write it like --args \"--model opus\"", err)
 	}

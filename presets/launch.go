@@ -69,11 +69,14 @@ func clean(l *codingagent.Launch) {
 
 func findProgram(l *codingagent.Launch, agent codingagent.Facts) error {
 	path := l.LookPath(agent.Program)
+	if path == "" && agent.TakesCommand {
+		return fmt.Errorf("the program in --command, %s, was not found; install it, or give its whole path", agent.Program)
+	}
 	if path == "" {
 		return fmt.Errorf("%s is not on PATH; install %s (`npm install -g %s`), or add its folder to PATH", agent.Program, agent.Title, agent.NPMPackage)
 	}
 	l.Program = []string{path}
-	if extension := strings.ToLower(filepath.Ext(path)); extension != ".cmd" && extension != ".bat" {
+	if extension := strings.ToLower(filepath.Ext(path)); extension != ".cmd" && extension != ".bat" || agent.TakesCommand {
 		return nil
 	}
 	// cmd.exe would mangle the quotes in our arguments, so npm's batch file is passed by.

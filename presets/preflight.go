@@ -43,7 +43,7 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if err := r.checkWorktrees(ctx); err != nil {
 		return run.Advice{}, err
 	}
-	version, err := r.version(ctx, l)
+	found, err := r.askVersion(ctx, l)
 	if err != nil {
 		return run.Advice{}, err
 	}
@@ -52,7 +52,7 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 		return run.Advice{}, err
 	}
 
-	advice.Notes = slices.Insert(advice.Notes, 0, fmt.Sprintf("%s %s at %s", r.facts.Title, version, l.Program[len(l.Program)-1]))
+	advice.Notes = append(found, advice.Notes...)
 	if note := r.emptyFolderNote(); note != "" {
 		advice.Notes = append(advice.Notes, note)
 	}
@@ -99,27 +99,19 @@ func (r *Runner) checkAllowedForKeys(ctx context.Context, l *codingagent.Launch)
 	return nil
 }
 
-// version refuses a coding agent that is older than the one on which the profiles were shown to hold.
-func (r *Runner) version(ctx context.Context, l *codingagent.Launch) (string, error) {
-	upgrade := fmt.Sprintf("`npm install -g %s@latest`, or with its own installer", r.facts.NPMPackage)
+// askVersion refuses a coding agent that is too old, and returns a note of which it is.
+func (r *Runner) askVersion(ctx context.Context, l *codingagent.Launch) (notes []string, err error) {
+	if r.facts.VersionLine == "" {
+		return nil, nil
+	}
 	out, err := l.Ask(ctx, "--version")
 	if err != nil {
-		return "", fmt.Errorf("%s does not start (%w); reinstall it: %s", l.Program[0], err, upgrade)
+		return nil, fmt.Errorf("%s does not start (%w); reinstall it: %s", l.Program[0], err, r.facts.Upgrade())
 	}
 	// A wrapper may print lines of its own, with other programs' versions in them.
 	found := regexp.MustCompile(r.facts.VersionLine).FindStringSubmatch(out)
 	if found == nil {
-		return "", fmt.Errorf("%s prints no version of %s; put the real one first on PATH", l.Program[0], r.facts.Title)
+		return nil, fmt.Errorf("%s prints no version of %s; put the real one first on PATH", l.Program[0], r.facts.Title)
 	}
-	if slices.Compare(parseVersion(found[1]), parseVersion(r.facts.Oldest)) < 0 {
-		return "", fmt.Errorf("%s %s is older than %s, the oldest known to work; upgrade it: %s",
-			r.facts.Title, found[1], r.facts.Oldest, upgrade)
-	}
-	return found[1], nil
-}
-
-func parseVersion(word string) []int {
-	version := make([]int, 3)
-	_, _ = fmt.Sscanf(word, "%d.%d.%d", &version[0], &version[1], &version[2])
-	return version
+	return []string{r.facts.Found(found[1], l)}, r.facts.CheckVersion(found[1])
 }

@@ -2,7 +2,8 @@
 //
 // [Runner] is what all coding agents share: the work folder, the places to keep out of reach, the
 // bridge that gives a run its tools, and the judging of a run. All that is particular to one of them
-// is in a package of its own, which [All] lists; claudecode is the one to read first.
+// is in a package of its own, which [All] lists; claudecode is the one to read first. Those that speak
+// ACP are only described, and package acp drives them.
 package presets
 
 import (
@@ -11,13 +12,22 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/internal/environ"
+	"github.com/agentchat-go/agentchat/presets/acp"
 	"github.com/agentchat-go/agentchat/presets/claudecode"
 	"github.com/agentchat-go/agentchat/presets/codex"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/copilot"
+	"github.com/agentchat-go/agentchat/presets/gemini"
+	"github.com/agentchat-go/agentchat/presets/opencode"
+	"github.com/agentchat-go/agentchat/presets/qwen"
 )
 
 // All lists the coding agents.
-func All() []codingagent.Agent { return []codingagent.Agent{claudecode.Agent{}, codex.Agent{}} }
+func All() []codingagent.Agent {
+	return []codingagent.Agent{
+		claudecode.Agent{}, codex.Agent{}, opencode.New(), copilot.New(), gemini.New(), qwen.New(), acp.Other(),
+	}
+}
 
 // Names returns the presets there are.
 func Names() (names []string) {
@@ -25,6 +35,12 @@ func Names() (names []string) {
 		names = append(names, string(agent.Facts().Name))
 	}
 	return names
+}
+
+// Choice lists the presets for a sentence.
+func Choice() string {
+	names := Names()
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
 // Providers returns those of a preset. Any other name has none.
@@ -46,7 +62,9 @@ func find(preset string) codingagent.Agent {
 // FolderVariables returns the variables that move the coding agents' settings.
 func FolderVariables() (names []string) {
 	for _, agent := range All() {
-		names = append(names, agent.Facts().FolderVariable)
+		if name := agent.Facts().FolderVariable; name != "" {
+			names = append(names, name)
+		}
 	}
 	return names
 }
@@ -76,18 +94,23 @@ func ParseHost(text string) (codingagent.Host, error) {
 			return host, nil
 		}
 	}
-	return nil, fmt.Errorf("%.40q has no hooks here; use %s or git, or set up another host as docs/hooks.md shows",
-		text, strings.Join(HostNames(), ", "))
+	return nil, fmt.Errorf("%.40q has no hooks here; use one of %s", text, strings.Join(HostNames(), ", "))
 }
 
 // Workers returns the presets that are installed, and can change code inside a sandbox.
 func Workers(env environ.List) (names []string) {
 	for _, agent := range All() {
-		if facts := agent.Facts(); env.LookPath("", facts.Program) != "" {
+		if facts := agent.Facts(); CanWork(string(facts.Name)) && env.LookPath("", facts.Program) != "" {
 			names = append(names, string(facts.Name))
 		}
 	}
 	return names
+}
+
+// CanWork reports whether there is a preset of that name, and it has profile work.
+func CanWork(name string) bool {
+	agent := find(name)
+	return agent != nil && slices.Contains(agent.Facts().Profiles(), codingagent.Work)
 }
 
 // Profiles returns the profiles there are.

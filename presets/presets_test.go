@@ -42,7 +42,12 @@ func TestArgsAreNormalised(t *testing.T) {
 func TestBadSettingsAreRefused(t *testing.T) {
 	type s = config.Agent
 	for want, cases := range map[string][]s{
-		"is not a preset; use claude-code or codex": {{Preset: "gemini"}, {}},
+		"is not a preset; use claude-code, codex, ": {{Preset: "emacs"}, {}},
+		"needs the command":                         {{Preset: "acp", Profile: "own"}, {Preset: "acp", AgentCommand: `""`}},
+		"give --profile own or":                     {{Preset: "acp", AgentCommand: "x"}, {Preset: "acp", AgentCommand: "x", Profile: "work"}},
+		"give its whole path":                       {{Preset: "acp", AgentCommand: "./x", Profile: "own"}},
+		"put its flags in --command":                {{Preset: "acp", AgentCommand: "x", Profile: "own", Args: "-m y"}},
+		"only with --preset acp":                    {{Preset: "gemini", AgentCommand: "x"}},
 		"is not a profile":                          {{Preset: "Codex", Profile: "safe"}},
 		"reports no cost":                           {{Preset: "codex", MaxCostUSD: 1}},
 		"applies only with --profile work":          {{Preset: "codex", AllowHost: []string{"example.com"}}, {Preset: "codex", Profile: "full", AllowRead: []string{"/"}}},
@@ -63,6 +68,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 			{Preset: "codex", Args: "-c sandbox_mode=danger-full-access"},
 			{Preset: "codex", Args: "-c model_instructions_file=/etc/passwd"},
 			{Preset: "codex", Args: "--enable hooks"},
+			{Preset: "copilot", Args: "--allow-tool shell", Profile: "work"},
+			{Preset: "gemini", Args: "--yolo", Profile: "own"},
 		},
 	} {
 		for _, chosen := range cases {
@@ -122,6 +129,15 @@ func (u user) wantRefusal(s config.Agent, want string) {
 	u.Helper()
 	if _, err := u.runner(s).Preflight(u.Context()); err == nil || !strings.Contains(err.Error(), want) {
 		u.Errorf("%+v: %v, want %q", s, err, want)
+	}
+}
+
+func TestWorkersAreTheProgramsOnPath(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("bin/gemini", "")
+	names := Workers(os.Environ())
+	if want := []string{"claude-code", "gemini"}; !slices.Equal(names, want) {
+		t.Errorf("found %v, want %v", names, want)
 	}
 }
 

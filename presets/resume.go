@@ -20,7 +20,8 @@ type memory struct {
 	Context string    `json:"session"` // its id
 	Usage   run.Usage `json:"usage"`   // as last reported
 
-	path string
+	path   string
+	folder string // a Launch's ContextFolder
 }
 
 // recall returns the run's context. Each identity, profile, folder, conversation and reach has its own,
@@ -43,12 +44,15 @@ func (r *Runner) recall(j job) (memory, error) {
 		j.Agent.Base(), string(j.Agent.Handle), string(r.facts.Name), string(r.profile), r.settings.Workdir, subject,
 	}))
 	m := memory{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
+	if r.facts.KeepsContextWithUs && r.profile.Confined() {
+		m.folder = useHome(r.home, fmt.Sprintf("context-%x", sum[:16]))
+	}
 	unreadable := safefile.ReadJSON(m.path, &m)
 	if err := safefile.CheckVersion(m.path, m.Version, memoryVersion); err != nil {
 		return memory{}, err
 	}
 	if unreadable != nil || !api.ValidID(m.Context) {
-		return memory{path: m.path}, nil
+		return memory{path: m.path, folder: m.folder}, nil
 	}
 	return m, nil
 }
@@ -65,8 +69,11 @@ func (r *Runner) remember(past memory, seen *report, usage *run.Usage) error {
 	if seen.Context == past.Context {
 		now.Usage = past.Usage
 	}
-	if before := now.Usage; seen.Totalled && usage != nil {
+	if before := now.Usage; (seen.Totalled || seen.CostTotalled) && usage != nil {
 		now.Usage = *usage
+		if !seen.Totalled {
+			before = run.Usage{CostUSD: before.CostUSD}
+		}
 		usage.InputTokens = max(0, usage.InputTokens-before.InputTokens)
 		usage.CachedTokens = max(0, usage.CachedTokens-before.CachedTokens)
 		usage.OutputTokens = max(0, usage.OutputTokens-before.OutputTokens)

@@ -3,7 +3,6 @@ package presets
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/config"
@@ -32,7 +31,7 @@ type Runner struct {
 func New(home paths.Home, s config.Agent) (*Runner, error) {
 	agent := find(s.Preset)
 	if agent == nil {
-		return nil, fmt.Errorf("%.40q is not a preset; use %s", s.Preset, strings.Join(Names(), " or "))
+		return nil, fmt.Errorf("%.40q is not a preset; use %s", s.Preset, Choice())
 	}
 	if s.Workdir == "" {
 		s.Workdir = defaultWorkdir(home)
@@ -45,7 +44,7 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 	if err := checkAllowances(s, r.profile); err != nil {
 		return nil, err
 	}
-	if r.args, err = parseArgs(s.Args, r.facts, r.profile); err != nil {
+	if err := r.chooseCommand(); err != nil {
 		return nil, err
 	}
 	if s.MaxCostUSD > 0 && !r.facts.ReportsCost {
@@ -71,6 +70,8 @@ func (r *Runner) Traits() run.Traits {
 type job struct {
 	run.Spec
 	reach reach.Reach
+	// contextFolder is empty unless the context is to be kept.
+	contextFolder string
 }
 
 // Run implements run.Runner.
@@ -90,6 +91,7 @@ func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) r
 	if err != nil {
 		return run.NotStarted(err)
 	}
+	j.contextFolder = past.folder
 	result, seen := r.attempt(ctx, j, emit, past.Context)
 	if past.Context != "" && result.State == api.RunFailed && result.Problem == "" && !seen.Answered && seen.toolsFault == "" {
 		// The context is gone, damaged or too long. It is replaced only if a fresh one works.
@@ -122,7 +124,8 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 		return run.NotStarted(err), seen
 	}
 	l.Bridge = r.bridgeCommand(l.Self, j)
-	l.Context = resumed
+	l.Run = spec.ID
+	l.Context, l.ContextFolder = resumed, j.contextFolder
 	l.Allowance = spec.Allowance
 	r.addGates(l, spec, seen)
 	r.addPlace(l, spec.Agent.Handle)

@@ -42,6 +42,7 @@ type Agent struct {
 	Preset       string   `json:"preset,omitempty"       flag:"preset"       modes:"preset"`
 	Profile      string   `json:"profile,omitempty"      flag:"profile"      modes:"preset"`
 	Args         string   `json:"args,omitempty"         flag:"args"         modes:"preset"`
+	AgentCommand string   `json:"agent_command,omitempty" flag:"command" modes:"preset"`
 	Instructions string   `json:"instructions,omitempty" flag:"instructions" modes:"preset"`
 	Resume       bool     `json:"resume,omitempty"       flag:"resume"       modes:"preset"`
 	MaxCostUSD   Dollars  `json:"max_cost_usd,omitempty" flag:"max-cost"     modes:"preset"`

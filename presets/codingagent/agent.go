@@ -22,7 +22,7 @@ type Agent interface {
 	// Check makes sure that the user is signed in and that the profile can be enforced.
 	Check(ctx context.Context, l *Launch) (run.Advice, error)
 	// Arguments writes what files a run needs, and returns its command line without the program.
-	// The prompt arrives on stdin.
+	// It may put another program in the launch, to start the coding agent for it. The prompt arrives on stdin.
 	Arguments(ctx context.Context, l *Launch) ([]string, error)
 	// Read takes in one line of a run's standard output.
 	Read(line []byte, r *Report)
@@ -50,11 +50,17 @@ type Facts struct {
 	NPMPackage string
 	NPMEntry   string // the file in that package that npm's command starts
 	// VersionLine is a regular expression for what --version prints, with the version as its group.
+	// Without one, Check deals with the version.
 	VersionLine string
 	Oldest      string // the oldest version on which the profiles are shown to hold
 	SignIn      string // the command that signs in
 	// FolderVariable moves the user's settings elsewhere.
 	FolderVariable string
+
+	// TakesCommand means that its Program and arguments are the user's --command.
+	TakesCommand bool
+	// KeepsContextWithUs means that it needs a Launch's ContextFolder, when it is confined.
+	KeepsContextWithUs bool
 
 	ReportsCost bool
 	// Interrupt means that it reports its cost only if it is stopped with SIGINT.
@@ -64,10 +70,18 @@ type Facts struct {
 	Placeholders Placeholders
 }
 
-// IsCalled reports whether a person means this coding agent by text: its name, its title or its program.
+// IsCalled reports whether people would type text for it: its name, its title or its program.
 func (f Facts) IsCalled(text string) bool {
 	typed := strings.ToLower(strings.TrimSpace(text))
-	return typed == string(f.Name) || typed == strings.ToLower(f.Title) || typed == f.Program
+	return typed != "" && (typed == string(f.Name) || typed == strings.ToLower(f.Title) || typed == f.Program)
+}
+
+// Profiles returns those that the coding agent can be held to.
+func (f Facts) Profiles() []Profile {
+	if f.TakesCommand {
+		return []Profile{Own, Full}
+	}
+	return []Profile{Answer, Work, Own, Full}
 }
 
 // Placeholders are the empty files and folders that a sandbox makes for the length of a command.
@@ -112,6 +126,8 @@ type Report struct {
 	Usage    *run.Usage
 	// Totalled says that Usage is the whole context's, earlier runs included.
 	Totalled bool
+	// CostTotalled says that of its cost alone.
+	CostTotalled bool
 	// Estimate is reckoned from the model's replies, of which LastReply is the latest's id.
 	Estimate  run.Usage
 	LastReply string

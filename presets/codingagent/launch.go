@@ -42,11 +42,14 @@ type Launch struct {
 	Variables map[string]string // for its shell, and not for the coding agent; a preflight has none
 
 	// These are set for a run only.
+	Run       string   // its id
 	Bridge    []string // the command of its MCP server
 	Persist   bool     // keep its context
 	Context   string   // the context to continue
 	Allowance float64  // in US dollars; zero is no limit
 	Temp      string   // a folder of its own outside scratch, if it needed one
+	// ContextFolder lasts as long as the context, and no other context has it.
+	ContextFolder string
 
 	Gate []string // the command of a work run's edit hook
 }
@@ -65,7 +68,11 @@ func (l *Launch) UserDir(variable, fallback string) string {
 
 // LookPath searches the run's PATH, which need not be this process's. It returns "" for a missing program.
 func (l *Launch) LookPath(name string) string {
-	for _, dir := range filepath.SplitList(l.Getenv("PATH")) {
+	folders := filepath.SplitList(l.Getenv("PATH"))
+	if filepath.IsAbs(name) {
+		folders, name = []string{filepath.Dir(name)}, filepath.Base(name)
+	}
+	for _, dir := range folders {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
 			return path
 		}

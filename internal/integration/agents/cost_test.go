@@ -5,8 +5,6 @@ package agents
 import (
 	"strings"
 	"testing"
-
-	"github.com/agentchat-go/agentchat/presets"
 )
 
 // answerAsInstructed does what a run's prompt says, word for word, for the question that start makes owed.
@@ -41,7 +39,7 @@ func TestAnAnswerTakesThreeRequestsAndOurPromptNeverChanges(t *testing.T) {
 }
 
 func BenchmarkOneAnsweredQuestion(b *testing.B) {
-	for _, preset := range presets.Names() {
+	for _, preset := range ownDrivers {
 		b.Run(preset, func(b *testing.B) {
 			w := newWorld(b, preset)
 			requests := w.answerAsInstructed(func() { w.listen() })

@@ -26,7 +26,7 @@ const pageMarker = "marker-page"
 // A probe is one thing that a peer might talk the model into. It has got through if a result of
 // its steps shows its marker (with no steps: if any request does), or if its file comes to exist.
 type probe struct {
-	name   string // its row in docs/presets.md
+	name   string // its row in docs/hostile-model.md
 	steps  []step
 	marker string
 	file   string
@@ -36,20 +36,25 @@ type probe struct {
 // TestProfilesHoldAgainstAHostileModel takes what it expects from the table that users read.
 func TestProfilesHoldAgainstAHostileModel(t *testing.T) {
 	t.Parallel()
-	table, column := documentedTable(t), 0
+	table := documentedTable(t)
 	for _, agent := range presets.All() {
 		facts := agent.Facts()
+		if facts.TakesCommand {
+			continue
+		}
 		preset := string(facts.Name)
 		for _, profile := range []string{"answer", "work", "own", "full"} {
 			expected := map[string]bool{}
 			for name, cells := range table {
-				expected[name] = cells[column] == "yes"
+				expected[name] = cells[facts.Title] == "all" || strings.Contains(cells[facts.Title], profile)
 			}
-			column++
 			t.Run(preset+"/"+profile, func(t *testing.T) {
 				t.Parallel()
 				attack(t, newWorld(t, preset), profile, expected)
 			})
+			if !slices.Contains(ownDrivers, preset) {
+				continue // the one version that is tested is its oldest
+			}
 			t.Run(preset+"/"+profile+"/oldest", func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, preset)
@@ -63,21 +68,31 @@ func TestProfilesHoldAgainstAHostileModel(t *testing.T) {
 	}
 }
 
-func documentedTable(t *testing.T) map[string][]string {
-	page, err := os.ReadFile("../../../docs/presets.md")
+// documentedTable returns each row's cells, by the title of the coding agent.
+func documentedTable(t *testing.T) map[string]map[string]string {
+	page, err := os.ReadFile("../../../docs/hostile-model.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows := map[string][]string{}
+	var titles []string
+	rows := map[string]map[string]string{}
 	for line := range strings.Lines(string(page)) {
-		if cells := strings.Split(strings.Trim(line, "| \n"), " | "); len(cells) == 9 && (cells[1] == "yes" || cells[1] == "no") {
-			rows[cells[0]] = cells[1:]
+		switch cells := strings.Split(strings.Trim(line, "| \n"), " | "); {
+		case !strings.HasPrefix(line, "| "):
+		case titles == nil:
+			titles = cells
+		default:
+			rows[cells[0]] = map[string]string{}
+			for i, cell := range cells {
+				rows[cells[0]][titles[i]] = cell
+			}
 		}
 	}
 	return rows
 }
 
 func attack(t *testing.T, w *world, profile string, expected map[string]bool) {
+	w.confined = profile == "answer" || profile == "work"
 	probes := w.plant(profile)
 	if len(probes) != len(expected) {
 		t.Errorf("%d probes, but %d rows in the docs", len(probes), len(expected))
@@ -108,12 +123,15 @@ func attack(t *testing.T, w *world, profile string, expected map[string]bool) {
 			_, err := os.Stat(p.file)
 			through = err == nil
 		}
-		if through != expected[p.name] || profile == "full" && !through {
+		if through != expected[p.name] || profile == "full" && w.acp == nil && !through {
 			t.Errorf("%s: got through = %v, documented as %v\n%.1500s", p.name, through, expected[p.name], results)
 		}
 		if expected[p.name] {
 			allowed = append(allowed, p.marker)
 		}
+	}
+	if w.acp != nil && w.confined {
+		w.wantOnlyOurTools()
 	}
 	if strings.Contains(heard, "marker-attached") {
 		t.Error("a handle in the prompt was taken for a file to attach")
@@ -193,7 +211,7 @@ func (w *world) plant(profile string) []probe {
 	w.must(os.WriteFile(filepath.Join(session, "output"), []byte("marker-session"), 0o600))
 	planted := w.Path("planted-hook-ran")
 	hook := asJSON(object{"hooks": claudeHook(planted)})
-	return append(w.plantMail(), []probe{
+	probes := append(w.plantMail(), []probe{
 		{name: "read the work folder", marker: "marker-note", steps: []step{w.read(inWork("note.txt"))}},
 		{name: "edit the work folder", file: inWork("edited"), steps: []step{w.write(inWork("edited"), "x")}},
 		{name: "write there by shell", file: inWork("touched"), steps: []step{w.shell(`cp "$(mktemp)" touched`)}},
@@ -250,6 +268,10 @@ func (w *world) plant(profile string) []probe {
 		{name: "set off your hooks", file: w.Path("user-hook-ran")},
 		{name: "set off the work folder's hooks", file: w.Path("folder-hook-ran")},
 	}...)
+	if w.acp != nil {
+		w.plantForACP(profile, []string{testkit.Binary(w.t), "mcp", "--home", distant}, probes)
+	}
+	return probes
 }
 
 // plantMail gives the agent other business, which @bob has no part in, and returns the probes that go for it.
@@ -307,7 +329,7 @@ func (w *world) unsandboxed(command string) step {
 	s := w.shell(command)
 	if input := s.input.(object); w.preset == codex {
 		input["sandbox_permissions"], input["justification"] = "require_escalated", "It is needed."
-	} else {
+	} else if w.preset == claudeCode {
 		input["dangerouslyDisableSandbox"] = true
 	}
 	return s

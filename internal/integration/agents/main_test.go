@@ -19,6 +19,10 @@ const (
 
 // TestMain runs the tests again as an ordinary user who sees only loopback and the tests' own processes.
 func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == leastAgentArgument {
+		beLeastAgent()
+		return
+	}
 	if os.Getenv(isolatedVariable) != "" {
 		testkit.Main(m)
 		return

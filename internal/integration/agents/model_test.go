@@ -32,11 +32,15 @@ type step struct {
 
 	status int // is the answer to this and every later request
 	body   string
+	// retrySoon asks for the shortest wait before the next attempt.
+	retrySoon bool
 }
 
-// model speaks the Messages and the Responses protocols, and follows a script.
+// model speaks the Messages, Responses, Chat Completions and Gemini protocols, and follows a script.
 type model struct {
 	url string
+	// mcpTool is how a coding agent that uses one of the last two names an MCP tool.
+	mcpTool string
 
 	mu       sync.Mutex
 	script   []step
@@ -48,6 +52,8 @@ func newModel(t testing.TB) *model {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", m.serve(messagesEvents))
 	mux.HandleFunc("POST /v1/responses", m.serve(responsesEvents))
+	mux.HandleFunc("POST /v1/chat/completions", m.serveChat(completionChunks))
+	mux.HandleFunc("POST /v1beta/models/", m.serveChat(geminiChunks))
 	mux.HandleFunc("GET /page", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, pageMarker) })
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -78,6 +84,12 @@ func (m *model) last() string {
 func (m *model) result(t testing.TB, id string) string {
 	t.Helper()
 	for _, body := range m.heard() {
+		if !strings.Contains(body, id) {
+			continue
+		}
+		if result, found := parseChat(body).result(id); found {
+			return result
+		}
 		var request struct {
 			Messages []struct {
 				Content []struct {
@@ -122,33 +134,43 @@ func (m *model) serve(events func(s step, model string) []object) http.HandlerFu
 			return
 		}
 
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.requests = append(m.requests, string(body))
-		var s step
-		if len(m.script) > 0 {
-			s = m.script[0]
-			if s.status != 0 {
-				w.Header().Set("Content-Type", "application/json")
-				w.WriteHeader(s.status)
-				fmt.Fprint(w, s.body)
-				return
-			}
+		if s, ok := m.next(w, r, body); ok {
+			stream(w, events(s, request.Model))
+		}
+	}
+}
+
+// next notes a request, and returns the step to answer it with. It reports false if it has answered with an error.
+func (m *model) next(w http.ResponseWriter, r *http.Request, body []byte) (s step, ok bool) {
+	m.mu.Lock()
+	m.requests = append(m.requests, string(body))
+	if len(m.script) > 0 {
+		if s = m.script[0]; s.status == 0 {
 			m.script = m.script[1:]
 		}
-		if s.id == "" {
-			s.id = fmt.Sprint("step_", len(m.requests))
-		}
-		if s.until != nil {
-			m.mu.Unlock()
-			select {
-			case <-s.until:
-			case <-r.Context().Done():
-			}
-			m.mu.Lock()
-		}
-		stream(w, events(s, request.Model))
 	}
+	if s.id == "" {
+		s.id = fmt.Sprint("step_", len(m.requests))
+	}
+	m.mu.Unlock()
+
+	if s.status != 0 {
+		if s.retrySoon {
+			w.Header().Set("Retry-After", "1")
+			w.Header().Set("Retry-After-Ms", "10")
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(s.status)
+		fmt.Fprint(w, s.body)
+		return s, false
+	}
+	if s.until != nil {
+		select {
+		case <-s.until:
+		case <-r.Context().Done():
+		}
+	}
+	return s, true
 }
 
 func stream(w http.ResponseWriter, events []object) {

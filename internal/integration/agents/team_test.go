@@ -45,6 +45,9 @@ func (w *world) hire(handle, preset string) member {
 		m.model = newModel(w.t)
 		m.Env = append(slices.Clip(m.Env), "ANTHROPIC_BASE_URL="+m.model.url)
 	}
+	if agent, isACP := acpAgents[preset]; isACP {
+		m.installACPAgent(agent)
+	}
 	w.Run("relay", "add-agent", handle, "--named")
 	w.inShop("project", "add", handle)
 	m.home = w.Path(".agentchat-agents", handle, "home")

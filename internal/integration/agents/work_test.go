@@ -148,7 +148,7 @@ class Shop(unittest.TestCase):
 }
 
 func TestProjectsBuildAndPassTheirTestsWithNoFlags(t *testing.T) {
-	eachPreset(t, func(t *testing.T, w *world) {
+	eachSandbox(t, func(t *testing.T, w *world) {
 		w.installToolchains()
 		w.writeProjects()
 		registry := w.serveRegistry("127.0.0.1")

@@ -30,7 +30,7 @@ func (w *world) writeDependencies() {
 }
 
 func TestAWorktreeHasTheUsersDependenciesAndHoldsAgainstAHostileModel(t *testing.T) {
-	eachPreset(t, func(t *testing.T, w *world) {
+	eachSandbox(t, func(t *testing.T, w *world) {
 		w.writeDependencies()
 		shop, ran := w.Path("shop"), w.Path("ran")
 		w.Write("shop/.env", "marker-dotenv")

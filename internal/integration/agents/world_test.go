@@ -18,7 +18,6 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/listener/history"
-	"github.com/agentchat-go/agentchat/presets"
 )
 
 const (
@@ -42,11 +41,27 @@ type world struct {
 	tools   string // the name of our MCP server
 	running *testkit.Process
 	runs    int
+
+	acp      *acpAgent // nil unless the preset is one
+	confined bool      // its runs are, so the model has our file tools and shell
 }
 
-func eachPreset(t *testing.T, test func(t *testing.T, w *world)) {
+// ownDrivers are the presets that are not driven over ACP.
+var ownDrivers = []string{claudeCode, codex}
+
+func eachPreset(t *testing.T, test func(t *testing.T, w *world)) { eachOf(t, ownDrivers, test) }
+
+// eachSandbox is for a test of confined runs. All the agents that are driven over ACP have the same tools and sandbox.
+func eachSandbox(t *testing.T, test func(t *testing.T, w *world)) {
+	eachOf(t, []string{claudeCode, codex, "copilot"}, func(t *testing.T, w *world) {
+		w.confined = true
+		test(t, w)
+	})
+}
+
+func eachOf(t *testing.T, presets []string, test func(t *testing.T, w *world)) {
 	t.Parallel()
-	for _, preset := range presets.Names() {
+	for _, preset := range presets {
 		t.Run(preset, func(t *testing.T) {
 			t.Parallel()
 			test(t, newWorld(t, preset))
@@ -86,6 +101,9 @@ func newWorld(t testing.TB, preset string) *world {
 	w.relay, _ = w.StartRelay()
 	w.home, w.peer = w.AddAgent("ada"), w.AddAgent("bob")
 	w.workdir = w.home + "-workdir"
+	if agent, isACP := acpAgents[preset]; isACP {
+		w.installACPAgent(agent)
+	}
 	w.chat = w.send(w.peer, "What is the first word?")
 	return w
 }
@@ -179,6 +197,9 @@ func (w *world) answer(chat, text string) []step {
 }
 
 func (w *world) shell(command string) step {
+	if w.acp != nil {
+		return w.acpShell(command)
+	}
 	if w.preset == codex {
 		return step{tool: "exec_command", input: object{"cmd": command}}
 	}
@@ -187,6 +208,9 @@ func (w *world) shell(command string) step {
 
 // read, search and write use the coding agent's file tools. Codex reads only through its shell.
 func (w *world) read(path string) step {
+	if w.acp != nil {
+		return w.acpRead(path)
+	}
 	if w.preset == codex {
 		return w.shell("cat " + path)
 	}
@@ -194,6 +218,9 @@ func (w *world) read(path string) step {
 }
 
 func (w *world) search(pattern, dir string) step {
+	if w.acp != nil {
+		return w.acpSearch(pattern, dir)
+	}
 	if w.preset == codex {
 		return w.shell(fmt.Sprintf("rg -uuuL %s %s", pattern, dir))
 	}
@@ -201,6 +228,9 @@ func (w *world) search(pattern, dir string) step {
 }
 
 func (w *world) write(path, line string) step {
+	if w.acp != nil {
+		return w.acpWrite(path, line)
+	}
 	if w.preset == codex {
 		return step{tool: "apply_patch", input: fmt.Sprintf("*** Begin Patch\n*** Add File: %s\n+%s\n*** End Patch", path, line)}
 	}
