@@ -58,6 +58,8 @@ $(LINT):
 lint-web: $(WEB_LINT)
 	NODE_PATH=$(abspath $(WEB_LINT)) $(WEB_LINT)/.bin/eslint --max-warnings 0 relay/dashboard/web
 	$(WEB_LINT)/.bin/tsc --checkJs -p relay/dashboard
+	NODE_PATH=$(abspath $(WEB_LINT)) $(WEB_LINT)/.bin/eslint --max-warnings 0 -c relay/dashboard/eslint.config.cjs presets/opencode/plugin.js
+	$(WEB_LINT)/.bin/tsc --checkJs -p presets/opencode
 
 $(WEB_LINT): .ci/web-lint/package-lock.json
 	npm ci --prefix $(@D) --no-audit --no-fund --ignore-scripts --loglevel error

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,11 +25,15 @@ func (a *app) hooksCommand() *cobra.Command {
 	command := parent("hooks", "Let open sessions hear of their mail, and guard edits and commits", add, remove, status, run, a.companionCommand())
 	command.Example = `  agentchat hooks add claude-code
   agentchat hooks add codex --scope user --from @ada,@bob
+  agentchat hooks add cursor
   agentchat hooks add git`
 	return command
 }
 
 func hostChoice() string { return strings.Join(presets.HostNames(), "|") }
+
+// programChoice also has the editors, which run no hooks.
+func programChoice() string { return strings.Join(setup.Names(), "|") }
 
 type scopeFlag codingagent.Scope
 
@@ -57,15 +62,15 @@ func choiceFlags(command *cobra.Command) *hooks.Choices {
 
 // onTarget adapts the action of a command that changes a host's settings.
 func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.Home) error) *cobra.Command {
-	scope := codingagent.Project
-	command.Flags().Var((*scopeFlag)(&scope), "scope", "project for this checkout, or user for all of your sessions")
-	command.Args, command.ValidArgs = takes("HOST"), presets.HostNames()
+	var scope codingagent.Scope
+	command.Flags().Var((*scopeFlag)(&scope), "scope", "project for this checkout (default), or user for all of your sessions")
+	command.Args, command.ValidArgs = takes("HOST"), setup.Names()
 	command.RunE = a.inHome(func(_ *cobra.Command, home paths.Home, args []string) error {
-		host, err := presets.ParseHost(args[0])
+		program, err := setup.Parse(args[0])
 		if err != nil {
 			return err
 		}
-		target, err := setup.Find(host, scope)
+		target, err := setup.Find(program, cmp.Or(scope, setup.Scopes(program)[0]))
 		if err != nil {
 			return err
 		}
@@ -75,7 +80,7 @@ func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.H
 }
 
 func (a *app) hooksAddCommand() *cobra.Command {
-	command := &cobra.Command{Use: "add " + hostChoice(), Short: "Install the hooks, and register the agent's tools"}
+	command := &cobra.Command{Use: "add " + programChoice(), Short: "Install the hooks, and register the agent's tools"}
 	choices := choiceFlags(command)
 	return a.onTarget(command, func(target setup.Target, home paths.Home) error {
 		if command.Flags().Changed("from") && len(choices.From) == 0 {
@@ -106,10 +111,17 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		}
 		if agent, err := agent.Load(home); err != nil {
 			a.say("warning: %v", err)
+		} else if target.IsEditor() {
+			a.say("its sessions look for the mail of %s only as the rules say, and no listener waits for them", agent.Handle.At())
 		} else if !result.TheirServer && status.Problem == "" {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
 			if len(choices.Trust)+len(choices.From) == 0 {
 				a.say("only teammates, the owner and the listener's trusted peers wake them; on the hosted service, name peers with --trust @a,@b")
+			}
+		}
+		if result.Advice != "" {
+			for line := range strings.SplitSeq(result.Advice, "\n") {
+				a.say("%s", line)
 			}
 		}
 		return nil
@@ -117,7 +129,7 @@ func (a *app) hooksAddCommand() *cobra.Command {
 }
 
 func (a *app) hooksRemoveCommand() *cobra.Command {
-	return a.onTarget(&cobra.Command{Use: "remove " + hostChoice(), Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
+	return a.onTarget(&cobra.Command{Use: "remove " + programChoice(), Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
 		result, err := target.Remove()
 		switch {
 		case err != nil:
@@ -132,15 +144,15 @@ func (a *app) hooksRemoveCommand() *cobra.Command {
 func (a *app) hooksStatusCommand() *cobra.Command {
 	var scope codingagent.Scope
 	command := &cobra.Command{
-		Use: "status [" + hostChoice() + "]", Short: "Show where hooks are installed, and which open session serves the mail",
+		Use: "status [" + programChoice() + "]", Short: "Show where hooks are installed, and which open session serves the mail",
 		Args: func(command *cobra.Command, args []string) error { return takes()(command, args[min(1, len(args)):]) },
 	}
 	command.Flags().Var((*scopeFlag)(&scope), "scope", "show only project or user")
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
-		var host codingagent.Host
+		var host setup.Program
 		if len(args) > 0 {
-			if host, err = presets.ParseHost(args[0]); err != nil {
+			if host, err = setup.Parse(args[0]); err != nil {
 				return err
 			}
 		}

@@ -25,7 +25,7 @@ func ParseOpener(text string) (codingagent.Opener, error) {
 			return opener, nil
 		}
 	}
-	return nil, fmt.Errorf("%.40q cannot be opened; use %s", text, strings.Join(OpenerNames(), " or "))
+	return nil, fmt.Errorf("%.40q cannot be opened; use one of %s", text, strings.Join(OpenerNames(), ", "))
 }
 
 // Program returns what starts a coding agent, as found on the PATH in env.

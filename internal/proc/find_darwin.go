@@ -1,6 +1,11 @@
 package proc
 
-import "golang.org/x/sys/unix"
+import (
+	"encoding/binary"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
 
 // Find describes the live process with this id.
 func Find(pid int) (Info, bool) {
@@ -13,3 +18,14 @@ func Find(pid int) (Info, bool) {
 
 // Dir returns "", since macOS tells a process's current folder only through cgo.
 func Dir(int) string { return "" }
+
+// Args returns a process's command line, or nil if that is not known.
+func Args(pid int) []string {
+	// It has their number, the program's path, the arguments and then the environment.
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) < 4 {
+		return nil
+	}
+	words := strings.FieldsFunc(string(raw[4:]), func(r rune) bool { return r == 0 })
+	return words[min(1, len(words)):min(1+int(binary.NativeEndian.Uint32(raw)), len(words))]
+}

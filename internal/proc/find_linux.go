@@ -26,3 +26,9 @@ func Dir(pid int) string {
 	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
 	return dir
 }
+
+// Args returns a process's command line, or nil if that is not known.
+func Args(pid int) []string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	return strings.FieldsFunc(string(line), func(r rune) bool { return r == 0 })
+}

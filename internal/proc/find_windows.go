@@ -32,3 +32,22 @@ func AtTerminals(string) []Info { return nil }
 
 // Dir returns "", since Windows does not tell a process's current folder.
 func Dir(int) string { return "" }
+
+// Args returns a process's command line, or nil if that is not known.
+func Args(pid int) []string {
+	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
+	if err != nil {
+		return nil
+	}
+	defer windows.CloseHandle(handle) //nolint:errcheck // it was only read
+	answer := new(struct {
+		line windows.NTUnicodeString
+		_    [1 << 15]uint16 // its text, at the longest
+	})
+	size := uint32(unsafe.Sizeof(*answer))
+	if windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(answer), size, nil) != nil {
+		return nil
+	}
+	args, _ := windows.DecomposeCommandLine(answer.line.String())
+	return args
+}

@@ -77,7 +77,7 @@ func idleSince(s codingagent.Session) time.Time {
 	return time.UnixMilli(listed.Since)
 }
 
-// Hooks implements codingagent.Host.
+// Hooks implements codingagent.SettingsHost.
 func (Agent) Hooks(command []string) map[string]codingagent.HookGroup {
 	all := dialect().Entries(hook(command))
 	plain := all["Stop"]

@@ -23,7 +23,7 @@ type switches struct {
 	} `json:"permissions"`
 }
 
-// Loading implements codingagent.Host.
+// Loading implements codingagent.SettingsHost.
 func (Agent) Loading(_ codingagent.Settings, place codingagent.Place) codingagent.Loading {
 	return codingagent.Loading{Obstacle: obstacle(managedFolder(), place)}
 }

@@ -10,7 +10,7 @@ import (
 
 const toolPrefix = "mcp__" + codingagent.ServerName
 
-// Settings implements codingagent.Host. A project's server goes where `claude mcp add` puts it: in the user's
+// Settings implements codingagent.SettingsHost. A project's server goes where `claude mcp add` puts it: in the user's
 // own file, under the repository's path. All worktrees load that, as they do the main checkout's hooks.
 func (Agent) Settings(scope codingagent.Scope, place codingagent.Place) ([]codingagent.Settings, error) {
 	dir, err := userFolder()

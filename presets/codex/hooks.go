@@ -111,7 +111,7 @@ func queue(ctx context.Context, dir, id string) error {
 	return nil
 }
 
-// Hooks implements codingagent.Host.
+// Hooks implements codingagent.SettingsHost.
 func (Agent) Hooks(command []string) map[string]codingagent.HookGroup {
 	all := dialect().Entries(codingagent.Hook{Type: "command", Command: hookjson.ShellLine(command)})
 	all["Interrupt"] = all["SessionEnd"]

@@ -49,7 +49,7 @@ func readSwitches(path string) (s switches) {
 	return s
 }
 
-// Loading implements codingagent.Host.
+// Loading implements codingagent.SettingsHost.
 func (Agent) Loading(settings codingagent.Settings, place codingagent.Place) codingagent.Loading {
 	folder, _ := userFolder()
 	user := readSwitches(configIn(folder))

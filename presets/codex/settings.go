@@ -24,7 +24,7 @@ func settingsIn(folder string) codingagent.Settings {
 	}
 }
 
-// Settings implements codingagent.Host. A worktree that has a .codex folder takes its servers from there, and
+// Settings implements codingagent.SettingsHost. A worktree that has a .codex folder takes its servers from there, and
 // its hooks from the main checkout's. So each of them gets both files.
 func (Agent) Settings(scope codingagent.Scope, place codingagent.Place) ([]codingagent.Settings, error) {
 	if scope == codingagent.User {

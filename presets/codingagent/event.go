@@ -51,6 +51,8 @@ type Event struct {
 
 	Name       string `json:"-"` // the host's own word for it
 	Transcript string `json:"-"` // the file in which the host keeps the session, if it tells
+	Context    string `json:"-"` // the id by which it resumes the session, if that is not Session
+	AtTerminal bool   `json:"-"` // for the Host's own Audience
 }
 
 // Holder returns the session's name on the relay, which with the agent makes a lock's holder.

@@ -20,13 +20,29 @@ type Host interface {
 	Audience(e Event) Audience
 	// Controls returns the ways to watch and wake a session from outside its hooks.
 	Controls(s Session) Controls
+}
 
+// A SettingsHost takes hooks as entries in its settings files.
+type SettingsHost interface {
+	Host
 	// Settings says where the hooks and the MCP server go. A session in place.Root loads the first.
 	Settings(scope Scope, place Place) ([]Settings, error)
 	// Loading says whether a session in place.Root would load what is in settings.
 	Loading(settings Settings, place Place) Loading
 	// Hooks returns our entries for the hooks file, by event. Each runs command.
 	Hooks(command []string) map[string]HookGroup
+}
+
+// A PluginHost takes one file of ours, which runs the hooks and registers the MCP server.
+type PluginHost interface {
+	Host
+	PluginFile(scope Scope, place Place) string
+	// Plugin returns the file's text, given the commands of the hook and the server.
+	Plugin(hook, server []string) []byte
+	// PluginCommands reads those back. A file that is not ours has none.
+	PluginCommands(plugin []byte) (hook, server []string)
+	// WakeAdvice says what it takes for mail to wake its sessions.
+	WakeAdvice() string
 }
 
 // Audience is who has a session open.

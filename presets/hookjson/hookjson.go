@@ -43,18 +43,25 @@ type input struct {
 	Prolonged  bool            `json:"stop_hook_active"`
 }
 
-// Read reads a hook's standard input. An event that means nothing to us is Ignored, and no error.
-func (d Dialect) Read(stdin io.Reader) (codingagent.Event, error) {
+// Decode fills in what it can from a hook's standard input. A field whose type has changed is skipped.
+func Decode(stdin io.Reader, into any) error {
 	data, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
 	if err != nil {
-		return codingagent.Event{}, err
+		return err
 	}
 	if len(data) > maxInput {
-		return codingagent.Event{}, fmt.Errorf("the hook's input is over the limit of %d MiB", maxInput>>20)
+		return fmt.Errorf("the hook's input is over the limit of %d MiB", maxInput>>20)
 	}
+	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into)
+	return nil
+}
+
+// Read reads a hook's standard input. An event that means nothing to us is Ignored, and no error.
+func (d Dialect) Read(stdin io.Reader) (codingagent.Event, error) {
 	var in input
-	// A field whose type has changed is skipped, and the rest is still read.
-	_ = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &in)
+	if err := Decode(stdin, &in); err != nil {
+		return codingagent.Event{}, err
+	}
 	if in.Name == "" || !api.ValidID(in.Session) {
 		return codingagent.Event{}, errors.New("the input is not a hook's JSON, with hook_event_name and session_id; this command is for the host to run")
 	}

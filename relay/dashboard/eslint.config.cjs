@@ -5,7 +5,7 @@ const markup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe",
 
 module.exports = [
   {
-    files: ["**/web/*.js"],
+    files: ["**/web/*.js", "**/plugin.js"],
     rules: {
       ...recommended.rules,
       "no-undef": "off", // tsc knows the browser's globals

@@ -1,6 +1,7 @@
 package open
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -21,7 +22,7 @@ func Follow(ctx context.Context, home paths.Home, e codingagent.Event) {
 		return
 	}
 	if r, _ := load(home); r.Host == e.Host {
-		r.Context, r.UsedAt = hostContext{ID: e.Session, Transcript: e.Transcript}, time.Now()
+		r.Context, r.UsedAt = hostContext{ID: cmp.Or(e.Context, e.Session), Transcript: e.Transcript}, time.Now()
 		_ = r.save(home) // the next prompt tries again
 		replaceKeeper(ctx, r)
 	}

@@ -58,6 +58,8 @@ func (w *world) open(dir string, flags string) terminal {
 	term, line := terminal{w}, "exec claude --permission-mode default "
 	if w.preset == codex {
 		line = "exec codex "
+	} else if w.preset == openCodeName {
+		line = "exec opencode "
 	}
 	w.in(dir, "tmux", "-S", w.Path("tmux"), "new-session", "-d", "-x", "200", "-y", "50", line+flags, ";", "set", "remain-on-exit", "on")
 	w.t.Cleanup(func() {
@@ -110,9 +112,13 @@ func (t terminal) awaitExit() {
 // enter types a line. An Enter that follows too closely is taken for part of a paste.
 func (t terminal) enter(line string) {
 	t.t.Helper()
-	t.await("[❯›]")
+	prompt := "[❯›]"
+	if t.preset == openCodeName {
+		prompt = "┃ "
+	}
+	t.await(prompt)
 	t.tmux("send-keys", "-l", line)
-	t.await("[❯›]." + regexp.QuoteMeta(line))
+	t.await(prompt + "." + regexp.QuoteMeta(line))
 	t.tmux("send-keys", "End", "Enter")
 }
 

@@ -12,16 +12,20 @@ import (
 // batch is files that change together or not at all.
 type batch struct {
 	saved   []*hostfile.File
-	folders []string // that did not exist
+	folders []string // that did not exist, each before the one that it is in
 }
 
 func (b *batch) save(f *hostfile.File) error {
 	if !f.Changed() {
 		return nil
 	}
-	if _, err := os.Stat(filepath.Dir(f.Path)); err != nil {
-		b.folders = append(b.folders, filepath.Dir(f.Path))
+	var missing []string
+	for dir := filepath.Dir(f.Path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err != nil {
+			missing = append(missing, dir)
+		}
 	}
+	b.folders = append(missing, b.folders...)
 	if err := f.Save(); err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -24,22 +23,60 @@ const (
 	theirFolder = "folder"
 )
 
+// settingsForm is entries among a host's own settings.
+type settingsForm struct {
+	host  codingagent.SettingsHost
+	pairs []codingagent.Settings
+}
+
+func (s settingsForm) add(t Target, b *batch, result *Result, command, flags []string) error {
+	return s.each(t, func(e *edit) error {
+		if !e.Unwanted {
+			return e.add(b, result, command, flags)
+		}
+		if e.holdsOurs() && t.committed(e.ServersFile) {
+			e.theirs[theirServer] = true // it is the repository's by now, and the one that we add overrides it
+		}
+		return e.remove(b, result)
+	})
+}
+
+func (s settingsForm) remove(t Target, b *batch, result *Result) error {
+	return s.each(t, func(e *edit) error { return e.remove(b, result) })
+}
+
+// each takes the unwanted pairs first, since one may share its hooks file with a wanted one.
+func (s settingsForm) each(t Target, action func(*edit) error) error {
+	for _, pair := range slices.Backward(s.pairs) {
+		e, err := s.open(t, pair)
+		if err == nil {
+			err = action(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ourEvents lists the events that we have hooks for.
+func ourEvents(host codingagent.SettingsHost) []string {
+	return slices.Sorted(maps.Keys(host.Hooks([]string{"agentchat"})))
+}
+
 // edit is a change to one pair of files.
 type edit struct {
 	codingagent.Settings
+	host     codingagent.SettingsHost
 	target   Target
 	settings *hostfile.Document
 	servers  codingagent.ServerList
-
-	theirs     map[string]bool
-	record     record
-	recordPath string
-	recorded   bool
+	memory
 }
 
 // open leaves unread the files of an unwanted pair that cannot be parsed. The host does not load those either.
-func (t Target) open(pair codingagent.Settings) (*edit, error) {
-	e := &edit{Settings: pair, target: t, theirs: map[string]bool{}}
+func (s settingsForm) open(t Target, pair codingagent.Settings) (*edit, error) {
+	e := &edit{Settings: pair, host: s.host, target: t}
 	settings, err := hostfile.ReadDocument(pair.HooksFile)
 	servers, serversErr := pair.ReadServers(pair.ServersFile)
 	if err = cmp.Or(err, serversErr); err == nil {
@@ -47,7 +84,7 @@ func (t Target) open(pair codingagent.Settings) (*edit, error) {
 	} else if !pair.Unwanted {
 		return nil, err
 	}
-	return e, e.readRecord()
+	return e, e.readRecord(pair.HooksFile)
 }
 
 // holdsOurs reports whether Add wrote to this pair, rather than to another with the same hooks file.
@@ -70,29 +107,19 @@ func (e *edit) add(b *batch, result *Result, command, flags []string) error {
 	if !e.servers.Has() {
 		delete(e.theirs, theirServer)
 	}
-	e.putHooks(e.target.hooks(command, flags))
-	files, err := e.render(append(slices.Clip(command), "mcp"))
+	e.putHooks(e.host.Hooks(e.target.hook(command, flags)))
+	files, err := e.render(server(command))
 	if err != nil {
 		return err
 	}
 	result.TheirServer = e.keepsServer()
 	// The record and the server go first, so that a crash leaves no hooks that lack either.
-	if err := e.saveRecord(b, true); err != nil {
+	if err := e.saveRecord(b, true, e.ServersFile); err != nil {
 		return err
 	}
 	for _, f := range slices.Backward(files) {
-		if f.Changed() && e.target.committed(f.Path) {
-			return fmt.Errorf("git tracks %s, and the entries name paths on this machine, so nothing was changed; "+
-				"say --scope user", f.Path)
-		}
-		if err := e.target.exclude(b, f.Path, true); err != nil {
+		if err := e.target.write(b, result, f); err != nil {
 			return err
-		}
-		if err := b.save(f); err != nil {
-			return err
-		}
-		if f.Changed() {
-			result.Written = slices.Insert(result.Written, 0, f.Path)
 		}
 	}
 	return nil
@@ -108,18 +135,12 @@ func (e *edit) remove(b *batch, result *Result) error {
 		return err
 	}
 	for _, f := range files {
-		if f.Changed() {
-			result.Cleared = append(result.Cleared, f.Path)
-		}
-		if err := b.save(f); err != nil {
-			return err
-		}
-		if err := e.target.exclude(b, f.Path, false); err != nil {
+		if err := e.target.clear(b, result, f); err != nil {
 			return err
 		}
 	}
 	e.removeOurFolder()
-	return e.saveRecord(b, false)
+	return e.saveRecord(b, false, "")
 }
 
 // render puts in the server with this command, or with none takes it out. It returns the hooks' file and the server's.
@@ -178,7 +199,7 @@ func (e *edit) survey() map[string]bool {
 		theirs[theirServer] = true
 	}
 	e.servers.Survey(theirs)
-	for _, event := range e.target.ourEvents() {
+	for _, event := range ourEvents(e.host) {
 		e.settings.NoteExisting(theirs, "hooks", event)
 	}
 	for list, values := range e.Permissions {

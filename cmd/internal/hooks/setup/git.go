@@ -10,6 +10,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 	"github.com/agentchat-go/agentchat/presets/hostfile"
 )
@@ -51,7 +52,14 @@ func (t Target) exclude(b *batch, file string, wanted bool) error {
 	}
 	escaped := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name)
 	entry := []byte(excludeRemark + list.Newline + "/" + escaped + list.Newline)
+	_, together := t.form.(settingsForm) // which is taken out of all checkouts at once
+	stillHas := func(root string) bool {
+		text, _ := safefile.Read(filepath.Join(root, name))
+		return root != c.Root && !together && bytes.Contains(text, []byte(codingagent.ServerName))
+	}
 	switch {
+	case !wanted && slices.ContainsFunc(t.place.Checkouts, stillHas):
+		return nil
 	case !wanted:
 		list.After = bytes.ReplaceAll(list.Before, entry, nil)
 	case !bytes.Contains(list.Before, entry):

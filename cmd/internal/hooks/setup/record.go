@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -25,31 +26,62 @@ type record struct {
 	ServersFile string `json:"servers_file,omitempty"`
 }
 
+// memory is the record of one target, as it is read and changed.
+type memory struct {
+	theirs     map[string]bool
+	record     record
+	recordPath string
+	recorded   bool
+}
+
 // readRecord looks outside any home, because Remove may be given another than Add was.
-func (e *edit) readRecord() error {
+func (m *memory) readRecord(hooksFile string) error {
+	m.theirs = map[string]bool{}
 	dir, err := paths.AgentLocks()
 	if err != nil {
 		return err
 	}
-	e.recordPath = filepath.Join(dir, "hooks", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(e.HooksFile))))
-	if err := safefile.ReadJSON(e.recordPath, &e.record); errors.Is(err, fs.ErrNotExist) {
+	m.recordPath = filepath.Join(dir, "hooks", fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(hooksFile))))
+	if err := safefile.ReadJSON(m.recordPath, &m.record); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%w; delete it", err)
 	}
-	for _, name := range e.record.Theirs {
-		e.theirs[name] = true
+	for _, name := range m.record.Theirs {
+		m.theirs[name] = true
 	}
-	e.recorded = true
-	return safefile.CheckVersion(e.recordPath, e.record.Version, recordVersion)
+	m.recorded = true
+	return safefile.CheckVersion(m.recordPath, m.record.Version, recordVersion)
 }
 
-func (e *edit) saveRecord(b *batch, wanted bool) error {
-	f, err := hostfile.ReadFile(e.recordPath)
+func (m *memory) saveRecord(b *batch, wanted bool, serversFile string) error {
+	f, err := hostfile.ReadFile(m.recordPath)
 	if err != nil {
 		return err
 	}
 	f.Gone = !wanted
-	f.After, _ = json.Marshal(record{recordVersion, slices.Sorted(maps.Keys(e.theirs)), e.ServersFile})
+	f.After, _ = json.Marshal(record{recordVersion, slices.Sorted(maps.Keys(m.theirs)), serversFile})
 	return b.save(f)
+}
+
+// folderDepth is how many folders above a file of ours Add may have made.
+const folderDepth = 3
+
+// noteFolders notes which of those are there already.
+func (m *memory) noteFolders(file string) {
+	for range folderDepth {
+		file = filepath.Dir(file)
+		if _, err := os.Lstat(file); err == nil {
+			m.theirs[theirFolder+":"+file] = true
+		}
+	}
+}
+
+// removeFolders removes the others, if they are empty.
+func (m *memory) removeFolders(file string) {
+	for range folderDepth {
+		if file = filepath.Dir(file); m.recorded && !m.theirs[theirFolder+":"+file] {
+			_ = os.Remove(file)
+		}
+	}
 }

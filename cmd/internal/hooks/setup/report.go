@@ -10,7 +10,6 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
-	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -22,13 +21,13 @@ type Report struct {
 }
 
 // Inspect reports on one host and scope. A nil or empty one stands for all.
-func Inspect(ctx context.Context, home paths.Home, onlyHost codingagent.Host, onlyScope codingagent.Scope) (Report, error) {
+func Inspect(ctx context.Context, home paths.Home, onlyHost Program, onlyScope codingagent.Scope) (Report, error) {
 	report := Report{Home: home, Sessions: slices.DeleteFunc(hooks.Sessions(ctx, home), func(open hooks.Open) bool {
 		return onlyHost != nil && open.Host != string(onlyHost.Facts().Name)
 	})}
-	for _, host := range presets.Hosts() {
-		for _, scope := range []codingagent.Scope{codingagent.Project, codingagent.User} {
-			if onlyHost != nil && host != onlyHost || onlyScope != "" && scope != onlyScope {
+	for _, host := range Programs() {
+		for _, scope := range Scopes(host) {
+			if onlyHost != nil && host.Facts().Name != onlyHost.Facts().Name || onlyScope != "" && scope != onlyScope {
 				continue
 			}
 			target, err := Find(host, scope)
@@ -38,7 +37,10 @@ func Inspect(ctx context.Context, home paths.Home, onlyHost codingagent.Host, on
 			if err != nil {
 				return report, err
 			}
-			report.Settings = append(report.Settings, target.Status())
+			// Few people have an editor's entries, so they are listed only if they are there or are asked about.
+			if status := target.Status(); !target.IsEditor() || status.Installed || onlyHost != nil {
+				report.Settings = append(report.Settings, status)
+			}
 		}
 	}
 	return report, nil

@@ -3,13 +3,17 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
-	"maps"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
+	"github.com/agentchat-go/agentchat/presets/hostfile"
 )
 
 // Target is one host's settings in one scope. Its files are those that a session in the current folder loads.
@@ -19,22 +23,92 @@ type Target struct {
 	HooksFile   string            `json:"hooks_file"`
 	ServersFile string            `json:"servers_file"`
 
-	host  codingagent.Host
-	place codingagent.Place
-	pairs []codingagent.Settings
+	program Program
+	form    form
+	place   codingagent.Place
+}
+
+// A form is one way in which programs take what is ours: settingsForm, pluginForm or editorForm.
+type form interface {
+	// add is given the start of our command line, and the hook's flags.
+	add(t Target, b *batch, result *Result, command, flags []string) error
+	remove(t Target, b *batch, result *Result) error
+	// status does not look at the other scope.
+	status(t Target) Status
+}
+
+// A Program is a codingagent.Host or an Editor.
+type Program interface{ Facts() codingagent.Facts }
+
+// Programs lists all that can be set up.
+func Programs() (all []Program) {
+	for _, host := range presets.Hosts() {
+		all = append(all, host)
+	}
+	return append(all, cursor(), windsurf())
+}
+
+// Names returns those of the Programs.
+func Names() (names []string) {
+	for _, program := range Programs() {
+		names = append(names, string(program.Facts().Name))
+	}
+	return names
+}
+
+// Parse reads a program as people type it.
+func Parse(text string) (Program, error) {
+	for _, program := range Programs() {
+		if program.Facts().IsCalled(text) {
+			return program, nil
+		}
+	}
+	return nil, fmt.Errorf("%.40q has no hooks here; use %s or git, or set up another host as docs/hooks.md shows",
+		text, strings.Join(Names(), ", "))
+}
+
+// Scopes returns those that a program has. The first is the default.
+func Scopes(program Program) []codingagent.Scope {
+	if editor, ok := program.(Editor); ok && editor.project.servers == "" {
+		return []codingagent.Scope{codingagent.User}
+	}
+	return []codingagent.Scope{codingagent.Project, codingagent.User}
 }
 
 // Find returns the target for the current folder.
-func Find(host codingagent.Host, scope codingagent.Scope) (Target, error) {
+func Find(program Program, scope codingagent.Scope) (Target, error) {
+	if !slices.Contains(Scopes(program), scope) {
+		return Target{}, fmt.Errorf("%s has one list of servers for all projects; leave out --scope", program.Facts().Title)
+	}
 	place, err := findPlace()
 	if err != nil && scope == codingagent.Project {
 		return Target{}, err
 	}
-	pairs, err := host.Settings(scope, place)
-	if err != nil {
-		return Target{}, err
+	t := Target{Host: program.Facts().Name, Scope: scope, program: program, place: place}
+	switch program := program.(type) {
+	case codingagent.SettingsHost:
+		pairs, err := program.Settings(scope, place)
+		if err != nil {
+			return Target{}, err
+		}
+		t.HooksFile, t.ServersFile, t.form = pairs[0].HooksFile, pairs[0].ServersFile, settingsForm{program, pairs}
+	case codingagent.PluginHost:
+		file := program.PluginFile(scope, place)
+		t.HooksFile, t.ServersFile, t.form = file, file, pluginForm{program}
+	case Editor:
+		form, err := program.form(scope, place)
+		if err != nil {
+			return Target{}, err
+		}
+		t.HooksFile, t.ServersFile, t.form = cmp.Or(form.rules, form.servers), form.servers, form
 	}
-	return Target{host.Facts().Name, scope, pairs[0].HooksFile, pairs[0].ServersFile, host, place, pairs}, nil
+	return t, nil
+}
+
+// IsEditor reports whether the program gets only the tools and the rules.
+func (t Target) IsEditor() bool {
+	_, is := t.program.(Editor)
+	return is
 }
 
 // Result says what Add or Remove did.
@@ -43,6 +117,8 @@ type Result struct {
 	Cleared []string // files that no longer have them
 	// TheirServer says that the host had an MCP server of our name already, which was left alone.
 	TheirServer bool
+	// Advice is what is left for the user to do.
+	Advice string
 }
 
 // Add installs the hooks for a home, in place of any of ours that are there.
@@ -55,45 +131,58 @@ func (t Target) Add(home paths.Home, choices hooks.Choices) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return t.change(func(e *edit, b *batch, result *Result) error {
-		if !e.Unwanted {
-			return e.add(b, result, command, flags)
-		}
-		if e.holdsOurs() && t.committed(e.ServersFile) {
-			e.theirs[theirServer] = true // it is the repository's by now, and the one that we add overrides it
-		}
-		return e.remove(b, result)
-	})
+	return change(func(b *batch, result *Result) error { return t.form.add(t, b, result, command, flags) })
 }
 
 // Remove undoes Add.
-func (t Target) Remove() (Result, error) { return t.change((*edit).remove) }
+func (t Target) Remove() (Result, error) {
+	return change(func(b *batch, result *Result) error { return t.form.remove(t, b, result) })
+}
 
-// change applies an action to each pair of files, and leaves all as they were if it fails for one.
-// The unwanted pairs go first, since one may share its hooks file with a wanted one.
-func (t Target) change(action func(*edit, *batch, *Result) error) (Result, error) {
+// change leaves all files as they were if the action fails.
+func change(action func(*batch, *Result) error) (Result, error) {
 	var b batch
 	var result Result
-	for _, pair := range slices.Backward(t.pairs) {
-		e, err := t.open(pair)
-		if err == nil {
-			err = action(e, &b, &result)
-		}
-		if err != nil {
-			return Result{}, errors.Join(err, b.undo())
-		}
+	if err := action(&b, &result); err != nil {
+		return Result{}, errors.Join(err, b.undo())
 	}
 	result.Cleared = slices.DeleteFunc(result.Cleared, func(path string) bool { return slices.Contains(result.Written, path) })
 	return result, nil
 }
 
-// hooks returns ours, by event.
-func (t Target) hooks(command, flags []string) map[string]codingagent.HookGroup {
-	return t.host.Hooks(slices.Concat(command, []string{"hooks", "run", string(t.Host)}, flags))
+// write saves a file that has ours in it, and has git ignore it.
+func (t Target) write(b *batch, result *Result, f *hostfile.File) error {
+	if f.Changed() && t.committed(f.Path) {
+		return fmt.Errorf("git tracks %s, and the entries name paths on this machine, so nothing was changed; "+
+			"say --scope user", f.Path)
+	}
+	if err := t.exclude(b, f.Path, true); err != nil {
+		return err
+	}
+	if f.Changed() {
+		result.Written = slices.Insert(result.Written, 0, f.Path)
+	}
+	return b.save(f)
 }
 
-// ourEvents lists the events that we have hooks for.
-func (t Target) ourEvents() []string { return slices.Sorted(maps.Keys(t.hooks(nil, nil))) }
+// clear saves a file that ours have been taken out of.
+func (t Target) clear(b *batch, result *Result, f *hostfile.File) error {
+	if f.Changed() {
+		result.Cleared = append(result.Cleared, f.Path)
+	}
+	if err := b.save(f); err != nil {
+		return err
+	}
+	return t.exclude(b, f.Path, false)
+}
+
+// hook returns the command line of our hook.
+func (t Target) hook(command, flags []string) []string {
+	return slices.Concat(command, []string{"hooks", "run", string(t.Host)}, flags)
+}
+
+// server returns that of our MCP server.
+func server(command []string) []string { return append(slices.Clip(command), "mcp") }
 
 // commandFor returns the start of a command line that acts on home. It names the program by its whole path, since a host
 // may have another PATH. It names a default home not at all, so that each session can choose with AGENTCHAT_HOME.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/presets"
 	"github.com/agentchat-go/agentchat/presets/claudecode"
 	"github.com/agentchat-go/agentchat/presets/codex"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
@@ -23,7 +22,7 @@ var claudeHost, codexHost codingagent.Host = claudecode.Agent{}, codex.Agent{}
 type tree map[string]string
 
 // inProject makes a project of these files the current folder, and returns its target for a host.
-func inProject(t *testing.T, host codingagent.Host, files tree) Target {
+func inProject(t *testing.T, host Program, files tree) Target {
 	t.Setenv("AGENTCHAT_LOCK_DIR", t.TempDir())
 	t.Setenv("CODEX_HOME", t.TempDir())
 	dir := paths.Real(t.TempDir())
@@ -35,7 +34,7 @@ func inProject(t *testing.T, host codingagent.Host, files tree) Target {
 			t.Fatal(err)
 		}
 	}
-	target, err := Find(host, codingagent.Project)
+	target, err := Find(host, Scopes(host)[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +70,7 @@ func TestRemoveUndoesAddToTheByte(t *testing.T) {
 		"from Windows": {claudeSettings: "\uFEFF{\r\n    \"a\": \"\\u00e9\"\r\n}\r\n", codexSettings: "\uFEFFmodel = 'x'\r\n"},
 		"their server": {claudeState: theirClaudeServer, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"},
 	} {
-		for _, host := range presets.Hosts() {
+		for _, host := range []codingagent.Host{claudeHost, codexHost} {
 			t.Run(name+"/"+string(host.Facts().Name), func(t *testing.T) {
 				target := inProject(t, host, files)
 				before := snapshot()
@@ -151,7 +150,7 @@ func TestLaterChangesOutlastRemove(t *testing.T) {
 
 func TestTheirServerOutlastsRemoveInAProjectThatHasMoved(t *testing.T) {
 	theirs := tree{claudeState: theirClaudeServer, codexSettings: "[mcp_servers.agentchat]\nurl = 'u'\n"}
-	for _, host := range presets.Hosts() {
+	for _, host := range []codingagent.Host{claudeHost, codexHost} {
 		for _, files := range []tree{theirs, {}} {
 			target := inProject(t, host, files)
 			before, _ := os.ReadFile(target.ServersFile)
@@ -180,7 +179,7 @@ func TestAServerThatTheUserPutInPlaceOfOursStaysUnapproved(t *testing.T) {
 }
 
 func TestOurServerIsStillOursOnceTheHooksFileIsDeleted(t *testing.T) {
-	for _, host := range presets.Hosts() {
+	for _, host := range []codingagent.Host{claudeHost, codexHost} {
 		target := inProject(t, host, nil)
 		before := snapshot()
 		mustAdd(t, target)
@@ -198,7 +197,7 @@ func TestAFileThatCannotBeWrittenLeavesTheOtherAsItWas(t *testing.T) {
 	for _, files := range []tree{{}, {claudeState: "{ }"}} {
 		target := inProject(t, claudeHost, files)
 		// Not even root can write this: the temporary file's name is too long.
-		target.pairs[0].HooksFile = filepath.Join(filepath.Dir(target.HooksFile), strings.Repeat("x", 250))
+		target.form.(settingsForm).pairs[0].HooksFile = filepath.Join(filepath.Dir(target.HooksFile), strings.Repeat("x", 250))
 		before := snapshot()
 		if _, err := target.Add("/home", hooks.Choices{}); err == nil || !cmp.Equal(before, snapshot()) {
 			t.Errorf("%v, and left %v", err, snapshot())

@@ -24,24 +24,34 @@ type Status struct {
 
 // Status reads the target, and checks it against the other scope, since a host runs the hooks of both.
 func (t Target) Status() Status {
-	status, otherScope := t.ownStatus(), codingagent.User
+	status, otherScope := t.form.status(t), codingagent.User
 	if t.Scope == codingagent.User {
 		otherScope = codingagent.Project
 	}
-	other, err := Find(t.host, otherScope)
+	other, err := Find(t.program, otherScope)
 	if err != nil || !status.Installed || status.Problem != "" {
 		return status
 	}
-	if command := other.ownStatus().Command; command != "" && command != status.Command {
-		status.Problem = fmt.Sprintf("%s has our hooks too, with another home, program or flags, and a session here runs both; "+
+	if command := other.form.status(other).Command; command != "" && command != status.Command {
+		status.Problem = fmt.Sprintf("%s has our hooks too, with another home, program or flags, and a session here loads both; "+
 			"add them alike, or run `%s`",
 			other.HooksFile, paths.Command("hooks", "remove", string(t.Host), "--scope", string(otherScope)))
 	}
 	return status
 }
 
-func (t Target) ownStatus() Status {
-	e, err := t.loaded()
+// addAgain is the remedy for a problem with what was added.
+func (t Target) addAgain() string {
+	return "; run `" + paths.Command("hooks", "add", string(t.Host), "--scope", string(t.Scope)) + "` again"
+}
+
+func isGone(program string) bool {
+	_, err := exec.LookPath(program)
+	return err != nil
+}
+
+func (s settingsForm) status(t Target) Status {
+	e, err := s.loaded(t)
 	if err != nil {
 		return Status{Target: t, Problem: err.Error()}
 	}
@@ -51,7 +61,7 @@ func (t Target) ownStatus() Status {
 		return status
 	}
 	var command []string
-	for _, event := range t.ourEvents() {
+	for _, event := range ourEvents(s.host) {
 		if commands := e.commands(event); len(commands) == 0 {
 			status.Problem = "the hook for " + event + " is missing"
 		} else if command == nil {
@@ -60,7 +70,7 @@ func (t Target) ownStatus() Status {
 	}
 	if command != nil {
 		status.Command = hookjson.ShellLine(command)
-		if _, err := exec.LookPath(command[0]); err != nil {
+		if isGone(command[0]) {
 			status.Problem = "the program that they run is gone"
 		}
 	}
@@ -68,22 +78,22 @@ func (t Target) ownStatus() Status {
 		status.Problem = "the MCP server is not registered"
 	}
 	if status.Problem != "" {
-		status.Problem += "; run `" + paths.Command("hooks", "add", string(t.Host), "--scope", string(t.Scope)) + "` again"
+		status.Problem += t.addAgain()
 	}
-	loading := t.host.Loading(e.Settings, t.place)
+	loading := s.host.Loading(e.Settings, t.place)
 	status.Problem = cmp.Or(status.Problem, loading.Obstacle)
 	status.Pending = loading.Pending
 	return status
 }
 
 // loaded opens the pair that a session here loads. An unwanted one still works in its own checkout.
-func (t Target) loaded() (*edit, error) {
-	for _, pair := range t.pairs {
+func (s settingsForm) loaded(t Target) (*edit, error) {
+	for _, pair := range s.pairs {
 		if pair.Unwanted && filepath.Dir(pair.ServersFile) == t.place.Root {
-			if e, err := t.open(pair); err == nil && e.holdsOurs() && e.installed() {
+			if e, err := s.open(t, pair); err == nil && e.holdsOurs() && e.installed() {
 				return e, nil
 			}
 		}
 	}
-	return t.open(t.pairs[0])
+	return s.open(t, s.pairs[0])
 }

@@ -73,7 +73,8 @@ func TestTheFirstReleasesHooksWorkAndCanBeReplacedOrRemoved(t *testing.T) {
 				want := snapshot()
 				target := inProject(t, c.host, c.released)
 				_ = os.Chmod(".", 0o700)
-				if e, err := target.open(target.pairs[0]); err != nil {
+				form := target.form.(settingsForm)
+				if e, err := form.open(target, form.pairs[0]); err != nil {
 					t.Fatal(err)
 				} else if !strings.Contains(steps, "lose") {
 					_ = safefile.Write(e.recordPath, []byte(c.record))
