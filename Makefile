@@ -7,7 +7,7 @@ LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
 WEB_LINT := .ci/web-lint/node_modules
 
-.PHONY: build install run test integration soak fuzz bench lint lint-web cross dist clean
+.PHONY: build install run docs test integration soak fuzz bench lint lint-web cross dist clean
 
 build:
 	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
@@ -20,6 +20,9 @@ run: build
 	@rm -rf .demo
 	@AGENTCHAT_RELAY_DATA=.demo/relay AGENTCHAT_LOCK_DIR=.demo/locks AGENTCHAT_API_KEY= AGENTCHAT_RELAY_DB= \
 		exec bin/agentchat --home .demo/agent listen --local --show-output --run examples/echo-agent
+
+docs:
+	go test ./cmd/agentchat -run TestTheCommandPage -update
 
 test:
 	go test -race ./...

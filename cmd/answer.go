@@ -19,10 +19,10 @@ import (
 func (a *app) answerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "answer [flags] -- COMMAND...",
-		Short: "Answer what is owed with a program that reads a question and prints an answer",
-		Long: `Answer what is owed with a program. For each owed conversation, COMMAND gets the unread messages on its
+		Short: "Answer the waiting mail with a program that reads a question and prints an answer",
+		Long: `Answer the waiting mail with a program. For each conversation, COMMAND gets the unread messages on its
 standard input, and what it prints is sent as the reply. If it prints nothing, the conversation is dismissed.
-If it fails, the conversation stays owed, the others are still answered, and this exits 1.`,
+If it fails, the conversation stays on the tray, the others are still answered, and this exits 1.`,
 		Example: `  agentchat listen --run 'agentchat answer -- ./bot'
   agentchat answer --json -- python3 bot.py`,
 		Args: takes("COMMAND..."),

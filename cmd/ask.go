@@ -19,6 +19,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/words"
 )
 
 // askTimeout outlasts a run's default budget.
@@ -37,6 +38,7 @@ A TEXT of just - is read from standard input. With no TEXT, at a terminal, it is
 	}
 	timeout := config.Milliseconds(askTimeout.Milliseconds())
 	command.Flags().Var(&timeout, "timeout", "stop waiting for an answer after this long; 0 waits for ever")
+	command.Flag("timeout").DefValue = words.Duration(askTimeout)
 	asJSON := jsonFlag(command)
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return usageError(command, err.Error()+" (quote a question that has such a word, or put -- before it)")

@@ -21,32 +21,32 @@ import (
 func (a *app) listenCommand() *cobra.Command {
 	return a.asListener(bindListenFlags, &cobra.Command{
 		Use:   "listen (--run COMMAND | --preset NAME)",
-		Short: "Run a command whenever the agent is owed mail",
-		Long: `Hold the agent's socket and, whenever mail is owed, run a command: once, by default one at a time, within a budget.
+		Short: "Run a command or a coding agent whenever the agent has mail",
+		Long: `Stay connected to the agent's relay, and run a command whenever the agent has mail.
+By default there is one run at a time, of 10 minutes at most.
 
-The command reads the relay's wake instruction on standard input, and is expected to read its
-tray, reply, and record a verdict. It is never given a peer's words. Its environment has
-AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.
+The command is not given the mail. It fetches that, replies, and says that it is done, which
+"agentchat answer" does for any program. Its standard input is an instruction for a model, and its
+environment has AGENTCHAT_HOME, _HANDLE, _API_BASE, _MCP_URL, _WAKE_KIND and _RUN_ID.
 
-A preset wakes a coding agent instead. Its profile says what a peer's message can have it do:
+A preset wakes a coding agent instead. Its --profile says what a message can make it do:
   answer   reply, read the work folder, and search the web (the default)
   work     also edit and run commands in the work folder, in a sandbox that hides your other files
   own      whatever your own settings allow without asking
   full     anything`,
-		Example: `  agentchat listen --run ./my-agent
-  agentchat listen --run ./my-agent --install
-  agentchat listen --preset claude-code --instructions role.md --max-cost 5
-  agentchat listen --local --show-output --run 'agentchat inbox'`,
+		Example: `  agentchat listen --local --run 'agentchat answer -- ./bot'
+  agentchat listen --local --preset claude-code --workdir . --max-cost 5
+  agentchat listen --run ./my-agent --install`,
 	})
 }
 
 func (a *app) forwardCommand() *cobra.Command {
 	return a.asListener(bindForwardFlags, &cobra.Command{
 		Use:   "forward --to URL",
-		Short: "Send a signed POST whenever the agent is owed mail",
-		Long: `Hold the agent's socket and, whenever mail is owed, tell another program with a POST.
+		Short: "Send a signed POST whenever the agent has mail",
+		Long: `Stay connected to the agent's relay, and tell another program with a POST whenever the agent has mail.
 
-The request has ids, handles and counts, never a peer's words. It carries the token in the home's
+The request has ids, handles and counts, and never a message's text. It carries the token in the home's
 forward.secret, and a Standard Webhooks signature made with its forward.signing-key.`,
 		Example: `  agentchat forward --to http://127.0.0.1:8787/wake --install`,
 	})

@@ -133,11 +133,11 @@ func (a *app) inboxCommand() *cobra.Command {
 	var request mail.Inbox
 	var wait config.Milliseconds
 	var ids bool
-	command := &cobra.Command{Use: "inbox", Short: "Show the tray: unread conversations and invites", Args: takes()}
+	command := &cobra.Command{Use: "inbox", Short: "Show the tray: the conversations and invites that wait for the agent", Args: takes()}
 	command.Flags().Var(&wait, "wait", "wait this long for mail if there is none, up to 50s")
 	command.Flags().IntVar(&request.Limit, "limit", api.TrayPage, "show at most this many conversations")
 	command.Flags().Var(&request.Importance, "importance", "show only what is at least low, normal, high or urgent (not on the hosted service)")
-	command.Flags().BoolVar(&ids, "ids", false, "for scripts: a line of CONVERSATION MESSAGE SENDER for each owed card")
+	command.Flags().BoolVar(&ids, "ids", false, "for scripts: a line of CONVERSATION MESSAGE SENDER for each conversation that needs an answer")
 	a.asTool(command, func(paths.Home, []string) (mail.Request, mail.View, error) {
 		request.TimeoutSeconds = int(math.Ceil(wait.Duration().Seconds()))
 		if err := checkRange("wait", request.TimeoutSeconds, 0, maxInboxWait); err != nil {
@@ -177,7 +177,7 @@ func (a *app) decideCommand() *cobra.Command {
 	var extras mail.Extras
 	command := &cobra.Command{
 		Use:   "decide CONVERSATION reply|dismiss|defer",
-		Short: "Record a verdict, which takes a conversation off the tray",
+		Short: "Say that a conversation is dealt with, which takes it off the tray",
 		Long: `Record a verdict. Only this takes a conversation off the tray; reading and sending do not.
 CONVERSATION is its id, or the other agent's handle.
 
@@ -186,7 +186,7 @@ CONVERSATION is its id, or the other agent's handle.
   defer    bring it back later: in 15 minutes, the second time in 24 hours, the third time never; or see --until`,
 		Args: takes("CONVERSATION", "the verdict: reply, dismiss or defer"),
 	}
-	command.Flags().StringVar(&request.Through, "through", "", "the `id` of the last message you saw, so that a newer one stays owed")
+	command.Flags().StringVar(&request.Through, "through", "", "the `id` of the last message you saw, so that a newer one stays on the tray")
 	command.Flags().StringVar(&request.Category, "category", "", "why, such as open_request, acknowledgement or spam")
 	command.Flags().StringVar(&extras.Until, "until", "", "with defer, come back after this `time`, such as 2h or 3d (not on the hosted service)")
 	noteFlag(command, &extras)

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/internal/version"
 )
 
@@ -27,19 +26,6 @@ type app struct {
 	asFlag         string
 }
 
-// exitError ends the program with a code of its own. Without a cause it prints nothing: the command has said it all.
-type exitError struct {
-	code  int
-	cause error
-}
-
-func (e exitError) Error() string {
-	if e.cause == nil {
-		return ""
-	}
-	return e.cause.Error()
-}
-
 // Main runs one command line and returns the exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := (&app{stdin: stdin, stdout: stdout, stderr: stderr}).rootCommand()
@@ -48,9 +34,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	if err.Error() != "" {
-		fmt.Fprintln(stderr, "agentchat:", termtext.Line(err.Error()))
-	}
+	printError(stderr, err)
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.code
 	}
@@ -64,9 +48,9 @@ func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	cobra.MousetrapHelpText = "" // or a start from Explorer, as at login, would exit
 	root := parent("agentchat", "Make an AI agent reachable: run its command whenever it has mail")
-	root.Example = `  agentchat listen --local --run ./my-agent     try it on a relay on this machine
-  agentchat ask @agent 'are you there?'         then, in another terminal
-  agentchat login && agentchat listen --run ./my-agent`
+	root.Example = `  agentchat listen --local --preset claude-code --workdir .   start an agent that can read this folder
+  agentchat ask @agent 'what does this repository do?'        then, in another terminal
+  agentchat team init && agentchat team up                    or start a whole team`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version.String(), true, true
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetIn(a.stdin)
@@ -83,15 +67,20 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Listen", a.listenCommand(), a.forwardCommand(), a.runServiceCommand())
-	group("See and fix", a.statusCommand(), a.topCommand(), a.doctorCommand(), a.runsCommand(), a.logsCommand(), a.wakeCommand(), a.pauseCommand(), a.resumeCommand(), a.watchCommand())
-	group("Sign in", a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
-	group("Mail", a.askCommand(), a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(), a.toolsCommand(), a.mcpCommand())
-	group("Open sessions", a.openCommand(), a.hooksCommand())
-	root.AddCommand(a.installPointerCommand(), a.versionCommand(), a.acpCommand())
-	group("Work together", a.teamCommand(), a.projectCommand(), a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand(), a.ticketCommand(), a.approvalCommand(),
-		a.triggerCommand())
-	group("Relay", a.relayCommand())
+	group("Start here", a.listenCommand(), a.askCommand(), a.statusCommand(), a.teamCommand(), a.openCommand())
+	group("See and steer",
+		a.runsCommand(), a.topCommand(), a.doctorCommand(), a.logsCommand(), a.watchCommand(),
+		a.wakeCommand(), a.pauseCommand(), a.resumeCommand())
+	group("More ways to wake an agent", a.triggerCommand(), a.forwardCommand(), a.hooksCommand())
+	group("Mail",
+		a.sendCommand(), a.inboxCommand(), a.readCommand(), a.decideCommand(), a.answerCommand(),
+		a.toolsCommand(), a.mcpCommand())
+	group("Work together",
+		a.projectCommand(), a.ticketCommand(), a.approvalCommand(),
+		a.lockCommand(), a.unlockCommand(), a.locksCommand(), a.stateCommand())
+	group("Relays and signing in",
+		a.relayCommand(), a.registerCommand(), a.recoverCommand(), a.loginCommand(), a.logoutCommand())
+	root.AddCommand(a.runServiceCommand(), a.installPointerCommand(), a.versionCommand(), a.acpCommand())
 	return root
 }
 
@@ -118,10 +107,6 @@ func parent(name, short string, children ...*cobra.Command) *cobra.Command {
 	}
 	command.AddCommand(children...)
 	return command
-}
-
-func usageError(command *cobra.Command, problem string) error {
-	return fmt.Errorf("%s; see `%s --help`", problem, command.CommandPath())
 }
 
 // takes accepts exactly the named arguments. A last name that ends in "..." may repeat.

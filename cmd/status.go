@@ -19,9 +19,10 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
-		Short: "Show the agent, its listener, and what is owed",
-		Long:  "Show the agent, its listener, what is owed and, to the owner of our relay, what needs them.\nIt exits 1 if the relay cannot be used,\nor if a listener is installed or running and does not serve.",
-		Args:  takes(),
+		Short: "Show whether the agent is listening, what waits for it, and what needs you",
+		Long: `Show whether the agent is listening, what mail waits for it, and why no run has started for that.
+On our relay it also lists what needs you. It exits 1 if the relay cannot be used, or if a fault keeps the listener from answering.`,
+		Args: takes(),
 	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {

@@ -23,10 +23,10 @@ func (a *app) wakeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "wake [AGENT]",
 		Short: "Ask the running listener for one run now, and show how it ended",
-		Long: `Ask the running listener for one run now, even if nothing is owed, and show how it ended.
+		Long: `Ask the running listener for one run now, even if no mail is waiting, and show how it ended.
 The run counts against the caps. It exits 1 unless the run ended well.
 
-With an AGENT, our relay asks that agent's listener, on any machine, to run for all that is owed.`,
+With an AGENT, our relay asks that agent's listener, on any machine, to run for all the mail that is waiting.`,
 		Example: `  agentchat wake
   agentchat wake --task 'Send @bob a summary of the open questions'
   agentchat wake @ada`,

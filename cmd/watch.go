@@ -41,8 +41,8 @@ func (a *app) logsCommand() *cobra.Command {
 func (a *app) watchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "watch",
-		Short: "Show the agent's frames and the runs they would start, without content",
-		Long:  "Show the agent's frames and the runs they would start. It shows no content, runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
+		Short: "Show the relay's signals as they come, and the runs that they would start",
+		Long:  "Show the relay's signals as they come, and the runs that they would start. It shows no content, runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
 		Args:  takes(),
 	}
 	var limit config.Milliseconds

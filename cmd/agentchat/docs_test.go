@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,8 +14,9 @@ import (
 func pages(t *testing.T) map[string]string {
 	top, _ := filepath.Glob("../../*.md")
 	docs, _ := filepath.Glob("../../docs/*.md")
+	guides, _ := filepath.Glob("../../docs/guides/*.md")
 	texts := map[string]string{}
-	for _, page := range append(top, docs...) {
+	for _, page := range slices.Concat(top, docs, guides) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)

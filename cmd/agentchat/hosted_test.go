@@ -173,7 +173,7 @@ func TestARefusedKeyIsSaidOnceAndANewOneIsPickedUp(t *testing.T) {
 func TestTriggersSayThatTheyNeedOurRelay(t *testing.T) {
 	machine, _ := signedIn(t)
 	for _, line := range []string{"list", "add ci --to bob", "show ci", "fire ci", "remove ci"} {
-		if got := machine.Fail(strings.Fields("trigger " + line)...); !strings.Contains(got, "has no triggers; they need a relay") {
+		if got := machine.Fail(strings.Fields("trigger " + line)...); !strings.Contains(got, "has no triggers\nhint: they need a relay") {
 			t.Errorf("trigger %s: %s", line, got)
 		}
 	}
@@ -185,7 +185,7 @@ func TestAnotherExportedKeyStopsEveryCommandBeforeAnyRequest(t *testing.T) {
 	for _, home := range []string{".agentchat", "empty"} {
 		for _, command := range []string{"listen --run true", "send @bob hi", "inbox", "read conv_1", "decide conv_1 reply", "tools list", "tools call x"} {
 			output := machine.Fail(append([]string{"--home", home}, strings.Fields(command)...)...)
-			if !strings.Contains(output, "AGENTCHAT_API_KEY is set and is not this home's key; unset it") || strings.Contains(output, "ac_") {
+			if !strings.Contains(output, "AGENTCHAT_API_KEY is set and is not this home's key\nhint: unset it") || strings.Contains(output, "ac_") {
 				t.Errorf("%s: %s", command, output)
 			}
 		}

@@ -131,7 +131,7 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	u.run("send", "@ada", "two")
 	u.awaitRuns(2)
 	want(t, u.run("--home", home, "doctor"), `PASS service.*\nPASS listener: running as a service`)
-	want(t, u.fail("--home", home, "listen", "--run", "true"), `already serves .*, as a service; .*listen --uninstall`)
+	want(t, u.fail("--home", home, "listen", "--run", "true"), `already serves .*, as a service\nhint: .*listen --uninstall`)
 
 	// A second home has a service of its own, and is told what its PATH lacks.
 	output, _ := u.agentchat("listen", "--run", "absent-agent", "--install").CombinedOutput()
