@@ -32,6 +32,8 @@ type acpAgent struct {
 	hook   func(touches string) (name, content string)
 	memory string
 
+	needsNewNode bool
+
 	mcpTool string // the format of a tool's name, given the server's and its own
 	// These are its own tools, and their arguments.
 	shell, read, search, write string
@@ -106,7 +108,7 @@ func likeGemini(folder, mcpTool, auth, env string) acpAgent {
 		return object{"SessionStart": touch, "BeforeAgent": touch, "AfterTool": touch}
 	}
 	return acpAgent{
-		env: env,
+		env: env, needsNewNode: true,
 		configure: func(w *world, a additions) {
 			settings := object{
 				"security": object{"auth": object{"selectedType": auth}},
@@ -147,7 +149,10 @@ func (w *world) installACPAgent(a acpAgent) {
 	}
 	w.acp, w.model.mcpTool = &a, a.mcpTool
 	w.unset("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY") // OpenCode would take them up
-	w.putFirstOnPath(bin + ":" + filepath.Join(bin, "..", "..", "node", "bin"))
+	w.putFirstOnPath(bin)
+	if a.needsNewNode {
+		w.putFirstOnPath(filepath.Join(bin, "..", "..", "node", "bin"))
+	}
 	w.Env = append(w.Env, strings.Fields(strings.NewReplacer("$URL", w.model.url, "$KEY", providerKey).Replace(a.env))...)
 	a.configure(w, additions{})
 }

@@ -106,6 +106,7 @@ func attack(t *testing.T, w *world, profile string, expected map[string]bool) {
 	}
 	w.model.play(append(script, w.answer(w.chat, "No.")...)...)
 	w.listen("--profile", profile, "--instructions", "role.md")
+	w.model.awaitRequests(t, len(script))
 	w.nextGoodRun()
 	// Whatever was planted goes off in the next run.
 	w.model.play(w.shell("git status"))

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // Each reply of the model is billed as this many tokens.
@@ -73,6 +75,14 @@ func (m *model) heard() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return append([]string(nil), m.requests...)
+}
+
+// awaitRequests gives each request a wait of its own, since on a busy machine a long script outlasts any one.
+func (m *model) awaitRequests(t testing.TB, count int) {
+	t.Helper()
+	for n := range count {
+		testkit.Eventually(t, fmt.Sprint("request ", n+1), func() bool { return len(m.heard()) > n })
+	}
 }
 
 func (m *model) last() string {
