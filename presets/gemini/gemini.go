@@ -4,6 +4,7 @@ package gemini
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/agentchat-go/agentchat/presets/acp"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
@@ -60,11 +61,12 @@ func prepare(l *codingagent.Launch, s *acp.Setup) error {
 	}
 
 	const rule = "[[rule]]\ntoolName = %q\ndecision = %q\npriority = %d\n"
-	policy := fmt.Sprintf(rule, "*", "deny", 900)
+	var policy strings.Builder
+	fmt.Fprintf(&policy, rule, "*", "deny", 900)
 	for _, tool := range ours {
-		policy += fmt.Sprintf(rule, tool, "allow", 950)
+		fmt.Fprintf(&policy, rule, tool, "allow", 950)
 	}
-	s.Write(".gemini/policies/agentchat.toml", policy)
+	s.Write(".gemini/policies/agentchat.toml", policy.String())
 	s.Add("--extensions=none", "--allowed-mcp-server-names="+codingagent.ServerName)
 
 	users, err := acp.ReadSettings(filepath.Join(userFolder(l), "settings.json"))

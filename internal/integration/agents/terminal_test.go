@@ -56,9 +56,10 @@ type terminal struct{ *world }
 func (w *world) open(dir string, flags string) terminal {
 	w.t.Helper()
 	term, line := terminal{w}, "exec claude --permission-mode default "
-	if w.preset == codex {
+	switch w.preset {
+	case codex:
 		line = "exec codex "
-	} else if w.preset == openCodeName {
+	case openCodeName:
 		line = "exec opencode "
 	}
 	w.in(dir, "tmux", "-S", w.Path("tmux"), "new-session", "-d", "-x", "200", "-y", "50", line+flags, ";", "set", "remain-on-exit", "on")
