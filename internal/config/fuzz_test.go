@@ -1,7 +1,9 @@
 package config
 
 import (
+	"net"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -59,6 +61,31 @@ func FuzzCaps(f *testing.F) {
 		}
 		if again, _ := ParseCaps(caps.String()); !slices.Equal(again, caps) || slices.ContainsFunc(caps, func(c Cap) bool { return c.Shared() < 1 }) {
 			t.Errorf("%q is read as %v, and that as %v", typed, caps, again)
+		}
+	})
+}
+
+// A host goes into a sandbox's settings, where anything but one host or one domain would open more than was meant.
+func FuzzHost(f *testing.F) {
+	for _, typed := range []string{
+		"HTTPS://Example.com.:443/a", "*.example.com", "*.com", "[::1]", "::ffff:10.0.0.1", "10.0.0.0/8", "127.1", "a@b",
+		"0x7f000001", "-rf",
+	} {
+		f.Add(typed)
+	}
+	name := regexp.MustCompile(`^(\*\.[a-z0-9_-]+\.)?[a-z0-9_][a-z0-9_.-]*$`)
+	// Resolvers and browsers take a name that ends so for an address.
+	numeric := regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
+	f.Fuzz(func(t *testing.T, typed string) {
+		host, err := ParseHost(typed)
+		if err != nil {
+			return
+		}
+		if again, err := ParseHost(host); again != host {
+			t.Errorf("%q is stored as %q, which is read as %q, %v", typed, host, again, err)
+		}
+		if net.ParseIP(host) == nil && (!name.MatchString(host) || numeric.MatchString(host)) {
+			t.Errorf("%q is stored as %q", typed, host)
 		}
 	})
 }

@@ -30,13 +30,13 @@ func ParseHost(text string) (string, error) {
 	host := strings.TrimSuffix(parsed.Hostname(), ".")
 	address, notAddress := netip.ParseAddr(host)
 	const longest = 253
-	switch name := regexp.MustCompile(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*$`); {
+	switch name := regexp.MustCompile(`^(\*\.[\w-]+\.)?\w[\w-]*(\.[\w-]+)*$`); {
 	case parsed.User != nil:
 		return "", fmt.Errorf("a host takes no sign-in; give %s", cmp.Or(host, "its name alone"))
 	case notAddress != nil && (!name.MatchString(host) || len(host) > longest):
 		return "", fmt.Errorf("%.60q is not a host; give a name such as example.com or *.example.com", text)
-	case notAddress != nil && regexp.MustCompile(`(^|\.)\d+$`).MatchString(host):
-		// Some tools would take 127.1 for this machine, and 10.0.0.010 for 10.0.0.8.
+	case notAddress != nil && regexp.MustCompile(`(^|\.)(\d+|0x[\da-f]*)$`).MatchString(host):
+		// Some tools would take 127.1 or 0x7f000001 for this machine, and 10.0.0.010 for 10.0.0.8.
 		return "", fmt.Errorf("%.60q is not a host; give an address as four plain numbers, such as 192.0.2.1", text)
 	case parsed.Port() != "" && parsed.Port() != map[string]string{"http": "80", "https": "443"}[parsed.Scheme]:
 		return "", fmt.Errorf("a host is allowed with all of its ports; give %s", host)
