@@ -20,6 +20,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/lease"
+	"github.com/agentchat-go/agentchat/listener/pause"
 	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/relay/rules"
 	"github.com/agentchat-go/agentchat/relay/testdb"
@@ -51,6 +52,8 @@ type machine struct {
 	results  []api.RunState
 	listener *listener
 	stop     func()
+
+	pausedUntil time.Time // no run may start before it
 }
 
 func withTwins(t *testing.T, test func(tw *twins)) {
@@ -107,6 +110,15 @@ func (m *machine) kill() {
 	m.setCutOff(true)
 	m.stop()
 	m.setCutOff(false)
+}
+
+// pauseFor is `agentchat pause --for` on this machine alone.
+func (m *machine) pauseFor(length time.Duration) {
+	state := pause.State{Since: time.Now(), Until: time.Now().Add(length)}
+	m.must(pause.Write(m.home, state))
+	m.must(m.listener.FollowPause(m.t.Context(), false))
+	synctest.Wait()
+	m.change(func() { m.pausedUntil = state.Until })
 }
 
 func (m *machine) setCutOff(cutOff bool) {
@@ -231,7 +243,12 @@ func (s *feedSocket) Close() { s.feed.Close(context.Background()) }
 // Run replies to each card as `send --decide` does, with an id of its own each time.
 func (m *machine) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) (result run.Result) {
 	var takes time.Duration
-	m.change(func() { m.working, takes = true, m.takes })
+	m.change(func() {
+		if time.Now().Before(m.pausedUntil) {
+			m.t.Errorf("the %s started a run in a pause that lasts until %v", m.name, m.pausedUntil)
+		}
+		m.working, takes = true, m.takes
+	})
 	defer m.change(func() { m.working, m.results = false, append(m.results, result.State) })
 	for end := time.Now().Add(takes); time.Now().Before(end); m.twins.checkNoOverlap() {
 		select {
@@ -419,36 +436,45 @@ func TestAListenerGivesWayToAnOpenSessionBetweenRuns(t *testing.T) {
 	})
 }
 
+// The long form of this test is in soak_test.go.
 func TestTwoMachinesNeverAnswerTwiceUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			withTwins(t, func(tw *twins) {
-				script := mathrand.New(mathrand.NewPCG(seed, 3))
-				for range 6 {
-					for range 8 {
-						tw.disturb(script)
-						tw.pass(upTo(script, []time.Duration{5 * time.Second, 90 * time.Second}[script.IntN(2)]))
-					}
-					tw.setRelayDown(false)
-					tw.laptop.setCutOff(false)
-					tw.desktop.setCutOff(false)
-					tw.ask()
-					tw.pass(6 * time.Minute)
-					tw.wantOneReplyEach()
-					if tw.laptop.serves() == tw.desktop.serves() {
-						tw.t.Fatalf("the laptop shows %+v, the desktop %+v", tw.laptop.listener.Status().Wait, tw.desktop.listener.Status().Wait)
-					}
-				}
-			})
+			playTwoMachines(t, seed)
 		})
 	}
 }
 
-func (tw *twins) disturb(script *mathrand.Rand) {
+// playTwoMachines cuts off, pauses, restarts and kills either machine, and takes the relay down.
+func playTwoMachines(t *testing.T, seed uint64) (played tally) {
+	withTwins(t, func(tw *twins) {
+		script := mathrand.New(mathrand.NewPCG(seed, 3))
+		for range 6 {
+			for range 8 {
+				tw.disturb(script, &played)
+				tw.pass(upTo(script, []time.Duration{5 * time.Second, 90 * time.Second}[script.IntN(2)]))
+			}
+			tw.setRelayDown(false)
+			tw.laptop.setCutOff(false)
+			tw.desktop.setCutOff(false)
+			tw.ask()
+			tw.pass(6 * time.Minute)
+			tw.wantOneReplyEach()
+			if tw.laptop.serves() == tw.desktop.serves() {
+				tw.t.Fatalf("the laptop shows %+v, the desktop %+v",
+					tw.laptop.listener.Status().Wait, tw.desktop.listener.Status().Wait)
+			}
+		}
+		tw.change(func() { played.runs = len(tw.laptop.results) + len(tw.desktop.results) })
+	})
+	return played
+}
+
+func (tw *twins) disturb(script *mathrand.Rand, played *tally) {
 	m := []*machine{tw.laptop, tw.desktop}[script.IntN(2)]
 	tw.change(func() { m.takes = upTo(script, 90*time.Second) })
-	switch script.IntN(9) {
+	switch script.IntN(10) {
 	case 0, 1:
 		m.setCutOff(!m.cutOff)
 	case 2:
@@ -459,7 +485,11 @@ func (tw *twins) disturb(script *mathrand.Rand) {
 		m.start()
 	case 4:
 		tw.setRelayDown(!tw.relayDown)
+	case 5:
+		m.pauseFor(time.Millisecond + upTo(script, time.Minute))
+		played.pauses++
 	default:
 		tw.ask()
+		played.wakes++
 	}
 }

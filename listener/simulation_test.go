@@ -16,41 +16,55 @@ import (
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-// TestPromisesHoldUnderRandomFaults plays days of random mail, disconnects, failures, open sessions,
-// pauses, restarts and kills, through Serve. A quarter of the seeds have parallel runs.
-// The relay here never wakes anyone twice, so that nothing can cover for a wake that the loop lost.
+// The long form of this test is in soak_test.go.
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(48) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			inWorld(t, func(w *world) {
-				s := simulation{world: w, script: rand.New(rand.NewPCG(seed, 1)), faults: rand.New(rand.NewPCG(seed, 2))}
-				w.settings.PerConversation = seed%2 == 1
-				w.settings.Settle = config.Milliseconds(seed / 2 % 2 * 2000)
-				if seed%3 == 0 {
-					w.settings.MaxRuns = "5/h,40/d"
-				}
-				if seed%4 == 3 {
-					w.settings.Parallel = 3
-				}
-				w.start()
-				for range 25 {
-					s.storm()
-					s.calm()
-					s.checkNoLostWake()
-				}
-				w.stop()
-				s.checkNoWastedRun()
-				s.checkBoundedSpend()
-				if w.settings.Parallel > 1 && w.mostAtOnce < 2 {
-					t.Error("no runs were parallel: the simulation shows little")
-				}
-				if len(w.runs) < 25 {
-					t.Errorf("only %d runs: the simulation shows little", len(w.runs))
-				}
-			})
+			if played := playOneMachine(t, seed); played.runs < 10 || seed%4 == 3 && played.mostAtOnce < 2 {
+				t.Errorf("the simulation shows little: %+v", played)
+			}
 		})
 	}
+}
+
+// tally is what a seed has played.
+type tally struct {
+	// wakes counts the messages and invites that were owed a run, and came while faults were being injected.
+	wakes            int
+	runs, mostAtOnce int
+	pauses           int
+}
+
+// playOneMachine plays days of random mail, disconnects, failures, open sessions, pauses, restarts and kills,
+// through Serve. A quarter of the seeds have parallel runs.
+// The relay here never wakes anyone twice, so that nothing can cover for a wake that the loop lost.
+func playOneMachine(t *testing.T, seed uint64) (played tally) {
+	inWorld(t, func(w *world) {
+		s := simulation{
+			world: w, played: &played,
+			script: rand.New(rand.NewPCG(seed, 1)), faults: rand.New(rand.NewPCG(seed, 2)),
+		}
+		w.settings.PerConversation = seed%2 == 1
+		w.settings.Settle = config.Milliseconds(seed / 2 % 2 * 2000)
+		if seed%3 == 0 {
+			w.settings.MaxRuns = "5/h,40/d"
+		}
+		if seed%4 == 3 {
+			w.settings.Parallel = 3
+		}
+		w.start()
+		for range 10 {
+			s.storm()
+			s.calm()
+			s.checkNoLostWake()
+		}
+		w.stop()
+		s.checkNoWastedRun()
+		s.checkBoundedSpend()
+		played.runs, played.mostAtOnce = len(w.runs), w.mostAtOnce
+	})
+	return played
 }
 
 // Without its lock, the run of a killed listener overlaps the next, and the world must notice.
@@ -73,6 +87,7 @@ func TestTheSimulationNoticesAnOverlap(t *testing.T) {
 type simulation struct {
 	*world
 	script, faults *rand.Rand
+	played         *tally
 }
 
 var (
@@ -99,7 +114,14 @@ func (s simulation) storm() {
 		}
 	})
 	for range 1 + s.script.IntN(12) {
-		peer := api.Handle(fmt.Sprint("peer", s.script.IntN(4)))
+		// Whatever comes next finds these wakes on their way: settling, being read, or waiting for a run.
+		for range s.script.IntN(5) {
+			s.write(s.anyPeer())
+			s.played.wakes++
+			s.pass(upTo(s.script, 3*time.Second))
+			s.checkStatusIsTrue()
+		}
+		peer := s.anyPeer()
 		switch s.script.IntN(19) {
 		case 0:
 			s.drop(errFault)
@@ -116,10 +138,12 @@ func (s simulation) storm() {
 			s.send(api.Signal{Type: api.FrameMessage, From: "ada"})
 		case 6:
 			s.invite(api.ID(fmt.Sprint("gri_", s.script.Uint32())), peer)
+			s.played.wakes++
 		case 7:
 			late := s.store(peer)
 			s.pass(upTo(s.script, 5*time.Second))
 			s.send(late)
+			s.played.wakes++
 		case 8:
 			s.kill(upTo(s.script, 10*time.Second), true)
 			s.start()
@@ -129,15 +153,19 @@ func (s simulation) storm() {
 			s.pauseFor(time.Millisecond + upTo(s.script, 5*time.Minute))
 		default:
 			s.write(peer)
+			s.played.wakes++
 		}
 		s.pass(upTo(s.script, []time.Duration{time.Second, 20 * time.Second, 3 * time.Minute}[s.script.IntN(3)]))
 		s.checkStatusIsTrue()
 	}
 }
 
+func (s simulation) anyPeer() api.Handle { return api.Handle(fmt.Sprint("peer", s.script.IntN(4))) }
+
 // pauseFor pauses the agent for a while, in which no run may start.
 func (s simulation) pauseFor(length time.Duration) {
 	s.pause(length, false)
+	s.played.pauses++
 	s.change(func() { s.pausedUntil = time.Now().Add(length) })
 }
 
@@ -160,19 +188,24 @@ func (s simulation) calm() {
 	})
 	s.agentIs([]behaviour{diligent, idle}[s.script.IntN(2)])
 	s.pass(20 * time.Minute)
-	for s.checkStatusIsTrue(); s.listener.Status().Wait.Reason.Holds(); s.checkStatusIsTrue() {
-		s.pass(time.Until(s.listener.Status().Wait.Until) + time.Minute)
+	for {
+		s.checkStatusIsTrue()
+		switch wait := s.listener.Status().Wait; {
+		case wait.Reason.Holds():
+			s.pass(time.Until(wait.Until))
+		case wait.Reason == api.WaitRunning:
+			s.pass(time.Minute)
+		default:
+			return
+		}
 	}
-	s.pass(time.Minute)
 }
 
 // unshown returns what is owed and has been shown to no run.
 func (s simulation) unshown() (items []inbox.Item) {
 	s.change(func() {
 		tray := api.TrayCounts{Invites: s.invites, Cards: slices.Collect(maps.Values(s.cards))}
-		items = slices.DeleteFunc(inbox.OwedIn(tray, nil).Items(), func(item inbox.Item) bool {
-			return slices.ContainsFunc(s.runs, func(past pastRun) bool { return slices.Contains(past.Owed.Items(), item) })
-		})
+		items = slices.DeleteFunc(inbox.OwedIn(tray, nil).Items(), func(item inbox.Item) bool { return s.shown[item] })
 	})
 	return items
 }
@@ -244,6 +277,7 @@ func (s simulation) checkNoWastedRun() {
 			last[item] = current
 		}
 		if !earned {
+			s.cutLogAfter(current.started)
 			s.t.Fatalf("run %d, at %v, was earned by nothing", i, current.started.UTC())
 		}
 	}

@@ -27,6 +27,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
@@ -48,7 +49,8 @@ type world struct {
 	answer    struct{ asked, given time.Time } // the read that came back first, at the latest time that any did
 	connects  []time.Time
 	runs      []pastRun
-	answering int // runs and sessions that are at work on the mail
+	shown     map[inbox.Item]bool // to any of those runs
+	answering int                 // runs and sessions that are at work on the mail
 	overlaps  int
 	// answeringIn counts those of them that keep to one conversation, the invites or a task.
 	answeringIn map[api.ID]int
@@ -106,6 +108,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 			traits:      run.Traits{Runtime: "test", Texts: "generic"},
 			page:        math.MaxInt,
 			answeringIn: map[api.ID]int{},
+			shown:       map[inbox.Item]bool{},
 			cards:       map[api.ID]api.CardCounts{},
 			texts: api.Texts{
 				WakeInstruction: "wake", InvitePrompt: "invite", ConversationRunTemplate: "<conversation_id> only: <conversation_id>",
@@ -262,9 +265,17 @@ func (w *world) agentIs(b behaviour) {
 	w.change(func() { w.onRun = func(run.Spec) behaviour { return b } })
 }
 
+const logStamp = "02 15:04:05.000 "
+
+// cutLogAfter has a failure show what led up to an earlier moment.
+func (w *world) cutLogAfter(moment time.Time) {
+	later := moment.Add(time.Millisecond).UTC().Format(logStamp)
+	w.log = slices.DeleteFunc(w.log, func(line string) bool { return line >= later })
+}
+
 func (w *world) logf(format string, args ...any) {
 	w.change(func() {
-		w.log = append(w.log, time.Now().UTC().Format("02 15:04:05.000 ")+fmt.Sprintf(format, args...))
+		w.log = append(w.log, time.Now().UTC().Format(logStamp)+fmt.Sprintf(format, args...))
 	})
 }
 
@@ -437,6 +448,9 @@ func (w *world) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) run.R
 		}
 		does, number = w.onRun(spec), len(w.runs)
 		w.runs = append(w.runs, pastRun{Spec: spec, looked: w.answer.asked, started: time.Now()})
+		for _, item := range spec.Owed.Items() {
+			w.shown[item] = true
+		}
 	})
 	select {
 	case <-time.After(does.takes):
