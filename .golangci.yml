@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, bench]
+  build-tags: [integration, upgrade, soak, bench]
   allow-parallel-runners: true
 
 linters:

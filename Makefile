@@ -7,7 +7,7 @@ LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
 WEB_LINT := .ci/web-lint/node_modules
 
-.PHONY: build install run docs test integration soak fuzz bench lint lint-web cross dist clean
+.PHONY: build install run docs test integration upgrade soak fuzz bench lint lint-web cross dist clean
 
 build:
 	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
@@ -31,10 +31,17 @@ test:
 integration:
 	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
 
-# The long form of a test that integration runs briefly. Another SEED gives other faults.
+# Builds the first release from git's history, which a clone may lack. It needs systemd and PostgreSQL as integration does.
+upgrade:
+	CGO_ENABLED=0 go test -tags integration,upgrade -count=1 ./internal/integration/upgrade
+
+# The long forms of the simulation and the soak. Another SEED gives other faults.
 SEED ?= 1
+WAKES ?= 1000000
+# The simulation keeps its files in memory and seldom collects garbage, or most of its time would go to those.
 soak:
-	go test -tags integration -count=1 -v -parallel 1 -timeout 40m ./internal/integration/soak -full -seed $(SEED)
+	go test -C listener -tags soak -exec 'env TMPDIR=/dev/shm GOGC=1000' -timeout 60m -run ManyFaultedWakes -wakes $(WAKES) -seed $(SEED)
+	go test -tags integration -count=1 -v -parallel 1 -timeout 60m ./internal/integration/soak -full -seed $(SEED)
 
 # The tests run only each target's seeds.
 FUZZTIME ?= 20s
@@ -51,7 +58,7 @@ lint: $(LINT) lint-web
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt on: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	for os in $(SYSTEMS); do \
-		GOOS=$$os CGO_ENABLED=0 go vet -tags integration,bench ./... && \
+		GOOS=$$os CGO_ENABLED=0 go vet -tags integration,upgrade,soak,bench ./... && \
 		GOOS=$$os CGO_ENABLED=0 $(LINT) run || exit 1; \
 	done
 

@@ -1,9 +1,11 @@
 package testkit
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -97,4 +99,15 @@ func (m *Machine) AddAgent(handle string) string {
 	m.t.Helper()
 	m.Run("relay", "add-agent", handle, "--login", m.Path(handle))
 	return m.Path(handle)
+}
+
+// FreePort returns a port of 127.0.0.1 for a server that must be told its port in advance.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	return strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)
 }

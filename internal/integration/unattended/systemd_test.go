@@ -5,7 +5,6 @@ package unattended
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -111,7 +110,7 @@ func TestTheServiceOnSystemd(t *testing.T) {
 	home := filepath.Join(u.Home, `it's "50%" $HOME zoë`)
 	u.sh(`mkdir tools; printf '#!/bin/sh\necho "$1:$SHELL_SECRET" >> "$1"\nagentchat inbox --ids | while read c m s; do agentchat decide --through $m $c dismiss; done\n' > tools/my-agent; chmod +x tools/my-agent`)
 
-	want(t, u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+freePort(t)), `relay listening on http://`)
+	want(t, u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+testkit.FreePort(t)), `relay listening on http://`)
 	u.run("relay", "add-agent", "ada", "--login", home)
 	u.run("relay", "add-agent", "bob", "--login", ".agentchat")
 
@@ -185,7 +184,7 @@ func TestTheServiceOnSystemd(t *testing.T) {
 func loggedIn(t *testing.T) user {
 	session := desktop.Systemd(t)
 	u := user{session, t, session.Copy(t, testkit.Binary(t))}
-	u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+freePort(t))
+	u.run("relay", "serve", "--install", "--addr", "127.0.0.1:"+testkit.FreePort(t))
 	u.run("relay", "add-agent", "ada", "--login", ".agentchat")
 	u.run("relay", "add-agent", "bob", "--login", "bob")
 	return u
@@ -256,13 +255,4 @@ func TestWithoutAServiceManagerNothingIsSaved(t *testing.T) {
 	if machine.Read(".agentchat", "listener.json") != "" {
 		t.Error("listener.json was written")
 	}
-}
-
-func freePort(t *testing.T) string {
-	socket, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer socket.Close()
-	return strconv.Itoa(socket.Addr().(*net.TCPAddr).Port)
 }
