@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"os/exec"
 	"syscall"
@@ -22,7 +21,7 @@ const (
 	agentArgument = "act-as-agent"
 	runsFile      = "runs"     // a line for each run
 	overlapsFile  = "overlaps" // a line for each run that met a process of another
-	handledFile   = "handled"  // a line for each message read before its verdict
+	handledFile   = "handled"  // PLACE:ERRAND for each errand that was met, in a message or in a ticket
 )
 
 func TestMain(m *testing.M) {
@@ -48,16 +47,47 @@ func actAsAgent() {
 	ctx := context.Background()
 	client := must(api.New(api.Config{Base: os.Getenv("AGENTCHAT_API_BASE"), Key: os.Getenv("AGENTCHAT_API_KEY")}))
 	for _, card := range must(client.TrayCounts(ctx)).Cards {
-		var unread []api.Message
-		window := fmt.Sprintf("/v1/messages/%s?around_message_id=%s&limit=%d", card.ConversationID, card.Newest.MessageID, card.Unread)
-		check(client.Do(ctx, http.MethodGet, window, nil, &unread))
-		for _, message := range unread {
-			check(note(handledFile, message.ID).Close())
+		switch {
+		case !card.Owed():
+		case card.Ticket.Number == 0:
+			readMail(ctx, client, card)
+			dismiss(ctx, client, card)
+		default:
+			// From here on nothing is owed, so only the relay's care for the ticket can bring the next run.
+			dismiss(ctx, client, card)
+			advance(ctx, client.Project(string(card.Ticket.ProjectID)), card.Ticket.Number)
 		}
-		verdict := api.DecisionRequest{Decision: "dismiss", ThroughMessageID: string(card.Newest.MessageID)}
-		check(client.Do(ctx, http.MethodPost, "/v1/conversations/"+string(card.ConversationID)+"/decisions", verdict, nil))
 	}
 	check(runs.Close())
+}
+
+func readMail(ctx context.Context, client *api.Client, card api.CardCounts) {
+	window := api.Window{AroundMessageID: string(card.Newest.MessageID), Limit: card.Unread}
+	for _, message := range must(client.Messages(ctx, string(card.ConversationID), window)) {
+		noteHandled(message.ID, message.Content.Text)
+	}
+}
+
+func dismiss(ctx context.Context, client *api.Client, card api.CardCounts) {
+	verdict := api.DecisionRequest{Decision: "dismiss", ThroughMessageID: string(card.Newest.MessageID)}
+	must(client.Decide(ctx, string(card.ConversationID), verdict))
+}
+
+// advance takes one step, so a ticket needs two runs.
+func advance(ctx context.Context, project api.ProjectClient, number int64) {
+	switch ticket := must(project.Ticket(ctx, number)); ticket.State {
+	case api.TicketTodo:
+		must(project.ClaimTicket(ctx, number))
+	case api.TicketInProgress:
+		noteHandled(ticket.Thread, ticket.Body)
+		must(project.StepTicket(ctx, number, api.TicketFinish, api.TicketStep{}))
+	}
+}
+
+func noteHandled(place, text string) {
+	if errand := errandPattern.FindString(text); errand != "" {
+		check(note(handledFile, place+":"+errand).Close())
+	}
 }
 
 func note(name, line string) *os.File {

@@ -33,9 +33,10 @@ func (u usage) within(before usage) bool {
 		u.relayFiles <= before.relayFiles+3*listeners && u.relayRoutines <= before.relayRoutines+3*listeners && (memory || !*full)
 }
 
-func TestResourcesStayFlat(t *testing.T) {
-	t.Parallel()
-	tm := newTeam(t)
+func TestResourcesStayFlat(t *testing.T) { on(t, stayFlat, sqlite) }
+
+func stayFlat(tm *team) {
+	tm.assemble()
 	tm.work(listeners)
 	freshRoutines := tm.lastGoroutines(tm.members[0])
 	tm.start(tm.members[0])
@@ -45,7 +46,9 @@ func TestResourcesStayFlat(t *testing.T) {
 	for range size(1, 10) {
 		tm.each(func(m *member) { m.link.cut() })
 		tm.work(size(300, 1000))
+		tm.Logf("the relay has %d KB, %d of them Go's", privateKB(tm.relay.Pid), tm.relayMetric("memory_bytes")>>10)
 	}
+	done := tm.checkAllDone()
 	after := tm.atRest()
 	for deadline := time.Now().Add(time.Minute); !after.within(before) && time.Now().Before(deadline); {
 		after = tm.atRest()
@@ -55,14 +58,12 @@ func TestResourcesStayFlat(t *testing.T) {
 	for _, m := range tm.members {
 		routines = max(routines, tm.lastGoroutines(m))
 	}
-	t.Logf("before: %+v, a listener's goroutines: %d", before, freshRoutines)
-	t.Logf("after %d more runs: %+v, a listener's goroutines: %d", tm.total(runsFile)-runsBefore, after, routines)
+	tm.Logf("before: %+v, a listener's goroutines: %d", before, freshRoutines)
+	tm.Logf("after %d more runs: %+v, a listener's goroutines: %d", tm.total(runsFile)-runsBefore, after, routines)
 	if !after.within(before) || freshRoutines == 0 || routines > freshRoutines+8 {
-		t.Error("resources grew")
+		tm.Error("resources grew")
 	}
-	if overlaps := tm.total(overlapsFile); overlaps > 0 {
-		t.Errorf("%d runs overlapped another", overlaps)
-	}
+	tm.Log(done)
 }
 
 func (tm *team) atRest() usage {
@@ -70,7 +71,7 @@ func (tm *team) atRest() usage {
 		return len(tm.processes()) == 1+2*listeners
 	})
 	time.Sleep(3 * time.Second) // a listener gives memory back once it has rested
-	u := usage{processes: len(tm.processes()), relayFiles: openFiles(tm.relay.Pid), relayKB: privateKB(tm.relay.Pid), relayRoutines: tm.relayGoroutines()}
+	u := usage{processes: len(tm.processes()), relayFiles: openFiles(tm.relay.Pid), relayKB: privateKB(tm.relay.Pid), relayRoutines: tm.relayMetric("goroutines")}
 	for _, m := range tm.members {
 		u.listenerFiles, u.listenerKB = max(u.listenerFiles, openFiles(m.listener.Pid)), max(u.listenerKB, privateKB(m.listener.Pid))
 	}
@@ -95,13 +96,13 @@ func privateKB(pid int) int {
 	return numberAfter(`RssAnon:\s+`, must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
 }
 
-func (tm *team) relayGoroutines() int {
+func (tm *team) relayMetric(name string) int {
 	request := must(http.NewRequest(http.MethodGet, tm.url+"/metrics", nil))
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(tm.machine.Read(".agentchat-relay", "metrics.key")))
 	response, err := http.DefaultClient.Do(request)
 	check(err)
 	defer response.Body.Close()
-	return numberAfter(`\nagentchat_relay_goroutines `, must(io.ReadAll(response.Body)))
+	return numberAfter(`\nagentchat_relay_`+name+" ", must(io.ReadAll(response.Body)))
 }
 
 // lastGoroutines ends a listener with the signal that makes Go list them, and counts all but the runtime's own.

@@ -8,7 +8,6 @@ import (
 	"flag"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -30,36 +29,37 @@ func size(short, long int) int {
 	return short
 }
 
-func TestFaultsLoseNothingAndOverlapNothing(t *testing.T) {
-	t.Parallel()
-	tm := newTeam(t)
-	tm.work(listeners)
+func TestFaultsLoseNothingAndOverlapNothing(t *testing.T) { on(t, weatherAStorm, sqlite, postgres) }
 
-	ctx, stop := context.WithCancel(t.Context())
+func weatherAStorm(tm *team) {
+	tm.assemble()
+	tm.work(listeners)
+	rounds := size(1, 15)
+	for i, m := range tm.members {
+		tm.schedule(m, time.Duration(2+i*rounds/2)*time.Second) // a round takes about 12 s
+	}
+
+	ctx, stop := context.WithCancel(tm.Context())
 	var traffic sync.WaitGroup
-	var sent atomic.Int64
-	for _, peer := range tm.peers {
+	for _, m := range tm.members {
 		traffic.Go(func() {
-			for i := 0; backoff.Sleep(ctx, 100*time.Millisecond); i++ {
-				if tm.members[i%listeners].send(ctx, peer) == nil {
-					sent.Add(1)
+			for n := 0; backoff.Sleep(ctx, time.Second); n++ {
+				if err := tm.give(ctx, m, n); err != nil && ctx.Err() == nil {
+					tm.Error(err)
 				}
 			}
 		})
 	}
-	faults := tm.storm(size(1, 15))
+	faults := tm.storm(rounds)
 	stop()
 	traffic.Wait()
 
-	tm.each(func(m *member) { tm.awaitHandled(m) })
-	if overlaps := tm.total(overlapsFile); overlaps > 0 || sent.Load() == 0 {
-		t.Errorf("%d runs overlapped another, and %d messages were acknowledged", overlaps, sent.Load())
-	}
+	done := tm.checkAllDone()
 	for _, m := range tm.members {
 		tm.end(m.listener, syscall.SIGKILL)
 	}
-	testkit.Eventually(t, "every process of the killed listeners to end", func() bool { return len(tm.processes()) == 1 })
-	t.Logf("seed %d: %d faults, %d runs, %d acknowledged messages, all handled", *seed, faults, tm.total(runsFile), sent.Load())
+	testkit.Eventually(tm, "every process of the killed listeners to end", func() bool { return len(tm.processes()) == 1 })
+	tm.Logf("seed %d: %d faults, %s", *seed, faults, done)
 }
 
 // storm plays rounds of faults, each in a new order, and returns how many there were. A fault is undone a few faults later.

@@ -3,59 +3,118 @@
 package soak
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
-const listeners = 20
+const (
+	listeners   = 20
+	projectName = "shop"
+)
 
-// team is a real relay and its listeners, each behind a link of its own.
+// team is a real relay and its listeners, each behind a link of its own. All are in one project.
 type team struct {
 	*testing.T
 	machine *testkit.Machine
 	relay   *testkit.Process
 	url     string
 	members []*member
-	peers   []*api.Client // who write to the members, straight to the relay
+
+	// These go straight to the relay.
+	owner   *api.Client
+	project api.ProjectClient // as the owner
+	peers   []*api.Client     // who write to the members
 }
 
 type member struct {
 	handle   string
 	link     *link
 	listener *testkit.Process
+	client   *api.Client // goes straight to the relay
+	// The first sends the member a message, and the second opens a ticket for it.
+	mailHook, ticketHook api.SavedTrigger
 
 	mu           sync.Mutex
-	acknowledged []string
+	acknowledged []string // errands that it has yet to handle
 }
 
-func newTeam(t *testing.T) *team {
+type database string
+
+const (
+	sqlite   database = "SQLite"
+	postgres database = "PostgreSQL"
+)
+
+// on runs a test on some databases, and in the long form on both. They run side by side, since much of a soak is waiting.
+// The test is given a team that has only its relay so far.
+func on(t *testing.T, test func(tm *team), databases ...database) {
+	t.Parallel()
+	if *full {
+		databases = []database{sqlite, postgres}
+	}
+	var tests sync.WaitGroup
+	for _, db := range databases {
+		tests.Go(func() { t.Run(string(db), func(t *testing.T) { test(newTeam(t, db)) }) })
+	}
+	tests.Wait()
+}
+
+func newTeam(t *testing.T, db database) *team {
 	tm := &team{T: t, machine: testkit.NewMachine(t)}
-	// A name of its own tells this team's supervisors from another test's.
-	check(os.Link(testkit.Binary(t), tm.machine.Path("agentchat")))
+	if db == postgres {
+		tm.machine.Env = append(tm.machine.Env, "AGENTCHAT_RELAY_DB="+testdb.NewCluster(t, testdb.NoSync).URL)
+	}
 	tm.relay, tm.url = tm.machine.StartRelay("--no-rate-limits")
+	return tm
+}
+
+// addAgent returns a new agent's key, and a client that has it.
+func (tm *team) addAgent(handle string) (string, *api.Client) {
+	key := tm.machine.Run("relay", "add-agent", handle)
+	return key, must(api.New(api.Config{Base: tm.url, Key: key}))
+}
+
+func (tm *team) addTrigger(name string, spec api.TriggerSpec) api.SavedTrigger {
+	return must(tm.owner.AddTrigger(tm.Context(), api.TriggerRequest{Name: name, Spec: spec}))
+}
+
+// assemble gives the team its project, its peers and its members, and starts their listeners.
+func (tm *team) assemble() {
+	// A name of its own tells this team's supervisors from another test's.
+	check(os.Link(testkit.Binary(tm), tm.machine.Path("agentchat")))
+	_, tm.owner = tm.addAgent("owner")
+	must(tm.owner.CreateProject(tm.Context(), projectName))
+	tm.project = tm.owner.Project(projectName)
 	for i := range 4 {
-		key := tm.machine.Run("relay", "add-agent", fmt.Sprint("peer-", i))
-		tm.peers = append(tm.peers, must(api.New(api.Config{Base: tm.url, Key: key})))
+		_, peer := tm.addAgent(fmt.Sprint("peer-", i))
+		tm.peers = append(tm.peers, peer)
 	}
 	for i := range listeners {
-		m := &member{handle: fmt.Sprint("agent-", i), link: newLink(t, tm.address())}
-		key := tm.machine.Run("relay", "add-agent", m.handle)
-		tm.machine.Write(filepath.Join(m.handle, "home", "credentials"),
-			fmt.Sprintf(`{"api_key": %q, "handle": %q, "api_base": "http://%s"}`, key, m.handle, m.link.Addr()))
+		m := tm.addMember(fmt.Sprint("agent-", i))
 		tm.members = append(tm.members, m)
 		tm.start(m)
 	}
-	return tm
+}
+
+func (tm *team) addMember(handle string) *member {
+	key, client := tm.addAgent(handle)
+	m := &member{handle: handle, client: client, link: newLink(tm.T, tm.address())}
+	tm.machine.Write(filepath.Join(handle, "home", "credentials"),
+		fmt.Sprintf(`{"api_key": %q, "handle": %q, "api_base": "http://%s"}`, key, handle, m.link.Addr()))
+	must(tm.project.Invite(tm.Context(), api.Handle(handle)))
+	must(client.Project(projectName).Join(tm.Context()))
+	m.mailHook = tm.addTrigger("mail-"+handle, api.TriggerSpec{To: handle, Webhook: true})
+	m.ticketHook = tm.addTrigger("ticket-"+handle,
+		api.TriggerSpec{To: handle, Webhook: true, Project: projectName, Ticket: true, Text: "Run an errand"})
+	return m
 }
 
 func (tm *team) address() string { return strings.TrimPrefix(tm.url, "http://") }
@@ -80,21 +139,6 @@ func (tm *team) end(process *testkit.Process, signal os.Signal) {
 	process.ExitCode()
 }
 
-// send writes to m, and records the message if the relay acknowledged it.
-func (m *member) send(ctx context.Context, peer *api.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	var sent api.SentMessage
-	request := api.SendRequest{To: m.handle, ClientMsgID: rand.Text(), Content: api.Content{Text: "Are you there?"}}
-	if err := peer.Do(ctx, "POST", "/v1/messages", request, &sent); err != nil {
-		return err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.acknowledged = append(m.acknowledged, sent.ID)
-	return nil
-}
-
 func (tm *team) evidence(m *member, file string) []string {
 	return strings.Fields(tm.machine.Read(m.handle, file))
 }
@@ -104,27 +148,6 @@ func (tm *team) total(file string) (lines int) {
 		lines += len(tm.evidence(m, file))
 	}
 	return lines
-}
-
-// awaitHandled reports whether every message that was acknowledged for m gets handled. A listener may need 35 s to
-// notice a lost socket and 30 s to retry, and the relay a minute to wake it again after a failed run.
-func (tm *team) awaitHandled(m *member) bool {
-	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		handled := tm.machine.Read(m.handle, handledFile)
-		m.mu.Lock()
-		for len(m.acknowledged) > 0 && strings.Contains(handled, m.acknowledged[0]) {
-			m.acknowledged = m.acknowledged[1:]
-		}
-		left := m.acknowledged
-		m.mu.Unlock()
-		if len(left) == 0 {
-			return true
-		}
-		if time.Now().After(deadline) {
-			tm.Errorf("%s never handled %s", m.handle, left[0])
-			return false
-		}
-	}
 }
 
 // each does something for all members at once.
@@ -143,7 +166,7 @@ func (tm *team) each(do func(m *member)) {
 func (tm *team) work(runs int) {
 	tm.each(func(m *member) {
 		for i, goal := 0, len(tm.evidence(m, runsFile))+runs/listeners; len(tm.evidence(m, runsFile)) < goal; i++ {
-			if err := m.send(tm.Context(), tm.peers[i%len(tm.peers)]); err != nil {
+			if err := tm.give(tm.Context(), m, i); err != nil {
 				tm.Error(err)
 				return
 			}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
-	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // replyOnce gives each send an id of its own, so nothing but the lease and the verdict keeps a reply from being stored twice.
@@ -22,12 +21,12 @@ agentchat inbox --ids | while read -r conversation message _; do
 	sleep 0.1; agentchat send --decide --through "$message" "$conversation" "$message" || exit
 done`
 
-func TestAnAgentOnTwoMachinesAnswersOnce(t *testing.T) {
-	t.Parallel()
-	tm := &team{T: t, machine: testkit.NewMachine(t)}
-	tm.relay, tm.url = tm.machine.StartRelay("--no-rate-limits")
-	peer := must(api.New(api.Config{Base: tm.url, Key: tm.machine.Run("relay", "add-agent", "bob")}))
-	key := tm.machine.Run("relay", "add-agent", "ada")
+func TestAnAgentOnTwoMachinesAnswersOnce(t *testing.T) { on(t, answerFromTwoMachines, sqlite) }
+
+func answerFromTwoMachines(tm *team) {
+	t := tm.T
+	_, peer := tm.addAgent("bob")
+	key, _ := tm.addAgent("ada")
 	// Each has an address of its own for the relay, and so shares no lock with the other.
 	twins := map[*member]string{{handle: "ada"}: "laptop", {handle: "ada"}: "desktop"}
 	var machines []*member
