@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/integration/desktop"
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
@@ -42,6 +43,32 @@ func doesTheMainJob(t *testing.T, bin, agent string) {
 	testkit.Start(t, listen).Await(`(?s)This is your first message.*answered @owner.*ended: ok`)
 }
 
+// runsATeam brings up a team of one script agent in a new repository, for such a user too, and asks it a question.
+func runsATeam(t *testing.T, bin string) {
+	t.Helper()
+	home := t.TempDir()
+	shop := filepath.Join(home, "shop")
+	testkit.Git(t, home, "init", "shop")
+	const file = "project = 'shop'\n[agents.ada]\nrun = 'agentchat answer -- tr a-z A-Z'\n"
+	if err := os.WriteFile(filepath.Join(shop, "agentchat.toml"), []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	agentchat := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(bin, "agentchat"), args...)
+		cmd.Dir, cmd.Env = shop, []string{"HOME=" + home, "PATH=/usr/bin:/bin"}
+		return cmd
+	}
+	team := testkit.Start(t, agentchat("team", "up", "--yes"))
+	team.Await(`@ada: connected`)
+	if answer := desktop.Output(t, agentchat("ask", "@ada", "hello")); answer != "HELLO" {
+		t.Errorf("the answer is %q", answer)
+	}
+	desktop.Output(t, agentchat("team", "down"))
+	if code := team.ExitCode(); code != 0 {
+		t.Errorf("team up exited %d", code)
+	}
+}
+
 func TestDist(t *testing.T) {
 	dist := t.TempDir()
 	run(t, checkout, "make", "dist", "VERSION="+version, "DIST="+dist, "TARGETS=linux/"+runtime.GOARCH)
@@ -68,6 +95,7 @@ func TestDist(t *testing.T) {
 	run(t, dist, "dpkg-deb", "--extract", deb, "root")
 	run(t, dist, "gzip", "--test", "root/usr/share/man/man1/agentchat.1.gz")
 	doesTheMainJob(t, filepath.Join(dist, "root/usr/bin"), filepath.Join(dist, "root/usr/share/doc/agentchat/examples/echo-agent"))
+	runsATeam(t, filepath.Join(dist, "root/usr/bin"))
 }
 
 func TestMakeInstall(t *testing.T) {
@@ -75,4 +103,5 @@ func TestMakeInstall(t *testing.T) {
 	run(t, checkout, "make", "install", "VERSION="+version, "GOBIN="+filepath.Join(folder, "bin"))
 	run(t, checkout, "cp", "examples/echo-agent", folder)
 	doesTheMainJob(t, filepath.Join(folder, "bin"), filepath.Join(folder, "echo-agent"))
+	runsATeam(t, filepath.Join(folder, "bin"))
 }
