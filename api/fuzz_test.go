@@ -136,7 +136,7 @@ func FuzzJoinLink(f *testing.F) {
 
 // A team file's globs are cleaned by the client and again by the relay, and `team up` compares the two.
 func FuzzGlobs(f *testing.F) {
-	for _, typed := range []string{"./config/", "/config/**", "**/*.{sql,yml}", "a/../..", "[", "!a", " a\\ b "} {
+	for _, typed := range []string{"./config/", "/config/**", "**/*.{sql,yml}", "a/../..", "[", "!a", " a\\ b ", "./ a", "\x80"} {
 		f.Add(typed)
 	}
 	f.Fuzz(func(t *testing.T, typed string) {

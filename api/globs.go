@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 	"unicode"
@@ -26,11 +27,12 @@ func CleanGlobs(typed []string) ([]string, error) {
 	globs := make([]string, len(typed))
 	for i, text := range typed {
 		glob := path.Clean(strings.TrimLeft(strings.TrimSpace(text), "/"))
-		leavesRoot := glob == "." || strings.HasPrefix(glob+"/", "../")
+		// A space left at either end, as in "./ config", would be trimmed when the relay cleans the glob again.
+		namesFiles := glob != "." && fs.ValidPath(glob) && glob == strings.TrimSpace(glob)
 		switch {
 		case strings.ContainsFunc(text, unicode.IsControl) || utf8.RuneCountInString(text) > maxGlobLength:
 			return nil, fmt.Errorf("protected glob %d must be one line of at most %d characters", i+1, maxGlobLength)
-		case !doublestar.ValidatePattern(glob) || leavesRoot || strings.HasPrefix(glob, "!"):
+		case !doublestar.ValidatePattern(glob) || !namesFiles || strings.HasPrefix(glob, "!"):
 			return nil, fmt.Errorf("protected glob %d cannot match; write it from the repository's root, "+
 				"like config/** or **/*.sql", i+1)
 		case strings.Count(glob, ",") >= maxGlobChoices:
