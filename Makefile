@@ -43,11 +43,11 @@ soak:
 	go test -C listener -tags soak -exec 'env TMPDIR=/dev/shm GOGC=1000' -timeout 60m -run ManyFaultedWakes -wakes $(WAKES) -seed $(SEED)
 	go test -tags integration -count=1 -v -parallel 1 -timeout 60m ./internal/integration/soak -full -seed $(SEED)
 
-# The tests run only each target's seeds.
+# The tests run only each target's seeds. Left to its default, shrinking one new input can take all of FUZZTIME.
 FUZZTIME ?= 20s
 fuzz:
 	@git grep -Eo '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit 1; \
+		echo "$$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}" || exit 1; \
 	done
 
 bench:
