@@ -17,6 +17,8 @@ const (
 	ActivityIdle     Activity = "idle"     // a session is open
 	ActivityWakeable Activity = "wakeable" // no session is, but a listener is connected
 	ActivityOffline  Activity = "offline"  // from a session: it has ended
+	// ActivityReconnecting is only in an Overview. The relay itself cut the listener off, and expects it back.
+	ActivityReconnecting Activity = "reconnecting"
 )
 
 // Words returns the activity as people are shown it.

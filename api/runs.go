@@ -7,8 +7,12 @@ import (
 	"strings"
 )
 
-// MaxRunReports is the most runs that one report may carry.
-const MaxRunReports = 200
+const (
+	// MaxRunReports is the most runs that one report may carry.
+	MaxRunReports = 200
+	// MaxRunDetail is the most characters in a Run's Detail.
+	MaxRunDetail = 300
+)
 
 // RunState is how a run stands.
 type RunState ID
@@ -36,7 +40,7 @@ const (
 	RunLost RunState = "lost"
 )
 
-// Run is what a listener tells our relay about one run. It has no field for the run's output, or any other free text.
+// Run is what a listener tells our relay about one run. It has no field for the run's output or a peer's words.
 type Run struct {
 	ID             ID         `json:"id"`
 	State          RunState   `json:"state"`
@@ -52,7 +56,10 @@ type Run struct {
 	ExitCode       *int       `json:"exit_code,omitempty"`
 	StartedAt      Time       `json:"started_at"`
 	DurationMS     int64      `json:"duration_ms"`
+	Killed         bool       `json:"killed,omitempty"` // its listener was, so the relay counts it as lost
+	Detail         string     `json:"detail,omitempty"` // how it ended, in one line of the listener's own words
 	InputTokens    int64      `json:"input_tokens,omitempty"`
+	CachedTokens   int64      `json:"cached_tokens,omitempty"`
 	OutputTokens   int64      `json:"output_tokens,omitempty"`
 	CostUSD        *float64   `json:"cost_usd,omitempty"`
 }
@@ -86,7 +93,7 @@ func (r Run) View(agent string) RunView {
 		view.Tone = ToneBusy
 	case r.State == RunHeld:
 		view.Tone = ToneWarning
-	case r.State.Bad():
+	case r.State.Bad(), r.State == RunLost:
 		view.Tone = ToneBad
 	}
 	if cause := r.cause(); cause != "" {

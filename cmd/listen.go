@@ -110,6 +110,7 @@ func serve(ctx context.Context, options listener.Options) error {
 			ServiceOwns: func() bool { return install.RelayInstalled(chosen.RelayData) },
 		}
 		defer host.Close()
+		defer local.Show(options.Home, chosen.Workdir)()
 		options.Prepare = host.Start
 	} else {
 		debug.SetGCPercent(listenerGCPercent)

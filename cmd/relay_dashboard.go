@@ -13,7 +13,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 		Use:   "dashboard",
 		Short: "Print a link that signs one browser in to the dashboard",
 		Long: `Print a link that signs one browser in to the dashboard. Whoever opens it first can read every
-conversation on the relay, write as @owner and decide approvals.`,
+conversation on the relay, write as @owner, decide approvals and steer every agent.`,
 		Args: takes(),
 	}
 	signOut := command.Flags().Bool("sign-out", false, "instead, sign every browser out and void the links not yet used")

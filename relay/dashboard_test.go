@@ -31,6 +31,16 @@ func TestTheDashboardNeedsItsCookieAndItsToken(t *testing.T) {
 		{"POST /dashboard/api/messages", message("ada", "hello"), 200},
 		{"POST /dashboard/api/conversations/conv_x/read", `{"through_message_id":"m"}`, 404},
 		{"POST /dashboard/api/verdicts", `{"project":"p","number":1,"approve":true}`, 404},
+		{"GET /dashboard/api/session", "", 200},
+		{"GET /dashboard/api/forecast?to=ada", "", 200},
+		{"GET /dashboard/api/runs/ada/r/story", "", 200},
+		{"GET /dashboard/api/projects/p/tickets/1/diff", "", 200},
+		{"POST /dashboard/api/orders", `{"agent":"ada","action":"resume"}`, 200},
+		{"POST /dashboard/api/chains/c/continue", "{}", 404},
+		{"POST /dashboard/api/triggers/nightly/fire", "{}", 404},
+		{"POST /dashboard/api/projects/p/locks/release", "{}", 404},
+		{"POST /dashboard/api/projects/p/tickets", "{}", 404},
+		{"PATCH /dashboard/api/projects/p/tickets/1", "{}", 404},
 		{"DELETE /dashboard/api/session", "", 200},
 	} {
 		for _, headers := range [][]string{nil, withCookie, withToken} {
@@ -43,6 +53,7 @@ func TestTheDashboardNeedsItsCookieAndItsToken(t *testing.T) {
 	}
 	h.do("", "GET /dashboard/api/overview", "", both...).is(401)
 	h.do(key, "GET /views/overview", "").is(404)
+	h.do(key, "GET /v1/runs/ada/r/story", "").is(404)
 	h.do(key, "GET /v1/inbox", "").is(200, `"last_sender":"@owner"`, `"unread":1`)
 	if log := h.log.String(); strings.Contains(log, code) || strings.Contains(log, cookie.Value) {
 		t.Errorf("the log holds a secret:\n%s", log)
@@ -68,6 +79,7 @@ func TestABadLookIsRefusedWithItsCause(t *testing.T) {
 	for query, cause := range map[string]string{
 		"parts=keys": "parts must be one of", "hours=soon": "hours must be", "hours=169": "hours must be",
 		"page=-1": "page must be", "wait_ms=51000": "a wait must be", "conversation=%00": "UTF-8",
+		"days=93": "days must be", "ticket=one": "ticket must be", "state=open": "state must be",
 	} {
 		h.do(key, "GET /v1/overview?"+query, "").is(400, cause)
 	}

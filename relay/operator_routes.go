@@ -16,7 +16,7 @@ import (
 
 // operatorRoutes is the other end of Operator. An agent is named in the query,
 // where any text that was typed arrives as it is.
-func (s *Server) operatorRoutes() http.Handler {
+func (s *Server) operatorRoutes(host Host) http.Handler {
 	mux := http.NewServeMux()
 	route := func(pattern string, handle func(request *http.Request, agent string) (any, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
@@ -48,7 +48,7 @@ func (s *Server) operatorRoutes() http.Handler {
 		return s.url + dashboard.Path + "#code=" + code, err
 	})
 	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) { return nil, s.rules.SignOutAll(r.Context()) })
-	rest.MountOperator(mux, viewsPath, s.rules, func(*http.Request) error { return nil }) // the admin key guards this whole port
+	rest.MountOperator(mux, viewsPath, s.rules, host, func(*http.Request) error { return nil }) // the admin key guards this whole port
 	route("POST /import", s.importData)
 	mux.HandleFunc("GET /export", s.export)
 	mux.HandleFunc("GET /backup", s.backup)

@@ -30,10 +30,16 @@ func (o *Operator) Overview(ctx context.Context, query api.OverviewQuery) (api.O
 	return ask[api.Overview](ctx, o, http.MethodGet, viewsPath+"/overview?"+query.Encode())
 }
 
-func (o *Operator) post(ctx context.Context, path string, body any) error {
+// Story reads a run's transcript, if its listener is in the relay's process.
+func (o *Operator) Story(ctx context.Context, agent, run string) (api.Story, error) {
+	return ask[api.Story](ctx, o, http.MethodGet, viewsPath+"/runs/"+url.PathEscape(agent)+"/"+url.PathEscape(run)+"/story")
+}
+
+// Act makes, as @owner, one of the changes that a view can. Its path is the one under /v1.
+func (o *Operator) Act(ctx context.Context, method, path string, body any) error {
 	ctx, cancel := context.WithTimeout(ctx, operatorTimeout)
 	defer cancel()
-	answer, err := o.call(ctx, http.MethodPost, viewsPath+path, bytes.NewReader(rules.Encode(body)))
+	answer, err := o.call(ctx, method, viewsPath+path, bytes.NewReader(rules.Encode(body)))
 	if err != nil {
 		return err
 	}
@@ -41,17 +47,7 @@ func (o *Operator) post(ctx context.Context, path string, body any) error {
 	return json.NewDecoder(answer).Decode(&struct{}{})
 }
 
-// Send sends a message as @owner.
-func (o *Operator) Send(ctx context.Context, request api.SendRequest) error {
-	return o.post(ctx, "/messages", request)
-}
-
-// MarkRead marks a conversation of @owner's as read, through a message.
-func (o *Operator) MarkRead(ctx context.Context, conversationID, messageID string) error {
-	return o.post(ctx, "/conversations/"+url.PathEscape(conversationID)+"/read", map[string]string{"through_message_id": messageID})
-}
-
 // Rule approves or rejects a request as @owner.
 func (o *Operator) Rule(ctx context.Context, verdict api.Verdict) error {
-	return o.post(ctx, "/verdicts", verdict)
+	return o.Act(ctx, http.MethodPost, "/verdicts", verdict)
 }

@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/relay/dashboard"
 	"github.com/agentchat-go/agentchat/relay/rest"
 	"github.com/agentchat-go/agentchat/relay/rules"
@@ -29,6 +30,9 @@ import (
 
 // drainTime is how long Close waits for requests and sockets before cutting them.
 const drainTime = 10 * time.Second
+
+// Host is what the process that runs a relay can show its operator from this machine's files.
+type Host = rest.Host
 
 // Config says how to run a relay. Only DataDir is required.
 type Config struct {
@@ -52,6 +56,8 @@ type Config struct {
 	Retention      time.Duration // of read messages; zero means for ever
 	MaxChain       int64         // see rules.Config
 	Logger         *slog.Logger  // nil logs nothing
+	// Host shows the operator the transcripts and diffs of this process's own listeners. Nil means that it has none.
+	Host Host
 
 	// Resume takes the URL, WebhookAddr, TLS, proxy, rates, retention and MaxChain from the last relay that ran on DataDir.
 	Resume bool
@@ -183,7 +189,10 @@ func (s *Server) serve(config Config, keys folderKeys, public, private, hooks ne
 	mux := http.NewServeMux()
 	rest.Mount(mux, s.rules, config.baseOf)
 	rest.MountHooks(mux, s.rules)
-	dashboard.Mount(mux, s.rules, strings.HasPrefix(s.url, "https:"))
+	host := cmp.Or[Host](config.Host, rest.NoHost{})
+	dashboard.Mount(mux, s.rules, dashboard.Options{
+		Secure: strings.HasPrefix(s.url, "https:"), Data: paths.UnusualRelayData(config.DataDir), Host: host,
+	})
 	mux.Handle("GET /v1/ws", s.sockets)
 	mux.Handle("/mcp", tools.New(s.rules))
 	mux.HandleFunc("GET /healthz", s.health)
@@ -193,7 +202,7 @@ func (s *Server) serve(config Config, keys folderKeys, public, private, hooks ne
 	front := newHTTPServer(guard(metrics.observe(mux, s.log), local, config.BehindProxy), s.log)
 	// A held request takes up to rules.MaxWait, and a slow client must not keep its place for ever.
 	front.ReadTimeout, front.WriteTimeout = 30*time.Second, rules.MaxWait+30*time.Second
-	operators := newHTTPServer(guard(requireKey(keys.admin, adminKeyFile, s.operatorRoutes()), true, false), s.log)
+	operators := newHTTPServer(guard(requireKey(keys.admin, adminKeyFile, s.operatorRoutes(host)), true, false), s.log)
 	s.servers = []*httpServer{front, operators}
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -232,6 +241,7 @@ func (s *Server) Close() error {
 	s.closing.Do(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), drainTime)
 		defer cancel()
+		s.rules.ExpectBack(ctx)
 		s.rules.Drain()
 		var draining sync.WaitGroup
 		for _, server := range s.servers {

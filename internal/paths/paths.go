@@ -38,6 +38,14 @@ func RelayData(flag string) (string, error) {
 	return resolve(flag, "AGENTCHAT_RELAY_DATA", ".agentchat-relay")
 }
 
+// UnusualRelayData returns a relay's folder as a shell takes it, or "" if commands find that one by default.
+func UnusualRelayData(dir string) string {
+	if usual, err := Abs("~/.agentchat-relay"); err == nil && Real(usual) == Real(dir) {
+		return ""
+	}
+	return Quote(dir)
+}
+
 // AgentLocks returns the folder of per-agent locks. It is the Node CLI's, so that each program sees the other.
 func AgentLocks() (string, error) {
 	dir := ".local/state/agentchat/locks"

@@ -3,6 +3,7 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +69,7 @@ func (r Record) Ending() string {
 	return text
 }
 
-// Report is the record as a relay may know it: without the run's output or our description of it.
+// Report is the record as a relay may know it: without the run's output, or what it was denied.
 func (r Record) Report(runtime string) api.Run {
 	report := api.Run{
 		ID:             api.ID(r.ID),
@@ -85,9 +86,12 @@ func (r Record) Report(runtime string) api.Run {
 		ExitCode:       r.ExitCode,
 		StartedAt:      api.Time{Time: r.StartedAt},
 		DurationMS:     r.DurationMS,
+		Killed:         r.Detail == run.Killed,
+		Detail:         fmt.Sprintf("%.*s", api.MaxRunDetail, r.Detail),
 	}
 	if r.Usage != nil {
 		report.InputTokens = r.Usage.InputTokens
+		report.CachedTokens = r.Usage.CachedTokens
 		report.OutputTokens = r.Usage.OutputTokens
 		report.CostUSD = r.Usage.CostUSD
 	}

@@ -45,13 +45,14 @@ func fileOf(home paths.Home, id string) *journal.File[Entry] {
 // String is the entry for a person to read. Only its first line starts at the margin, so that no text can pass for
 // another entry.
 func (e Entry) String() string {
-	label, text := e.describe()
+	label, text := e.Describe()
 	head := fmt.Sprintf("%s  %-8s ", e.At.Local().Format(time.TimeOnly), label)
 	text = strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+strings.Repeat(" ", len(head)))
 	return head + text + "\n"
 }
 
-func (e Entry) describe() (label, text string) {
+// Describe returns the entry in words: what kind of thing happened, and what.
+func (e Entry) Describe() (label, text string) {
 	label = string(e.Kind)
 	switch {
 	case e.Kind == Started && e.Run != nil:

@@ -27,14 +27,22 @@ const (
 //go:embed web
 var web embed.FS
 
-type front struct {
-	rules  *rules.Service
-	secure bool
+// Options say where the relay runs.
+type Options struct {
+	Secure bool // browsers reach it by https
+	// Data is its folder as a shell takes it, unless commands find that without being told.
+	Data string
+	Host rest.Host
 }
 
-// Mount adds the dashboard to mux. Secure means that browsers reach the relay by https.
-func Mount(mux *http.ServeMux, service *rules.Service, secure bool) {
-	f := front{service, secure}
+type front struct {
+	Options
+	rules *rules.Service
+}
+
+// Mount adds the dashboard to mux.
+func Mount(mux *http.ServeMux, service *rules.Service, options Options) {
+	f := front{options, service}
 	mux.HandleFunc("GET "+Path, func(w http.ResponseWriter, _ *http.Request) { serveFile(w, "index.html") })
 	mux.HandleFunc("GET "+Path+"/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Location", ".."+Path) // relative, for a proxy may add a prefix
@@ -42,8 +50,9 @@ func Mount(mux *http.ServeMux, service *rules.Service, secure bool) {
 	})
 	mux.HandleFunc("GET "+Path+"/{file}", func(w http.ResponseWriter, request *http.Request) { serveFile(w, request.PathValue("file")) })
 	mux.HandleFunc("POST "+apiPath+"/session", f.signIn)
+	mux.HandleFunc("GET "+apiPath+"/session", f.pulse)
 	mux.HandleFunc("DELETE "+apiPath+"/session", f.signOut)
-	rest.MountOperator(mux, apiPath, service, func(request *http.Request) error {
+	rest.MountOperator(mux, apiPath, service, f.Host, func(request *http.Request) error {
 		return service.CheckSession(request.Context(), sessionOf(request))
 	})
 }
@@ -78,7 +87,7 @@ func sessionOf(request *http.Request) rules.Session {
 
 // setCookie names no path, so the browser takes that of the API as it sees it.
 func (f front) setCookie(w http.ResponseWriter, request *http.Request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{Name: cookieName(request), Value: value, MaxAge: seconds, HttpOnly: true, Secure: f.secure, SameSite: http.SameSiteStrictMode})
+	http.SetCookie(w, &http.Cookie{Name: cookieName(request), Value: value, MaxAge: seconds, HttpOnly: true, Secure: f.Secure, SameSite: http.SameSiteStrictMode})
 }
 
 func (f front) signIn(w http.ResponseWriter, request *http.Request) {
@@ -97,6 +106,15 @@ func (f front) signIn(w http.ResponseWriter, request *http.Request) {
 	}
 	f.setCookie(w, request, session.Cookie, int(rules.SessionLife.Seconds()))
 	rest.WriteJSON(w, map[string]string{"token": session.Token})
+}
+
+// pulse shows a page that the relay and its database answer, however long a look may take.
+func (f front) pulse(w http.ResponseWriter, request *http.Request) {
+	if err := f.rules.CheckSession(request.Context(), sessionOf(request)); err != nil {
+		rest.WriteRefusal(w, f.rules.Refusal(err))
+		return
+	}
+	rest.WriteJSON(w, map[string]string{"data": f.Data})
 }
 
 func (f front) signOut(w http.ResponseWriter, request *http.Request) {

@@ -89,6 +89,11 @@ func (c *call) serve(w http.ResponseWriter, r route) rules.Answer {
 	if err != nil {
 		return c.answer(nil, err)
 	}
+	return c.once(r)
+}
+
+// once answers a request, or repeats the answer that its Idempotency-Key has had.
+func (c *call) once(r route) rules.Answer {
 	key := c.request.Header.Get("Idempotency-Key")
 	if key == "" || r.traits != 0 || c.request.Method == http.MethodGet {
 		return c.answer(r.handle(c))

@@ -1,13 +1,11 @@
 package rest
 
 import (
-	"math"
-	"net/http"
+	"cmp"
 	"strconv"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/api"
-	"github.com/agentchat-go/agentchat/relay/rules"
 )
 
 func reportRuns(c *call, report api.RunReport) (any, error) {
@@ -27,49 +25,21 @@ func continueChain(c *call) (any, error) { return c.rules.ContinueChain(c.ctx, c
 func getOverview(c *call, q query) (any, error) {
 	query := api.OverviewQuery{
 		Parts: strings.FieldsFunc(q.get("parts"), func(r rune) bool { return r == ',' }), Page: q.get("page"),
-		Agent: q.get("agent"), Trouble: q.flag("trouble"), Project: q.get("project"), Conversation: q.get("conversation"),
-		After: q.get("after"), Wait: q.wait,
+		Agent: q.get("agent"), Trouble: q.flag("trouble"), Conversation: q.get("conversation"), Run: q.get("run"),
+		Project: q.get("project"), Search: q.get("search"), State: q.get("state"), Ticket: int64(q.count("ticket")),
+		Hours: q.count("hours"), Days: q.count("days"), Zone: q.get("zone"), After: q.get("after"), Wait: q.wait,
 	}
 	if q.beforeSeq != nil {
 		query.BeforeSeq = *q.beforeSeq
 	}
-	if text := q.get("hours"); text != "" {
-		var err error
-		if query.Hours, err = strconv.Atoi(text); err != nil {
-			query.Hours = math.MaxInt // for the rules to refuse, naming the range
-		}
-	}
 	return c.rules.Overview(c.ctx, c.me, query)
 }
 
-// MountOperator adds, under prefix, what a view does for the relay's operator. Admit must refuse anyone else.
-// It is asked again before an answer leaves, since a held request can outlast its credential.
-func MountOperator(mux *http.ServeMux, prefix string, service *rules.Service, admit func(*http.Request) error) {
-	for _, r := range []route{
-		{"GET /overview", withQuery(getOverview), 0},
-		{"GET /needs", getNeeds, 0},
-		{"POST /messages", withBody(func(c *call, request api.SendRequest) (any, error) { return c.rules.SendAsOwner(c.ctx, request) }), 0},
-		{"POST /conversations/{id}/read", withBody(markConversationRead), 0},
-		{"POST /verdicts", withBody(func(c *call, verdict api.Verdict) (any, error) { return c.rules.RuleAsOwner(c.ctx, verdict) }), 0},
-	} {
-		mux.HandleFunc(strings.Replace(r.pattern, " ", " "+prefix, 1), func(w http.ResponseWriter, request *http.Request) {
-			c := &call{rules: service, ctx: request.Context(), me: rules.Operator(), request: request, header: w.Header(), status: http.StatusOK}
-			var result any
-			defer c.finish()
-			err := admit(request)
-			if err == nil {
-				err = c.admit()
-			}
-			if err == nil {
-				c.body, err = ReadBody(w, request, rules.MaxBody)
-			}
-			if err == nil {
-				result, err = r.handle(c)
-			}
-			if err == nil && request.Method == http.MethodGet {
-				err = admit(request)
-			}
-			send(w, c.answer(result, err))
-		})
+// count is zero if absent. What is no number is negative, for the rules to refuse, naming the range.
+func (q query) count(name string) int {
+	n, err := strconv.Atoi(cmp.Or(q.get(name), "0"))
+	if err != nil {
+		return -1
 	}
+	return n
 }

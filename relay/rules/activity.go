@@ -45,7 +45,7 @@ func (s *Service) ReportActivity(ctx context.Context, me Caller, report api.Acti
 		if report.Activity == api.ActivityOffline {
 			return nil
 		}
-		if len(tx.Activities(me.Handle, s.now())) >= maxSessions {
+		if tx.CountSessions(me.Handle) >= maxSessions {
 			return tooFast("sessions of this agent", api.SessionLease)
 		}
 		tx.AddActivity(me.Handle, report.Session, string(report.Activity), s.now()+api.SessionLease.Milliseconds())

@@ -45,8 +45,10 @@ func chainOfRun(tx *store.Tx, me Caller) string {
 	if chain := tx.ChainOfMessage(me.Handle, string(me.Run.WokenBy)); chain != "" {
 		return chain
 	}
-	return cmp.Or(tx.WakingChain(me.Handle, string(me.Run.ID)), "run_"+string(me.Run.ID))
+	return cmp.Or(tx.WakingChain(me.Handle, string(me.Run.ID)), chainStartedBy(string(me.Run.ID)))
 }
+
+func chainStartedBy(run string) string { return "run_" + run }
 
 // linkSend places a message that the caller is about to send. A run for the whole tray answers several
 // conversations, so a reply belongs to the chain of what it answers, whatever woke the run.

@@ -75,7 +75,7 @@ func TestNoChainIsHeldWithTheLimitOff(t *testing.T) {
 
 func TestAHeldChainHoldsNothingElse(t *testing.T) {
 	tm := newTeam(t, maxChain(2))
-	check(tm.ensureOwner(t.Context()))
+	check(tm.EnsureOwner(t.Context()))
 	run := wokenBy(tm.bob, tm.say(wokenBy(tm.ada, tm.say(tm.cyd, "ada", "go").ID), "bob", "one").ID)
 	tm.equal(tm.say(run, "ada", "two").Recipients[0].State, api.RecipientHeld)
 	tm.say(run, api.OwnerHandle, "we are stuck")

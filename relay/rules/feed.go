@@ -84,6 +84,9 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 		}
 		f.liveFrom = agent.FeedSeq
 		tx.AddSocket(f.socket)
+		if options.InstanceID != "" {
+			tx.NoteBack(me.Handle)
+		}
 		if count := countListeners(append(others, f.socket)); count > 1 && options.InstanceID != "" {
 			s.announceListeners(tx, me.Handle, count)
 		}

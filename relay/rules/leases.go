@@ -36,7 +36,7 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 			tx.SaveLease(me.Handle, lease)
 		}
 		if lease.Holder != before.Holder {
-			tx.LoseRuns(me.Handle)
+			tx.LoseRuns(me.Handle, s.now())
 		}
 		changed = lease.Holder != before.Holder || lease.Terms != before.Terms
 		replaced := before.Holder != "" && lease.Holder != before.Holder

@@ -237,7 +237,7 @@ func TestARemovedAgentsRunsStillCount(t *testing.T) {
 	tm.ran(tm.bob, api.Run{ID: "r1", State: api.RunOK, CostUSD: new(1.5)})
 	check(tm.RemoveAgent(t.Context(), "bob"))
 	all := tm.sees(Operator(), api.OverviewQuery{})
-	tm.equal(all.Totals, api.Totals{Agents: 2, Runs: 1, CostUSD: 1.5})
+	tm.equal(all.Totals, api.Totals{Agents: 2, Runs: 1, CostUSD: 1.5, Today: api.Cost{Runs: 1, USD: 1.5}})
 	tm.equal(all.Runs.Items[0].Agent, "bob")
 }
 

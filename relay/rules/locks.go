@@ -200,13 +200,15 @@ func (p *projectTx) adopt(lock store.Lock, session string) store.Lock {
 
 // lease returns lock held from now. A lease that is running is never cut short.
 func (p *projectTx) lease(lock store.Lock) store.Lock {
+	if lock.HeldAt == 0 && lock.State != api.LockHeld {
+		lock.HeldAt = p.now
+	}
 	if lock.Brief {
 		lock.State, lock.DueAt = api.LockHeld, lock.ExpiresAt
 		return lock
 	}
 	length := cmp.Or(lock.TTL, defaultLockTTL.Milliseconds())
-	if strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession) {
-		// It is renewed, so this is only how long it outlives a crash.
+	if isRenewed(lock) { // so this is only how long it outlives a crash
 		length = max(lock.TTL, api.SessionLease.Milliseconds())
 	}
 	if lock.State != api.LockHeld {
@@ -215,6 +217,10 @@ func (p *projectTx) lease(lock store.Lock) store.Lock {
 	lock.State, lock.Approval, lock.WatchedUntil, lock.ExpiresAt = api.LockHeld, 0, 0, max(lock.ExpiresAt, p.now+length)
 	lock.DueAt = lock.ExpiresAt
 	return lock
+}
+
+func isRenewed(lock store.Lock) bool {
+	return !lock.Brief && (strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession))
 }
 
 func (p *projectTx) recordLock(actor, kind string, lock store.Lock, note string) {

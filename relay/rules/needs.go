@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,21 +25,25 @@ func (s *Service) Needs(ctx context.Context, me Caller) (api.Needs, error) {
 	}
 	return read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Needs, error) {
 		team := s.roster(tx)
-		team.agents = filter(team.agents, func(a store.Agent) bool { return a.Handle != api.OwnerHandle })
-		needs := api.Needs{Items: []api.Need{}}
-		for _, items := range [][]api.Need{
-			each(tx.OpenApprovals(s.now(), needsPerCause+1), approvalNeed),
-			s.agentNeeds(team),
-			s.unservedNeeds(tx, team),
-			each(tx.HeldChains(needsPerCause+1), chainNeed),
-			each(tx.StuckTickets(needsPerCause+1), ticketNeed),
-			s.unreadNeeds(tx),
-		} {
-			needs.More = needs.More || len(items) > needsPerCause
-			needs.Items = append(needs.Items, items[:min(len(items), needsPerCause)]...)
-		}
-		return needs, nil
+		return s.needs(tx, team, s.countOwed(tx, team.unserved())), nil
 	})
+}
+
+// needs takes what the team's unserved agents owe.
+func (s *Service) needs(tx *store.Tx, team roster, unserved map[string]int) api.Needs {
+	needs := api.Needs{Items: []api.Need{}}
+	for _, items := range [][]api.Need{
+		each(tx.OpenApprovals(s.now(), needsPerCause+1), approvalNeed),
+		s.agentNeeds(team),
+		unservedNeeds(unserved),
+		each(tx.HeldChains(needsPerCause+1), chainNeed),
+		each(tx.StuckTickets(needsPerCause+1), ticketNeed),
+		s.unreadNeeds(tx),
+	} {
+		needs.More = needs.More || len(items) > needsPerCause
+		needs.Items = append(needs.Items, items[:min(len(items), needsPerCause)]...)
+	}
+	return needs
 }
 
 // asOwner starts a remedy that works in any shell on the relay's machine.
@@ -89,7 +94,10 @@ func ticketNeed(t store.StuckTicket) api.Need {
 
 func (s *Service) agentNeeds(team roster) (needs []api.Need) {
 	for _, agent := range team.agents {
-		if need := s.agentNeed(team, agent.Handle); need.Cause != "" {
+		if agent.Handle == api.OwnerHandle {
+			continue
+		}
+		for _, need := range s.needsOf(team, agent.Handle) {
 			need.ID, need.Agent = string(need.Cause)+"/"+agent.Handle, api.Handle(agent.Handle)
 			need.Text = "@" + agent.Handle + need.Text
 			needs = append(needs, need)
@@ -98,60 +106,60 @@ func (s *Service) agentNeeds(team roster) (needs []api.Need) {
 	return needs
 }
 
-// agentNeed returns the zero Need for an agent that is well, or that its owner has paused.
-func (s *Service) agentNeed(team roster, handle string) api.Need {
+// needsOf returns none for an agent that is well, or that its owner has paused.
+func (s *Service) needsOf(team roster, handle string) (needs []api.Need) {
 	health, hold := team.reports[handle], team.hold(handle)
-	listening := team.listeners(handle) > 0
-	if !listening || !hold.Until.After(s.clock()) {
+	served := team.served(handle)
+	if !hold.Until.After(s.clock()) {
 		hold = api.Hold{}
 	}
+	const seeDoctor = "run `agentchat doctor` in its home"
 	switch {
-	case health.State == string(api.HealthNotReady) && !listening:
-		return api.Need{Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s listener cannot start runs",
-			Remedy: "run `agentchat doctor` in its home"}
-	case !listening || team.paused(handle, s.now()):
-		return api.Need{}
+	case health.State == string(api.HealthNotReady) && !served:
+		return []api.Need{{
+			Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s listener cannot start runs", Remedy: seeDoctor,
+		}}
+	case !served || team.paused(handle, s.now()):
+		return nil
 	case hold.Reason == api.WaitSignedOut || health.ReasonKind == "not_signed_in":
-		return api.Need{Cause: api.NeedSignedOut, Text: "'s coding agent is signed out",
-			Remedy: "sign the coding agent in again on its machine"}
+		return []api.Need{{
+			Cause: api.NeedSignedOut, Text: "'s coding agent is signed out", Remedy: "sign the coding agent in again on its machine",
+		}}
 	case hold.Reason.IsCap() || hold.Reason == api.WaitUsageLimit:
-		remedies := map[api.WaitReason]string{
-			api.WaitRunCap:  "wait, or give its listener a higher --max-runs",
-			api.WaitCostCap: "wait, or give its listener a higher --max-cost",
-		}
-		return api.Need{
-			Cause:  api.NeedCapped,
-			Text:   fmt.Sprintf("'s runs wait until %s UTC: %s", hold.Until.UTC().Format(time.DateTime), hold.Reason.Words()),
-			Remedy: cmp.Or(remedies[hold.Reason], "wait, or raise the limit with the model's provider"),
-		}
+		needs = append(needs, cappedNeed(hold))
 	case hold.Reason.IsFault():
-		return api.Need{Cause: api.NeedFailing, Text: "'s runs are held by a fault: " + hold.Reason.Words(),
-			Remedy: "run `agentchat doctor` in its home"}
-	case health.State == string(api.HealthRunsFailing):
-		return api.Need{Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s runs keep failing",
-			Remedy: "run `agentchat runs` in its home to see why"}
+		return []api.Need{{
+			Cause: api.NeedFailing, Text: "'s runs are held by a fault: " + hold.Reason.Words(), Remedy: seeDoctor,
+		}}
 	}
-	return api.Need{}
-}
-
-func (s *Service) unservedNeeds(tx *store.Tx, team roster) (needs []api.Need) {
-	var offline []string
-	for _, agent := range team.agents {
-		if team.activity(agent.Handle) == api.ActivityOffline {
-			offline = append(offline, agent.Handle)
-		}
-	}
-	owed := s.countOwed(tx, offline)
-	for _, handle := range offline {
-		if owed[handle] > 0 {
-			needs = append(needs, api.Need{
-				ID: "unserved/" + handle, Cause: api.NeedUnserved, Agent: api.Handle(handle),
-				Text:   fmt.Sprintf("@%s has %s waiting, and nobody serves it", handle, prose.Count(owed[handle], "conversation")),
-				Remedy: "start its listener with `agentchat listen` in its home",
-			})
-		}
+	// Failures may be what has used up a cap. A usage limit is itself why runs fail.
+	if health.State == string(api.HealthRunsFailing) && hold.Reason != api.WaitUsageLimit {
+		needs = append(needs, api.Need{Cause: api.NeedFailing, Since: at(health.StateSince), Text: "'s runs keep failing",
+			Remedy: "run `agentchat runs` in its home to see why"})
 	}
 	return needs
+}
+
+func cappedNeed(hold api.Hold) api.Need {
+	remedies := map[api.WaitReason]string{
+		api.WaitRunCap:  "wait, or give its listener a higher --max-runs",
+		api.WaitCostCap: "wait, or give its listener a higher --max-cost",
+	}
+	return api.Need{
+		Cause:  api.NeedCapped,
+		Text:   fmt.Sprintf("'s runs wait until %s UTC: %s", hold.Until.UTC().Format(time.DateTime), hold.Reason.Words()),
+		Remedy: cmp.Or(remedies[hold.Reason], "wait, or raise the limit with the model's provider"),
+	}
+}
+
+func unservedNeeds(owed map[string]int) []api.Need {
+	return each(slices.Sorted(maps.Keys(owed)), func(handle string) api.Need {
+		return api.Need{
+			ID: "unserved/" + handle, Cause: api.NeedUnserved, Agent: api.Handle(handle),
+			Text:   fmt.Sprintf("@%s has %s waiting, and nobody serves it", handle, prose.Count(owed[handle], "conversation")),
+			Remedy: "start its listener with `agentchat listen` in its home",
+		}
+	})
 }
 
 // unreadNeeds leaves out the relay's own messages, which tell of what has an item already.

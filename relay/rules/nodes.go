@@ -21,6 +21,8 @@ const (
 	leaseGrace = 10 * time.Second
 	// missedRenewals is after how many a node may have died between a commit and its hint.
 	missedRenewals = 2
+	// reconnectTime is how long a listener that was cut off with its node counts as on its way back.
+	reconnectTime = time.Minute
 
 	socketPage = 100
 	feedsPage  = 1000
@@ -51,6 +53,7 @@ func (s *Service) join(ctx context.Context) error {
 		}
 		tx.AddNode(id, s.now())
 		tx.ProlongSessions(s.now() + api.SessionLease.Milliseconds()) // they could not renew while the relay was down
+		tx.ExpectLonger(s.now() + reconnectTime.Milliseconds())
 		return tx.ServerStart(), nil
 	})
 	if err != nil && s.db.Shared() {
@@ -66,6 +69,18 @@ func (s *Service) join(ctx context.Context) error {
 		s.report(ctx, "forget old sockets", err) // a relay with a full disk can still serve reads
 	}
 	return nil
+}
+
+// ExpectBack records that this node is about to cut its listeners off, so that nobody takes them for dead.
+func (s *Service) ExpectBack(ctx context.Context) {
+	s.report(ctx, "record that listeners will reconnect", s.expectBack(ctx, *s.node.Load()))
+}
+
+func (s *Service) expectBack(ctx context.Context, node string) error {
+	return s.db.Write(ctx, func(tx *store.Tx) error {
+		tx.ExpectBack(node, s.now()+reconnectTime.Milliseconds())
+		return nil
+	})
 }
 
 // Leave retires this node, once its sockets are closed.
@@ -174,6 +189,9 @@ func (s *Service) forgetSockets(ctx context.Context) error {
 func (s *Service) forgetRetired(ctx context.Context) error {
 	nodes, err := read(ctx, s, func(tx *store.Tx) ([]store.Node, error) { return tx.Nodes(), nil })
 	for _, node := range nodes {
+		if node.SeenAt == 0 && err == nil {
+			err = s.expectBack(ctx, node.ID)
+		}
 		for more := node.SeenAt == 0; more && err == nil; {
 			more, err = s.forgetSome(ctx, node.ID)
 		}

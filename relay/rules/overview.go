@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/schedule"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -20,8 +21,12 @@ const (
 	lookSpacing = 200 * time.Millisecond
 	restFactor  = 10
 	// lookAnyway finds what no commit here announces: the passing of time, and other nodes' quiet writes.
-	lookAnyway = 2 * time.Second
-	maxHours   = 7 * 24
+	lookAnyway   = 2 * time.Second
+	maxHours     = 7 * 24
+	defaultDays  = 7
+	maxDays      = 92
+	maxSearch    = 200
+	triggersPage = 25
 )
 
 // Overview describes the team as the caller may see it. It writes nothing, so it
@@ -90,13 +95,18 @@ func settleOverview(query *api.OverviewQuery) error {
 		}
 	}
 	query.Agent, query.Hours = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(query.Agent), "@")), cmp.Or(query.Hours, 1)
+	query.Days, query.State = cmp.Or(query.Days, defaultDays), api.TicketState(query.State)
 	switch {
+	case query.Days < 0 || query.Days > maxDays:
+		return Invalid("days must be 1 to %d", maxDays)
+	case query.Ticket < 0:
+		return Invalid("ticket must be a ticket's number")
 	case query.Hours < 0 || query.Hours > maxHours:
 		return Invalid("hours must be 1 to %d", maxHours)
 	case query.Wait < 0 || query.Wait > MaxWait:
 		return Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
 	}
-	return nil
+	return cmp.Or(checkOption("state", query.State, api.TicketStates()...), checkLength("search", query.Search, 0, maxSearch))
 }
 
 // viewer builds one Overview from one snapshot.
@@ -106,7 +116,10 @@ type viewer struct {
 	tx       *store.Tx
 	me       Caller
 	now      store.Millis
+	zone     *time.Location
+	whose    store.Whose // what the query's Agent picks
 	team     roster
+	unserved map[string]int // what is owed by the agents that nobody serves
 	projects []viewedProject
 	badPage  bool
 }
@@ -124,11 +137,15 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 	}
 	defer leave()
 	started := time.Now()
+	zone, unknown := schedule.Zone(query.Zone)
+	if unknown != nil { // which a browser cannot help
+		zone = time.UTC
+	}
 	overview, err := read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Overview, error) {
 		if agent, _ := tx.Agent(me.Handle); me.keyHash != "" && agent.KeyHash != me.keyHash {
 			return api.Overview{}, badKey()
 		}
-		return (&viewer{OverviewQuery: query, service: s, tx: tx, me: me, now: s.now()}).overview()
+		return (&viewer{OverviewQuery: query, service: s, tx: tx, me: me, now: s.now(), zone: zone}).overview()
 	})
 	overview.Version = hashKey(string(Encode(overview)))[:20]
 	overview.Now = at(s.now())
@@ -137,12 +154,16 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 }
 
 func (v *viewer) overview() (api.Overview, error) {
+	_, isHandle := v.tx.Agent(v.Agent)
+	v.whose = store.Whose{Text: v.Agent, Whole: isHandle}
 	v.findProjects()
 	v.team = v.service.roster(v.tx)
+	v.unserved = v.service.countOwed(v.tx, filter(v.team.unserved(), v.sees))
 	agents := v.agents()
 	o := api.Overview{
 		You: v.me.Handle, Operator: v.me.operator, Totals: v.totals(agents),
 		Projects: each(v.projects, func(p viewedProject) string { return p.Name }),
+		HasRun:   slices.ContainsFunc(agents, func(a api.AgentView) bool { return a.LastRun != nil }),
 	}
 	for _, part := range api.OverviewParts() {
 		page := ""
@@ -166,10 +187,21 @@ func (v *viewer) overview() (api.Overview, error) {
 			o.Approvals = v.approvals(v.offset(page))
 		case api.PartActivity:
 			o.Activity = v.activity(v.place(page))
+		case api.PartDecisions:
+			o.Decisions = v.decisions()
+		case api.PartSpend:
+			o.Spend = v.spend()
+		case api.PartNeeds:
+			o.Needs = v.needs()
+		case api.PartTriggers:
+			o.Triggers = v.triggers(v.offset(page))
 		}
 	}
-	if v.Conversation != "" {
-		o.Thread = v.thread()
+	o.Run = v.runPage()
+	if o.Ticket = v.ticketPage(); o.Ticket != nil {
+		o.Thread = v.ticketThread(o.Ticket)
+	} else if v.Conversation != "" {
+		o.Thread = v.thread(v.Conversation)
 	}
 	if v.badPage {
 		return api.Overview{}, Invalid("page must be the next of an earlier answer, for the first of parts")
@@ -177,32 +209,62 @@ func (v *viewer) overview() (api.Overview, error) {
 	return o, nil
 }
 
-// scope is the agent whose affairs the viewer may see, or "" for everyone's.
-func (v *viewer) scope() string {
-	if v.me.operator {
-		return ""
+func (v *viewer) needs() *api.Needs {
+	if !v.me.operator {
+		return nil
 	}
-	return v.me.Handle
+	return new(v.service.needs(v.tx, v.team, v.unserved))
+}
+
+func (v *viewer) triggers(offset int) *api.Part[api.Trigger] {
+	if !v.me.operator {
+		return nil
+	}
+	triggers := filter(v.service.triggers(v.tx), func(t api.Trigger) bool {
+		return v.whose.Picks(t.Spec.To) || v.whose.Picks(string(t.Handle))
+	})
+	return pageOfAll(triggers, offset, triggersPage)
+}
+
+// scope is the agents whose runs the viewer may see.
+func (v *viewer) scope() store.Whose {
+	if v.me.operator {
+		return store.Whose{}
+	}
+	return store.Only(v.me.Handle)
+}
+
+// pickedScope is those of scope that the query picks.
+func (v *viewer) pickedScope() store.Whose {
+	switch {
+	case v.me.operator:
+		return v.whose
+	case v.whose.Picks(v.me.Handle):
+		return v.scope()
+	}
+	return store.Only("@") // which is no handle
 }
 
 func (v *viewer) sees(handle string) bool { return v.me.operator || handle == v.me.Handle }
 
 func (v *viewer) findProjects() {
 	projects := projectsOf(v.tx, v.me)
-	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }))
+	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }), store.Whose{})
 	v.projects = each(projects, func(p store.Project) viewedProject {
 		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}
 	})
 }
 
 func (v *viewer) totals(agents []api.AgentView) api.Totals {
-	runs := v.tx.RunTotals(v.scope(), v.now-24*time.Hour.Milliseconds())
+	dayAgo := v.now - 24*time.Hour.Milliseconds()
+	runs := v.tx.RunTotals(v.scope(), dayAgo)
 	totals := api.Totals{
-		Runs: runs.Runs, FailedRuns: runs.Failed, CostUSD: float64(runs.Cost) / microdollars,
+		Runs: runs.Runs, FailedRuns: runs.Failed + v.tx.CountOrphans(v.scope(), v.now, dayAgo), CostUSD: wireCost(runs).USD,
+		Today:  wireCost(v.tx.RunTotals(v.scope(), v.dayStart(0).UnixMilli())),
 		Agents: len(agents), Unread: len(v.service.owed(v.tx, v.me.Handle).cards),
 	}
 	for _, agent := range agents {
-		if agent.Activity != api.ActivityOffline {
+		if agent.Activity != api.ActivityOffline && agent.Activity != api.ActivityReconnecting {
 			totals.Reachable++
 		}
 		if agent.Activity == api.ActivityWorking {
@@ -233,5 +295,12 @@ func pageAt[Row, Item any](rows []Row, offset, size int, convert func(Row) Item)
 	if len(rows) > size {
 		part.Next = strconv.Itoa(offset + size)
 	}
+	return part
+}
+
+// pageOfAll makes a page of a list that is there whole.
+func pageOfAll[Item any](items []Item, offset, size int) *api.Part[Item] {
+	part := pageAt(items[min(offset, len(items)):], offset, size, func(item Item) Item { return item })
+	part.Total = len(items)
 	return part
 }

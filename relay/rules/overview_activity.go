@@ -47,11 +47,9 @@ func (p place) in(source string) (store.Millis, string) {
 }
 
 func (v *viewer) runs(after place) *api.Part[api.RunView] {
-	var rows []store.Run
-	if v.Agent == "" || v.sees(v.Agent) {
-		rows = v.tx.Runs(store.RunFilter{Agent: cmp.Or(v.Agent, v.scope()), Trouble: v.Trouble, Before: after.at, BeforeID: after.key}, activityPage+1)
-	}
-	part := &api.Part[api.RunView]{Items: each(rows[:min(len(rows), activityPage)], v.run)}
+	wanted := store.RunFilter{Whose: v.pickedScope(), Trouble: v.Trouble, Before: after.at, BeforeID: after.key}
+	rows := v.tx.Runs(wanted, v.now, activityPage+1)
+	part := &api.Part[api.RunView]{Items: each(rows[:min(len(rows), activityPage)], v.run), Total: v.tx.CountRuns(wanted, v.now)}
 	if len(rows) > activityPage {
 		part.Next = place{at: rows[activityPage-1].StartedAt, key: rows[activityPage-1].ID}.String()
 	}
@@ -65,13 +63,13 @@ func (v *viewer) activity(after place) *api.Part[api.Happening] {
 	}
 	var lines []line
 	before, id := after.in("")
-	for _, run := range v.tx.Runs(store.RunFilter{Agent: v.scope(), Before: before, BeforeID: id}, activityPage+1) {
+	for _, run := range v.tx.Runs(store.RunFilter{Whose: v.pickedScope(), Before: before, BeforeID: id}, v.now, activityPage+1) {
 		lines = append(lines, line{place{run.StartedAt, "", run.ID}, func() api.Happening { return v.run(run).Happening() }})
 	}
 	for _, p := range v.projects {
 		before, key := after.in(p.ID)
 		seq, _ := strconv.ParseInt(key, 10, 64)
-		for _, event := range v.tx.EventsBefore(p.ID, before, seq, activityPage+1) {
+		for _, event := range v.tx.EventsBefore(p.ID, v.whose, before, seq, activityPage+1) {
 			lines = append(lines, line{place{event.CreatedAt, p.ID, strconv.FormatInt(event.Seq, 10)}, func() api.Happening { return happening(p.Name, wireEvent(event)) }})
 		}
 	}
@@ -79,6 +77,12 @@ func (v *viewer) activity(after place) *api.Part[api.Happening] {
 	part := &api.Part[api.Happening]{Items: each(lines[:min(len(lines), activityPage)], func(l line) api.Happening { return l.describe() })}
 	if len(lines) > activityPage {
 		part.Next = lines[activityPage-1].String()
+	}
+	if v.Parts[0] == api.PartActivity { // counting reads every event, so a glance at the latest does without
+		part.Total = v.tx.CountRuns(store.RunFilter{Whose: v.pickedScope()}, v.now)
+		for _, p := range v.projects {
+			part.Total += v.tx.CountEvents(p.ID, v.whose)
+		}
 	}
 	return part
 }

@@ -18,12 +18,13 @@ const (
 
 func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
 	var rows []store.Conversation
+	var total int
 	if v.me.operator {
-		rows = v.tx.LatestConversations(v.Agent, conversationsPage+1, offset)
+		rows, total = v.tx.LatestConversations(v.whose, conversationsPage+1, offset), v.tx.CountConversations(v.whose)
 	} else {
 		rows = each(v.tx.ListedSeats(v.me.Handle, conversationsPage+1, offset), func(s store.Seat) store.Conversation { return s.Conversation })
 	}
-	return pageAt(rows, offset, conversationsPage, func(c store.Conversation) api.ConversationView {
+	part := pageAt(rows, offset, conversationsPage, func(c store.Conversation) api.ConversationView {
 		seat, _ := v.seat(c.ID)
 		view := v.conversation(seat)
 		for _, last := range v.messages(seat, math.MaxInt64, 1) {
@@ -32,6 +33,8 @@ func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
 		}
 		return view
 	})
+	part.Total = total
+	return part
 }
 
 // seat is the viewer's place in a conversation. The operator has one in all of them.
@@ -76,8 +79,8 @@ func messageView(m store.Message) api.MessageView {
 }
 
 // thread is nil for a conversation that is not there to be seen, so that the rest of a view outlives it.
-func (v *viewer) thread() *api.Thread {
-	seat, found := v.seat(v.Conversation)
+func (v *viewer) thread(id string) *api.Thread {
+	seat, found := v.seat(id)
 	if !found {
 		return nil
 	}
@@ -89,7 +92,22 @@ func (v *viewer) thread() *api.Thread {
 	slices.Reverse(thread.Messages)
 	thread.WriteTo = append([]string{}, filter(thread.Between, func(handle string) bool { return handle != v.me.Handle && handle != SystemHandle })...)
 	if seat.Conversation.Type == api.Group && seat.Conversation.DeletedAt == 0 {
-		thread.WriteTo = []string{thread.ID}
+		thread.WriteTo, thread.Handles = []string{id}, v.members(id)
+	}
+	if p, _, isThread := v.ticketOf(id); isThread {
+		thread.Handles = v.members(p.ID)
 	}
 	return thread
+}
+
+// ticketThread is empty if nothing has been written there yet, or the viewer has no seat in it.
+func (v *viewer) ticketThread(ticket *api.TicketPage) *api.Thread {
+	return cmp.Or(v.thread(ticket.Thread), &api.Thread{
+		ConversationView: api.ConversationView{ID: ticket.Thread},
+		Messages:         []api.MessageView{}, WriteTo: []string{ticket.Thread}, Handles: ticket.Members,
+	})
+}
+
+func (v *viewer) members(group string) []string {
+	return slices.Sorted(slices.Values(each(v.tx.Members(group), func(m store.Member) string { return m.Handle })))
 }

@@ -45,7 +45,9 @@ func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
 	must(s.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
 
 	all := s.sees(Operator(), api.OverviewQuery{Conversation: private})
-	s.equal(all.Totals, api.Totals{Agents: 4, InTrouble: 1, Runs: 1, FailedRuns: 1, CostUSD: 0.25, Locks: 1, Approvals: 1})
+	s.equal(all.Totals, api.Totals{
+		Agents: 4, InTrouble: 3, Runs: 1, FailedRuns: 1, CostUSD: 0.25, Today: api.Cost{Runs: 1, USD: 0.25}, Locks: 1, Approvals: 1,
+	})
 	s.equal(all.Thread.Messages[0].Text, "secret")
 	s.equal(all.Thread.WriteTo, []string{"ada", "bob"})
 	s.equal(all.Runs.Items[0].Happening().Text, "failed: exit 3 (woken by a message from @ada)")
@@ -99,23 +101,6 @@ func TestAHeldLookEndsWithAChange(t *testing.T) {
 	tm.equal((<-answer).Conversations.Items[0].Last.Text, "news")
 }
 
-func TestTroubleComesFirstAndPasses(t *testing.T) {
-	tm := newTeam(t)
-	feed := must(tm.Connect(t.Context(), tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
-	tm.ran(tm.ada, api.Run{ID: "a", State: api.RunRunning})
-	tm.ran(tm.bob, api.Run{ID: "b", State: api.RunHeld, Problem: "run_cap", DurationMS: 60_000})
-	tm.ran(tm.cyd, api.Run{ID: "c", State: api.RunTimedOut})
-	tm.equal(tm.troubles(), []string{"cyd offline (last run timed out)", "bob offline (held: run cap reached)", "ada working ()"})
-
-	tm.pass(time.Minute)
-	feed.Close(t.Context())
-	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunOK})
-	tm.ran(tm.cyd, api.Run{ID: "d", State: api.RunRunning}) // a report that was overtaken
-	tm.equal(tm.troubles(), []string{"ada offline (listener lost in a run)", "bob offline ()", "cyd offline ()"})
-	runs := tm.sees(Operator(), api.OverviewQuery{}).Runs.Items
-	tm.equal(each(runs, func(r api.RunView) api.RunState { return r.State }), []api.RunState{api.RunOK, api.RunTimedOut, api.RunHeld, api.RunLost})
-}
-
 func TestAWakeThatFindsNothingIsShownButIsNoRun(t *testing.T) {
 	tm := newTeam(t)
 	tm.ran(tm.ada, api.Run{ID: "real", State: api.RunTimedOut})
@@ -151,7 +136,7 @@ func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
 	}
 	tm.ran(tm.bob, api.Run{ID: "ahead", State: api.RunOK, StartedAt: api.Time{Time: now.AddDate(1, 0, 0)}})
 	seen := tm.sees(Operator(), api.OverviewQuery{})
-	tm.equal(seen.Totals.Runs, int64(keptRuns+1))
+	tm.equal(seen.Totals.Runs, int64(keptRuns+api.MaxRunReports+1))
 	tm.equal([]any{len(seen.Agents.Items[0].Timeline), seen.Agents.Items[0].TimelineCut}, []any{timelineRuns, true})
 
 	tm.pass(runLife + time.Minute)

@@ -22,7 +22,8 @@ const (
 // everything, an admin's place in every group and a say on every approval.
 func Operator() Caller { return Caller{Handle: api.OwnerHandle, operator: true} }
 
-func (s *Service) ensureOwner(ctx context.Context) error {
+// EnsureOwner must come before the operator writes anything, since @owner may not exist yet.
+func (s *Service) EnsureOwner(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		s.addOwner(tx)
 		return nil
@@ -40,7 +41,7 @@ func (s *Service) addOwner(tx *store.Tx) {
 
 // SendAsOwner sends a message from the operator.
 func (s *Service) SendAsOwner(ctx context.Context, request api.SendRequest) (api.SentMessage, error) {
-	if err := s.ensureOwner(ctx); err != nil {
+	if err := s.EnsureOwner(ctx); err != nil {
 		return api.SentMessage{}, err
 	}
 	sent, _, err := s.Send(ctx, Operator(), request)
@@ -53,7 +54,7 @@ func (s *Service) RuleAsOwner(ctx context.Context, verdict api.Verdict) (api.App
 	if verdict.Approve {
 		state = api.ApprovalApproved
 	}
-	if err := s.ensureOwner(ctx); err != nil {
+	if err := s.EnsureOwner(ctx); err != nil {
 		return api.Approval{}, err
 	}
 	return s.Rule(ctx, Operator(), verdict.Project, verdict.Number, state, verdict.Ruling)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"slices"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -27,6 +28,24 @@ func (r roster) listeners(handle string) int { return countListeners(r.sockets[h
 
 func (r roster) activity(handle string) api.Activity {
 	return activityOf(r.activities[handle], r.sockets[handle])
+}
+
+// reconnecting reports whether an agent's listener was cut off with its node, and is expected back.
+func (r roster) reconnecting(handle string) bool {
+	return r.listeners(handle) == 0 && slices.Contains(r.activities[handle], string(api.ActivityReconnecting))
+}
+
+// served reports whether an agent has a listener, or is about to again.
+func (r roster) served(handle string) bool { return r.listeners(handle) > 0 || r.reconnecting(handle) }
+
+// unserved lists the agents that have neither a listener nor an open session.
+func (r roster) unserved() (handles []string) {
+	for _, agent := range r.agents {
+		if h := agent.Handle; h != api.OwnerHandle && r.activity(h) == api.ActivityOffline && !r.served(h) {
+			handles = append(handles, h)
+		}
+	}
+	return handles
 }
 
 // hold returns what last kept back the runs of an agent's listener. It may be over.

@@ -3,11 +3,13 @@ package rules
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/termtext"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -18,6 +20,7 @@ const (
 	keptEmptyWakes = 50
 	// maxRunCostUSD is far above any run's, and keeps sums from overflowing.
 	maxRunCostUSD = 1e6
+	maxRunTokens  = 1e12
 	microdollars  = 1e6
 )
 
@@ -78,10 +81,12 @@ func hasEnded(run api.Run) bool {
 
 func checkRun(run api.Run) error {
 	cost := *cmp.Or(run.CostUSD, new(0.0))
+	tokens := []int64{run.InputTokens, run.CachedTokens, run.OutputTokens}
 	switch {
 	case run.ID == "" || run.StartedAt.IsZero():
 		return Invalid("a run needs started_at, and an id of letters, digits, hyphens or underscores")
-	case min(run.DurationMS, run.InputTokens, run.OutputTokens) < 0 || run.DurationMS > math.MaxInt64/int64(time.Millisecond):
+	case min(run.DurationMS, slices.Min(tokens)) < 0, slices.Max(tokens) > maxRunTokens,
+		run.DurationMS > math.MaxInt64/int64(time.Millisecond):
 		return Invalid("a run's duration_ms and tokens cannot be negative, or absurdly large")
 	case cost < 0 || cost > maxRunCostUSD:
 		return Invalid("cost_usd must be 0 to %.0f", maxRunCostUSD)
@@ -96,7 +101,11 @@ func runRow(agent string, run api.Run, now store.Millis) store.Run {
 		Runtime: string(run.Runtime), Problem: string(run.Problem), ExitCode: int64(*cmp.Or(run.ExitCode, new(-1))),
 		StartedAt: min(run.StartedAt.UnixMilli(), now), // a clock that is ahead must not pin a run to the top
 		Duration:  run.DurationMS, InputTokens: run.InputTokens, OutputTokens: run.OutputTokens, Cost: -1,
-		Scope: string(run.ConversationID), Progress: run.Committed || run.Changed,
+		Scope: string(run.ConversationID), Progress: run.Committed || run.Changed, CachedTokens: run.CachedTokens,
+		Detail: fmt.Sprintf("%.*s", api.MaxRunDetail, termtext.Line(run.Detail)),
+	}
+	if run.Killed {
+		row.State = string(api.RunLost)
 	}
 	if run.WholeTray {
 		row.Scope = store.WholeTray
@@ -118,6 +127,10 @@ func wireRun(row store.Run) api.Run {
 	run := api.Run{
 		ID: api.ID(row.ID), State: api.RunState(row.State), Reason: api.WakeReason(row.Reason), From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
 		Problem: api.WaitReason(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
+		CachedTokens: row.CachedTokens, Detail: row.Detail, WholeTray: row.Scope == store.WholeTray,
+	}
+	if !run.WholeTray {
+		run.ConversationID = api.ID(row.Scope)
 	}
 	if row.ExitCode >= 0 {
 		run.ExitCode = new(int(row.ExitCode))

@@ -51,7 +51,7 @@ func TestAThreadIsClosedToOthersAndToThoseWhoLeave(t *testing.T) {
 
 func TestThePersonAddsAnAgentToAProjectWithNoInvite(t *testing.T) {
 	s := newShop(t)
-	check(s.ensureOwner(s.ctx))
+	check(s.EnsureOwner(s.ctx))
 	id := must(s.CreateProject(s.ctx, Operator(), api.NewProject{Name: "mill"})).ID
 	s.equal(must(s.AddMember(s.ctx, Operator(), id, "@Bob")), api.AddResult{Handle: "bob", Outcome: "joined"})
 	must(s.Project(s.ctx, s.bob, "mill"))

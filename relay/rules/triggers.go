@@ -239,13 +239,13 @@ func (s *Service) Triggers(ctx context.Context, me Caller) ([]api.Trigger, error
 	if err := checkManagesTriggers(me); err != nil {
 		return nil, err
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.Trigger, error) {
-		rows, last := tx.Triggers(), tx.LastTriggerDeliveries()
-		slices.SortFunc(rows, func(a, b store.Trigger) int { return strings.Compare(a.Name, b.Name) })
-		return each(rows, func(row store.Trigger) api.Trigger {
-			return s.wireTrigger(decodeTrigger(row), last[row.Name])
-		}), nil
-	})
+	return read(ctx, s, func(tx *store.Tx) ([]api.Trigger, error) { return s.triggers(tx), nil })
+}
+
+func (s *Service) triggers(tx *store.Tx) []api.Trigger {
+	rows, last := tx.Triggers(), tx.LastTriggerDeliveries()
+	slices.SortFunc(rows, func(a, b store.Trigger) int { return strings.Compare(a.Name, b.Name) })
+	return each(rows, func(row store.Trigger) api.Trigger { return s.wireTrigger(decodeTrigger(row), last[row.Name]) })
 }
 
 func (s *Service) wireTrigger(t trigger, deliveries []store.TriggerDelivery) api.Trigger {

@@ -72,6 +72,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		life  time.Duration
 	}{
 		{(*store.Tx).PruneSignals, signalLife},
+		{(*store.Tx).PruneActivities, 0},
 		{(*store.Tx).PruneEdits, editMemory},
 		{(*store.Tx).PruneReplays, replayLife},
 		{(*store.Tx).PruneRuns, runLife},

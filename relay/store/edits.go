@@ -32,5 +32,6 @@ func (tx *Tx) DeleteEdits(marks []string) {
 
 // OpenSessions lists those of an agent's sessions that still say what they are doing.
 func (tx *Tx) OpenSessions(agent string, now Millis) []string {
-	return column[string](tx, `SELECT session FROM activities WHERE agent = $1 AND ends_at > $2`, agent, now)
+	return column[string](tx, `SELECT session FROM activities WHERE agent = $1 AND ends_at > $2 AND session <> $3`,
+		agent, now, cutOff)
 }

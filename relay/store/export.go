@@ -46,6 +46,7 @@ func exportedTables() []table {
 		{"timers", []string{"kind", "agent", "subject"}},
 		{"listener_reports", []string{"agent", "instance_id"}},
 		{"runs", []string{"agent", "id"}},
+		{"spend", []string{"started_at", "agent", "scope"}},
 		{"orders", []string{"agent", "given_at"}},
 		{"chains", []string{"id"}},
 		{"chain_runs", []string{"agent", "run", "chain"}},

@@ -21,17 +21,18 @@ type Lock struct {
 	DueAt        Millis // when it next needs looking at
 	Brief        bool   // taken for one edit, and never renewed
 	Ticket       int64  // that it is for, or zero
+	HeldAt       Millis // when it was first held, or zero
 }
 
 const (
 	lockColumns = `id, project, seq, state, agent, session, checkout, fold_case, paths, reason, note, approval, ttl,
-		created_at, watched_until, expires_at, due_at, brief, ticket`
+		created_at, watched_until, expires_at, due_at, brief, ticket, held_at`
 	selectLock = `SELECT ` + lockColumns + ` FROM locks `
 )
 
 func (l *Lock) fields() []any {
 	return []any{&l.ID, &l.Project, &l.Seq, &l.State, &l.Agent, &l.Session, &l.Checkout, &l.FoldCase, &l.Paths, &l.Reason, &l.Note,
-		&l.Approval, &l.TTL, &l.CreatedAt, &l.WatchedUntil, &l.ExpiresAt, &l.DueAt, &l.Brief, &l.Ticket}
+		&l.Approval, &l.TTL, &l.CreatedAt, &l.WatchedUntil, &l.ExpiresAt, &l.DueAt, &l.Brief, &l.Ticket, &l.HeldAt}
 }
 
 // PathLock finds one of a project's locks.
@@ -86,11 +87,11 @@ func (tx *Tx) DueLocks(project string, now Millis, limit int) []Lock {
 
 // SaveLock inserts a lock or writes it back.
 func (tx *Tx) SaveLock(l Lock) {
-	tx.exec(`INSERT INTO locks (`+lockColumns+`) VALUES (`+placeholders(19)+`)
+	tx.exec(`INSERT INTO locks (`+lockColumns+`) VALUES (`+placeholders(20)+`)
 		ON CONFLICT (id) DO UPDATE SET state = $4, session = $6, paths = $9, reason = $10, note = $11, approval = $12, ttl = $13,
-		watched_until = $15, expires_at = $16, due_at = $17`,
+		watched_until = $15, expires_at = $16, due_at = $17, held_at = $20`,
 		l.ID, l.Project, l.Seq, l.State, l.Agent, l.Session, l.Checkout, l.FoldCase, l.Paths.text(), l.Reason, l.Note,
-		l.Approval, l.TTL, l.CreatedAt, l.WatchedUntil, l.ExpiresAt, l.DueAt, l.Brief, l.Ticket)
+		l.Approval, l.TTL, l.CreatedAt, l.WatchedUntil, l.ExpiresAt, l.DueAt, l.Brief, l.Ticket, l.HeldAt)
 }
 
 // MarkLock lets LocksMarked find a lock by each of marks, which must differ.

@@ -26,3 +26,8 @@ func (tx *Tx) AddOrder(agent string, o Order) {
 func (tx *Tx) DeleteOrder(agent string, givenAt Millis) {
 	tx.exec(`DELETE FROM orders WHERE agent = $1 AND given_at = $2`, agent, givenAt)
 }
+
+// OrderedPauses lists the agents whose standing order is a pause that has not ended.
+func (tx *Tx) OrderedPauses(now Millis) []string {
+	return column[string](tx, `SELECT agent FROM orders WHERE action = 'pause' AND (ends_at = 0 OR ends_at > $1)`, now)
+}

@@ -8,15 +8,25 @@ func (tx *Tx) AllProjects() []Project {
 		WHERE EXISTS (SELECT 1 FROM conversations c WHERE c.id = p.id AND c.deleted_at = 0) ORDER BY name`)
 }
 
-// LatestConversations pages through an agent's conversations, or with no agent everyone's, latest first.
-// That leaves out the relay's prompts to agents, which would drown the rest.
-func (tx *Tx) LatestConversations(agent string, limit, offset int) []Conversation {
-	whose := `$1 = '' AND (c.created_by <> 'relay' OR c.id IN (SELECT conversation_id FROM members WHERE agent = 'owner'))`
-	if agent != "" {
-		whose = `c.id IN (SELECT conversation_id FROM members WHERE agent = $1)`
+// listed is the conversations of some agents. Everyone's leave out the relay's prompts to agents, which would drown the rest.
+func listed(whose Whose) string {
+	if whose.Text == "" {
+		return ` FROM conversations c WHERE $1 = '' AND c.deleted_at = 0
+			AND (c.created_by <> 'relay' OR c.id IN (SELECT conversation_id FROM members WHERE agent = 'owner')) `
 	}
-	return all[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations c WHERE `+whose+` AND c.deleted_at = 0
-		ORDER BY c.last_message_at DESC, c.id LIMIT $2 OFFSET $3`, agent, limit, offset)
+	return ` FROM conversations c WHERE c.deleted_at = 0
+		AND c.id IN (SELECT conversation_id FROM members WHERE` + whose.in("agent") + `) `
+}
+
+// LatestConversations pages through some agents' conversations, latest first.
+func (tx *Tx) LatestConversations(whose Whose, limit, offset int) []Conversation {
+	return all[Conversation](tx, `SELECT `+conversationColumns+listed(whose)+`
+		ORDER BY c.last_message_at DESC, c.id LIMIT $2 OFFSET $3`, whose.Text, limit, offset)
+}
+
+// CountConversations counts what LatestConversations lists.
+func (tx *Tx) CountConversations(whose Whose) int {
+	return value[int](tx, `SELECT count(*)`+listed(whose), whose.Text)
 }
 
 // MessagesBefore is LettersBefore for someone who may see everything.
@@ -30,40 +40,56 @@ type ProjectCounts struct{ Locks, Waiters, Approvals int64 }
 
 func (c *ProjectCounts) fields() []any { return []any{&c.Locks, &c.Waiters, &c.Approvals} }
 
-// ProjectCounts counts the locks, places in the queue and pending approvals of some projects, by their ids.
-func (tx *Tx) ProjectCounts(projects []string) map[string]ProjectCounts {
+// ProjectCounts counts some agents' locks, places in the queue and pending approvals, by their projects' ids.
+func (tx *Tx) ProjectCounts(projects []string, whose Whose) map[string]ProjectCounts {
 	if len(projects) == 0 {
 		return nil
 	}
 	query, args := tx.with(givenTexts("id", projects), `SELECT id,
-		(SELECT count(*) FROM locks WHERE project = given.id AND state <> 'waiting'),
-		(SELECT count(*) FROM locks WHERE project = given.id AND state = 'waiting'),
-		(SELECT count(*) FROM approvals WHERE project = given.id AND due_at > 0) FROM given`)
+		(SELECT count(*) FROM locks WHERE project = given.id AND state <> 'waiting' AND`+whose.in("agent")+`),
+		(SELECT count(*) FROM locks WHERE project = given.id AND state = 'waiting' AND`+whose.in("agent")+`),
+		(SELECT count(*) FROM approvals WHERE project = given.id AND due_at > 0 AND`+whose.in("requester")+`)
+		FROM given`, whose.Text)
 	return oneByKey[ProjectCounts](tx, query, args...)
 }
 
-// LocksFrom is Locks by position.
-func (tx *Tx) LocksFrom(project string, limit, offset int) []Lock {
-	return all[Lock](tx, selectLock+`WHERE project = $1 ORDER BY seq LIMIT $2 OFFSET $3`, project, limit, offset)
+// LocksFrom is Locks by position, for some agents.
+func (tx *Tx) LocksFrom(project string, whose Whose, limit, offset int) []Lock {
+	return all[Lock](tx, selectLock+`WHERE`+whose.in("agent")+`AND project = $2 ORDER BY seq LIMIT $3 OFFSET $4`,
+		whose.Text, project, limit, offset)
 }
 
-// PendingApprovals pages through a project's pending requests, soonest to expire first.
-func (tx *Tx) PendingApprovals(project string, limit, offset int) []Approval {
-	return all[Approval](tx, selectApproval+`AND due_at > 0 ORDER BY due_at, number LIMIT $2 OFFSET $3`, project, limit, offset)
+func selectApprovalsOf(whose Whose) string {
+	return `SELECT ` + approvalColumns + ` FROM approvals WHERE` + whose.in("requester") + `AND project = $2 `
 }
 
-// CountTickets counts a project's tickets in one state.
-func (tx *Tx) CountTickets(project, state string) int64 {
-	return value[int64](tx, `SELECT count(*) FROM tickets WHERE project = $1 AND state = $2`, project, state)
+// PendingApprovals pages through some agents' pending requests in a project, soonest to expire first.
+func (tx *Tx) PendingApprovals(project string, whose Whose, limit, offset int) []Approval {
+	return all[Approval](tx, selectApprovalsOf(whose)+`AND due_at > 0 ORDER BY due_at, number LIMIT $3 OFFSET $4`,
+		whose.Text, project, limit, offset)
 }
 
-// TicketsIn pages through the tickets in one state: oldest first, but for those that are closed.
-func (tx *Tx) TicketsIn(project, state string, limit, offset int) []Ticket {
-	order := `t.number`
-	if state == "done" || state == "cancelled" {
-		order += ` DESC`
-	}
-	return all[Ticket](tx, selectTicket+`AND t.state = $2 ORDER BY `+order+` LIMIT $3 OFFSET $4`, project, state, limit, offset)
+// Decisions lists the latest of those requests that have been decided, but for the ones that needed no approver.
+func (tx *Tx) Decisions(project string, whose Whose, limit int) []Approval {
+	return all[Approval](tx, selectApprovalsOf(whose)+`AND decided_at > 0 AND state <> 'replaced'
+		AND (decided_by <> 'relay' OR state = 'rejected') ORDER BY decided_at DESC LIMIT $3`, whose.Text, project, limit)
+}
+
+// TicketLabel is what a ticket is searched by.
+type TicketLabel struct {
+	Number                             int64
+	State, Owner, Reviewer, Title, Tag string
+}
+
+func (l *TicketLabel) fields() []any {
+	return []any{&l.Number, &l.State, &l.Owner, &l.Reviewer, &l.Title, &l.Tag}
+}
+
+// TicketLabels lists those of all a project's tickets, by number.
+func (tx *Tx) TicketLabels(project string) []TicketLabel {
+	return all[TicketLabel](tx, `SELECT t.number, t.state, t.owner, r.reviewer, r.title, r.tag
+		FROM tickets t JOIN ticket_revisions r ON r.project = t.project AND r.number = t.number AND r.revision = t.revision
+		WHERE t.project = $1 ORDER BY t.number`, project)
 }
 
 // UnfinishedDependents is NeededBy without the tickets that are closed.
@@ -72,11 +98,19 @@ func (tx *Tx) UnfinishedDependents(project string, number int64) []int64 {
 		AND (SELECT t.state FROM tickets t WHERE t.project = e.project AND t.number = e.number) IN `+openStates+` ORDER BY e.number`, project, number)
 }
 
-// EventsBefore lists the events that come before a time and a number, newest first. It leaves out
-// the taking and release of the lock around each edit, which would be two lines in three.
-func (tx *Tx) EventsBefore(project string, before Millis, seq int64, limit int) []Event {
-	return all[Event](tx, `SELECT seq, created_at, actor, kind, subject, detail FROM project_events
-		WHERE project = $1 AND (created_at, seq) < ($2, $3)
-		AND NOT (kind IN ('lock.granted', 'lock.released') AND detail LIKE '%"brief":true%')
-		ORDER BY created_at DESC, seq DESC LIMIT $4`, project, before, seq, limit)
+// shownEvents leaves out the taking and release of the lock around each edit, which would be two lines in three.
+func shownEvents(whose Whose) string {
+	return ` FROM project_events WHERE` + whose.in("actor") + `AND project = $2
+		AND NOT (kind IN ('lock.granted', 'lock.released') AND detail LIKE '%"brief":true%') `
+}
+
+// EventsBefore lists what some agents did in a project before a time and a number, newest first.
+func (tx *Tx) EventsBefore(project string, whose Whose, before Millis, seq int64, limit int) []Event {
+	return all[Event](tx, `SELECT seq, created_at, actor, kind, subject, detail`+shownEvents(whose)+`
+		AND (created_at, seq) < ($3, $4) ORDER BY created_at DESC, seq DESC LIMIT $5`, whose.Text, project, before, seq, limit)
+}
+
+// CountEvents counts what EventsBefore lists on all of its pages.
+func (tx *Tx) CountEvents(project string, whose Whose) int {
+	return value[int](tx, `SELECT count(*)`+shownEvents(whose), whose.Text, project)
 }

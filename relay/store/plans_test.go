@@ -41,7 +41,7 @@ func (p planner) query(query string, args []any, scan func(row) error) error {
 func scansTable(step string) bool {
 	name, scans := strings.CutPrefix(step, "SCAN ")
 	name, _, _ = strings.Cut(name, " ")
-	return scans && !slices.Contains([]string{"CONSTANT", "given", "jsonb_each", "senders"}, name) || strings.Contains(step, "AUTOMATIC")
+	return scans && !slices.Contains([]string{"CONSTANT", "given", "jsonb_each", "senders", "shares"}, name) || strings.Contains(step, "AUTOMATIC")
 }
 
 // What runs for every message or connection must not slow down as history grows.
@@ -96,13 +96,14 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"dependents":  {func(tx *Tx) { tx.NeededBy("p", 1) }, "(project=? AND dependency=?)"},
 		"linked":      {func(tx *Tx) { tx.UnfinishedDependents("p", 1) }, "(project=? AND dependency=?)"},
 		"log":         {func(tx *Tx) { tx.EventsAfter("p", "", "", 1, 9) }, "(project=? AND seq>?)"},
-		"runs":        {func(tx *Tx) { tx.Runs(RunFilter{Before: 9}, 9) }, "runs_by_time"},
-		"own runs":    {func(tx *Tx) { tx.Runs(RunFilter{Agent: "a", Before: 9}, 9) }, "runs_by_agent"},
+		"runs":        {func(tx *Tx) { tx.Runs(RunFilter{Before: 9}, 9, 9) }, "runs_by_time"},
+		"own runs":    {func(tx *Tx) { tx.Runs(RunFilter{Whose: Only("a"), Before: 9}, 9, 9) }, "runs_by_agent"},
 		"kept runs":   {func(tx *Tx) { tx.KeepRuns("a", 9) }, "runs_by_agent"},
-		"last run":    {func(tx *Tx) { tx.LastRuns("a") }, "runs_by_agent"},
+		"last run":    {func(tx *Tx) { tx.LastRuns(Only("a")) }, "runs_by_agent"},
 		"kept wakes":  {func(tx *Tx) { tx.KeepEmptyWakes("a", 9) }, "runs_by_agent"},
-		"day's runs":  {func(tx *Tx) { tx.RunTotals("", 9) }, "COVERING INDEX runs_by_time"},
-		"activity":    {func(tx *Tx) { tx.EventsBefore("p", 9, 9, 9) }, "project_events_by_time"},
+		"day's runs":  {func(tx *Tx) { tx.RunTotals(Whose{}, 9) }, "COVERING INDEX runs_by_time"},
+		"activity":    {func(tx *Tx) { tx.EventsBefore("p", Whose{}, 9, 9, 9) }, "project_events_by_time"},
+		"decisions":   {func(tx *Tx) { tx.Decisions("p", Whose{}, 9) }, "approvals_by_decision"},
 		"recipients":  {func(tx *Tx) { tx.Recipients("c", "a", 9) }, "(conversation_id=?"},
 		"lease":       {func(tx *Tx) { tx.Lease("a") }, "(agent=?)"},
 		"chain of":    {func(tx *Tx) { tx.ChainOfMessage("a", "m") }, "(conversation_id=? AND seq=?)"},

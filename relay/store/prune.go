@@ -19,9 +19,10 @@ func (tx *Tx) PruneEdits(before Millis, limit int) int64 {
 	return tx.prune("edits", "mark, agent, session", "edited_at", before, limit)
 }
 
-// PruneRuns deletes old runs.
+// PruneRuns deletes old runs, and keeps their sums.
 func (tx *Tx) PruneRuns(before Millis, limit int) int64 {
-	return tx.prune("runs", "agent, id", "started_at", before, limit)
+	return tx.retireRuns(`(agent, id) IN (SELECT agent, id FROM runs WHERE started_at < $1 ORDER BY started_at LIMIT $2)`,
+		before, limit)
 }
 
 // PruneNotes deletes old notes.

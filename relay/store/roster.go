@@ -37,7 +37,7 @@ func (tx *Tx) ActivitiesByAgent(now Millis) map[string][]string {
 		err := r.Scan(&agent, &activity)
 		found[agent] = append(found[agent], activity)
 		return err
-	}, `SELECT agent, activity FROM activities WHERE ends_at > $1`, now)
+	}, `SELECT agent, activity FROM activities WHERE`+standing, now)
 	return found
 }
 
@@ -47,16 +47,12 @@ func (tx *Tx) NewestReports(since Millis) map[string]ListenerReport {
 		FROM listener_reports WHERE reported_at > $1 ORDER BY reported_at DESC`, since)
 }
 
-// LastRuns finds the last run or hold of an agent, or with no agent everyone's.
-func (tx *Tx) LastRuns(agent string) map[string]Run {
-	whose := `$1 = ''`
-	if agent != "" {
-		whose = `handle = $1`
-	}
+// LastRuns finds the last run of each of some agents.
+func (tx *Tx) LastRuns(whose Whose) map[string]Run {
 	return oneByKey[Run](tx, `SELECT agent, `+runColumns+`
-		FROM (SELECT handle, (SELECT id FROM runs WHERE agent = handle AND state <> 'nothing_owed'
-			ORDER BY started_at DESC, id DESC LIMIT 1) AS last FROM agents WHERE `+whose+`) a
-		CROSS JOIN runs r WHERE r.agent = a.handle AND r.id = a.last`, agent)
+		FROM (SELECT handle, (SELECT id FROM runs WHERE agent = handle AND`+isRun+`
+			ORDER BY started_at DESC, id DESC LIMIT 1) AS last FROM agents WHERE`+whose.in("handle")+`) a
+		CROSS JOIN runs r WHERE r.agent = a.handle AND r.id = a.last`, whose.Text)
 }
 
 // UnreadSeatsOfAgents is UnreadSeats for several.

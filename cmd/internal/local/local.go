@@ -136,7 +136,9 @@ func (h *Host) tryHosting(ctx context.Context) error {
 	if h.ServiceOwns() {
 		return nil
 	}
-	server, err := relay.Start(ctx, relay.Config{DataDir: h.DataDir, Database: os.Getenv(relay.DatabaseVariable), Resume: true})
+	server, err := relay.Start(ctx, relay.Config{
+		DataDir: h.DataDir, Database: os.Getenv(relay.DatabaseVariable), Resume: true, Host: files{h.DataDir},
+	})
 	if errors.Is(err, relay.ErrLocked) {
 		return nil
 	}

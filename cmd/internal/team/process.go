@@ -9,6 +9,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
@@ -132,6 +133,7 @@ func (p *Process) keepLocked(a teamfile.Agent, teamCap float64) error {
 // serve waits out whatever keeps one agent from starting, so that it stops no other.
 func (p *Process) serve(retired context.Context, a teamfile.Agent) {
 	keyfolders.Add(string(a.Home))
+	defer local.Show(a.Home, a.Settings.Workdir)()
 	own := eventlog.File(a.Home.Log())
 	defer own.Close()
 	ownLog, output := eventlog.New(own), eventlog.Labelled(p.Log, a.Handle.At())

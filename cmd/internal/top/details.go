@@ -1,10 +1,12 @@
 package top
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/internal/words"
 )
 
 func threadDetail(s scene, _ int) []line {
@@ -15,6 +17,10 @@ func threadDetail(s scene, _ int) []line {
 	if s.Thread.Earlier {
 		lines = append(lines, toned(faint, "Press ] for earlier messages."))
 	}
+	return append(lines, messages(s)...)
+}
+
+func messages(s scene) (lines []line) {
 	for _, m := range s.Thread.Messages {
 		lines = append(lines, nil, line{{"@" + m.Sender, bold}, {"  " + clock(m.At, s.now), faint}})
 		lines = append(lines, paragraph(m.Text, s.width)...)
@@ -39,7 +45,8 @@ func lockDetail(s scene, i int) []line {
 	if lock.MorePaths > 0 {
 		lines = append(lines, toned(faint, fmt.Sprintf("  and %d more", lock.MorePaths)))
 	}
-	return slices.Concat(lines, section("Reason", lock.Reason, s.width), section("Time left", timeLeft(lock, s.now), s.width),
+	return slices.Concat(lines, section("Reason", lock.Reason, s.width), section("Checkout", cmp.Or(lock.Checkout, "all of them"), s.width),
+		section("Held for", timeHeld(lock, s.now), s.width), section("Time left", timeLeft(lock, s.now), s.width),
 		section("Behind", handles(lock.Behind), s.width), section("Waiting for it", handles(lock.Waiters), s.width))
 }
 
@@ -58,14 +65,58 @@ func approvalDetail(s scene, i int) []line {
 			lines = append(lines, paragraph(path, s.width)...)
 		}
 	}
+	return slices.Concat(lines, section("Note", a.Warning, s.width), section("Diff", a.Text, s.width))
+}
+
+func runDetail(s scene, i int) []line {
+	run := cmp.Or(s.Run, &api.RunPage{RunView: s.Runs.Items[i]})
+	lines := []line{{{"@" + run.Agent + "  ", bold}, {run.Outcome, run.Tone}, {"  " + string(run.ID), faint}}}
+	fact := func(title, text string) {
+		if text != "" {
+			lines = append(lines, paragraph(title+": "+text, s.width)...)
+		}
+	}
+	fact("Cause", run.Detail)
+	fact("Woken by", run.WokenBy+", at "+clock(run.StartedAt, s.now))
+	fact("Cost", runCost(run.RunView))
+	if chain := run.Chain; chain != nil {
+		fact("Chain", fmt.Sprintf("%s, of %s", chain.ID, words.Count(int(chain.Runs), "run")))
+	}
+	if run.Cost().Runs > 0 {
+		fact("More", cmp.Or(s.story.Command, fmt.Sprintf("`agentchat runs show %.8s`, in its home", run.ID)))
+	}
+	fact("Transcript", s.story.Problem)
+	for _, event := range s.story.Lines {
+		lines = append(lines, line{{clock(event.At, s.now) + "  ", faint}, {event.Label, event.Tone}})
+		lines = append(lines, paragraph(event.Text, s.width)...)
+	}
 	return lines
+}
+
+func activityDetail(s scene, i int) []line {
+	return paragraph("@"+s.Activity.Items[i].Actor+" "+s.Activity.Items[i].Text, s.width)
+}
+
+func triggerDetail(s scene, i int) []line {
+	t := s.Triggers.Items[i]
+	return slices.Concat([]line{toned(bold, t.Name)},
+		section("Schedule", cmp.Or(t.Spec.Cron, t.Spec.Every, t.Spec.At), s.width), section("Text", t.Spec.Text, s.width))
+}
+
+func needDetail(s scene, i int) []line {
+	need := s.Needs.Items[i]
+	return append(paragraph(need.Text, s.width), section("What to do", need.Remedy, s.width)...)
 }
 
 func ticketDetail(s scene, i int) []line {
 	tickets := boardTickets(s.Tickets).Items
 	ticket := tickets[i]
 	lines := append([]line{{{fmt.Sprintf("#%d ", ticket.Number), bold}, ticketState(ticket)}}, paragraph(ticket.Title, s.width)...)
-	lines = append(lines, section("Body", ticket.Body, s.width)...)
+	if s.Ticket != nil {
+		ticket = s.Ticket.Ticket
+		lines = append(lines, section("Cost", s.Ticket.Cost.String(), s.width)...)
+	}
+	lines = slices.Concat(lines, section("Reason", ticket.Reason, s.width), section("Body", ticket.Body, s.width))
 	for _, way := range []struct {
 		title string
 		edges func(api.Ticket) []int64
@@ -73,6 +124,9 @@ func ticketDetail(s scene, i int) []line {
 		if branches := tree(slices.Concat(tickets, s.Tickets.Linked), ticket, way.edges, "  ", map[int64]bool{}); len(branches) > 0 {
 			lines = slices.Concat(lines, []line{nil, toned(faint, way.title)}, branches)
 		}
+	}
+	if s.Thread != nil {
+		lines = slices.Concat(lines, []line{nil, toned(faint, "Thread")}, messages(s))
 	}
 	return lines
 }

@@ -87,6 +87,9 @@ func describeHome(handle string, status *control.Status, records []history.Recor
 			o.Totals.FailedRuns += int64(oneIf(run.State.Bad()))
 			o.Totals.CostUSD += *cmp.Or(run.CostUSD, new(0.0))
 		}
+		if run.StartedAt.Local().Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+			o.Totals.Today = o.Totals.Today.Plus(run.Cost())
+		}
 		if run.State.Bad() || !query.Trouble {
 			o.Runs.Items = append(o.Runs.Items, run)
 		}
@@ -136,17 +139,18 @@ func homeAgent(handle string, status *control.Status, runs []api.RunView) api.Ag
 	if status != nil && len(status.InFlight) > 0 {
 		agent.Activity = api.ActivityWorking
 	}
+	if agent.LastRun != nil && agent.LastRun.State.Bad() && status != nil {
+		agent.AddTrouble(api.Trouble{Text: "last run " + agent.LastRun.Outcome, Tone: api.ToneBad})
+	}
 	switch {
 	case status == nil:
-		agent.Trouble, agent.Tone = "no listener", api.ToneWarning
+		agent.AddTrouble(api.Trouble{Text: "no listener", Tone: api.ToneWarning})
 	case status.Socket != control.Ready && status.LastError != "":
-		agent.Trouble, agent.Tone = status.LastError, api.ToneBad
+		agent.AddTrouble(api.Trouble{Text: status.LastError, Tone: api.ToneBad})
 	case status.Wait.Reason == api.WaitPaused:
-		agent.Trouble, agent.Tone = "paused", api.ToneWarning
+		agent.AddTrouble(api.Trouble{Text: "paused", Tone: api.ToneWarning})
 	case status.Wait.Reason.Holds():
-		agent.Trouble, agent.Tone = api.Run{State: api.RunHeld, Problem: status.Wait.Reason}.View(handle).Outcome, api.ToneWarning
-	case agent.LastRun != nil && agent.LastRun.State.Bad():
-		agent.Trouble, agent.Tone = "last run "+agent.LastRun.Outcome, api.ToneBad
+		agent.AddTrouble(api.Trouble{Text: "held: " + status.Wait.Reason.Words(), Tone: api.ToneWarning})
 	}
 	return agent
 }

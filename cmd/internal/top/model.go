@@ -12,17 +12,22 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
+	"github.com/agentchat-go/agentchat/internal/schedule"
 )
 
 const (
-	heldFor    = 10 * time.Second
-	answerTime = 10 * time.Second
+	// heldFor is short, so that a relay which has frozen is soon late.
+	heldFor    = 2 * time.Second
+	lateAfter  = heldFor + 2*time.Second
+	answerTime = 18 * time.Second
 	retryEvery = 2 * time.Second
 )
 
 // Run shows source on the terminal until the viewer quits or ctx ends. A relay that cannot be read at the start is an error.
-func Run(ctx context.Context, source Source, in io.Reader, out io.Writer) error {
+// Data is the relay's folder as a shell takes it, if commands must be told that.
+func Run(ctx context.Context, source Source, data string, in io.Reader, out io.Writer) error {
 	m := newModel(ctx, source, os.Getenv("NO_COLOR") == "")
+	m.data = data
 	overview, err := source.Overview(ctx, m.query)
 	if err != nil {
 		return err
@@ -38,6 +43,7 @@ func Run(ctx context.Context, source Source, in io.Reader, out io.Writer) error 
 type model struct {
 	ctx           context.Context
 	source        Source
+	data          string
 	colour        bool
 	width, height int
 
@@ -52,11 +58,13 @@ type model struct {
 	help   bool
 	prompt *prompt
 	notice line
-	// wrapped is the open thread's lines. A page of long messages takes too long to wrap for every key.
+	// wrapped is the open detail's lines, if it has a thread or a story. A page of long messages takes too long to wrap for every key.
 	wrapped []line
 
 	overview   api.Overview
+	story      api.Story // of the open run
 	receivedAt time.Time
+	askedAt    time.Time
 	loading    bool // overview answers an earlier query
 	paused     bool
 	lost       error
@@ -69,6 +77,7 @@ type (
 	answer struct {
 		number   int
 		overview api.Overview
+		story    api.Story
 		err      error
 	}
 )
@@ -77,7 +86,7 @@ func newModel(ctx context.Context, source Source, colour bool) *model {
 	first := views()[0]
 	return &model{
 		ctx: ctx, source: source, colour: colour, stopAsking: func() {},
-		view: first, query: api.OverviewQuery{Parts: first.parts(), Hours: 1},
+		view: first, query: api.OverviewQuery{Parts: first.parts(), Hours: 1, Days: 7, Zone: schedule.LocalZone(time.Now())},
 	}
 }
 
@@ -90,6 +99,9 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		m.width, m.height, m.wrapped = message.Width, message.Height, nil
 	case tick:
+		if !m.paused && m.lost == nil && time.Since(m.askedAt) > lateAfter {
+			m.lost = errors.New("it does not answer")
+		}
 		return m, nextTick()
 	case answer:
 		return m, m.answered(message)
@@ -114,14 +126,18 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 func (m *model) ask(after string, delay time.Duration) tea.Cmd {
 	m.stopAsking()
 	m.asking++
+	m.askedAt = time.Now().Add(delay)
 	ctx, stop := context.WithTimeout(m.ctx, delay+heldFor+answerTime)
 	number, query := m.asking, m.query
 	m.stopAsking, query.After, query.Wait = stop, after, heldFor
 	return func() tea.Msg {
 		defer stop()
 		backoff.Sleep(ctx, delay)
-		overview, err := m.source.Overview(ctx, query)
-		return answer{number, overview, err}
+		a := answer{number: number}
+		if a.overview, a.err = m.source.Overview(ctx, query); a.overview.Run != nil {
+			a.story, a.err = m.source.Story(ctx, a.overview.Run.Agent, string(a.overview.Run.ID))
+		}
+		return a
 	}
 }
 
@@ -138,7 +154,10 @@ func (m *model) answered(a answer) tea.Cmd {
 	if m.lost = a.err; a.err != nil {
 		return m.ask("", max(retryEvery, api.RetryHint(a.err)))
 	}
-	if m.accept(a.overview); m.paused {
+	m.story = a.story
+	if m.accept(a.overview); len(m.table().rows) == 0 && len(m.pages) > 0 && !m.opened {
+		return m.turn(false) // the last item of this page has gone
+	} else if m.paused {
 		return nil
 	}
 	// What the person has open, they have read. An agent's mail stays owed.
@@ -158,7 +177,7 @@ func (m *model) accept(overview api.Overview) {
 	if at := slices.IndexFunc(rows, func(r row) bool { return r.key == m.chosen }); at >= 0 {
 		m.cursor = at
 	} else if m.query.Conversation == "" {
-		m.opened = false
+		m.opened, m.query.Run, m.query.Ticket = false, "", 0
 		m.choose(m.cursor)
 	}
 }
@@ -179,7 +198,7 @@ func (m *model) scene() scene {
 	if !m.paused && m.lost == nil {
 		now = now.Add(time.Since(m.receivedAt))
 	}
-	return scene{m.overview, now, m.query.Hours, m.width - gutter - 1}
+	return scene{Overview: m.overview, story: m.story, now: now, hours: m.query.Hours, width: m.width - gutter - 1, data: m.data}
 }
 
 func (m *model) table() table {

@@ -45,7 +45,10 @@ func (m *model) typed(key tea.KeyPressMsg) tea.Cmd {
 // askThen opens a prompt whose answer goes to the relay.
 func (m *model) askThen(label, done string, action func(text string) error) {
 	p := &prompt{label: label}
-	p.submit = func(text string) tea.Cmd { return func() tea.Msg { return outcome{done, action(text), p} } }
+	p.submit = func(text string) tea.Cmd {
+		m.notice = toned(faint, "Waiting for the relay…")
+		return func() tea.Msg { return outcome{done, action(text), p} }
+	}
 	m.prompt = p
 }
 
@@ -65,6 +68,9 @@ func (m *model) startWriting() {
 	switch {
 	case m.view.part == api.PartAgents && m.chosen != "" && m.chosen != m.overview.You:
 		m.write("@"+m.chosen, api.SendRequest{To: m.chosen}, nil)
+	case m.view.part == api.PartTickets && m.chosen != "" && !m.loading:
+		ticket := boardTickets(m.overview.Tickets).Items[m.cursor]
+		m.write("ticket "+m.chosen, api.SendRequest{ConversationID: ticket.Thread}, nil)
 	case thread != nil && len(thread.WriteTo) == 1 && thread.Between == nil:
 		m.write("the group", api.SendRequest{ConversationID: thread.ID}, thread)
 	case thread != nil && len(thread.WriteTo) == 1:
@@ -88,7 +94,7 @@ func (m *model) write(whom string, request api.SendRequest, replyTo *api.Thread)
 		if request.ClientMsgID == "" || text != request.Content.Text {
 			request.ClientMsgID, request.Content.Text = uuid.NewString(), text
 		}
-		if err := m.source.Send(m.ctx, request); err != nil || !hasUnread(replyTo) {
+		if err := m.post("/messages", request); err != nil || !hasUnread(replyTo) {
 			return err
 		}
 		return m.readThrough(replyTo)
@@ -100,7 +106,7 @@ func hasUnread(thread *api.Thread) bool {
 }
 
 func (m *model) readThrough(thread *api.Thread) error {
-	return m.source.MarkRead(m.ctx, thread.ID, thread.Messages[len(thread.Messages)-1].ID)
+	return m.post("/conversations/"+thread.ID+"/read", map[string]string{"through_message_id": thread.Messages[len(thread.Messages)-1].ID})
 }
 
 func (m *model) markRead(thread *api.Thread) tea.Cmd {

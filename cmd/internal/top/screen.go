@@ -2,6 +2,7 @@ package top
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func (m *model) title() line {
 		whose += " (--all shows others' runs and mail)"
 	}
 	if m.paused {
-		state = span{"PAUSED at", api.ToneWarning}
+		state = span{"FROZEN at", api.ToneWarning}
 	} else if m.lost != nil {
 		state = span{"STALE since", api.ToneBad}
 	}
@@ -61,17 +62,28 @@ func (m *model) totals() line {
 	if t.FailedRuns > 0 {
 		sums = append(sums, span{", ", ""}, span{fmt.Sprint(t.FailedRuns, " failed"), api.ToneBad})
 	}
-	if t.CostUSD > 0 {
-		sums = append(sums, span{fmt.Sprintf(", $%.2f", t.CostUSD), ""})
+	if t.Today.Runs > 0 {
+		sums = append(sums, span{"   today: ", faint}, span{shortCost(t.Today), ""})
 	}
 	return sums
 }
 
-func (m *model) tabs() (tabs line) {
+// tabs shortens the titles of the other views if the terminal is too narrow for them.
+func (m *model) tabs() line {
+	if whole := m.tabsCutTo(math.MaxInt8, " "); whole.width() <= m.width {
+		return whole
+	}
+	return m.tabsCutTo(4, "")
+}
+
+func (m *model) tabsCutTo(letters int, padding string) (tabs line) {
 	t := m.overview.Totals
 	waiting := map[string]int{api.PartAgents: t.InTrouble, api.PartConversations: t.Unread, api.PartApprovals: int(t.Approvals)}
 	for i, v := range views() {
-		tab := line{{fmt.Sprint(" ", i+1, " "), faint}, {v.title, ""}, {" ", ""}}
+		if v.part != m.view.part {
+			v.title = v.title[:min(len(v.title), letters)]
+		}
+		tab := line{{fmt.Sprint(" ", (i+1)%10, " "), faint}, {v.title, ""}, {padding, ""}}
 		if waiting[v.part] > 0 {
 			tab = slices.Insert(tab, 2, span{"!", api.ToneWarning})
 		}
@@ -89,7 +101,7 @@ func (m *model) detail() []line {
 	if m.loading || m.query.Conversation == "" && m.cursor >= len(m.table().rows) {
 		return nil
 	}
-	if m.query.Conversation == "" {
+	if m.overview.Thread == nil && m.overview.Run == nil {
 		return m.view.detail(m.scene(), m.cursor)
 	}
 	if m.wrapped == nil {
@@ -113,10 +125,12 @@ func (m *model) body() []line {
 		}
 	case len(t.rows) == 0:
 		for _, text := range append([]string{""}, t.empty...) {
-			lines = append(lines, plain(text))
+			lines = append(lines, plain("  "+text))
 		}
+		return m.withLatest(lines[:min(len(lines), m.bodyHeight())])
 	default:
-		return m.withLatest(m.list(t, m.cursor))
+		needs := m.firstNeeds()
+		return m.withLatest(append(needs, m.list(t, m.cursor, m.bodyHeight()-len(needs))...))
 	}
 	lines = slices.Clone(lines[:min(len(lines), m.bodyHeight())])
 	for i := range lines {
@@ -125,25 +139,46 @@ func (m *model) body() []line {
 	return lines
 }
 
-// withLatest gives the room under a short list of agents to the activity feed.
+// firstNeeds leads the list of agents with what waits for the person.
+func (m *model) firstNeeds() (lines []line) {
+	const most = 3
+	needs := m.overview.Needs
+	if m.view.part != api.PartAgents || needs == nil || len(needs.Items) == 0 || m.bodyHeight() < 4*most {
+		return nil
+	}
+	lines = []line{{{fmt.Sprintf("  NEEDS YOU: %d", len(needs.Items)), api.ToneWarning}, {"  0 lists them, with what to do", faint}}}
+	for _, need := range needs.Items[:min(len(needs.Items), most)] {
+		lines = append(lines, plain("  "+need.Text))
+	}
+	return append(lines, nil)
+}
+
+// withLatest gives the room under a short list to the activity feed, or to the latest decisions.
 func (m *model) withLatest(lines []line) []line {
 	const least = 5
 	room := m.bodyHeight() - len(lines) - 1
-	if m.view.part != api.PartAgents || room < least || len(m.overview.Activity.Items) == 0 {
+	var t table
+	switch m.view.part {
+	case api.PartAgents:
+		t = activityTable(m.scene())
+	case api.PartApprovals:
+		t = decisionsTable(m.scene())
+	}
+	if room < least || len(t.rows) == 0 {
 		return lines
 	}
-	latest := m.list(activityTable(m.scene()), -1)
+	latest := m.list(t, -1, room)
 	return slices.Concat(lines, []line{nil}, latest[:min(len(latest), room-1)])
 }
 
-func (m *model) list(t table, cursor int) []line {
+func (m *model) list(t table, cursor, height int) []line {
 	widths := t.widths(m.scene().width)
 	var titles []line
 	for _, c := range t.columns {
 		titles = append(titles, toned(faint, c.title))
 	}
 	lines := []line{append(plain("  "), join(titles, widths)...)}
-	room := max(m.bodyHeight()-1, 1)
+	room := max(height-1, 1)
 	for i := max(cursor+1-room, 0); i < len(t.rows) && len(lines) <= room; i++ {
 		mark := plain("  ")
 		if i == cursor {
@@ -176,6 +211,9 @@ func (m *model) status() line {
 	if m.query.Agent != "" {
 		place = append(place, "only @"+strings.TrimPrefix(m.query.Agent, "@"))
 	}
+	if m.query.Search != "" && m.view.part == api.PartTickets {
+		place = append(place, "with "+m.query.Search)
+	}
 	if m.query.Trouble && m.view.part == api.PartRuns {
 		place = append(place, "failed or held")
 	}
@@ -184,6 +222,9 @@ func (m *model) status() line {
 	}
 	if (t.next != "" || len(m.pages) > 0) && !m.opened {
 		place = append(place, fmt.Sprintf("page %d ([ ] to turn)", len(m.pages)+1))
+		if t.total > 0 {
+			place = append(place, fmt.Sprint(t.total, " in all"))
+		}
 	}
 	return m.spread(about, toned(faint, strings.Join(place, "  ")))
 }
@@ -201,5 +242,5 @@ func (m *model) footer() line {
 	if m.query.Conversation != "" {
 		keys += "  m mark read"
 	}
-	return m.spread(toned(faint, keys), toned(faint, "p pause  ? help  q quit"))
+	return m.spread(toned(faint, keys), toned(faint, "? help  q quit"))
 }

@@ -5,7 +5,6 @@ package top
 
 import (
 	"context"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -15,8 +14,9 @@ import (
 // Source is a relay as one viewer reaches it: its operator, or an agent.
 type Source interface {
 	Overview(ctx context.Context, query api.OverviewQuery) (api.Overview, error)
-	Send(ctx context.Context, request api.SendRequest) error
-	MarkRead(ctx context.Context, conversationID, messageID string) error
+	Story(ctx context.Context, agent, run string) (api.Story, error)
+	// Act makes a change. Its path is the one under /v1.
+	Act(ctx context.Context, method, path string, body any) error
 	Rule(ctx context.Context, verdict api.Verdict) error
 }
 
@@ -43,12 +43,13 @@ func (s *agentSource) Overview(ctx context.Context, query api.OverviewQuery) (ap
 	return overview, s.agent.Explain(err)
 }
 
-func (s *agentSource) Send(ctx context.Context, request api.SendRequest) error {
-	return s.agent.Do(ctx, http.MethodPost, "/v1/messages", request, nil)
+// Story has nothing to tell, since a relay shows transcripts to no key.
+func (s *agentSource) Story(context.Context, string, string) (api.Story, error) {
+	return api.Story{}, nil
 }
 
-func (s *agentSource) MarkRead(ctx context.Context, conversationID, messageID string) error {
-	return s.agent.Do(ctx, http.MethodPost, "/v1/conversations/"+conversationID+"/read", map[string]string{"through_message_id": messageID}, nil)
+func (s *agentSource) Act(ctx context.Context, method, path string, body any) error {
+	return s.agent.Do(ctx, method, "/v1"+path, body, nil)
 }
 
 func (s *agentSource) Rule(ctx context.Context, verdict api.Verdict) error {

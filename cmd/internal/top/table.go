@@ -25,6 +25,7 @@ type table struct {
 	columns []column
 	rows    []row
 	next    string // the page that follows
+	total   int    // on all pages, if that is known
 	empty   []string
 }
 

@@ -12,9 +12,11 @@ import (
 // scene is what a view is drawn from.
 type scene struct {
 	api.Overview
+	story api.Story
 	now   time.Time
 	hours int
 	width int
+	data  string
 }
 
 // view is one of the numbered screens.
@@ -23,26 +25,32 @@ type view struct {
 	table             func(scene) table
 	// detail describes the row at an index, for views that have more to say of one.
 	detail func(scene, int) []line
+	// act handles a key for the row at an index.
+	act func(m *model, key string, index int)
 }
 
 func (v view) parts() []string {
-	if v.part == api.PartAgents {
-		return []string{v.part, api.PartActivity}
+	switch v.part {
+	case api.PartAgents:
+		return []string{v.part, api.PartActivity, api.PartNeeds}
+	case api.PartApprovals:
+		return []string{v.part, api.PartDecisions}
 	}
 	return []string{v.part}
 }
 
 func views() []view {
 	return []view{
-		{"Agents", api.PartAgents, "enter runs  w write  t time  / find", agentsTable, nil},
-		{"Runs", api.PartRuns, "f failed only  / agent", runsTable, nil},
-		{"Mail", api.PartConversations, "enter open  w write", mailTable, threadDetail},
-		{"Locks", api.PartLocks, "enter details", locksTable, lockDetail},
-		{"Tickets", api.PartTickets, "enter details  P project", ticketsTable, ticketDetail},
-		{"Approvals", api.PartApprovals, "enter paths  a approve  r reject", approvalsTable, approvalDetail},
-		{"Activity", api.PartActivity, "enter details", activityTable, func(s scene, i int) []line {
-			return paragraph("@"+s.Activity.Items[i].Actor+" "+s.Activity.Items[i].Text, s.width)
-		}},
+		{"Agents", api.PartAgents, "enter runs  w write  s pause  W wake  x cancel  t time  / find", agentsTable, nil, (*model).actOnAgent},
+		{"Runs", api.PartRuns, "enter open  x cancel  f failed only  / agent", runsTable, runDetail, (*model).actOnRun},
+		{"Mail", api.PartConversations, "enter open  w write", mailTable, threadDetail, nil},
+		{"Locks", api.PartLocks, "enter details  x release", locksTable, lockDetail, (*model).actOnLock},
+		{"Tickets", api.PartTickets, "enter open  n new  o owner  w comment  x cancel  S search", ticketsTable, ticketDetail, (*model).actOnTicket},
+		{"Approvals", api.PartApprovals, "enter diff  a approve  r reject", approvalsTable, approvalDetail, (*model).actOnApproval},
+		{"Activity", api.PartActivity, "enter details", activityTable, activityDetail, nil},
+		{"Spend", api.PartSpend, "t days  / agent", spendTable, nil, nil},
+		{"Triggers", api.PartTriggers, "enter text  F fire", triggersTable, triggerDetail, (*model).actOnTrigger},
+		{"Needs", api.PartNeeds, "enter remedy  c continue a chain", needsTable, needDetail, (*model).actOnNeed},
 	}
 }
 
@@ -51,7 +59,7 @@ func tableOf[Item any](part *api.Part[Item], columns []column, convert func(Item
 	if part == nil {
 		return table{empty: []string{"This service has no locks, tickets or approvals.", "They need a relay of your own:", "", "agentchat relay serve"}}
 	}
-	t := table{columns: columns, next: part.Next, empty: empty}
+	t := table{columns: columns, next: part.Next, total: part.Total, empty: empty}
 	for _, item := range part.Items {
 		t.rows = append(t.rows, convert(item))
 	}
@@ -61,13 +69,16 @@ func tableOf[Item any](part *api.Part[Item], columns []column, convert func(Item
 func agentsTable(s scene) table {
 	tones := map[api.Activity]api.Tone{
 		api.ActivityWorking: api.ToneBusy, api.ActivityWaiting: api.ToneWarning, api.ActivityIdle: api.ToneGood,
-		api.ActivityWakeable: api.ToneGood, api.ActivityOffline: faint,
+		api.ActivityWakeable: api.ToneGood, api.ActivityOffline: faint, api.ActivityReconnecting: api.ToneWarning,
 	}
-	columns := []column{{"AGENT", 14}, {"STATE", 8}, {"OWED", 4}, {"LAST RUN", 25}, {"", 0}}
+	columns := []column{{"AGENT", 14}, {"STATE", 12}, {"OWED", 4}, {"LAST RUN", 25}, {"", 0}}
 	empty := []string{"No such agent."}
 	if s.Totals.Agents == 0 {
-		empty = []string{"No agents yet. Add one, and start its listener:", "",
-			"agentchat relay add-agent ada --login ~/ada", "agentchat --home ~/ada listen --preset claude-code"}
+		add := "agentchat relay add-agent ada --named"
+		if s.data != "" {
+			add += " --data " + s.data
+		}
+		empty = []string{"No agents yet. Add one, and start its listener:", "", add, "agentchat --as ada listen --preset claude-code"}
 	}
 	t := tableOf(s.Agents, columns, func(a api.AgentView) row {
 		var health line
@@ -107,15 +118,18 @@ func lasted(run api.RunView, now time.Time) string {
 	return brief(length)
 }
 
+func runCost(run api.RunView) string {
+	if cost := run.Cost(); cost.Unknown > 0 || run.CostUSD != nil {
+		return cost.String()
+	}
+	return ""
+}
+
 func runsTable(s scene) table {
 	columns := []column{{"STARTED", 9}, {"AGENT", 12}, {"OUTCOME", 21}, {"TOOK", 10}, {"COST", 7}, {"WOKEN BY", 0}}
 	return tableOf(s.Runs, columns, func(r api.RunView) row {
-		cost := ""
-		if r.CostUSD != nil {
-			cost = fmt.Sprintf("$%.2f", *r.CostUSD)
-		}
-		return row{r.Agent + " " + string(r.ID), []line{
-			toned(faint, clock(r.StartedAt, s.now)), plain("@" + r.Agent), toned(r.Tone, r.Outcome), plain(lasted(r, s.now)), plain(cost),
+		return row{r.Agent + "/" + string(r.ID), []line{
+			toned(faint, clock(r.StartedAt, s.now)), plain("@" + r.Agent), toned(r.Tone, r.Outcome), plain(lasted(r, s.now)), plain(runCost(r)),
 			plain(strings.TrimPrefix(r.WokenBy, "a message from ")),
 		}}
 	}, "No runs to show.")
@@ -133,14 +147,21 @@ func mailTable(s scene) table {
 }
 
 func timeLeft(lock api.LockView, now time.Time) string {
-	if lock.ExpiresAt.IsZero() {
+	if lock.ExpiresAt.IsZero() || lock.Renewed {
 		return ""
 	}
 	return brief(lock.ExpiresAt.Sub(now))
 }
 
+func timeHeld(lock api.LockView, now time.Time) string {
+	if lock.HeldAt.IsZero() {
+		return ""
+	}
+	return brief(now.Sub(lock.HeldAt.Time))
+}
+
 func locksTable(s scene) table {
-	columns := []column{{"PATHS", 0}, {"AGENT", 12}, {"STATE", 7}, {"LEFT", 6}, {"QUEUE", 22}}
+	columns := []column{{"PATHS", 0}, {"AGENT", 12}, {"STATE", 7}, {"FOR", 6}, {"LEFT", 6}, {"QUEUE", 18}}
 	return tableOf(s.Locks, columns, func(l api.LockView) row {
 		state, queue := toned(api.ToneGood, l.State), ""
 		if len(l.Behind) > 0 {
@@ -148,7 +169,11 @@ func locksTable(s scene) table {
 		} else if len(l.Waiters) > 0 {
 			queue = handles(l.Waiters) + " waiting"
 		}
-		return row{l.ID, []line{{{l.Project + " ", faint}, {strings.Join(l.Paths, ", "), ""}}, plain("@" + l.Agent), state, plain(timeLeft(l, s.now)), plain(queue)}}
+		paths := line{{l.Project + " ", faint}, {strings.Join(l.Paths, ", "), ""}}
+		if _, worktree, linked := strings.Cut(l.Checkout, "/"); linked {
+			paths[0].text += worktree + " "
+		}
+		return row{l.ID, []line{paths, plain("@" + l.Agent), state, plain(timeHeld(l, s.now)), plain(timeLeft(l, s.now)), plain(queue)}}
 	}, "Nothing is locked.")
 }
 
@@ -164,6 +189,7 @@ func boardTickets(board *api.Board) *api.Part[api.Ticket] {
 		for _, column := range board.Columns {
 			if column.State == state {
 				part.Items = append(part.Items, column.Tickets...)
+				part.Total += int(column.Total)
 			}
 		}
 	}
@@ -209,6 +235,19 @@ func approvalsTable(s scene) table {
 	}, "Nothing to decide.")
 }
 
+func decisionsTable(s scene) table {
+	columns := []column{{"DECIDED", 14}, {"AGO", 6}, {"AS", 8}, {"BY", 12}, {"SUMMARY", 0}}
+	return tableOf(&api.Part[api.ApprovalView]{Items: s.Decisions}, columns, func(a api.ApprovalView) row {
+		outcome := toned(api.ToneGood, api.ApprovalApproved)
+		if a.State == api.ApprovalRejected {
+			outcome = toned(api.ToneBad, a.State)
+		}
+		return row{approvalKey(a), []line{
+			plain(approvalKey(a)), toned(faint, brief(s.now.Sub(a.DecidedAt.Time))), outcome, plain("@" + a.DecidedBy), plain(a.Summary),
+		}}
+	})
+}
+
 func activityTable(s scene) table {
 	return tableOf(s.Activity, []column{{"TIME", 9}, {"PROJECT", 10}, {"WHAT", 0}}, func(h api.Happening) row {
 		if h.Tone == api.ToneGood {
@@ -216,4 +255,42 @@ func activityTable(s scene) table {
 		}
 		return row{h.ID, []line{toned(faint, clock(h.At, s.now)), toned(faint, h.Project), {{"@" + h.Actor + " ", bold}, {h.Text, h.Tone}}}}
 	}, "Nothing has happened yet.")
+}
+
+// onlyForOwner stands in for a part that only the operator of our relay is given.
+func onlyForOwner() table {
+	return table{empty: []string{"Only @owner sees this, on a relay of your own."}}
+}
+
+func triggersTable(s scene) table {
+	if s.Triggers == nil {
+		return onlyForOwner()
+	}
+	columns := []column{{"TRIGGER", 16}, {"WAKES", 12}, {"KIND", 8}, {"NEXT", 9}, {"LAST", 0}}
+	return tableOf(s.Triggers, columns, func(t api.Trigger) row {
+		cells := []line{plain(t.Name), plain(t.Spec.Project), plain(string(t.Kind)), nil, nil}
+		if t.Spec.To != "" {
+			cells[1] = plain("@" + t.Spec.To)
+		}
+		if len(t.Next) > 0 {
+			cells[3] = plain("in " + brief(t.Next[0].Sub(s.now)))
+		}
+		for _, last := range t.Deliveries {
+			cells[4] = line{{string(last.Result), ""}, {" " + brief(s.now.Sub(last.At.Time)) + " ago " + last.Detail, faint}}
+		}
+		return row{t.Name, cells}
+	}, "No triggers. `agentchat trigger add` makes one.")
+}
+
+func needsTable(s scene) table {
+	if s.Needs == nil {
+		return onlyForOwner()
+	}
+	return tableOf(&api.Part[api.Need]{Items: s.Needs.Items}, []column{{"FOR", 6}, {"WHAT", 0}}, func(need api.Need) row {
+		cells := []line{nil, plain(need.Text)}
+		if !need.Since.IsZero() {
+			cells[0] = toned(faint, brief(s.now.Sub(need.Since.Time)))
+		}
+		return row{need.ID, cells}
+	}, "Nothing needs you.")
 }
