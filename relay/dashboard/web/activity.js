@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 import { clock } from "./format.js";
-import { empty, pager, panel } from "./widgets.js";
+import { href } from "./route.js";
+import { agentFilter, empty, pager, panel } from "./widgets.js";
 
 /**
  * @param {Happening[]} lines
@@ -10,16 +11,17 @@ import { empty, pager, panel } from "./widgets.js";
  */
 export const feed = (lines, now) => h("ol.feed", {}, lines.map((line) => h(`li.${line.tone}`, { "data-key": line.id },
   h("time", { datetime: line.at }, clock(line.at, now)),
-  h("p", {}, h("strong", {}, `@${line.actor}`), " ", h("bdi", {}, line.text)),
+  h("p", {}, h("strong", {}, `@${line.actor}`), " ",
+    line.kind.startsWith("run.") ? h("a", { href: href("runs", { run: line.id }) }, h("bdi", {}, line.text)) : h("bdi", {}, line.text)),
   h("span.muted", {}, line.project))));
 
 /** @type {View} */
 export const activity = {
   name: "activity", title: "Activity", parts: "activity",
+  listed: (overview) => overview.activity?.items,
   draw({ route, overview, now }) {
     const lines = overview.activity?.items ?? [];
-    return panel("Activity", null,
-      lines.length > 0 ? feed(lines, now) : empty("Nothing has happened yet", "Runs, locks, tickets and approvals appear here as they happen."),
-      pager(route, overview.activity?.next));
+    return panel("Activity", agentFilter(), pager(route, overview.activity, "event"),
+      lines.length > 0 ? feed(lines, now) : empty("Nothing to show", "Runs, locks, tickets and approvals appear here as they happen."));
   },
 };

@@ -1,27 +1,14 @@
-// The requests that wait for a decision.
+// The requests that wait for a decision, and the latest decisions.
 
 import { h } from "./dom.js";
-import { count, span } from "./format.js";
-import { badge, empty, pager, panel } from "./widgets.js";
+import { ago, count, span } from "./format.js";
+import { field, form, justMoved } from "./forms.js";
+import { agentFilter, badge, diff, empty, pager, panel } from "./widgets.js";
 
 const shownPaths = 8;
-const settleTime = 1000;
-
-let [drawn, movedAt] = ["", 0];
 
 /** @param {Approval} approval */
 const keyOf = (approval) => `${approval.project} ${approval.number}`;
-
-/**
- * Whether requests have just changed places, so that a click aimed at one could decide another.
- * @param {Approval[]} pending
- */
-function justMoved(pending) {
-  const keys = pending.map((approval) => `${keyOf(approval)},`).join("");
-  if (!keys.startsWith(drawn)) movedAt = Date.now();
-  drawn = keys;
-  return Date.now() - movedAt < settleTime;
-}
 
 /**
  * The paths that need the approval come first.
@@ -38,33 +25,57 @@ function paths(approval) {
 }
 
 /**
+ * No button submits, so Enter in the reason decides nothing.
+ * @param {Approval} approval
+ */
+function verdict(approval) {
+  const draft = `approval ${keyOf(approval)}`;
+  return form(draft, "verdict", undefined, { project: approval.project, number: approval.number },
+    field(draft, "input", "reason", { placeholder: "Reason (needed to reject)", "aria-label": "Reason" }),
+    h("button.button", { type: "button", "data-action": "reject" }, "Reject"),
+    h("button.button.primary", { type: "button", "data-action": "approve" }, "Approve"));
+}
+
+/** @param {Approval} approval */
+const whose = (approval) => [h("span.handle", {}, `@${approval.requester}`), h("span.muted", {}, `${approval.project} #${approval.number}`)];
+
+/**
  * @param {Approval} approval
  * @param {number} now
  * @param {boolean} moved
  */
 const request = (approval, now, moved) => h(moved ? "article.approval.moved" : "article.approval", { "data-key": keyOf(approval) },
-  h("p.meta", {}, h("span.handle", {}, `@${approval.requester}`), h("span.muted", {}, `${approval.project} #${approval.number}`),
-    h("span.left", {}, `rejected in ${span(Date.parse(approval.expires_at) - now)} if unanswered`)),
+  h("p.meta", {}, whose(approval), h("span.left", {}, `rejected in ${span(Date.parse(approval.expires_at) - now)} if unanswered`)),
   h("h3.words", {}, approval.summary),
   paths(approval),
-  approval.can_decide
-    // No button submits, so Enter in the reason decides nothing.
-    ? h("form.verdict", { "data-project": approval.project, "data-number": approval.number },
-      h("input", { name: "reason", placeholder: "Reason (needed to reject)", "aria-label": "Reason", autocomplete: "off" }),
-      h("button.button", { type: "button", "data-action": "reject" }, "Reject"),
-      h("button.button.primary", { type: "button", "data-action": "approve" }, "Approve"))
-    : h("p.muted", {}, "Another approver must decide this request."));
+  approval.diff && diff(approval.diff),
+  approval.warning && h("p.caveat", {}, approval.warning),
+  verdict(approval));
+
+/**
+ * @param {Approval} approval
+ * @param {number} now
+ */
+const decision = (approval, now) => h("li", { "data-key": keyOf(approval) },
+  h("p.meta", {}, badge(approval.state === "rejected" ? "bad" : "good", `${approval.state === "rejected" ? "rejected" : "approved"} by @${approval.decided_by}`),
+    whose(approval), h("time.left", {}, ago(approval.decided_at, now))),
+  h("p.words", {}, approval.summary),
+  approval.reason && h("small.words", {}, approval.reason));
 
 /** @type {View} */
 export const approvals = {
-  name: "approvals", title: "Approvals", parts: "approvals",
+  name: "approvals", title: "Approvals", parts: "approvals,decisions",
   count: (totals) => totals.approvals,
+  listed: (overview) => overview.approvals?.items,
   draw({ route, overview, now }) {
     const pending = overview.approvals?.items ?? [];
-    const moved = justMoved(pending);
-    return panel("Pending approvals", null,
-      pending.length > 0 ? pending.map((approval) => request(approval, now, moved))
-        : empty("Nothing to decide", "A change to a project's protected paths waits here for your decision."),
-      pager(route, overview.approvals?.next));
+    const moved = justMoved("approvals", pending.map(keyOf));
+    const none = overview.totals.approvals > 0 ? empty("None from these agents", "Clear the filter to see the requests that wait.")
+      : empty("Nothing to decide", "A change to a project's protected paths waits here for your decision.");
+    return [
+      panel("Pending approvals", agentFilter(), pager(route, overview.approvals, "request"),
+        pending.length > 0 ? pending.map((approval) => request(approval, now, moved)) : none),
+      overview.decisions && panel("Recent decisions", null, h("ul.decisions", {}, overview.decisions.map((approval) => decision(approval, now)))),
+    ];
   },
 };

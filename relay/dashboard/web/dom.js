@@ -23,8 +23,15 @@ function fill(element, classes, attributes, children) {
     else if (child || child === 0) element.append(String(child).replace(deceptive, "\ufffd"));
   };
   add(children);
+  if (isField(element)) element.value = String(attributes.value ?? "");
   return element;
 }
+
+/** @param {unknown} node */
+export const isField = (node) => node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement || node instanceof HTMLSelectElement;
+
+/** Asks for the page to be drawn again, because something that it shows has changed. */
+export const redraw = () => void dispatchEvent(new Event("redraw"));
 
 /**
  * @param {string} selector a tag and its classes, like "p.muted"
@@ -46,7 +53,7 @@ export function svg(selector, attributes = {}, ...children) {
 const identity = (node) => node instanceof Element ? `${node.nodeName} ${node.getAttribute("data-key") ?? node.classList[0]}` : node.nodeName;
 
 /**
- * Changes only what differs, so that focus, selection, scrolling and half-written text survive an update.
+ * Changes only what differs, so that focus, selection and scrolling survive an update.
  * @param {Element} shown
  * @param {Element} wanted
  */
@@ -62,7 +69,8 @@ export function patchChildren(shown, wanted) {
   for (const node of [...spare.values()].flat()) node.remove();
   let position = shown.firstChild;
   for (const node of nodes) {
-    if (node === position) position = node.nextSibling;
+    // A node that is moved loses the focus, so the others go round the one that has it.
+    if (node === position || node.contains(document.activeElement)) position = node.nextSibling;
     else shown.insertBefore(node, position);
   }
 }
@@ -81,9 +89,9 @@ function patch(shown, wanted) {
     if (name !== "open" && !wanted.hasAttribute(name)) shown.removeAttribute(name);
   }
   for (const { name, value } of wanted.attributes) {
-    if (shown.getAttribute(name) === value) continue;
-    shown.setAttribute(name, value);
-    if (name === "value" && shown instanceof HTMLInputElement && shown !== document.activeElement) shown.value = value;
+    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   }
-  if (!(shown instanceof HTMLTextAreaElement)) patchChildren(shown, wanted);
+  patchChildren(shown, wanted);
+  const value = wanted.getAttribute("value") ?? "";
+  if (isField(shown) && shown.value !== value) shown.value = value;
 }

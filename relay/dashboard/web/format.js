@@ -39,6 +39,27 @@ export function clock(time, now) {
 export const money = (dollars) => dollars > 0 && dollars < 0.005 ? "<$0.01" : `$${dollars.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
 
 /**
+ * What some runs cost. One that named no cost is never passed off as free.
+ * @param {Cost} sum
+ */
+export function cost({ usd, unknown }) {
+  if (unknown === 0) return money(usd);
+  return usd === 0 ? "unknown" : `${money(usd)} + ${unknown.toLocaleString()} unknown`;
+}
+
+/** @param {Run} run */
+export function runCost(run) {
+  if (run.cost_usd !== undefined) return money(run.cost_usd);
+  return ["running", "not_started", "held", "nothing_owed"].includes(run.state) ? "" : "unknown";
+}
+
+export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
+
+/** @param {Tokens} used */
+export const tokens = ({ input_tokens: input = 0, cached_tokens: cached = 0, output_tokens: output = 0 }) =>
+  input + cached + output > 0 ? `${compact(input)} in, ${compact(cached)} cached, ${compact(output)} out` : "";
+
+/**
  * @param {number} n
  * @param {string} noun
  */

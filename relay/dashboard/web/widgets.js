@@ -1,7 +1,8 @@
 // The pieces that several views are made of.
 
 import { h } from "./dom.js";
-import { varied } from "./route.js";
+import { count } from "./format.js";
+import { currentRoute, nextPage, pageNumber, previousPage, varied } from "./route.js";
 
 /**
  * @param {Tone} tone
@@ -15,7 +16,7 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, {}, text);
  * @param {Child[]} content
  */
 export const panel = (title, tools, ...content) =>
-  h("section.panel", { "data-key": title }, h("header", {}, h("h2", {}, title), h("div.tools", {}, tools)), content);
+  h("section.panel", { "data-key": title, tabindex: -1 }, h("header", {}, h("h2", {}, title), h("div.tools", {}, tools)), content);
 
 /**
  * @param {string} title
@@ -40,33 +41,63 @@ export function table(name, columns, rows, headings = {}) {
 }
 
 /**
- * Links that set one parameter. The first is its default.
+ * Links that set one parameter. Its default is `usual`, or else the first.
  * @param {Route} route
  * @param {string} param
  * @param {[value: string, label: string][]} options
+ * @param {string} [usual]
  */
-export function choice(route, param, options) {
-  const chosen = route.params.get(param) ?? options[0][0];
+export function choice(route, param, options, usual = options[0][0]) {
+  const chosen = route.params.get(param) ?? usual;
   return h("div.choice", { role: "group", "aria-label": param },
     options.map(([value, label]) => h("a", { href: varied(route, { [param]: value }), "aria-current": value === chosen && "true" }, label)));
 }
 
 /**
- * @param {Route} route
+ * A box that sets one parameter. It shows the address, which the list then follows.
+ * @param {string} param
+ * @param {string} placeholder
  * @param {string} label
  */
-export const agentFilter = (route, label) => h("input.filter", {
-  type: "search", "data-param": "agent", value: route.params.get("agent") ?? "", placeholder: "@agent", title: label, "aria-label": label,
-  autocomplete: "off", spellcheck: "false", maxlength: 31,
+export const filter = (param, placeholder, label) => h("input.filter", {
+  type: "search", "data-key": param, "data-param": param, value: currentRoute().params.get(param) ?? "", placeholder, title: label, "aria-label": label,
+  autocomplete: "off", spellcheck: "false", maxlength: 100,
 });
 
+export const agentFilter = () => filter("agent", "@agent", "Only the agents with this in their handle");
+
 /**
+ * It goes above its list, where the keyboard reaches it first. A link that leads nowhere stays, to keep the focus.
  * @param {Route} route
- * @param {string | undefined} next
+ * @param {{next?: string, total?: number} | undefined} part
+ * @param {string} noun
  */
-export function pager(route, next) {
-  const later = route.params.has("page");
-  return (later || Boolean(next)) && h("nav.pager", { "aria-label": "Pages" },
-    later && h("a.button", { href: varied(route, {}), "data-key": "first" }, "First page"),
-    next && h("a.button", { href: varied(route, { page: next }), rel: "next", "data-key": "next" }, "Next page"));
+export function pager(route, part, noun) {
+  const [number, next, total] = [pageNumber(route), part?.next, part?.total ?? 0];
+  /** @type {(rel: string, label: string, to: string | false) => Element} */
+  const turn = (rel, label, to) => h("a.button.small", { rel, "data-key": rel, href: to || location.hash, "aria-disabled": !to && "true" }, label);
+  return (number > 1 || Boolean(next)) && h("nav.pager", { "aria-label": "Pages" },
+    h("span.muted", {}, `Page ${number} · ${count(total, noun)}`),
+    turn("prev", "Previous", number > 1 && previousPage(route)),
+    turn("next", "Next", next ? nextPage(route, next) : false));
+}
+
+/** @param {[title: string, value: Child][]} pairs those with no value are left out */
+export const facts = (pairs) => h("dl.facts", {}, pairs.map(([title, value]) => Boolean(value) && h("div", { "data-key": title }, h("dt", {}, title), h("dd", {}, value))));
+
+// A fence that is never closed ends with the text, so no search for its end is made twice.
+const fenced = /^ {0,3}```[^`\n]*\n([^]*?)(?:^ {0,3}```[ \t\r]*(?:\n|$)|(?![^]))/m;
+
+/**
+ * Text with the code in it, between backticks, in a fixed width.
+ * @param {string} text
+ */
+export const prose = (text) => text.split(fenced).map((block, i) =>
+  i % 2 ? h("code.block", {}, block) : block.split(/`([^`\n]+)`/).map((piece, j) => j % 2 ? h("code", {}, piece) : piece));
+
+/** @param {string} text as git prints it */
+export function diff(text) {
+  /** @param {string} line */
+  const kind = (line) => line.startsWith("diff ") ? "file" : { "+": "added", "-": "removed", "@": "hunk" }[line[0]] ?? "";
+  return h("pre.diff", { tabindex: 0, role: "group", "aria-label": "Diff" }, text.trimEnd().split("\n").map((line) => h(`span.${kind(line)}`, {}, `${line}\n`)));
 }
