@@ -1,8 +1,8 @@
 #!/bin/sh
-# Installs what the tests of the dashboard and of top look through: Chromium and tmux.
+# Installs what the tests of the dashboard and of top look through: Chromium, Firefox and tmux.
 set -eu
 
-packages="chromium fonts-liberation fonts-dejavu-core tmux"
+packages="chromium firefox-esr fonts-liberation fonts-dejavu-core tmux"
 # shellcheck disable=SC2086 # The list is split on purpose.
 if ! dpkg -s $packages >/dev/null 2>&1; then
 	apt-get update -q

@@ -3,107 +3,66 @@
 package views_test
 
 import (
-	"context"
 	"fmt"
-	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
-
-	"github.com/agentchat-go/agentchat/internal/testkit"
+	"github.com/agentchat-go/agentchat/internal/integration/browse"
 )
 
+// browser is one that knows its way around the dashboard.
 type browser struct {
-	t   *testing.T
-	ctx context.Context
+	*browse.Browser
+	t *testing.T
 }
 
-// newBrowser starts a Chromium with an empty profile, which can find no host by name. Any
-// error of a script, and any breach of the page's policy, fails the test.
-func newBrowser(t *testing.T) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.NoSandbox, chromedp.Env("HOME="+t.TempDir()),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true), chromedp.Flag("hide-scrollbars", true))
-	limited, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
-	allocator, release := chromedp.NewExecAllocator(limited, options...)
-	ctx, stop := chromedp.NewContext(allocator)
-	b := &browser{t, ctx}
-	b.resize(1280, 800)
-	console, drained := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(drained)
-		for message, err := range console {
-			// A refusal or a stopped relay is logged too, and the page deals with those.
-			if err == nil && !strings.Contains(message.Text, "Failed to load resource") {
-				t.Errorf("the console says: %s", message.Text)
-			}
-		}
-	}()
-	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx)
-		stop()
-		release()
-		cancel()
-		<-drained
-	})
-	return b
-}
+func newBrowser(t *testing.T) *browser { return &browser{browse.Chromium(t), t} }
 
-func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+func evaluate[T any](b *browser, expression string) T {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
+	return browse.Evaluate[T](b.Browser, expression)
+}
+
+// require is for what must hold now, and not only in the end.
+func (b *browser) require(condition string) {
+	b.t.Helper()
+	if !b.Is(condition) {
+		b.t.Errorf("it is not so that %s", condition)
 	}
 }
-
-func evaluate[T any](b *browser, format string, args ...any) T {
-	return must(chromedp.Run(b.ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...))))
-}
-
-func (b *browser) resize(width, height int64) { b.do(chromedp.EmulateViewport(width, height)) }
-
-func (b *browser) scheme(name string) {
-	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}}}))
-}
-
-func (b *browser) open(url string) { b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url)) }
 
 func (b *browser) signIn(tm *team) {
-	b.open(tm.Run("relay", "dashboard"))
-	b.shows("Live")
-}
-
-func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
-}
-
-func (b *browser) write(selector, text string) {
-	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
-}
-
-func (b *browser) text() string { return evaluate[string](b, `document.body.innerText`) }
-
-func (b *browser) shows(parts ...string) {
-	b.t.Helper()
-	for _, part := range parts {
-		testkit.Eventually(b.t, "the page to show "+part, func() bool { return strings.Contains(b.text(), part) })
-	}
-}
-
-func (b *browser) until(condition string) {
-	b.t.Helper()
-	testkit.Eventually(b.t, condition, func() bool { return evaluate[bool](b, "Boolean(%s)", condition) })
+	b.Open(tm.Run("relay", "dashboard"))
+	b.Shows("Live")
 }
 
 // visit goes to a view by its tab, and waits until it is drawn.
 func (b *browser) visit(view string) {
 	b.t.Helper()
-	b.click(`.tabs a[href="#/` + view + `"]`)
-	b.until(`document.querySelector('main[data-key=` + view + `]')`)
+	b.Click(`.tabs a[href="#/` + view + `"]`)
+	b.Until(`document.querySelector('main[data-key=` + view + `]')`)
 }
+
+func (b *browser) counts(selector string, n int) {
+	b.t.Helper()
+	b.Until(fmt.Sprintf(`document.querySelectorAll(%q).length === %d`, selector, n))
+}
+
+// holds waits until a field has a value.
+func (b *browser) holds(selector, value string) {
+	b.t.Helper()
+	b.Until(fmt.Sprintf(`document.querySelector(%q)?.value === %q`, selector, value))
+}
+
+// send writes a message in the open box.
+func (b *browser) send(text string) {
+	b.t.Helper()
+	b.Write(".composer textarea", text)
+	b.PressWithCtrl(browse.Enter)
+}
+
+// rowOf is the selector of an agent's row in the team.
+func rowOf(handle string) string { return `.agents tr[data-key="` + handle + `"]` }
 
 // look requires that the page fits its window's width.
 func (b *browser) look(name string) {
@@ -111,19 +70,22 @@ func (b *browser) look(name string) {
 	if over := evaluate[int](b, `Math.max(...[document.documentElement, ...document.querySelectorAll(".panel")].map(e => e.scrollWidth - e.clientWidth))`); over > 0 {
 		b.t.Errorf("%s is %d pixels too wide", name, over)
 	}
-	save(name+".png", func() []byte { return must(chromedp.Run(b.ctx, chromedp.FullScreenshot(100))) })
+	save(name+".png", b.Screenshot)
 }
 
-// tour looks at every view.
+// tour looks at every view, and opens the first run, ticket and group.
 func (b *browser) tour(name string) {
 	b.t.Helper()
-	for _, view := range []string{"team", "runs", "locks", "tickets", "approvals", "activity", "conversations"} {
+	openers := map[string][2]string{
+		"runs": {".runs .started a", ".facts"}, "tickets": {"a.ticket", ".talk"}, "conversations": {".entries li[data-key^=grp] a", ".message"},
+	}
+	for _, view := range []string{"team", "runs", "locks", "tickets", "approvals", "activity", "spend", "triggers", "conversations"} {
 		b.visit(view)
 		b.look(name + "-" + view)
-	}
-	if evaluate[bool](b, `Boolean(document.querySelector(".entries li"))`) {
-		b.click(`.entries li[data-key^=grp] a`)
-		b.until(`document.querySelector(".message")`)
-		b.look(name + "-thread")
+		if opener, opens := openers[view]; opens && b.Is(fmt.Sprintf(`document.querySelector(%q)`, opener[0])) {
+			b.Click(opener[0])
+			b.Until(fmt.Sprintf(`document.querySelector(%q)`, opener[1]))
+			b.look(name + "-" + view + "-opened")
+		}
 	}
 }

@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package views_test looks at a real relay through Chromium and tmux.
+// Package views_test looks at a real relay through Chromium, Firefox and tmux.
 // With AGENTCHAT_TEST_SCREENSHOTS set to a folder, it saves what it sees there.
 package views_test
 
@@ -26,6 +26,14 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // awkward is what an agent might write that is not plain words.
 const awkward = `<script>document.title="ran"</script><img src=x onerror="document.title='ran'">` + "\x1b]0;ran\a\x1b[2J\x1b[31m\u202e"
+
+const migration = `diff --git a/db/014_currency.sql b/db/014_currency.sql
+@@ -1,2 +1,3 @@
+ -- Orders
+-ALTER TABLE orders ADD COLUMN note TEXT;
++ALTER TABLE orders ADD COLUMN currency TEXT NOT NULL DEFAULT 'EUR';
++CREATE INDEX orders_by_currency ON orders (currency);
+`
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -53,15 +61,29 @@ type team struct {
 	shop   string // the project's group
 }
 
-func emptyTeam(t *testing.T) *team {
+func emptyTeam(t *testing.T, relayFlags ...string) *team {
 	tm := &team{Machine: testkit.NewMachine(t), t: t, agents: map[string]agent.Agent{}}
-	tm.relay, tm.url = tm.StartRelay()
+	tm.relay, tm.url = tm.StartRelay(relayFlags...)
 	return tm
 }
 
 func (tm *team) add(handle string) agent.Agent {
 	tm.agents[handle] = must(agent.Load(paths.Home(tm.AddAgent(handle))))
 	return tm.agents[handle]
+}
+
+// project makes the project shop, of new agents.
+func (tm *team) project(handles ...string) {
+	ctx := tm.t.Context()
+	tm.shop = must(tm.add(handles[0]).CreateProject(ctx, "shop")).ID
+	for _, handle := range handles[1:] {
+		must(tm.in(handles[0]).Invite(ctx, tm.add(handle).Handle))
+		must(tm.in(handle).Join(ctx))
+	}
+}
+
+func (tm *team) newTicket(by, title string, after ...int64) {
+	must(tm.in(by).CreateTicket(tm.t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: title}, DependsOn: after}))
 }
 
 func (tm *team) in(handle string) api.ProjectClient { return tm.agents[handle].Project("shop") }
@@ -72,6 +94,11 @@ func (tm *team) say(from, to, text string) {
 		request.To, request.ConversationID = "", tm.shop
 	}
 	check(tm.agents[from].Do(tm.t.Context(), http.MethodPost, "/v1/messages", request, nil))
+}
+
+func (tm *team) awaitMail(handle, text string) {
+	tm.t.Helper()
+	testkit.Eventually(tm.t, "@"+handle+" to have "+text, func() bool { return strings.Contains(tm.Run("--home", tm.Path(handle), "inbox"), text) })
 }
 
 func (tm *team) listen(handle string, args ...string) *testkit.Process {
@@ -90,11 +117,7 @@ func (tm *team) asksApproval(handle, summary string, changed ...string) api.Appr
 func busyTeam(t *testing.T) *team {
 	tm, ctx := emptyTeam(t), t.Context()
 	handles := []string{"planner", "backend", "frontend", "tester", "release", "docs"}
-	tm.shop = must(tm.add("planner").CreateProject(ctx, "shop")).ID
-	for _, handle := range handles[1:] {
-		must(tm.in("planner").Invite(ctx, tm.add(handle).Handle))
-		must(tm.in(handle).Join(ctx))
-	}
+	tm.project(handles...)
 	for handle, status := range map[string]string{"backend": "Moving orders to the new schema", "frontend": "Checkout form", "planner": "Sorting the backlog"} {
 		check(tm.agents[handle].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": status}, nil))
 	}
@@ -131,6 +154,10 @@ func (tm *team) pastRuns(handle string, seed uint64) {
 		run := api.Run{
 			ID: api.ID(uuid.NewString()), State: api.RunOK, Reason: "messages", From: "docs", StartedAt: api.Time{Time: time.Now().Add(-ago)},
 			DurationMS: length.Milliseconds(), InputTokens: length.Milliseconds() / 3, OutputTokens: length.Milliseconds() / 40, CostUSD: new(length.Minutes() / 9),
+			CachedTokens: length.Milliseconds(),
+		}
+		if ticket := map[string]int64{"planner": 1, "backend": 2, "frontend": 3}[handle]; ticket != 0 {
+			run.ConversationID = api.ID(api.TicketRef{ProjectID: api.ID(tm.shop), Number: ticket}.Thread())
 		}
 		if handle == "release" && ago < 22*time.Minute {
 			run.State, run.ExitCode, run.DurationMS = api.RunFailed, new(3), 4000
@@ -163,16 +190,18 @@ func (tm *team) work() {
 	must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"db/014_currency.sql"}}))
 	must(tm.in("docs").Lock(ctx, api.LockRequest{Paths: []string{"docs/api.md", "docs/orders.md"}}))
 	must(tm.in("frontend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders/types.ts"}, Reason: "Adding the currency field", Queue: true}))
-	tm.asksApproval("backend", "Add a currency column to orders", "db/014_currency.sql")
+	must(tm.in("backend").RequestApproval(ctx, api.ApprovalRequest{
+		Summary: "Add a currency column to orders", ChangeSet: api.ChangeSet{Paths: []string{"db/014_currency.sql"}, Digest: "d"},
+		Diff: api.Diff{Text: migration},
+	}))
+	tm.Run("trigger", "add", "nightly-tests", "--cron", "0 3 * * *", "--to", "tester", "Run the whole suite, and report what fails")
 }
 
 // awkwardTeam has awkward text wherever an agent can put any.
 func awkwardTeam(t *testing.T) *team {
 	tm, ctx := emptyTeam(t), t.Context()
 	oneLine := strings.Split(awkward, "\x1b")[0] + strings.Repeat("W", 100)
-	tm.shop = must(tm.add("ada").CreateProject(ctx, "shop")).ID
-	must(tm.in("ada").Invite(ctx, tm.add("bob").Handle))
-	must(tm.in("bob").Join(ctx))
+	tm.project("ada", "bob")
 	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": awkward + strings.Repeat("界", 90)}, nil))
 	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/groups/"+tm.shop, map[string]string{"name": awkward}, nil))
 	for i := range int64(2) {
@@ -182,6 +211,7 @@ func awkwardTeam(t *testing.T) *team {
 	}
 	must(tm.in("bob").Lock(ctx, api.LockRequest{Paths: []string{strings.ReplaceAll(oneLine, "/", "")}, Reason: oneLine}))
 	tm.asksApproval("bob", awkward+strings.Repeat("W", 300), fmt.Sprint("a/", strings.Repeat("W", 200)))
+	tm.Run("trigger", "add", "odd", "--to", "ada", oneLine)
 	tm.say("ada", "shop", strings.Repeat("W", 30_000)+"\n"+awkward)
 	return tm
 }

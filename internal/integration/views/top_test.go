@@ -67,23 +67,24 @@ func (term *terminal) hasColour() bool {
 func TestTopShowsABusyTeam(t *testing.T) {
 	tm := busyTeam(t)
 	term := newTerminal(t, tm.Machine, "agentchat top --all")
-	term.visit("agents", "1", `@release .* failed: exit 3 .*X$`, `@tester .* held: run cap reached .*=$`, `@backend +working .*>$`, `@docs +offline`)
+	term.visit("agents", "1", `NEEDS YOU`, `@release .* failed: exit 3 .*X$`, `@tester .* held: run cap reached .*=$`, `@backend +working .*>$`, `@docs +offline`)
 	if !term.hasColour() {
 		t.Error("there is no colour")
 	}
 	term.visit("runs", "2", `@release +failed: exit 3`, `held: .* \d+m left`, `ok .*\$0\.`)
 	term.visit("mail", "3", `@backend and @tester .*And the refund tests`)
 	term.visit("thread", "Enter", `^    Can you run the order tests`)
-	term.visit("locks", "4", `src/orders .*@backend +held +1\dm +@frontend waiting`, `behind @backend`)
+	term.visit("locks", "4", `src/orders .*@backend +held +\d+s +1\dm +@frontend waiting`, `behind @backend`)
 	term.visit("tickets", "5", `Test refunds.* #2 #3`)
 	term.visit("ticket", "Enter", `└─ #4 todo`, `   └─ #6 todo`)
 	term.visit("activity", "7", `@backend asked for approval #1`)
-	term.visit("help", "?", `pause and resume`)
+	term.visit("help", "?", `freeze and unfreeze`)
 	term.visit("approvals", "6", `shop #1 +@backend .*Add a currency column`)
+	term.visit("diff", "Enter", `\+ALTER TABLE orders`)
 	term.press("a")
 	term.shows(`Approve shop #1`)
 	term.press("Enter")
-	term.shows(`Approved shop #1`, `Nothing to decide`)
+	term.shows(`Approved shop #1`, `Nothing to decide`, `shop #1 +\d+s +approved +@owner`)
 	if approval := must(tm.in("backend").Approval(t.Context(), 1)); approval.State != api.ApprovalApproved {
 		t.Errorf("the approval is %+v", approval)
 	}
@@ -95,12 +96,13 @@ func TestTopShowsABusyTeam(t *testing.T) {
 	term.shows(`Mail!`, `@docs .*So it is`)
 	term.visit("reply", "Home Enter", `^    So it is`)
 	term.press("w", "Good", "Enter")
-	term.shows(`^    Good`, `3 Mail  `)
+	term.shows(`^    Good`)
+	testkit.Eventually(t, "the card to clear", func() bool { return !strings.Contains(tm.Run("inbox"), "So it is") })
 	term.press("3")
 	term.shows(`@owner Good`)
 
 	// A second top shows that the news has gone out, and that the paused one has not taken it.
-	term.visit("paused", "p", `PAUSED`)
+	term.visit("paused", "p", `FROZEN`)
 	witness := newTerminal(t, tm.Machine, "NO_COLOR=yes agentchat --home docs top")
 	witness.visit("as-agent", "1", `as @docs`, `@backend +working *$`)
 	witness.press("3")
@@ -125,8 +127,8 @@ func TestTopOnAnEmptyRelaySaysHowToStart(t *testing.T) {
 	tm := emptyTeam(t)
 	term := newTerminal(t, tm.Machine, "agentchat top --all")
 	term.visit("empty", "1", `agentchat relay add-agent`)
-	for _, view := range "234567" {
-		term.press(string(view), "Enter", "Down", "End", "]", "[", "a", "m", "P", "t", "f")
+	for _, view := range "234567890" {
+		term.press(string(view), "Enter", "Down", "End", "]", "[", "a", "m", "P", "t", "f", "s", "x", "n", "o", "F", "c")
 	}
 	term.visit("empty-tickets", "5", `agentchat project init`)
 	term.tmux("resize-window", "-x", "12", "-y", "3")
