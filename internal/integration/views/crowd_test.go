@@ -86,7 +86,7 @@ func TestDependenciesAreDrawnAcrossPages(t *testing.T) {
 	tm, b := emptyTeam(t), newBrowser(t)
 	tm.project("ada")
 	for number := int64(1); number <= 22; number++ {
-		tm.newTicket("ada", fmt.Sprint("Step ", number), map[int64][]int64{21: {1}, 22: {21}}[number]...)
+		tm.newTicket(fmt.Sprint("Step ", number), map[int64][]int64{21: {1}, 22: {21}}[number]...)
 	}
 	b.signIn(tm)
 	b.visit("tickets")

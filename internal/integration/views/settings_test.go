@@ -92,7 +92,7 @@ func TestOnePageShowsAndSteersTwoNodes(t *testing.T) {
 	here, there, b := emptyTeam(t, "--db", database), emptyTeam(t, "--db", database), newBrowser(t)
 	b.Open(strings.Replace(there.Run("relay", "dashboard"), there.url, here.url, 1))
 	there.project("ada", "bob")
-	there.newTicket("ada", "Größe ändern")
+	there.newTicket("Größe ändern")
 	there.asksApproval("bob", "Change a", "a")
 	there.say("bob", "shop", "Hello")
 	there.pastRuns("bob", 1)

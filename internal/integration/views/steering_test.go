@@ -129,7 +129,7 @@ func TestTheOwnerPlansWithTickets(t *testing.T) {
 	tm, b, ctx := emptyTeam(t), newBrowser(t), t.Context()
 	tm.project("ada", "bob")
 	must(tm.agents["ada"].CreateProject(ctx, "attic"))
-	tm.newTicket("ada", "Design the schema")
+	tm.newTicket("Design the schema")
 	b.signIn(tm)
 	b.visit("tickets")
 	b.Click(`.choice a[href$="project=shop"]`)

@@ -82,8 +82,9 @@ func (tm *team) project(handles ...string) {
 	}
 }
 
-func (tm *team) newTicket(by, title string, after ...int64) {
-	must(tm.in(by).CreateTicket(tm.t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: title}, DependsOn: after}))
+// newTicket is by @ada.
+func (tm *team) newTicket(title string, after ...int64) {
+	must(tm.in("ada").CreateTicket(tm.t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: title}, DependsOn: after}))
 }
 
 func (tm *team) in(handle string) api.ProjectClient { return tm.agents[handle].Project("shop") }

@@ -112,7 +112,7 @@ func TestAnArrowPassesBehindNoTicket(t *testing.T) {
 	tm, b := emptyTeam(t), newBrowser(t)
 	tm.project("ada")
 	for _, after := range [][]int64{nil, nil, {1}, {1}, {2, 3}, {1, 2, 4, 5}} {
-		tm.newTicket("ada", "Step", after...)
+		tm.newTicket("Step", after...)
 	}
 	b.signIn(tm)
 	b.visit("tickets")
@@ -130,7 +130,7 @@ func TestDecidingTheLastRequestOfAPageShowsTheOthers(t *testing.T) {
 	t.Parallel()
 	tm, b := emptyTeam(t), newBrowser(t)
 	tm.project("ada", "bob")
-	for _, path := range strings.Fields("a b c d e f g h i j k") {
+	for path := range strings.FieldsSeq("a b c d e f g h i j k") {
 		tm.asksApproval("bob", "Change "+path, path)
 	}
 	b.signIn(tm)
