@@ -111,7 +111,7 @@ func TestTheOwnerLetsAChainGoOnFiresTriggersAndFreesALock(t *testing.T) {
 	b.look("releasing")
 	b.Write(".confirm input", "stuck"+browse.Enter)
 	b.Shows("Released the lock of @bob")
-	if told := tm.Run("--home", tm.Path("bob"), "read", "@relay"); !strings.Contains(told, "took away your lock on main.go") {
+	if told := tm.Run("--home", tm.Path("bob"), "read", "@relay"); !strings.Contains(told, `took away your lock on "main.go"`) {
 		t.Errorf("@bob was told: %s", told)
 	}
 
