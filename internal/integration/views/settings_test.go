@@ -120,12 +120,12 @@ func TestAPassInFirefox(t *testing.T) {
 	tm, b := busyTeam(t), &browser{browse.Firefox(t), t}
 	b.signIn(tm)
 	b.tour("firefox")
-	b.Write(".composer textarea", "Ship it, @pl"+browse.Tab)
-	b.ShowsIn(".forecast", "Wakes @planner.")
+	b.Write(".composer textarea", "Ship it, @ba"+browse.Tab)
+	b.ShowsIn(".forecast", "Wakes @backend.")
 	b.Reload()
-	b.holds(".composer textarea", "Ship it, @planner ")
+	b.holds(".composer textarea", "Ship it, @backend ")
 	b.send("")
-	b.ShowsIn(".message.own", "Ship it, @planner")
+	b.ShowsIn(".message.own", "Ship it, @backend")
 	b.require(`document.activeElement.name === "text"`)
 
 	b.visit("approvals")
