@@ -205,6 +205,23 @@ func (p *projectTx) decide(approval store.Approval, state, by, reason string) ap
 	return wire
 }
 
+// rejectApprovalsFor ends the pending requests of a cancelled ticket, and frees their locks.
+// There is no work left to do, so their requesters are told without a run.
+func (p *projectTx) rejectApprovalsFor(ticket int64) {
+	for _, approval := range p.tx.DueApprovals(p.ID, math.MaxInt64, math.MaxInt32) {
+		if approval.Ticket != ticket {
+			continue
+		}
+		_, freed := p.endApproval(approval, api.ApprovalRejected, SystemHandle, "its ticket was cancelled")
+		for _, lock := range freed {
+			releaseWhole(p, lock)
+		}
+		p.inform(approval.Requester, "approval.rejected", approval.Number,
+			"ticket %d was cancelled, so your approval request %d is rejected, and its locks are released.",
+			ticket, approval.Number)
+	}
+}
+
 func (p *projectTx) expireApprovals() {
 	for _, approval := range p.tx.DueApprovals(p.ID, p.now, projectBatch) {
 		p.decide(approval, api.ApprovalRejected, SystemHandle, "nobody answered in time")

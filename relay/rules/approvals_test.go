@@ -87,6 +87,23 @@ func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
 	s.locksAre()
 }
 
+func TestCancellingATicketEndsItsRequestsAndFreesTheirLocks(t *testing.T) {
+	s := newGuardedShop(t)
+	ada, bob, cyd := s.shells()
+	number := s.newTicket("bob")
+	must(s.take(s.bob, number, api.TicketClaim))
+	bob.takes("config/a")
+	cancelled := bob.requests("a", "config/a")
+	ada.takes("config/b")
+	other := ada.requests("b", "config/b")
+	cyd.queues("config/a")
+
+	s.move(number, api.TicketCancelled)
+	s.locksAre("ada kept config/b", "cyd offered config/a")
+	s.refused(s.rule(s.cyd, cancelled, api.ApprovalApproved, ""), api.CodeConflict)
+	check(s.rule(s.cyd, other, api.ApprovalApproved, ""))
+}
+
 func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 	s := newGuardedShop(t)
 	_, bob, _ := s.shells()

@@ -196,6 +196,9 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 	if old.Revision > 0 && api.TicketClosed(ticket.State) != api.TicketClosed(old.State) {
 		p.updateDependents(ticket, 0)
 	}
+	if ticket.State == api.TicketCancelled && old.State != api.TicketCancelled {
+		p.rejectApprovalsFor(ticket.Number)
+	}
 
 	switch {
 	case ticket.State == old.State:
