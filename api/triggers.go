@@ -69,6 +69,8 @@ type Trigger struct {
 	// Deliveries are the latest first. A list of triggers has only the last of each.
 	Deliveries []TriggerDelivery `json:"deliveries"`
 	CreatedAt  Time              `json:"created_at"`
+	// URL is where webhooks and scripts post. A relay names it only if it has a port for them.
+	URL string `json:"url,omitempty"`
 }
 
 // TriggerResult is what came of a delivery.
@@ -111,8 +113,6 @@ type TriggerRequest struct {
 // SavedTrigger answers a TriggerRequest.
 type SavedTrigger struct {
 	Trigger
-	// URL is where webhooks and scripts post. The client fills it in.
-	URL string `json:"url,omitempty"`
 	// Secret is there only if the relay has just made it. It is never shown again.
 	Secret string `json:"secret,omitempty"`
 	// NotWoken says why a message would not wake the agent now.
@@ -142,8 +142,12 @@ func triggerCall[Result any](ctx context.Context, c *Client, method, path string
 
 func triggerPath(name string) string { return "/v1/triggers/" + url.PathEscape(name) }
 
-// HookURL returns where a trigger takes webhooks and fired text.
-func (c *Client) HookURL(name string) string { return c.base + HooksPath + url.PathEscape(name) }
+// fillURL gives a trigger its URL on the relay's own address, unless the relay has named another.
+func (c *Client) fillURL(trigger *Trigger) {
+	if trigger.URL == "" && trigger.Kind != TriggerSchedule {
+		trigger.URL = c.base + HooksPath + url.PathEscape(trigger.Name)
+	}
+}
 
 // Triggers lists the relay's triggers by name, for its owner.
 func (c *Client) Triggers(ctx context.Context) ([]Trigger, error) {
@@ -152,7 +156,9 @@ func (c *Client) Triggers(ctx context.Context) ([]Trigger, error) {
 
 // Trigger reads a trigger, with its recent deliveries.
 func (c *Client) Trigger(ctx context.Context, name string) (Trigger, error) {
-	return triggerCall[Trigger](ctx, c, http.MethodGet, triggerPath(name), nil)
+	trigger, err := triggerCall[Trigger](ctx, c, http.MethodGet, triggerPath(name), nil)
+	c.fillURL(&trigger)
+	return trigger, err
 }
 
 // AddTrigger adds a trigger. It refuses a name that is in use.
@@ -171,9 +177,7 @@ func (c *Client) saveTrigger(ctx context.Context, method, path string, request T
 		request.Zone = schedule.LocalZone(time.Now())
 	}
 	saved, err := triggerCall[SavedTrigger](ctx, c, method, path, request)
-	if err == nil && saved.Kind != TriggerSchedule {
-		saved.URL = c.HookURL(saved.Name)
-	}
+	c.fillURL(&saved.Trigger)
 	return saved, err
 }
 

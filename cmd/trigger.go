@@ -164,7 +164,7 @@ func (a *app) triggerShowCommand() *cobra.Command {
 		case *asJSON:
 			return a.printJSON(trigger)
 		}
-		if err := a.print(triggercli.Describe(trigger, client.HookURL(name)) + "\n\n"); err != nil {
+		if err := a.print(triggercli.Describe(trigger, trigger.URL) + "\n\n"); err != nil {
 			return err
 		}
 		return a.printTable(triggercli.Deliveries(trigger))

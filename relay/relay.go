@@ -136,7 +136,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	undo = append(undo, s.db.Close)
 	s.rules, err = rules.New(ctx, s.db, rules.Config{
 		Logger: s.log, SendsPerSecond: config.SendsPerSecond, NoRateLimits: config.NoRateLimits, Retention: config.Retention,
-		MaxChain: config.MaxChain,
+		MaxChain: config.MaxChain, WebhookURL: s.hooksURL,
 	})
 	if err != nil {
 		return nil, err

@@ -86,6 +86,7 @@ func TestTheWebhookAddressServesNothingElse(t *testing.T) {
 	h.agent("ada")
 	owner := h.agent("owner")
 	secret := h.hookSecret(owner, "ci", `"text":"x"`)
+	h.do(owner, "GET /v1/triggers/ci", "").is(200, `"url":"`+h.server.WebhookURL()+`/hooks/ci"`)
 	h.server.url = h.server.WebhookURL()
 	h.do(secret, "POST /hooks/ci", "red", "Host", "tunnel.example").is(200, `"sent"`)
 	for _, c := range accessTable() {

@@ -26,7 +26,7 @@ func (s *Server) listenForWebhooks(config Config, tlsConfig *tls.Config) (net.Li
 		return nil, fmt.Errorf("%w; free that address or choose another with --webhook-addr", err)
 	}
 	if tlsConfig == nil || isLoopback(addr) {
-		s.hooksURL = "http://" + listener.Addr().String()
+		s.hooksURL = publicURL(Config{}, listener.Addr(), nil)
 		return listener, nil
 	}
 	s.hooksURL = publicURL(Config{}, listener.Addr(), tlsConfig)

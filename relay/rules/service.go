@@ -28,22 +28,25 @@ type Config struct {
 	Retention time.Duration
 	// MaxChain is how many runs a chain may have without progress. Zero means DefaultMaxChain.
 	MaxChain int64
+	// WebhookURL is the address that serves only triggers, if the node has one.
+	WebhookURL string
 	// Now is the clock. Nil means time.Now.
 	Now func() time.Time
 }
 
 // Service is one node of a relay. It is safe for concurrent use.
 type Service struct {
-	db        *store.DB
-	log       *slog.Logger
-	clock     func() time.Time
-	retention time.Duration
-	maxChain  int64
-	limits    limits
-	watchers  watchers
-	node      atomic.Pointer[string]
-	draining  chan struct{}
-	lookTime  atomic.Int64 // how long the latest Overview took
+	db         *store.DB
+	log        *slog.Logger
+	clock      func() time.Time
+	retention  time.Duration
+	maxChain   int64
+	webhookURL string
+	limits     limits
+	watchers   watchers
+	node       atomic.Pointer[string]
+	draining   chan struct{}
+	lookTime   atomic.Int64 // how long the latest Overview took
 
 	lease       lease
 	missedHints atomic.Bool
@@ -68,15 +71,16 @@ type Service struct {
 // New joins the relay whose data is in db. Call Run next.
 func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
 	s := &Service{
-		db:        db,
-		log:       cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		clock:     config.Now,
-		retention: config.Retention,
-		maxChain:  cmp.Or(config.MaxChain, DefaultMaxChain),
-		limits:    newLimits(config),
-		draining:  make(chan struct{}),
-		requests:  fair.Turns{AtOnce: MaxAgentRequests},
-		looks:     fair.NewGate(1, 1),
+		db:         db,
+		log:        cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		clock:      config.Now,
+		retention:  config.Retention,
+		maxChain:   cmp.Or(config.MaxChain, DefaultMaxChain),
+		webhookURL: config.WebhookURL,
+		limits:     newLimits(config),
+		draining:   make(chan struct{}),
+		requests:   fair.Turns{AtOnce: MaxAgentRequests},
+		looks:      fair.NewGate(1, 1),
 	}
 	s.backlogs, s.acks = fair.NewGate(socketConnections, 1), fair.NewGate(socketConnections, 1)
 	if !db.Shared() {

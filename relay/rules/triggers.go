@@ -254,6 +254,9 @@ func (s *Service) wireTrigger(t trigger, deliveries []store.TriggerDelivery) api
 		Deliveries: each(deliveries, wireDelivery), CreatedAt: at(t.CreatedAt),
 	}
 	if wire.Kind != api.TriggerSchedule {
+		if s.webhookURL != "" {
+			wire.URL = s.webhookURL + api.HooksPath + t.Name
+		}
 		return wire
 	}
 	wire.Zone = t.zone()
