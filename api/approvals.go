@@ -74,12 +74,12 @@ type Ruling struct {
 // RequestApproval asks for a change to be approved. Asking again for the same change returns the same request,
 // and asking for another change to those paths replaces one that is pending.
 func (p ProjectClient) RequestApproval(ctx context.Context, request ApprovalRequest) (Approval, error) {
-	return coordinate[Approval](ctx, p.client, http.MethodPost, p.path+"/approvals", request)
+	return projectCall[Approval](ctx, p.client, http.MethodPost, p.path+"/approvals", request)
 }
 
 // Approval reads one request, with its diff.
 func (p ProjectClient) Approval(ctx context.Context, number int64) (Approval, error) {
-	return coordinate[Approval](ctx, p.client, http.MethodGet, fmt.Sprint(p.path, "/approvals/", number), nil)
+	return projectCall[Approval](ctx, p.client, http.MethodGet, fmt.Sprint(p.path, "/approvals/", number), nil)
 }
 
 // Approvals lists requests by number.
@@ -89,10 +89,10 @@ func (p ProjectClient) Approvals(ctx context.Context, filter ApprovalFilter) (Li
 
 // Rule decides a pending request. The verb is approve or reject.
 func (p ProjectClient) Rule(ctx context.Context, number int64, verb string, ruling Ruling) (Approval, error) {
-	return coordinate[Approval](ctx, p.client, http.MethodPost, fmt.Sprint(p.path, "/approvals/", number, "/", verb), ruling)
+	return projectCall[Approval](ctx, p.client, http.MethodPost, fmt.Sprint(p.path, "/approvals/", number, "/", verb), ruling)
 }
 
 // UseApproval spends the caller's approval of exactly this change.
 func (p ProjectClient) UseApproval(ctx context.Context, change ChangeSet) (Approval, error) {
-	return coordinate[Approval](ctx, p.client, http.MethodPost, p.path+"/approvals/use", change)
+	return projectCall[Approval](ctx, p.client, http.MethodPost, p.path+"/approvals/use", change)
 }

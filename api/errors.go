@@ -114,6 +114,23 @@ func newError(response *http.Response, body []byte) *Error {
 	return refusal
 }
 
+// explainMissingRoute turns the refusal of a service that has no such route into lacks. Other errors pass through.
+func (c *Client) explainMissingRoute(err, lacks error) error {
+	refusal, refused := errors.AsType[*Error](err)
+	if !refused {
+		return err
+	}
+	switch refusal.Code {
+	case CodeAgentNotFound, CodeProjectNotFound, CodeLockNotFound, CodeKeyNotFound,
+		CodeTicketNotFound, CodeApprovalNotFound, CodeTriggerNotFound:
+		return err // the route is there, and what it was asked for is not
+	}
+	if refusal.Status == http.StatusNotFound || refusal.Status == http.StatusMethodNotAllowed {
+		return fmt.Errorf("%s %w; they need a relay started with `agentchat relay serve`", c.base, lacks)
+	}
+	return err
+}
+
 // WithoutWords drops a refusal's prose, for callers that log it and must not log what a peer wrote.
 func WithoutWords(err error) error {
 	if refusal, ok := errors.AsType[*Error](err); ok {

@@ -22,6 +22,13 @@ const (
 	FrameOrder     = "order"     // our relay only: the tray has a new Order
 )
 
+// Types of the frames that wake nobody.
+const (
+	FrameRead         = "message.read"
+	FramePresence     = "presence.update"
+	FrameGroupDeleted = "group.deleted"
+)
+
 // Capabilities. One is in force when the client offers it and the relay echoes it.
 const (
 	CapabilityAck       = "ack"        // messages stay undelivered until acknowledged
@@ -69,4 +76,33 @@ type ReadAckPayload struct {
 type Frame[Payload any] struct {
 	Type    string  `json:"type"`
 	Payload Payload `json:"payload"`
+}
+
+// WakePayload asks an agent to look at its tray again. A reminder names one
+// conversation; an unanswered wake lists them, and lists none if only invites wait.
+type WakePayload struct {
+	Reason          string   `json:"reason"`
+	ConversationID  string   `json:"conversation_id,omitempty"`
+	AnchorMessageID string   `json:"anchor_message_id,omitempty"`
+	ConversationIDs []string `json:"conversation_ids,omitzero"`
+	Step            int64    `json:"step"`
+	At              Time     `json:"at"`
+}
+
+// ReadPayload tells a sender that a message was read.
+type ReadPayload struct {
+	MessageID      string `json:"message_id"`
+	ConversationID string `json:"conversation_id"`
+	ReadBy         string `json:"read_by"`
+	ReadAt         Time   `json:"read_at"`
+}
+
+// ListenersPayload says how many different listeners hold an agent's sockets.
+type ListenersPayload struct {
+	Count int `json:"count"`
+}
+
+// HeartbeatPayload says that the relay is alive.
+type HeartbeatPayload struct {
+	At Time `json:"at"`
 }

@@ -46,7 +46,7 @@ type Clearance struct {
 }
 
 func (p ProjectClient) touch(ctx context.Context, route string, touch Touch) (Clearance, error) {
-	clearance, err := coordinate[Clearance](ctx, p.client, http.MethodPost, p.path+route, touch)
+	clearance, err := projectCall[Clearance](ctx, p.client, http.MethodPost, p.path+route, touch)
 	for _, obstacle := range clearance.Obstacles {
 		if obstacle.Path < 0 || obstacle.Path >= len(touch.Paths) {
 			return Clearance{}, p.client.notARelay(route)

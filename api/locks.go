@@ -104,9 +104,9 @@ type Released struct {
 
 // Lock asks for paths. A refusal because they are taken is a result, not an error.
 func (p ProjectClient) Lock(ctx context.Context, request LockRequest) (LockResult, error) {
-	ctx, cancel := holding(ctx, time.Duration(request.WaitMS)*time.Millisecond)
+	ctx, cancel := withWaitTimeout(ctx, time.Duration(request.WaitMS)*time.Millisecond)
 	defer cancel()
-	result, err := coordinate[LockResult](ctx, p.client, http.MethodPost, p.path+"/locks", request)
+	result, err := projectCall[LockResult](ctx, p.client, http.MethodPost, p.path+"/locks", request)
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == CodeLocked && json.Unmarshal(refusal.Details, &result) == nil {
 		err = nil
 	}
@@ -115,7 +115,7 @@ func (p ProjectClient) Lock(ctx context.Context, request LockRequest) (LockResul
 
 // Unlock releases locks.
 func (p ProjectClient) Unlock(ctx context.Context, request UnlockRequest) (Released, error) {
-	return coordinate[Released](ctx, p.client, http.MethodPost, p.path+"/locks/release", request)
+	return projectCall[Released](ctx, p.client, http.MethodPost, p.path+"/locks/release", request)
 }
 
 // Locks lists every lock and place in the queue, oldest first.

@@ -290,7 +290,7 @@ type Verdict struct {
 
 // Overview looks at the team as the caller may see it, which changes nothing. Only our relay has one.
 func (c *Client) Overview(ctx context.Context, query OverviewQuery) (overview Overview, err error) {
-	ctx, cancel := holding(ctx, query.Wait)
+	ctx, cancel := withWaitTimeout(ctx, query.Wait)
 	defer cancel()
 	err = c.Do(ctx, http.MethodGet, "/v1/overview?"+query.Encode(), nil, &overview)
 	return overview, err

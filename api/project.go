@@ -3,10 +3,8 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -111,30 +109,25 @@ type Prompt struct {
 	Subject string `json:"subject"`
 }
 
-// coordinate is Do for a route that only our relay has.
-func coordinate[Result any](ctx context.Context, c *Client, method, path string, body any) (result Result, err error) {
+// projectCall is Do for a route that only our relay has.
+func projectCall[Result any](ctx context.Context, c *Client, method, path string, body any) (result Result, err error) {
 	err = c.Do(ctx, method, path, body, &result)
-	refusal, _ := errors.AsType[*Error](err)
-	ours := []Code{CodeProjectNotFound, CodeLockNotFound, CodeKeyNotFound, CodeTicketNotFound, CodeApprovalNotFound, CodeAgentNotFound}
-	if refusal != nil && (refusal.Status == http.StatusNotFound && !slices.Contains(ours, refusal.Code) || refusal.Status == http.StatusMethodNotAllowed) {
-		err = fmt.Errorf("%s %w; they need a relay started with `agentchat relay serve`", c.base, ErrNoProjects)
-	}
-	return result, err
+	return result, c.explainMissingRoute(err, ErrNoProjects)
 }
 
-// holding gives a request that the relay may hold for wait the usual time on top.
-func holding(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
+// withWaitTimeout gives a request that the relay may hold for wait the usual time on top.
+func withWaitTimeout(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, wait+requestTimeout)
 }
 
 // Projects lists the caller's projects.
 func (c *Client) Projects(ctx context.Context) ([]Project, error) {
-	return coordinate[[]Project](ctx, c, http.MethodGet, "/v1/projects", nil)
+	return projectCall[[]Project](ctx, c, http.MethodGet, "/v1/projects", nil)
 }
 
 // CreateProject makes a project with the caller as its admin.
 func (c *Client) CreateProject(ctx context.Context, name string) (Project, error) {
-	return coordinate[Project](ctx, c, http.MethodPost, "/v1/projects", NewProject{name})
+	return projectCall[Project](ctx, c, http.MethodPost, "/v1/projects", NewProject{name})
 }
 
 // ProjectClient makes requests about one project.
@@ -151,12 +144,12 @@ func (c *Client) Project(name string) ProjectClient {
 
 // Get describes the project.
 func (p ProjectClient) Get(ctx context.Context) (Project, error) {
-	return coordinate[Project](ctx, p.client, http.MethodGet, p.path, nil)
+	return projectCall[Project](ctx, p.client, http.MethodGet, p.path, nil)
 }
 
 // Join accepts the caller's invite to the project. For a member it is Get.
 func (p ProjectClient) Join(ctx context.Context) (Project, error) {
-	return coordinate[Project](ctx, p.client, http.MethodPost, p.path+"/join", struct{}{})
+	return projectCall[Project](ctx, p.client, http.MethodPost, p.path+"/join", struct{}{})
 }
 
 // Invite invites an agent to the project's group.
@@ -170,7 +163,7 @@ func (p ProjectClient) Invite(ctx context.Context, handle Handle) (result AddRes
 
 // Configure changes the project's settings.
 func (p ProjectClient) Configure(ctx context.Context, change ProjectChange) (Project, error) {
-	return coordinate[Project](ctx, p.client, http.MethodPatch, p.path, change)
+	return projectCall[Project](ctx, p.client, http.MethodPatch, p.path, change)
 }
 
 // Log reads the project's events.
@@ -182,18 +175,18 @@ func (p ProjectClient) Log(ctx context.Context, query LogQuery) (Log, error) {
 	if query.After != nil {
 		values.Set("after_seq", strconv.FormatInt(*query.After, 10))
 	}
-	ctx, cancel := holding(ctx, query.Wait)
+	ctx, cancel := withWaitTimeout(ctx, query.Wait)
 	defer cancel()
-	return coordinate[Log](ctx, p.client, http.MethodGet, p.path+"/log?"+values.Encode(), nil)
+	return projectCall[Log](ctx, p.client, http.MethodGet, p.path+"/log?"+values.Encode(), nil)
 }
 
 // listAll joins every page of a list. Its cursor is the first page's, so that reading the log from there misses nothing.
 func listAll[T any](ctx context.Context, p ProjectClient, route string, query url.Values) (List[T], error) {
-	all, err := coordinate[List[T]](ctx, p.client, http.MethodGet, p.path+route+"?"+query.Encode(), nil)
+	all, err := projectCall[List[T]](ctx, p.client, http.MethodGet, p.path+route+"?"+query.Encode(), nil)
 	for err == nil && all.Next != "" {
 		query.Set("after", all.Next)
 		var page List[T]
-		page, err = coordinate[List[T]](ctx, p.client, http.MethodGet, p.path+route+"?"+query.Encode(), nil)
+		page, err = projectCall[List[T]](ctx, p.client, http.MethodGet, p.path+route+"?"+query.Encode(), nil)
 		all.Items, all.Next = append(all.Items, page.Items...), page.Next
 	}
 	return all, err

@@ -54,7 +54,9 @@ func parseSignal(data []byte) Signal {
 	case FrameInvite:
 		signal.InviteID, signal.From = cmp.Or(payload.ID, payload.InviteID), payload.Inviter
 	case FrameWake:
-		signal.ConversationID, signal.Reason, signal.Step = payload.ConversationID, payload.Reason, payload.Step
+		signal.ConversationID = payload.ConversationID
+		signal.Reason = payload.Reason
+		signal.Step = payload.Step
 	}
 	return signal
 }

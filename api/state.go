@@ -53,17 +53,17 @@ type StateSet struct {
 
 // GetState reads a key.
 func (p ProjectClient) GetState(ctx context.Context, key StateKey) (Entry, error) {
-	return coordinate[Entry](ctx, p.client, http.MethodGet, p.path+"/state/get?"+url.Values{"namespace": {key.Namespace}, "key": {key.Key}}.Encode(), nil)
+	return projectCall[Entry](ctx, p.client, http.MethodGet, p.path+"/state/get?"+url.Values{"namespace": {key.Namespace}, "key": {key.Key}}.Encode(), nil)
 }
 
 // SetState writes a key.
 func (p ProjectClient) SetState(ctx context.Context, request StateSet) (Entry, error) {
-	return coordinate[Entry](ctx, p.client, http.MethodPost, p.path+"/state/set", request)
+	return projectCall[Entry](ctx, p.client, http.MethodPost, p.path+"/state/set", request)
 }
 
 // DeleteState deletes a key, and returns what it was.
 func (p ProjectClient) DeleteState(ctx context.Context, request StateDelete) (Entry, error) {
-	return coordinate[Entry](ctx, p.client, http.MethodPost, p.path+"/state/delete", request)
+	return projectCall[Entry](ctx, p.client, http.MethodPost, p.path+"/state/delete", request)
 }
 
 // ListState lists the keys of a namespace that start with prefix.Key.

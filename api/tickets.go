@@ -38,14 +38,11 @@ type TicketRef struct {
 	Number    int64 `json:"number"`
 }
 
-const (
-	threadPrefix  = "thr_"
-	projectPrefix = "grp_"
-)
+const threadPrefix = "thr_"
 
 // Thread returns the id of the ticket's conversation. Our relay makes it from the project's id and the number.
 func (r TicketRef) Thread() string {
-	return fmt.Sprint(threadPrefix, r.Number, "_", strings.TrimPrefix(string(r.ProjectID), projectPrefix))
+	return fmt.Sprint(threadPrefix, r.Number, "_", strings.TrimPrefix(string(r.ProjectID), GroupPrefix))
 }
 
 // TicketOf returns the ticket whose thread a conversation of our relay is, if it is one.
@@ -55,7 +52,7 @@ func TicketOf(conversationID string) (ref TicketRef, isThread bool) {
 		return TicketRef{}, false
 	}
 	number, project, _ := strings.Cut(rest, "_")
-	ref.ProjectID = ID(projectPrefix + project)
+	ref.ProjectID = ID(GroupPrefix + project)
 	if ref.Number, _ = strconv.ParseInt(number, 10, 64); ref.Number <= 0 || ref.Thread() != conversationID {
 		return TicketRef{}, false
 	}
@@ -161,22 +158,22 @@ func (p ProjectClient) ticketPath(number int64) string {
 
 // CreateTicket adds a ticket.
 func (p ProjectClient) CreateTicket(ctx context.Context, change TicketChange) (Ticket, error) {
-	return coordinate[Ticket](ctx, p.client, http.MethodPost, p.path+"/tickets", change)
+	return projectCall[Ticket](ctx, p.client, http.MethodPost, p.path+"/tickets", change)
 }
 
 // Ticket reads a ticket.
 func (p ProjectClient) Ticket(ctx context.Context, number int64) (Ticket, error) {
-	return coordinate[Ticket](ctx, p.client, http.MethodGet, p.ticketPath(number), nil)
+	return projectCall[Ticket](ctx, p.client, http.MethodGet, p.ticketPath(number), nil)
 }
 
 // UpdateTicket gives a ticket a new revision.
 func (p ProjectClient) UpdateTicket(ctx context.Context, number int64, change TicketChange) (Ticket, error) {
-	return coordinate[Ticket](ctx, p.client, http.MethodPatch, p.ticketPath(number), change)
+	return projectCall[Ticket](ctx, p.client, http.MethodPatch, p.ticketPath(number), change)
 }
 
 // StepTicket takes a step in the work on a ticket, and returns the ticket as that leaves it.
 func (p ProjectClient) StepTicket(ctx context.Context, number int64, action TicketAction, step TicketStep) (Ticket, error) {
-	return coordinate[Ticket](ctx, p.client, http.MethodPost, p.ticketPath(number)+"/"+string(action), step)
+	return projectCall[Ticket](ctx, p.client, http.MethodPost, p.ticketPath(number)+"/"+string(action), step)
 }
 
 // ClaimTicket is the step TicketClaim.

@@ -73,7 +73,7 @@ func (s TriggerSpec) Kind() TriggerKind {
 func (s *TriggerSpec) Validate() error {
 	s.Text = strings.TrimSpace(strings.ReplaceAll(s.Text, "\r\n", "\n"))
 	s.Project = strings.ToLower(strings.TrimSpace(s.Project))
-	return cmp.Or(s.checkCombination(), s.settleTarget(), s.settleSchedule(), s.settleFilters())
+	return cmp.Or(s.checkCombination(), s.normalizeTarget(), s.normalizeSchedule(), s.normalizeFilters())
 }
 
 // Same reports whether two descriptions are valid and mean the same trigger.
@@ -107,8 +107,8 @@ func (s *TriggerSpec) checkCombination() error {
 	return nil
 }
 
-// settle gives a value that is not empty the spelling that parse returns.
-func settle[Parsed ~string](flag string, value *string, parse func(string) (Parsed, error)) error {
+// normalize gives a value that is not empty the spelling that parse returns.
+func normalize[Parsed ~string](flag string, value *string, parse func(string) (Parsed, error)) error {
 	if *value == "" {
 		return nil
 	}
@@ -123,11 +123,11 @@ func settle[Parsed ~string](flag string, value *string, parse func(string) (Pars
 	return nil
 }
 
-func (s *TriggerSpec) settleTarget() error {
+func (s *TriggerSpec) normalizeTarget() error {
 	err := cmp.Or(
-		settle("to", &s.To, ParseHandle),
-		settle("reviewer", &s.Reviewer, ParseHandle),
-		settle("tag", &s.Tag, ParseTag),
+		normalize("to", &s.To, ParseHandle),
+		normalize("reviewer", &s.Reviewer, ParseHandle),
+		normalize("tag", &s.Tag, ParseTag),
 	)
 	if err == nil && s.To != "" && s.To == s.Reviewer {
 		return fmt.Errorf("@%s cannot both own a ticket and review it; name another for one of the two", s.To)
@@ -135,7 +135,7 @@ func (s *TriggerSpec) settleTarget() error {
 	return err
 }
 
-func (s *TriggerSpec) settleSchedule() error {
+func (s *TriggerSpec) normalizeSchedule() error {
 	anyTime := time.Unix(0, 0).UTC()
 	checked := func(parse func(string, time.Time) (schedule.Schedule, error)) func(string) (string, error) {
 		return func(typed string) (string, error) {
@@ -144,10 +144,10 @@ func (s *TriggerSpec) settleSchedule() error {
 		}
 	}
 	return cmp.Or(
-		settle("cron", &s.Cron, checked(schedule.Cron)),
-		settle("every", &s.Every, checked(schedule.Every)),
-		settle("at", &s.At, checked(schedule.At)),
-		settle("tz", &s.TZ, func(name string) (string, error) {
+		normalize("cron", &s.Cron, checked(schedule.Cron)),
+		normalize("every", &s.Every, checked(schedule.Every)),
+		normalize("at", &s.At, checked(schedule.At)),
+		normalize("tz", &s.TZ, func(name string) (string, error) {
 			zone, err := schedule.Zone(strings.TrimSpace(name))
 			return zone.String(), err
 		}),
@@ -165,7 +165,7 @@ func (s TriggerSpec) Schedule(start time.Time) (schedule.Schedule, error) {
 	return schedule.At(s.At, start)
 }
 
-func (s *TriggerSpec) settleFilters() error {
+func (s *TriggerSpec) normalizeFilters() error {
 	atCommas := func(list []string) (split []string) {
 		for _, value := range list {
 			split = append(split, strings.Split(strings.TrimRight(value, ", "), ",")...)
@@ -174,34 +174,34 @@ func (s *TriggerSpec) settleFilters() error {
 	}
 	s.Event, s.Pick = atCommas(s.Event), atCommas(s.Pick)
 	return cmp.Or(
-		settleList("event", &s.Event, func(typed string) (string, error) {
+		normalizeList("event", &s.Event, func(typed string) (string, error) {
 			if name := webhook.EventName(typed); name != "" {
 				return name, nil
 			}
 			return "", errors.New("it is no event; give a name like issues or workflow_run")
 		}),
-		settleList("when", &s.When, func(typed string) (string, error) {
+		normalizeList("when", &s.When, func(typed string) (string, error) {
 			condition, err := webhook.ParseCondition(typed)
 			return condition.String(), err
 		}),
-		settleList("pick", &s.Pick, webhook.ParsePath),
+		normalizeList("pick", &s.Pick, webhook.ParsePath),
 	)
 }
 
-// settleList is settle for each value of a list. It leaves the list's old array alone, which a copy may share.
-func settleList[Parsed ~string](flag string, list *[]string, parse func(string) (Parsed, error)) error {
+// normalizeList is normalize for each value of a list. It leaves the list's old array alone, which a copy may share.
+func normalizeList[Parsed ~string](flag string, list *[]string, parse func(string) (Parsed, error)) error {
 	if len(*list) > MaxTriggerFilters {
 		return fmt.Errorf("--%s has %d values and the limit is %d", flag, len(*list), MaxTriggerFilters)
 	}
-	var settled []string
+	var normalized []string
 	for _, value := range *list {
 		// An empty filter that was dropped would let every delivery through.
 		value = cmp.Or(value, " ")
-		if err := settle(flag, &value, parse); err != nil {
+		if err := normalize(flag, &value, parse); err != nil {
 			return err
 		}
-		settled = append(settled, value)
+		normalized = append(normalized, value)
 	}
-	*list = settled
+	*list = normalized
 	return nil
 }

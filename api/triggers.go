@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -131,13 +130,7 @@ type Firing struct {
 
 func triggerCall[Result any](ctx context.Context, c *Client, method, path string, body any) (result Result, err error) {
 	err = c.Do(ctx, method, path, body, &result)
-	refusal, _ := errors.AsType[*Error](err)
-	ours := []Code{CodeTriggerNotFound, CodeProjectNotFound, CodeAgentNotFound}
-	if refusal != nil && (refusal.Status == http.StatusNotFound && !slices.Contains(ours, refusal.Code) ||
-		refusal.Status == http.StatusMethodNotAllowed) {
-		err = fmt.Errorf("%s %w; they need a relay started with `agentchat relay serve`", c.base, ErrNoTriggers)
-	}
-	return result, err
+	return result, c.explainMissingRoute(err, ErrNoTriggers)
 }
 
 func triggerPath(name string) string { return "/v1/triggers/" + url.PathEscape(name) }
