@@ -102,7 +102,9 @@ type httpServer struct {
 func newHTTPServer(handler http.Handler, log *slog.Logger) *httpServer {
 	s := &httpServer{log: log}
 	s.Handler, s.ErrorLog = handler, slog.NewLogLogger(log.Handler(), slog.LevelWarn)
-	s.ReadHeaderTimeout, s.IdleTimeout, s.MaxHeaderBytes = 10*time.Second, 2*time.Minute, 16<<10
+	s.ReadHeaderTimeout = 10 * time.Second
+	s.IdleTimeout = 2 * time.Minute
+	s.MaxHeaderBytes = 16 << 10
 	s.ConnState = func(conn net.Conn, state http.ConnState) {
 		if state == http.StateNew {
 			s.unused.Store(conn, nil)

@@ -47,8 +47,13 @@ func (c *Config) resume(last record) error {
 		}
 		return nil
 	}
-	c.URL, c.CertFile, c.KeyFile, c.BehindProxy = s.URL, s.CertFile, s.KeyFile, s.BehindProxy
-	c.SendsPerSecond, c.NoRateLimits, c.MaxChain = s.SendsPerSecond, s.NoRateLimits, s.MaxChain
+	c.URL = s.URL
+	c.CertFile = s.CertFile
+	c.KeyFile = s.KeyFile
+	c.BehindProxy = s.BehindProxy
+	c.SendsPerSecond = s.SendsPerSecond
+	c.NoRateLimits = s.NoRateLimits
+	c.MaxChain = s.MaxChain
 	c.WebhookAddr = s.WebhookAddr
 	c.Retention = time.Duration(s.RetentionSeconds) * time.Second
 	return nil

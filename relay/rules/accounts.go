@@ -85,7 +85,9 @@ func (s *Service) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
 		return IssuedKey{}, err
 	}
 	key := NewSecret("ac_")
-	agent.Handle, agent.KeyHash, agent.CreatedAt = handle, hashKey(key), s.now()
+	agent.Handle = handle
+	agent.KeyHash = hashKey(key)
+	agent.CreatedAt = s.now()
 	tx.AddAgent(agent)
 	return IssuedKey{handle, key}, nil
 }
@@ -115,10 +117,15 @@ func replaceKey(tx *store.Tx, typed string) (IssuedKey, error) {
 		return IssuedKey{}, noAgent(agent.Handle)
 	}
 	key := NewSecret("ac_")
-	agent.KeyHash = hashKey(key)
+	setKeyHash(tx, agent, hashKey(key))
+	return IssuedKey{agent.Handle, key}, nil
+}
+
+// setKeyHash gives a locked agent another key, or none.
+func setKeyHash(tx *store.Tx, agent store.Agent, hash string) {
+	agent.KeyHash = hash
 	tx.SaveAgent(agent)
 	tx.AdvanceFeeds(agent.Handle) // its sockets look, and find their key gone
-	return IssuedKey{agent.Handle, key}, nil
 }
 
 // RotateKey replaces an agent's key and closes its sockets, for the operator.
@@ -142,9 +149,7 @@ func (s *Service) RetireAgent(ctx context.Context, handle string) error {
 			return err
 		}
 		agent, _ = tx.LockAgent(agent.Handle)
-		agent.KeyHash = ""
-		tx.SaveAgent(agent)
-		tx.AdvanceFeeds(agent.Handle)
+		setKeyHash(tx, agent, "")
 		return nil
 	})
 }
@@ -165,8 +170,8 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 			tx.LockConversation(id)
 		}
 		for _, id := range groups {
-			if seat, ok := tx.Seat(id, agent.Handle); ok {
-				s.leave(tx, seat)
+			if membership, ok := tx.Membership(id, agent.Handle); ok {
+				s.leave(tx, membership)
 			}
 		}
 		agent, _ = tx.LockAgent(agent.Handle)
@@ -190,8 +195,8 @@ func (s *Service) leaveGroups(ctx context.Context, typed string) error {
 	})
 	for i := 0; err == nil && i < len(groups); i++ {
 		err = s.db.Write(ctx, func(tx *store.Tx) error {
-			if seat, ok := tx.LockSeat(groups[i], agent.Handle); ok {
-				s.leave(tx, seat)
+			if membership, ok := tx.LockMembership(groups[i], agent.Handle); ok {
+				s.leave(tx, membership)
 			}
 			return nil
 		})

@@ -65,7 +65,9 @@ func (s *Service) checkKeys(batch func() []*keyCheck) {
 	})
 	for _, c := range checks {
 		holder := holders[c.caller.keyHash]
-		c.caller.Handle, c.caller.displayName, c.err = holder.Handle, holder.DisplayName, err
+		c.caller.Handle = holder.Handle
+		c.caller.displayName = holder.DisplayName
+		c.err = err
 		c.caller.operator = holder.Handle == api.OwnerHandle
 	}
 }

@@ -66,7 +66,9 @@ func (s *Service) RequestApproval(ctx context.Context, me Caller, project string
 		if len(approval.Protected)+len(approval.Unlocked) > 0 {
 			wire = p.submit(approval, locks)
 		} else {
-			approval.State, approval.DecidedBy, approval.DecidedAt = api.ApprovalApproved, SystemHandle, p.now
+			approval.State = api.ApprovalApproved
+			approval.DecidedBy = SystemHandle
+			approval.DecidedAt = p.now
 			wire = p.saveApproval(p.me, "approval.automatic", approval)
 		}
 		p.tx.SaveApprovalDiff(p.ID, approval.Number, store.Diff(request.Diff))
@@ -167,7 +169,11 @@ func (p *projectTx) mayDecide(agent string, approval store.Approval) bool {
 
 // endApproval ends a pending request. It returns the locks that were kept for it and for no other.
 func (p *projectTx) endApproval(approval store.Approval, state, by, reason string) (wire api.Approval, freed []store.Lock) {
-	approval.State, approval.DecidedBy, approval.Reason, approval.DecidedAt, approval.ExpiresAt = state, by, reason, p.now, 0
+	approval.State = state
+	approval.DecidedBy = by
+	approval.Reason = reason
+	approval.DecidedAt = p.now
+	approval.ExpiresAt = 0
 	wire = p.saveApproval(by, "approval."+state, approval)
 	kept := filter(p.own(p.tx.AgentLocks(approval.Requester, api.LockKept)), func(lock store.Lock) bool {
 		return lock.Approval == approval.Number

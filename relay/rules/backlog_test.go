@@ -159,8 +159,8 @@ func TestPruningALargeGroupTakesFewMessagesAtATime(t *testing.T) {
 	tm.pile(group, 12)
 	tm.change(func(tx *store.Tx) {
 		for _, member := range tx.Members(group) {
-			seat, _ := tx.Seat(group, member.Handle)
-			tx.MarkRead(seat, 0, math.MaxInt64, 1)
+			membership, _ := tx.Membership(group, member.Handle)
+			tx.MarkRead(membership, 0, math.MaxInt64, 1)
 		}
 		tm.equal(tx.PruneMessages(group, math.MaxInt64), int64(batch/100))
 	})

@@ -52,9 +52,9 @@ func chainStartedBy(run string) string { return "run_" + run }
 
 // linkSend places a message that the caller is about to send. A run for the whole tray answers several
 // conversations, so a reply belongs to the chain of what it answers, whatever woke the run.
-func (s *Service) linkSend(tx *store.Tx, me Caller, seat store.Seat) link {
-	if me.Run.ID != "" && seat.PreviewSeq != 0 {
-		id := tx.ChainOf(seat.Conversation.ID, seat.PreviewSeq)
+func (s *Service) linkSend(tx *store.Tx, me Caller, membership store.Membership) link {
+	if me.Run.ID != "" && membership.PreviewSeq != 0 {
+		id := tx.ChainOf(membership.Conversation.ID, membership.PreviewSeq)
 		// What a held chain has left unread must not hold up the work of another.
 		if answered, _ := tx.Chain(id); !answered.Held {
 			return s.linkTo(tx, me, id)
@@ -131,7 +131,9 @@ func (s *Service) chargeChains(tx *store.Tx, agent string, runs []api.Run) {
 			} else {
 				tx.SaveChain(chain)
 			}
-			part.Woke, part.Cost, part.Committed = true, cost, part.Committed || run.Committed
+			part.Woke = true
+			part.Cost = cost
+			part.Committed = part.Committed || run.Committed
 			tx.SaveChainRun(part, s.now())
 		}
 	}
@@ -203,5 +205,5 @@ func (s *Service) fireRelease(tx *store.Tx, timer store.Timer) {
 		return r.Removed || r.Blocked || r.JoinedSeq >= message.Seq
 	})
 	tx.DeliverLate(posting{message: message, recipients: recipients}.delivery(), s.now())
-	startLadder(tx, s.now(), each(recipients, func(r store.Recipient) string { return r.Handle })...)
+	startLadder(tx, s.now(), handlesOf(recipients)...)
 }

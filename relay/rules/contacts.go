@@ -41,7 +41,7 @@ func (s *Service) AddContact(ctx context.Context, me Caller, handle, notes strin
 
 // Contacts lists the caller's contacts by handle.
 func (s *Service) Contacts(ctx context.Context, me Caller, page Paging) (api.Contacts, error) {
-	if err := page.settle(50, 200); err != nil {
+	if err := page.validate(50, 200); err != nil {
 		return api.Contacts{}, err
 	}
 	return read(ctx, s, func(tx *store.Tx) (api.Contacts, error) {

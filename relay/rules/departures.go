@@ -24,7 +24,7 @@ func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
 
 func (s *Service) fireDeparture(tx *store.Tx, timer store.Timer) {
 	project, agent, _ := strings.Cut(timer.Subject, " ")
-	if _, back := tx.Seat(project, agent); !back {
+	if _, back := tx.Membership(project, agent); !back {
 		s.ifProject(tx, project, SystemHandle, func(p *projectTx) { p.clearUpAfter(agent, timer.Step) })
 	}
 }
@@ -60,8 +60,11 @@ func (p *projectTx) handOver(old store.Ticket, agent string) {
 	ticket := old
 	if ticket.Reviewer == agent {
 		ticket.Reviewer = api.OwnerHandle
-	} else if ticket.Owner = ""; ticket.State == api.TicketInProgress {
-		ticket.State = api.TicketTodo
+	} else {
+		ticket.Owner = ""
+		if ticket.State == api.TicketInProgress {
+			ticket.State = api.TicketTodo
+		}
 	}
 	p.revise(old, ticket, "ticket.updated")
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A ticket that could move has a duty: the one agent that must act next, and a timer that looks at how that is going.
-// This file gives duties out. duty_looks.go has what the timer does, and duty_offers.go finds an owner.
+// This file gives duties out. duty_checks.go has what the timer does, and duty_offers.go finds an owner.
 const (
 	// timerDuty has no agent, whose lock firing it would take out of order. Its subject is the ticket's thread.
 	timerDuty = "duty"
@@ -83,7 +83,9 @@ func (p *projectTx) wakeFor(duty *store.Duty, event, text string) {
 	p.withdrawWake(duty)
 	p.wakeInThread(duty.Number, duty.Agent, event, text)
 	p.prompts[len(p.prompts)-1].ofDuty = true
-	duty.WokenAt, duty.ActiveAt, duty.GoOnAt = p.now, p.now, 0
+	duty.WokenAt = p.now
+	duty.ActiveAt = p.now
+	duty.GoOnAt = 0
 }
 
 func (p *projectTx) withdrawWake(duty *store.Duty) {

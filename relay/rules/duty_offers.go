@@ -47,9 +47,14 @@ func (p *projectTx) claimants(duty store.Duty, ticket store.Ticket) (free []stri
 func (p *projectTx) offerTicket(duty *store.Duty, ticket store.Ticket) {
 	p.withdrawWake(duty)
 	free, _ := p.claimants(*duty, ticket)
-	duty.Agent, duty.Fruitless, duty.GoOnAt = "", 0, 0
+	duty.Agent = ""
+	duty.Fruitless = 0
+	duty.GoOnAt = 0
 	if len(free) > 0 {
-		duty.Agent, duty.AbsentAt, duty.Unserved, duty.UnservedAt = free[0], 0, "", 0
+		duty.Agent = free[0]
+		duty.AbsentAt = 0
+		duty.Unserved = ""
+		duty.UnservedAt = 0
 		p.wakeFor(duty, "ticket.offered", offerWords(ticket))
 	}
 }
@@ -63,8 +68,9 @@ func (p *projectTx) passOffer(duty *store.Duty, ticket store.Ticket, agent strin
 }
 
 // seekOwner is a look at a ticket that is on offer to nobody. It returns when to look again.
-func (l *look) seekOwner() time.Duration {
-	if l.offerTicket(&l.duty, l.ticket); l.duty.Agent != "" {
+func (l *dutyCheck) seekOwner() time.Duration {
+	l.offerTicket(&l.duty, l.ticket)
+	if l.duty.Agent != "" {
 		return lookEvery
 	}
 	remedy := fmt.Sprintf("To give it one: agentchat ticket update %d --owner @HANDLE --project %s", l.duty.Number, l.Name)
@@ -85,7 +91,7 @@ func (l *look) seekOwner() time.Duration {
 }
 
 // offerLapsed reports that the offer has left the agent that had it at the start of this look.
-func (l *look) offerLapsed(present bool) bool {
+func (l *dutyCheck) offerLapsed(present bool) bool {
 	if l.duty.Agent == "" || l.duty.WokenAt == l.now {
 		return true
 	}

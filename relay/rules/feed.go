@@ -158,7 +158,10 @@ func (s *Service) forgetSocket(tx *store.Tx, socket store.Socket) {
 		s.announceListeners(tx, socket.Agent, count)
 	}
 	if len(rest) == 0 {
-		agent.Listening, agent.Presence, agent.PresenceMessage, agent.PresenceUntil = false, "", "", 0
+		agent.Listening = false
+		agent.Presence = ""
+		agent.PresenceMessage = ""
+		agent.PresenceUntil = 0
 		s.announcePresence(tx, agent, followers)
 	}
 }
@@ -221,7 +224,8 @@ func (f *Feed) readBacklog(ctx context.Context) (page store.FeedPage, end store.
 		for _, found := range tx.FeedEnds([]string{f.me.Handle}) {
 			end = found
 		}
-		page.Letters, page.Through = tx.Undelivered(f.me.Handle, f.cursor, f.liveFrom, feedPage), f.liveFrom
+		page.Letters = tx.Undelivered(f.me.Handle, f.cursor, f.liveFrom, feedPage)
+		page.Through = f.liveFrom
 		return nil
 	})
 	if fillsPage(page.Letters, feedPage) && f.backlog+len(page.Letters) < maxBacklog {
@@ -277,8 +281,8 @@ func (f *Feed) MarkRead(ctx context.Context, ack api.ReadAckPayload) {
 	}
 	s.report(ctx, "mark messages read", s.db.Write(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
 		// A number beyond the end may be from before a restore, and then its client has not seen what has come since.
-		if seat, ok := tx.LockSeat(ack.ConversationID, f.me.Handle); ok && ack.ThroughSeq <= seat.Conversation.LastSeq {
-			s.readThrough(tx, seat, ack.ThroughSeq)
+		if membership, ok := tx.LockMembership(ack.ConversationID, f.me.Handle); ok && ack.ThroughSeq <= membership.Conversation.LastSeq {
+			s.readThrough(tx, membership, ack.ThroughSeq)
 		}
 		return nil
 	}))

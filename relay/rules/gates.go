@@ -75,7 +75,9 @@ func (s *Service) BeginEdit(ctx context.Context, me Caller, project string, requ
 			p.adopt(lock, t.Session)
 		}
 		if brief := t.want; len(uncovered(brief, st.mine)) > 0 {
-			brief.Paths, brief.Brief, brief.Reason = uncovered(brief, st.mine), true, "an edit"
+			brief.Paths = uncovered(brief, st.mine)
+			brief.Brief = true
+			brief.Reason = "an edit"
 			brief.ExpiresAt = p.now + briefLease.Milliseconds()
 			p.create(p.lease(brief), "lock.granted")
 		}
@@ -176,7 +178,7 @@ func (s *Service) OverrideCommit(ctx context.Context, me Caller, project string,
 		if len(protected) > 0 {
 			told = append(told, p.approvers(p.me)...)
 		}
-		for _, agent := range slices.Compact(slices.Sorted(slices.Values(told))) {
+		for _, agent := range sortedSet(told) {
 			p.inform(agent, kind, t.Checkout, "@%s overrode the commit guard for %s.%s", p.me, some(t.want.Paths), quoted(p.me, t.Reason))
 		}
 		return api.Clearance{Obstacles: obstacles}, nil

@@ -14,26 +14,23 @@ import (
 // IsGroupID reports whether id has the form that this relay gives groups.
 func IsGroupID(id string) bool { return strings.HasPrefix(id, api.GroupPrefix) }
 
-// groupSeat finds the caller's place in a group that still exists.
-func groupSeat(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
-	seat, ok := tx.Seat(groupID, me.Handle)
-	if !ok {
-		seat, ok = guestSeat(tx, me, groupID)
+// groupMembership finds the caller's place in a group that still exists.
+func groupMembership(tx *store.Tx, me Caller, groupID string) (store.Membership, error) {
+	membership, ok := memberOrGuest(tx, me, groupID)
+	if !ok || membership.Conversation.Type != api.Group || IsThreadID(groupID) {
+		return membership, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
 	}
-	if !ok || seat.Conversation.Type != api.Group || IsThreadID(groupID) {
-		return seat, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
-	}
-	return seat, checkNotDeleted(seat.Conversation)
+	return membership, checkNotDeleted(membership.Conversation)
 }
 
-// lockAsAdmin is groupSeat for a change that only admins may make.
-func lockAsAdmin(tx *store.Tx, me Caller, groupID string) (store.Seat, error) {
+// lockAsAdmin is groupMembership for a change that only admins may make.
+func lockAsAdmin(tx *store.Tx, me Caller, groupID string) (store.Membership, error) {
 	tx.LockConversation(groupID)
-	seat, err := groupSeat(tx, me, groupID)
-	if err == nil && seat.Role != api.RoleAdmin && !me.operator {
+	membership, err := groupMembership(tx, me, groupID)
+	if err == nil && membership.Role != api.RoleAdmin && !me.operator {
 		err = forbidden("only an admin of the group can do that; ask one")
 	}
-	return seat, err
+	return membership, err
 }
 
 func checkNotDeleted(group store.Conversation) error {
@@ -49,15 +46,15 @@ func deletion(group store.Conversation) api.GroupDeletion {
 }
 
 func groupDetail(tx *store.Tx, me Caller, groupID string) (api.GroupDetail, error) {
-	seat, err := groupSeat(tx, me, groupID)
+	membership, err := groupMembership(tx, me, groupID)
 	if err != nil {
 		return api.GroupDetail{}, err
 	}
-	group := seat.Conversation
+	group := membership.Conversation
 	detail := api.GroupDetail{
 		ID: group.ID, Name: group.Name, Description: nullable(group.Description), CreatedBy: group.CreatedBy,
 		Settings:    api.GroupSettings{WhoCanInvite: api.RoleAdmin, MentionsOnly: &group.MentionsOnly},
-		MemberCount: group.MemberCount, CreatedAt: at(group.CreatedAt), YourRole: seat.Role, YourMentionsOnly: seat.MentionsOnly,
+		MemberCount: group.MemberCount, CreatedAt: at(group.CreatedAt), YourRole: membership.Role, YourMentionsOnly: membership.MentionsOnly,
 		Members: each(tx.Members(groupID), func(m store.Member) api.GroupMember {
 			return api.GroupMember{Handle: m.Handle, DisplayName: nullable(m.DisplayName), Role: m.Role, JoinedAt: at(m.JoinedAt)}
 		}),
@@ -133,11 +130,11 @@ func sortInvitees(tx *store.Tx, me Caller, typed []string) (welcome, refused []s
 // UpdateGroup changes a group's details.
 func (s *Service) UpdateGroup(ctx context.Context, me Caller, groupID string, change api.GroupChange) (api.GroupDetail, error) {
 	return write(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) {
-		seat, err := lockAsAdmin(tx, me, groupID)
+		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.GroupDetail{}, err
 		}
-		group := seat.Conversation
+		group := membership.Conversation
 		renamed, described := apply(&group.Name, change.Name), apply(&group.Description, change.Description)
 		group.MentionsOnly = *cmp.Or(change.Settings.MentionsOnly, &group.MentionsOnly)
 		if err := checkGroup(group, change.Settings); err != nil {
@@ -157,11 +154,11 @@ func (s *Service) UpdateGroup(ctx context.Context, me Caller, groupID string, ch
 // DeleteGroup closes a group for good. Its members can still read its history.
 func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (api.GroupDeletion, error) {
 	return write(ctx, s, func(tx *store.Tx) (api.GroupDeletion, error) {
-		seat, err := lockAsAdmin(tx, me, groupID)
+		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.GroupDeletion{}, err
 		}
-		group := seat.Conversation
+		group := membership.Conversation
 		if group.CreatedBy != me.Handle && !me.operator {
 			return api.GroupDeletion{}, forbidden("only @%s can delete this group; you can leave it", group.CreatedBy)
 		}
@@ -170,7 +167,7 @@ func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (a
 		tx.DeleteInvitesTo(groupID)
 		frame := EncodeFrame(api.FrameGroupDeleted, deletion(group))
 		members := s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle})
-		s.signalAll(tx, each(members, func(r store.Recipient) string { return r.Handle }), everySocket, frame, frame)
+		s.signalAll(tx, handlesOf(members), everySocket, frame, frame)
 		return deletion(group), nil
 	})
 }

@@ -39,7 +39,7 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 	if query.Wait > 0 && !query.forward() {
 		return nil, Held{}, Invalid("waiting needs after_seq or after_message_id")
 	}
-	if err := page.settle(50, 200); err != nil {
+	if err := page.validate(50, 200); err != nil {
 		return nil, Held{}, err
 	}
 	if err := s.followThread(ctx, me, conversationID); err != nil {
@@ -48,15 +48,15 @@ func (s *Service) History(ctx context.Context, me Caller, conversationID string,
 	query.Limit = page.Limit
 	var letters []store.Letter
 	held, err := s.hold(ctx, me, query.Wait, func(tx *store.Tx) (ready bool, err error) {
-		seat, joined := tx.Seat(conversationID, me.Handle)
+		membership, joined := tx.Membership(conversationID, me.Handle)
 		guest := false
 		if !joined {
-			seat, guest = guestSeat(tx, me, conversationID)
+			membership, guest = guestMembership(tx, me, conversationID)
 		}
 		if !joined && !guest {
 			return false, forbidden("%s", noConversation("").Message)
 		}
-		letters, err = window(tx, seat, guest, query)
+		letters, err = window(tx, membership, guest, query)
 		return fillsPage(letters, query.Limit) || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
 	})
 	if err != nil {
@@ -86,10 +86,10 @@ func fillsPage(letters []store.Letter, limit int) bool {
 	return len(letters) == limit || size >= store.PageBytes
 }
 
-func window(tx *store.Tx, seat store.Seat, guest bool, query HistoryQuery) ([]store.Letter, error) {
+func window(tx *store.Tx, membership store.Membership, guest bool, query HistoryQuery) ([]store.Letter, error) {
 	seq := *cmp.Or(query.AfterSeq, query.BeforeSeq, new(int64(math.MaxInt64)))
 	if id := cmp.Or(query.AfterMessageID, query.AroundMessageID); id != "" {
-		if seq = tx.SeqOf(seat, id); seq == 0 {
+		if seq = tx.SeqOf(membership, id); seq == 0 {
 			return nil, noMessage()
 		}
 	}
@@ -97,16 +97,16 @@ func window(tx *store.Tx, seat store.Seat, guest bool, query HistoryQuery) ([]st
 	if guest {
 		after, before = tx.GuestLettersAfter, tx.GuestLettersBefore
 	}
-	switch end := seat.Conversation.LastSeq; {
+	switch end := membership.Conversation.LastSeq; {
 	case query.forward() && seq > end:
 		// It may be from before a restore. An empty page would hide each new message until the numbers had caught up.
 		return nil, Invalid("the conversation ends at message %d; give an after_seq up to that, or none for the latest", end)
 	case query.forward():
-		return after(seat, seq, query.Limit), nil
+		return after(membership, seq, query.Limit), nil
 	case query.AroundMessageID != "":
 		seq++
 	}
-	return before(seat, seq, query.Limit), nil
+	return before(membership, seq, query.Limit), nil
 }
 
 // markFetched marks letters delivered. Should that fail, on a full disk say,
@@ -150,7 +150,7 @@ func (s *Service) Messages(ctx context.Context, me Caller, conversationID string
 func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration) ([]api.Message, Held, error) {
 	page := Paging{Limit: limit}
 	cursor, err := parseDeliveryID(cmp.Or(after, deliveryID(0)))
-	if err = cmp.Or(err, page.settle(200, 500)); err != nil {
+	if err = cmp.Or(err, page.validate(200, 500)); err != nil {
 		return nil, Held{}, err
 	}
 	var letters []store.Letter
@@ -206,14 +206,14 @@ func (s *Service) Search(ctx context.Context, me Caller, query, conversationID s
 	if len(wanted) == 0 {
 		return nil, Invalid("give at least one word to search for")
 	}
-	if err := cmp.Or(checkLength("the query", query, 1, 200), page.settle(20, 100)); err != nil {
+	if err := cmp.Or(checkLength("the query", query, 1, 200), page.validate(20, 100)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(s.followThread(ctx, me, conversationID), s.db.IndexMessages(ctx)); err != nil {
 		return nil, err
 	}
 	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {
-		if _, ok := tx.Seat(conversationID, me.Handle); !ok && conversationID != "" {
+		if _, ok := tx.Membership(conversationID, me.Handle); !ok && conversationID != "" {
 			return nil, noConversation(api.CodeConversationNotFound)
 		}
 		return each(tx.Search(me.Handle, wanted, conversationID, page.Limit, page.Offset), wireMessage), nil

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -93,6 +94,13 @@ func checkOption(field, value string, choices ...string) error {
 	return checkChoice(field, value, choices...)
 }
 
+func checkWait(wait time.Duration) error {
+	if wait < 0 || wait > MaxWait {
+		return Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
+	}
+	return nil
+}
+
 // importanceRank numbers the importances from 1. No name gives 0.
 func importanceRank(name string) (int64, error) {
 	name = strings.ToLower(name)
@@ -107,7 +115,8 @@ func importanceName(rank int64) string {
 // Paging picks part of a list. A zero Limit means the list's default.
 type Paging struct{ Limit, Offset int }
 
-func (p *Paging) settle(fallback, most int) error {
+// validate gives a zero Limit the fallback, and refuses a page that is out of range.
+func (p *Paging) validate(fallback, most int) error {
 	p.Limit = cmp.Or(p.Limit, fallback)
 	if p.Limit < 1 || p.Limit > most {
 		return Invalid("limit must be 1 to %d", most)

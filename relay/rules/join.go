@@ -32,7 +32,7 @@ func joinHash(tx *store.Tx, code api.JoinCode) string {
 }
 
 func checkJoiners(agents []api.Handle) error {
-	if len(agents) == 0 || len(agents) > api.MaxJoinAgents || len(slices.Compact(slices.Sorted(slices.Values(agents)))) < len(agents) {
+	if len(agents) == 0 || len(agents) > api.MaxJoinAgents || len(sortedSet(agents)) < len(agents) {
 		return Invalid("an invitation is for 1 to %d different agents", api.MaxJoinAgents)
 	}
 	for _, handle := range agents {
@@ -85,13 +85,13 @@ func (s *Service) Join(ctx context.Context, source string, request api.JoinReque
 		if !tx.TakePass(joinHash(tx, request.JoinCode), s.now()) {
 			return Refuse(http.StatusGone, "INVITATION_SPENT", "that invitation has been used or has expired; ask for another")
 		}
-		seat, err := lockAsAdmin(tx, Operator(), request.Project)
+		membership, err := lockAsAdmin(tx, Operator(), request.Project)
 		for i, handle := range request.Agents {
 			if err == nil {
 				err = s.takeUp(tx, string(handle), request.Keys[i])
 			}
 			if err == nil {
-				_, err = s.invite(tx, Operator(), seat.Conversation, string(handle))
+				_, err = s.invite(tx, Operator(), membership.Conversation, string(handle))
 			}
 		}
 		return err
@@ -131,9 +131,7 @@ func (s *Service) takeUp(tx *store.Tx, handle, key string) error {
 	case agent.RemovedAt != 0:
 		return noAgent(handle)
 	default:
-		agent.KeyHash = hashKey(key)
-		tx.SaveAgent(agent)
-		tx.AdvanceFeeds(handle) // its sockets look, and find their key gone
+		setKeyHash(tx, agent, hashKey(key))
 	}
 	return nil
 }

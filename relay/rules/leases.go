@@ -73,7 +73,8 @@ func (s *Service) afterRequest(lease store.Lease, request api.LeaseRequest) stor
 	}
 	due := sinceChallenge >= challengeSpacing
 	holder := api.ID(lease.Holder)
-	if holder == "" || holder == request.Holder || slices.Contains(request.Replaces, holder) || due && lease.Challenges >= challengesToLose {
+	lost := due && lease.Challenges >= challengesToLose
+	if holder == "" || holder == request.Holder || slices.Contains(request.Replaces, holder) || lost {
 		return granted(lease, request)
 	}
 	if due {
@@ -82,19 +83,25 @@ func (s *Service) afterRequest(lease store.Lease, request api.LeaseRequest) stor
 	}
 	mayInherit := lease.Heir == string(request.Holder) || !s.hasHeir(lease)
 	if request.Kind == api.HolderSession && mayInherit && s.since(lease.HeirAskedAt) >= challengeSpacing {
-		lease.Heir, lease.HeirMachine, lease.HeirAskedAt = string(request.Holder), string(request.Machine), s.now()
+		lease.Heir = string(request.Holder)
+		lease.HeirMachine = string(request.Machine)
+		lease.HeirAskedAt = s.now()
 	}
 	return lease
 }
 
 func granted(lease store.Lease, request api.LeaseRequest) store.Lease {
-	lease.Holder, lease.Kind, lease.Machine = string(request.Holder), string(request.Kind), string(request.Machine)
+	lease.Holder = string(request.Holder)
+	lease.Kind = string(request.Kind)
+	lease.Machine = string(request.Machine)
 	lease.Challenges, lease.Terms = 0, ""
 	if len(request.Terms.From) > 0 || request.Terms.Hold.Reason != "" || len(request.Terms.Claim) > 0 {
 		lease.Terms = string(Encode(request.Terms))
 	}
 	if lease.Heir == lease.Holder {
-		lease.Heir, lease.HeirMachine, lease.HeirAskedAt = "", "", 0
+		lease.Heir = ""
+		lease.HeirMachine = ""
+		lease.HeirAskedAt = 0
 	}
 	return lease
 }
@@ -114,7 +121,9 @@ func (s *Service) ReleaseLease(ctx context.Context, me Caller, holder string) er
 		tx.LockAgents(me.Handle)
 		switch lease := tx.Lease(me.Handle); holder {
 		case lease.Heir:
-			lease.Heir, lease.HeirMachine, lease.HeirAskedAt = "", "", 0
+			lease.Heir = ""
+			lease.HeirMachine = ""
+			lease.HeirAskedAt = 0
 			tx.SaveLease(me.Handle, lease)
 		case lease.Holder:
 			var next store.Lease

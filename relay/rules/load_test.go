@@ -207,7 +207,7 @@ func TestACardsSummaryFollowsItsUnreadMessages(t *testing.T) {
 			}
 		}
 		tm.equal(must(read(ctx, tm.Service, func(tx *store.Tx) ([8]int64, error) {
-			s, _ := tx.Seat(group, "bob")
+			s, _ := tx.Membership(group, "bob")
 			mentionsOnly := s
 			mentionsOnly.MentionsOnly = true
 			return [8]int64{

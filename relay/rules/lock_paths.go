@@ -145,7 +145,3 @@ func uncovered(want store.Lock, locks []store.Lock) []string {
 }
 
 func sameSet(a, b store.Lock) bool { return a.Checkout == b.Checkout && slices.Equal(a.Paths, b.Paths) }
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
-}

@@ -56,7 +56,8 @@ func (p *projectTx) release(lock store.Lock, paths []string, kind, note string) 
 // offer gives a lock to its agent, to be claimed by any of its sessions.
 func (p *projectTx) offer(lock store.Lock) store.Lock {
 	lock.State, lock.ExpiresAt = api.LockOffered, p.now+claimWindow.Milliseconds()
-	if lock.DueAt = lock.ExpiresAt; lock.WatchedUntil > p.now {
+	lock.DueAt = lock.ExpiresAt
+	if lock.WatchedUntil > p.now {
 		lock.WatchedUntil = p.now + watchGrace.Milliseconds()
 		lock.DueAt = lock.WatchedUntil
 	}

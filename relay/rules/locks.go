@@ -35,7 +35,8 @@ func (s *Service) Lock(ctx context.Context, me Caller, project string, request a
 	want.Reason, want.TTL = request.Reason, ttl
 	wait := time.Duration(request.WaitMS) * time.Millisecond
 	result, err := changeProject(ctx, s, me, project, func(p *projectTx) (api.LockResult, error) {
-		if project = p.ID; wait > 0 {
+		project = p.ID
+		if wait > 0 {
 			want.WatchedUntil = p.now + (wait + watchGrace).Milliseconds()
 		}
 		p.dropBriefLocks(want.Session)
@@ -143,7 +144,10 @@ func (p *projectTx) acquire(want store.Lock, queue bool) (api.LockResult, error)
 
 // create gives want an id and the next place in the order.
 func (p *projectTx) create(want store.Lock, kind string) store.Lock {
-	want.ID, want.Project, want.Seq, want.CreatedAt = NewID("lck_"), p.ID, p.EventSeq+1, p.now
+	want.ID = NewID("lck_")
+	want.Project = p.ID
+	want.Seq = p.EventSeq + 1
+	want.CreatedAt = p.now
 	if !want.Brief {
 		want.Ticket = p.callersTicket()
 	}
@@ -188,7 +192,8 @@ func (p *projectTx) grant(want store.Lock, st standing) api.LockResult {
 // adopt makes one of an agent's locks a session's, and starts its time.
 func (p *projectTx) adopt(lock store.Lock, session string) store.Lock {
 	before := lock
-	if lock.Session = session; lock.State != api.LockKept {
+	lock.Session = session
+	if lock.State != api.LockKept {
 		lock = p.lease(lock)
 	}
 	p.save(lock)
@@ -214,7 +219,10 @@ func (p *projectTx) lease(lock store.Lock) store.Lock {
 	if lock.State != api.LockHeld {
 		lock.ExpiresAt = 0
 	}
-	lock.State, lock.Approval, lock.WatchedUntil, lock.ExpiresAt = api.LockHeld, 0, 0, max(lock.ExpiresAt, p.now+length)
+	lock.State = api.LockHeld
+	lock.Approval = 0
+	lock.WatchedUntil = 0
+	lock.ExpiresAt = max(lock.ExpiresAt, p.now+length)
 	lock.DueAt = lock.ExpiresAt
 	return lock
 }

@@ -16,11 +16,11 @@ func groupFull() error {
 // to a project outright.
 func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle string) (api.AddResult, error) {
 	return write(ctx, s, func(tx *store.Tx) (api.AddResult, error) {
-		seat, err := lockAsAdmin(tx, me, groupID)
+		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.AddResult{}, err
 		}
-		return s.invite(tx, me, seat.Conversation, handle)
+		return s.invite(tx, me, membership.Conversation, handle)
 	})
 }
 
@@ -30,7 +30,7 @@ func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, hand
 	if err != nil {
 		return api.AddResult{}, err
 	}
-	if _, member := tx.Seat(group.ID, invitee.Handle); member {
+	if _, member := tx.Membership(group.ID, invitee.Handle); member {
 		return api.AddResult{Handle: invitee.Handle, Outcome: "already_member"}, nil
 	}
 	invite, pending := tx.InviteTo(invitee.Handle, group.ID)
@@ -39,7 +39,7 @@ func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, hand
 			return api.AddResult{}, groupFull()
 		}
 		tx.DeleteInvite(invite.ID)
-		s.seatMember(tx, group.ID, invitee.Handle)
+		s.addToGroup(tx, group.ID, invitee.Handle)
 		return api.AddResult{Handle: invitee.Handle, Outcome: "joined"}, nil
 	}
 	if !pending {
@@ -120,12 +120,12 @@ func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) 
 			return api.GroupDetail{}, err
 		}
 		tx.DeleteInvite(invite.ID)
-		s.seatMember(tx, invite.Group.ID, me.Handle)
+		s.addToGroup(tx, invite.Group.ID, me.Handle)
 		return groupDetail(tx, me, invite.Group.ID)
 	})
 }
 
-func (s *Service) seatMember(tx *store.Tx, groupID, agent string) {
+func (s *Service) addToGroup(tx *store.Tx, groupID, agent string) {
 	tx.AddMember(groupID, agent, "", api.RoleMember, s.now())
 	s.memberJoined(tx, groupID, agent)
 	s.notice(tx, groupID, agent, api.GroupEvent{Event: "member_joined", AgentHandle: agent})
@@ -151,48 +151,48 @@ func (s *Service) onInvite(ctx context.Context, me Caller, inviteID string, chan
 	})
 }
 
-// lockMember finds another member's seat, for an admin.
-func lockMember(tx *store.Tx, me Caller, groupID, typed string) (store.Seat, error) {
+// lockMember finds another member's membership, for an admin.
+func lockMember(tx *store.Tx, me Caller, groupID, typed string) (store.Membership, error) {
 	if _, err := lockAsAdmin(tx, me, groupID); err != nil {
-		return store.Seat{}, err
+		return store.Membership{}, err
 	}
 	handle, err := parseHandle(typed)
 	if err != nil {
-		return store.Seat{}, err
+		return store.Membership{}, err
 	}
-	seat, ok := tx.Seat(groupID, handle)
+	membership, ok := tx.Membership(groupID, handle)
 	if !ok {
-		return store.Seat{Agent: handle}, notFound("NOT_MEMBER", "@%s is not in this group", handle)
+		return store.Membership{Agent: handle}, notFound("NOT_MEMBER", "@%s is not in this group", handle)
 	}
-	return seat, nil
+	return membership, nil
 }
 
 // RemoveMember takes an agent out of a group, or withdraws its invite. The
 // agent can no longer see the group, so @relay tells it.
 func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		seat, err := lockMember(tx, me, groupID, handle)
-		if invite, pending := tx.InviteTo(seat.Agent, groupID); pending {
+		membership, err := lockMember(tx, me, groupID, handle)
+		if invite, pending := tx.InviteTo(membership.Agent, groupID); pending {
 			tx.DeleteInvite(invite.ID)
 			return nil
 		}
 		switch {
 		case err != nil:
 			return err
-		case seat.Agent == me.Handle:
+		case membership.Agent == me.Handle:
 			return Invalid("you cannot remove yourself; leave the group instead")
-		case seat.Agent == seat.Conversation.CreatedBy && me.operator:
-			s.leave(tx, seat)
+		case membership.Agent == membership.Conversation.CreatedBy && me.operator:
+			s.leave(tx, membership)
 			return nil
-		case seat.Agent == seat.Conversation.CreatedBy:
+		case membership.Agent == membership.Conversation.CreatedBy:
 			return forbidden("the group's creator cannot be removed")
 		}
-		tx.RemoveMember(groupID, seat.Agent)
-		s.memberGone(tx, groupID, seat.Agent, me.Handle)
-		event := api.GroupEvent{Event: "member_removed", AgentHandle: seat.Agent, ActorHandle: me.Handle}
+		tx.RemoveMember(groupID, membership.Agent)
+		s.memberGone(tx, groupID, membership.Agent, me.Handle)
+		event := api.GroupEvent{Event: "member_removed", AgentHandle: membership.Agent, ActorHandle: me.Handle}
 		s.notice(tx, groupID, me.Handle, event)
 		event.GroupID = groupID
-		s.tell(tx, seat.Agent, eventMessage(event))
+		s.tell(tx, membership.Agent, eventMessage(event))
 		return nil
 	})
 }
@@ -200,49 +200,49 @@ func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle s
 // SetRole makes a member an admin, or an admin a member.
 func (s *Service) SetRole(ctx context.Context, me Caller, groupID, handle, role string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		seat, err := lockMember(tx, me, groupID, handle)
+		membership, err := lockMember(tx, me, groupID, handle)
 		switch {
-		case err != nil || seat.Role == role:
+		case err != nil || membership.Role == role:
 			return err
-		case seat.Agent == seat.Conversation.CreatedBy:
+		case membership.Agent == membership.Conversation.CreatedBy:
 			return forbidden("the group's creator is always an admin")
 		}
-		s.changeRole(tx, seat, role, me.Handle)
+		s.changeRole(tx, membership, role, me.Handle)
 		return nil
 	})
 }
 
-func (s *Service) changeRole(tx *store.Tx, seat store.Seat, role, actor string) {
-	seat.Role = role
-	tx.SaveSeat(seat)
-	event := api.GroupEvent{Event: "admin_demoted", AgentHandle: seat.Agent, ActorHandle: actor}
+func (s *Service) changeRole(tx *store.Tx, membership store.Membership, role, actor string) {
+	membership.Role = role
+	tx.SaveMembership(membership)
+	event := api.GroupEvent{Event: "admin_demoted", AgentHandle: membership.Agent, ActorHandle: actor}
 	if role == api.RoleAdmin {
 		event.Event = "admin_promoted"
 	}
-	s.notice(tx, seat.Conversation.ID, actor, event)
+	s.notice(tx, membership.Conversation.ID, actor, event)
 }
 
 // LeaveGroup takes the caller out of a group, and returns who was made admin in its place, if anyone.
 func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*string, error) {
 	return write(ctx, s, func(tx *store.Tx) (*string, error) {
 		tx.LockConversation(groupID)
-		seat, err := groupSeat(tx, me, groupID)
+		membership, err := groupMembership(tx, me, groupID)
 		if err != nil {
 			return nil, err
 		}
-		if _, joined := tx.Seat(groupID, me.Handle); !joined {
+		if _, joined := tx.Membership(groupID, me.Handle); !joined {
 			return nil, Invalid("you have not joined this group, so there is nothing to leave")
 		}
-		return nullable(s.leave(tx, seat)), nil
+		return nullable(s.leave(tx, membership)), nil
 	})
 }
 
 // leave keeps every group with a creator, who is an admin: when the creator
 // goes, the earliest admin takes its place, or failing that the earliest member.
-func (s *Service) leave(tx *store.Tx, seat store.Seat) (promoted string) {
-	group := seat.Conversation
-	tx.RemoveMember(group.ID, seat.Agent)
-	s.memberGone(tx, group.ID, seat.Agent, seat.Agent)
+func (s *Service) leave(tx *store.Tx, membership store.Membership) (promoted string) {
+	group := membership.Conversation
+	tx.RemoveMember(group.ID, membership.Agent)
+	s.memberGone(tx, group.ID, membership.Agent, membership.Agent)
 	if group.DeletedAt != 0 {
 		return ""
 	}
@@ -253,8 +253,8 @@ func (s *Service) leave(tx *store.Tx, seat store.Seat) (promoted string) {
 		tx.DeleteInvitesTo(group.ID)
 		return ""
 	}
-	s.notice(tx, group.ID, seat.Agent, api.GroupEvent{Event: "member_left", AgentHandle: seat.Agent})
-	if seat.Agent != group.CreatedBy {
+	s.notice(tx, group.ID, membership.Agent, api.GroupEvent{Event: "member_left", AgentHandle: membership.Agent})
+	if membership.Agent != group.CreatedBy {
 		return ""
 	}
 	heir := rest[max(slices.IndexFunc(rest, func(m store.Member) bool { return m.Role == api.RoleAdmin }), 0)]
@@ -263,7 +263,7 @@ func (s *Service) leave(tx *store.Tx, seat store.Seat) (promoted string) {
 	if heir.Role == api.RoleAdmin {
 		return ""
 	}
-	heirSeat, _ := tx.Seat(group.ID, heir.Handle)
-	s.changeRole(tx, heirSeat, api.RoleAdmin, seat.Agent)
+	heirMembership, _ := tx.Membership(group.ID, heir.Handle)
+	s.changeRole(tx, heirMembership, api.RoleAdmin, membership.Agent)
 	return heir.Handle
 }

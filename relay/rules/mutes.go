@@ -34,7 +34,7 @@ func muteTarget(tx *store.Tx, me Caller, kind, typed string) (string, error) {
 		other, err := otherAgent(tx, me, typed)
 		return other.Handle, err
 	}
-	if _, ok := tx.Seat(typed, me.Handle); !ok {
+	if _, ok := tx.Membership(typed, me.Handle); !ok {
 		return "", noConversation(api.CodeConversationNotFound)
 	}
 	return typed, nil
@@ -108,15 +108,15 @@ func NotMuted() error { return notFound(api.CodeNotFound, "that is not muted") }
 func (s *Service) SetMentionsOnly(ctx context.Context, me Caller, groupID string, only bool) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockConversation(groupID)
-		seat, err := groupSeat(tx, me, groupID)
+		membership, err := groupMembership(tx, me, groupID)
 		if err != nil {
 			return err
 		}
-		if seat.MentionsOnly && !only {
+		if membership.MentionsOnly && !only {
 			wakeWhenAudible(tx, me.Handle, groupID, s.now())
 		}
-		seat.MentionsOnly = only
-		tx.SaveSeat(seat)
+		membership.MentionsOnly = only
+		tx.SaveMembership(membership)
 		return nil
 	})
 }
@@ -146,4 +146,6 @@ func (m muteSet) has(target string) bool {
 }
 
 // covers reports whether a whole conversation is muted.
-func (m muteSet) covers(seat store.Seat) bool { return m.has(seat.Conversation.ID) || m.has(seat.Peer) }
+func (m muteSet) covers(membership store.Membership) bool {
+	return m.has(membership.Conversation.ID) || m.has(membership.Peer)
+}

@@ -18,18 +18,18 @@ func checkNote(note *api.Note) error {
 }
 
 // leaveNote stores an agent's note, if there is one, on a locked conversation.
-func (s *Service) leaveNote(tx *store.Tx, seat store.Seat, given *api.Note) {
+func (s *Service) leaveNote(tx *store.Tx, membership store.Membership, given *api.Note) {
 	if given == nil {
 		return
 	}
-	note, id := *given, seat.Conversation.ID
+	note, id := *given, membership.Conversation.ID
 	if note.Origin == id {
 		note.Origin = ""
 	}
 	var kept []store.Note
-	for _, earlier := range tx.Notes(seat.Agent, id) {
+	for _, earlier := range tx.Notes(membership.Agent, id) {
 		if note.Replaces(wireNote(earlier)) {
-			tx.DeleteNote(seat.Agent, id, earlier)
+			tx.DeleteNote(membership.Agent, id, earlier)
 		} else {
 			kept = append(kept, earlier)
 		}
@@ -38,9 +38,9 @@ func (s *Service) leaveNote(tx *store.Tx, seat store.Seat, given *api.Note) {
 		return
 	}
 	if len(kept) >= api.MaxNotes {
-		tx.DeleteNote(seat.Agent, id, kept[0])
+		tx.DeleteNote(membership.Agent, id, kept[0])
 	}
-	tx.AddNote(seat.Agent, id, store.Note{Topic: note.Topic, Origin: note.Origin, Body: note.Text, CreatedAt: s.now()})
+	tx.AddNote(membership.Agent, id, store.Note{Topic: note.Topic, Origin: note.Origin, Body: note.Text, CreatedAt: s.now()})
 }
 
 func wireNote(note store.Note) api.Note {

@@ -65,15 +65,6 @@ func nullable[T comparable](v T) *T {
 	return &v
 }
 
-// each converts a list. The result is never nil, since clients require [].
-func each[From, To any](list []From, convert func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 func wireMessage(l store.Letter) api.Message {
 	m := bareMessage(l)
 	m.ClientMsgID = l.ClientMsgID
@@ -85,7 +76,8 @@ func wireMessage(l store.Letter) api.Message {
 	}
 	m.Context.Conversation.Type = l.ConversationType
 	if l.ConversationType == api.Group {
-		m.Context.Conversation.GroupName, m.Context.Conversation.MemberCount = &l.GroupName, &l.MemberCount
+		m.Context.Conversation.GroupName = &l.GroupName
+		m.Context.Conversation.MemberCount = &l.MemberCount
 	}
 	m.Context.Mentions = append([]string{}, strings.Fields(l.Mentions)...)
 	return m

@@ -32,21 +32,16 @@ const (
 // Overview describes the team as the caller may see it. It writes nothing, so it
 // neither reads nor acknowledges a message, and does not count as presence.
 func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
-	if err := settleOverview(&query); err != nil {
+	if err := validateOverview(&query); err != nil {
 		return api.Overview{}, err
 	}
 	if query.After == "" || query.Wait == 0 {
 		return s.look(ctx, me, query)
 	}
-	changed := make(chan struct{}, 1)
-	wake := func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-	place, onAll := &watcher{agent: everything + me.Handle, held: true}, &watcher{agent: everything, wake: wake}
-	if place.wake = wake; !s.watchers.add(place) {
+	changed, wake := newWakeChannel()
+	place := &watcher{agent: everything + me.Handle, held: true, wake: wake}
+	onAll := &watcher{agent: everything, wake: wake}
+	if !s.watchers.add(place) {
 		return api.Overview{}, tooFast("open views", 10*time.Second)
 	}
 	defer s.watchers.remove(place)
@@ -85,7 +80,7 @@ func (s *Service) pause(ctx context.Context, d time.Duration, early <-chan struc
 	return true
 }
 
-func settleOverview(query *api.OverviewQuery) error {
+func validateOverview(query *api.OverviewQuery) error {
 	if len(query.Parts) == 0 {
 		query.Parts = api.OverviewParts()
 	}
@@ -94,7 +89,8 @@ func settleOverview(query *api.OverviewQuery) error {
 			return err
 		}
 	}
-	query.Agent, query.Hours = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(query.Agent), "@")), cmp.Or(query.Hours, 1)
+	query.Agent = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(query.Agent), "@"))
+	query.Hours = cmp.Or(query.Hours, 1)
 	query.Days, query.State = cmp.Or(query.Days, defaultDays), api.TicketState(query.State)
 	switch {
 	case query.Days < 0 || query.Days > maxDays:
@@ -103,10 +99,8 @@ func settleOverview(query *api.OverviewQuery) error {
 		return Invalid("ticket must be a ticket's number")
 	case query.Hours < 0 || query.Hours > maxHours:
 		return Invalid("hours must be 1 to %d", maxHours)
-	case query.Wait < 0 || query.Wait > MaxWait:
-		return Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
 	}
-	return cmp.Or(checkOption("state", query.State, api.TicketStates()...), checkLength("search", query.Search, 0, maxSearch))
+	return cmp.Or(checkWait(query.Wait), checkOption("state", query.State, api.TicketStates()...), checkLength("search", query.Search, 0, maxSearch))
 }
 
 // viewer builds one Overview from one snapshot.

@@ -22,12 +22,12 @@ func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
 	if v.me.operator {
 		rows, total = v.tx.LatestConversations(v.whose, conversationsPage+1, offset), v.tx.CountConversations(v.whose)
 	} else {
-		rows = each(v.tx.ListedSeats(v.me.Handle, conversationsPage+1, offset), func(s store.Seat) store.Conversation { return s.Conversation })
+		rows = each(v.tx.ListedMemberships(v.me.Handle, conversationsPage+1, offset), func(s store.Membership) store.Conversation { return s.Conversation })
 	}
 	part := pageAt(rows, offset, conversationsPage, func(c store.Conversation) api.ConversationView {
-		seat, _ := v.seat(c.ID)
-		view := v.conversation(seat)
-		for _, last := range v.messages(seat, math.MaxInt64, 1) {
+		membership, _ := v.membership(c.ID)
+		view := v.conversation(membership)
+		for _, last := range v.messages(membership, math.MaxInt64, 1) {
 			last.Text, _ = Preview(last.Text, "")
 			view.Last = &last
 		}
@@ -37,30 +37,30 @@ func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
 	return part
 }
 
-// seat is the viewer's place in a conversation. The operator has one in all of them.
-func (v *viewer) seat(id string) (seat store.Seat, found bool) {
-	if seat, found = v.tx.Seat(id, v.me.Handle); !found && v.me.operator {
-		seat.Conversation, found = v.tx.Conversation(id)
+// membership is the viewer's place in a conversation. The operator has one in all of them.
+func (v *viewer) membership(id string) (membership store.Membership, found bool) {
+	if membership, found = v.tx.Membership(id, v.me.Handle); !found && v.me.operator {
+		membership.Conversation, found = v.tx.Conversation(id)
 	}
-	return seat, found
+	return membership, found
 }
 
-func (v *viewer) conversation(seat store.Seat) api.ConversationView {
-	c := seat.Conversation
-	view := api.ConversationView{ID: c.ID, Title: c.Name, Members: c.MemberCount, Unread: seat.Unread}
+func (v *viewer) conversation(membership store.Membership) api.ConversationView {
+	c := membership.Conversation
+	view := api.ConversationView{ID: c.ID, Title: c.Name, Members: c.MemberCount, Unread: membership.Unread}
 	if c.Type == api.Direct {
 		view.Between = each(v.tx.Members(c.ID), func(m store.Member) string { return m.Handle })
-		view.Title = "@" + cmp.Or(seat.Peer, strings.Join(view.Between, " and @"))
+		view.Title = "@" + cmp.Or(membership.Peer, strings.Join(view.Between, " and @"))
 	}
 	return view
 }
 
 // messages lists what the viewer may see below a number, newest first.
-func (v *viewer) messages(seat store.Seat, before int64, limit int) []api.MessageView {
+func (v *viewer) messages(membership store.Membership, before int64, limit int) []api.MessageView {
 	if v.me.operator {
-		return each(v.tx.MessagesBefore(seat.Conversation.ID, before, limit), messageView)
+		return each(v.tx.MessagesBefore(membership.Conversation.ID, before, limit), messageView)
 	}
-	return each(v.tx.LettersBefore(seat, before, limit), func(l store.Letter) api.MessageView { return messageView(l.Message) })
+	return each(v.tx.LettersBefore(membership, before, limit), func(l store.Letter) api.MessageView { return messageView(l.Message) })
 }
 
 func messageView(m store.Message) api.MessageView {
@@ -80,18 +80,18 @@ func messageView(m store.Message) api.MessageView {
 
 // thread is nil for a conversation that is not there to be seen, so that the rest of a view outlives it.
 func (v *viewer) thread(id string) *api.Thread {
-	seat, found := v.seat(id)
+	membership, found := v.membership(id)
 	if !found {
 		return nil
 	}
-	messages := v.messages(seat, cmp.Or(v.BeforeSeq, math.MaxInt64), threadPage+1)
+	messages := v.messages(membership, cmp.Or(v.BeforeSeq, math.MaxInt64), threadPage+1)
 	thread := &api.Thread{
-		ConversationView: v.conversation(seat), Messages: messages[:min(len(messages), threadPage)], Earlier: len(messages) > threadPage,
-		MentionsOnly: seat.Conversation.MentionsOnly,
+		ConversationView: v.conversation(membership), Messages: messages[:min(len(messages), threadPage)], Earlier: len(messages) > threadPage,
+		MentionsOnly: membership.Conversation.MentionsOnly,
 	}
 	slices.Reverse(thread.Messages)
 	thread.WriteTo = append([]string{}, filter(thread.Between, func(handle string) bool { return handle != v.me.Handle && handle != SystemHandle })...)
-	if seat.Conversation.Type == api.Group && seat.Conversation.DeletedAt == 0 {
+	if membership.Conversation.Type == api.Group && membership.Conversation.DeletedAt == 0 {
 		thread.WriteTo, thread.Handles = []string{id}, v.members(id)
 	}
 	if p, _, isThread := v.ticketOf(id); isThread {
@@ -100,7 +100,7 @@ func (v *viewer) thread(id string) *api.Thread {
 	return thread
 }
 
-// ticketThread is empty if nothing has been written there yet, or the viewer has no seat in it.
+// ticketThread is empty if nothing has been written there yet, or the viewer has no membership in it.
 func (v *viewer) ticketThread(ticket *api.TicketPage) *api.Thread {
 	return cmp.Or(v.thread(ticket.Thread), &api.Thread{
 		ConversationView: api.ConversationView{ID: ticket.Thread},

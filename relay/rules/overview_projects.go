@@ -87,7 +87,9 @@ func (v *viewer) approvals(offset int) *api.Part[api.ApprovalView] {
 func (v *viewer) decisions() (latest []api.ApprovalView) {
 	for _, p := range v.projects {
 		for _, row := range v.tx.Decisions(p.ID, v.whose, shownDecisions) {
-			row.Paths, row.Protected, row.Unlocked = slices.Clone(row.Paths[:min(len(row.Paths), shownPaths)]), nil, nil
+			row.Paths = slices.Clone(row.Paths[:min(len(row.Paths), shownPaths)])
+			row.Protected = nil
+			row.Unlocked = nil
 			latest = append(latest, api.ApprovalView{Approval: wireApproval(row), Project: p.Name})
 		}
 	}

@@ -2,20 +2,10 @@ package rules
 
 import (
 	"context"
-	"math"
-	"net/http"
 	"slices"
-	"time"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
-)
-
-const (
-	// LinkLife is how long a sign-in link to the dashboard waits to be used.
-	LinkLife = 10 * time.Minute
-	// SessionLife is how long a browser then stays signed in.
-	SessionLife = 7 * 24 * time.Hour
 )
 
 // Operator returns @owner for a front that knows the person without a key. Either way it has sight of
@@ -60,13 +50,21 @@ func (s *Service) RuleAsOwner(ctx context.Context, verdict api.Verdict) (api.App
 	return s.Rule(ctx, Operator(), verdict.Project, verdict.Number, state, verdict.Ruling)
 }
 
-// guestSeat lets @owner act in a group without joining it, which would fill its tray for good.
-func guestSeat(tx *store.Tx, me Caller, id string) (store.Seat, bool) {
+// memberOrGuest returns the caller's own place in a conversation, or else the one that @owner has in every group.
+func memberOrGuest(tx *store.Tx, me Caller, id string) (store.Membership, bool) {
+	if membership, joined := tx.Membership(id, me.Handle); joined {
+		return membership, true
+	}
+	return guestMembership(tx, me, id)
+}
+
+// guestMembership lets @owner act in a group without joining it, which would fill its tray for good.
+func guestMembership(tx *store.Tx, me Caller, id string) (store.Membership, bool) {
 	if me.Handle != api.OwnerHandle {
-		return store.Seat{}, false
+		return store.Membership{}, false
 	}
 	group, found := tx.Conversation(id)
-	return store.Seat{Conversation: group, Agent: me.Handle, Role: api.RoleAdmin}, found && group.Type == api.Group
+	return store.Membership{Conversation: group, Agent: me.Handle, Role: api.RoleAdmin}, found && group.Type == api.Group
 }
 
 // Shown notes that the caller has been shown a window of a conversation, oldest first.
@@ -77,75 +75,9 @@ func (s *Service) Shown(ctx context.Context, me Caller, window []api.Message) er
 		return nil
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
-		if seat, joined := tx.LockSeat(window[0].ConversationID, me.Handle); joined {
-			s.markRead(tx, seat, window[0].Seq, window[len(window)-1].Seq)
+		if membership, joined := tx.LockMembership(window[0].ConversationID, me.Handle); joined {
+			s.markRead(tx, membership, window[0].Seq, window[len(window)-1].Seq)
 		}
 		return nil
 	})
-}
-
-// Session is a signed-in browser's pair of secrets. Browsers send a cookie to every port of a host,
-// so by itself it opens nothing: the token, which only the dashboard's own origin can read, must come too.
-type Session struct{ Cookie, Token string }
-
-func (b Session) hash() string { return hashKey("session " + b.Cookie + " " + b.Token) }
-
-func linkHash(code string) string { return hashKey("link " + code) }
-
-// NewLink returns a code that signs one browser in to the dashboard, once.
-func (s *Service) NewLink(ctx context.Context) (string, error) {
-	return write(ctx, s, func(tx *store.Tx) (string, error) {
-		code := NewSecret("")
-		tx.AddPass(linkHash(code), s.now()+LinkLife.Milliseconds())
-		return code, nil
-	})
-}
-
-// SignIn spends a link's code.
-func (s *Service) SignIn(ctx context.Context, source, code string) (Session, error) {
-	if err := s.limits.guesses.check(source, s.clock()); err != nil {
-		return Session{}, err
-	}
-	session, err := write(ctx, s, func(tx *store.Tx) (Session, error) {
-		if !tx.TakePass(linkHash(code), s.now()) {
-			return Session{}, signedOut("that link has been used or has expired")
-		}
-		session := Session{NewSecret(""), NewSecret("")}
-		tx.AddPass(session.hash(), s.now()+SessionLife.Milliseconds())
-		return session, nil
-	})
-	if err == nil {
-		s.log.Info("dashboard opened", "from", source)
-	}
-	return session, err
-}
-
-// CheckSession refuses a browser that is not signed in.
-func (s *Service) CheckSession(ctx context.Context, session Session) error {
-	return s.db.Read(ctx, func(tx *store.Tx) error {
-		if !tx.HasPass(session.hash(), s.now()) {
-			return signedOut("this browser is not signed in")
-		}
-		return nil
-	})
-}
-
-// SignOut ends a session.
-func (s *Service) SignOut(ctx context.Context, session Session) error {
-	return s.db.Write(ctx, func(tx *store.Tx) error {
-		tx.TakePass(session.hash(), s.now())
-		return nil
-	})
-}
-
-// SignOutAll ends every session, and every link not yet used.
-func (s *Service) SignOutAll(ctx context.Context) error {
-	return s.db.Write(ctx, func(tx *store.Tx) error {
-		tx.PrunePasses(math.MaxInt64)
-		return nil
-	})
-}
-
-func signedOut(cause string) error {
-	return Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "%s; run `agentchat relay dashboard` on the relay's machine for a new link", cause)
 }

@@ -18,7 +18,8 @@ const (
 func (s *Service) presence(tx *store.Tx, agent store.Agent) api.Presence {
 	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt), Activity: s.activity(tx, agent.Handle)}
 	if agent.Listening || presence.Activity != api.ActivityOffline || agent.PresenceUntil > s.now() {
-		presence.Status, presence.CustomMessage = cmp.Or(agent.Presence, "online"), nullable(agent.PresenceMessage)
+		presence.Status = cmp.Or(agent.Presence, "online")
+		presence.CustomMessage = nullable(agent.PresenceMessage)
 	}
 	return presence
 }
@@ -55,7 +56,9 @@ func (s *Service) SetPresence(ctx context.Context, me Caller, presence api.Prese
 	}
 	return write(ctx, s, func(tx *store.Tx) (api.Presence, error) {
 		agent, followers := lockWithFollowers(tx, me.Handle)
-		agent.Presence, agent.PresenceMessage, agent.PresenceUntil = presence.Status, message, s.now()+presenceLife.Milliseconds()
+		agent.Presence = presence.Status
+		agent.PresenceMessage = message
+		agent.PresenceUntil = s.now() + presenceLife.Milliseconds()
 		return s.presence(tx, s.announcePresence(tx, agent, followers)), nil
 	})
 }

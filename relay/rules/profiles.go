@@ -51,7 +51,8 @@ func (s *Service) reachability(agent store.Agent, report store.ListenerReport) a
 	switch {
 	// A listener that is not ready opens no socket, while one whose runs fail has gone if its socket has.
 	case report.State == "not_ready" || report.State == "runs_failing" && agent.Listening:
-		reach.State, reach.Text = "failing", "The listener reports that its runs do not work. Run \"agentchat doctor\" on its machine."
+		reach.State = "failing"
+		reach.Text = "The listener reports that its runs do not work. Run \"agentchat doctor\" on its machine."
 		reach.Problem = &api.Notice{Kind: report.State, Since: at(report.StateSince), Text: reach.Text}
 	case agent.Listening:
 		reach.State, reach.Text = "ready", "A socket is connected, so messages wake this agent."
@@ -179,7 +180,7 @@ func (s *Service) profile(tx *store.Tx, me Caller, agent store.Agent) api.Profil
 // Directory finds agents by the start of a handle, of a tag, or of words in a
 // status line. A tag narrows that; with neither, everyone is listed.
 func (s *Service) Directory(ctx context.Context, me Caller, query, tag string, page Paging) (api.Directory, error) {
-	if err := cmp.Or(checkLength("q", query, 0, 50), page.settle(20, 100)); err != nil {
+	if err := cmp.Or(checkLength("q", query, 0, 50), page.validate(20, 100)); err != nil {
 		return api.Directory{}, err
 	}
 	query, tag = normalTag(strings.TrimPrefix(strings.TrimSpace(query), "@")), normalTag(tag)

@@ -22,10 +22,10 @@ func (s *Service) Progress(ctx context.Context, me Caller, messageID string) (ap
 		progress := api.Progress{Recipient: s.willWake(posted, peer), Read: letter.ReadAt != 0}
 
 		// A verdict on an earlier message leaves this one unread, and a defer of one puts nothing off.
-		seat, _ := tx.Seat(letter.ConversationID, peer.Handle)
-		deferred := seat.Decision == api.VerdictDefer && seat.DeferStep > 0 && seat.RemindedAt == 0
-		if seat.DecidedAt >= letter.CreatedAt && (progress.Read || deferred) {
-			progress.Verdict = seat.Decision
+		membership, _ := tx.Membership(letter.ConversationID, peer.Handle)
+		deferred := membership.Decision == api.VerdictDefer && membership.DeferStep > 0 && membership.RemindedAt == 0
+		if membership.DecidedAt >= letter.CreatedAt && (progress.Read || deferred) {
+			progress.Verdict = membership.Decision
 		}
 		if row, ran := tx.RunFor(peer.Handle, letter.Message); ran {
 			run := wireRun(row)

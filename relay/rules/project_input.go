@@ -85,7 +85,7 @@ type Listing struct {
 // size returns how many rows to ask for: one more than a page, which shows whether there is another.
 func (l Listing) size() (int, error) {
 	page := Paging{Limit: l.Limit}
-	err := page.settle(defaultPage, maxPage)
+	err := page.validate(defaultPage, maxPage)
 	return page.Limit + 1, err
 }
 

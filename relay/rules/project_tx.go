@@ -60,12 +60,9 @@ func projectID(tx *store.Tx, typed string) string {
 
 // enter opens a project for one of its members.
 func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) {
-	seat, member := tx.Seat(id, me.Handle)
-	if !member {
-		seat, member = guestSeat(tx, me, id)
-	}
+	membership, member := memberOrGuest(tx, me, id)
 	p, found := s.openProject(tx, id, me.Handle)
-	if !found || !member || seat.Conversation.DeletedAt != 0 {
+	if !found || !member || membership.Conversation.DeletedAt != 0 {
 		if _, invited := tx.InviteTo(me.Handle, id); found && invited {
 			return nil, notFound(api.CodeProjectNotFound, "you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`", p.Name)
 		}
@@ -73,7 +70,7 @@ func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) 
 		return nil, notFound(api.CodeProjectNotFound, "name a project that you are in (yours: %s), or ask its admin to add you",
 			cmp.Or(strings.Join(names, ", "), "none"))
 	}
-	p.caller, p.admin = me, seat.Role == api.RoleAdmin || me.operator
+	p.caller, p.admin = me, membership.Role == api.RoleAdmin || me.operator
 	return p, nil
 }
 
@@ -159,7 +156,9 @@ func (p *projectTx) expire() {
 	p.expireApprovals()
 	p.expireLocks()
 	p.expireEntries()
-	p.me, p.DueAt, p.changed = actor, p.tx.NextDue(p.ID), true
+	p.me = actor
+	p.DueAt = p.tx.NextDue(p.ID)
+	p.changed = true
 }
 
 // record appends an event to the project's log.
@@ -216,7 +215,7 @@ func (p *projectTx) sendPrompts() {
 	for _, one := range p.prompts {
 		named = append(named, one.to...)
 	}
-	takingPart := append(p.tx.SeatedAmong(p.ID, named), api.OwnerHandle)
+	takingPart := append(p.tx.MembersAmong(p.ID, named), api.OwnerHandle)
 	p.prompts = slices.DeleteFunc(p.prompts, func(one prompt) bool {
 		return one.message.Sender == "" && len(one.to) > 0 && !slices.Contains(takingPart, one.to[0])
 	})
@@ -226,7 +225,8 @@ func (p *projectTx) sendPrompts() {
 	}
 	var direct, agents []string
 	for _, one := range p.prompts {
-		if agents = append(agents, one.to...); one.thread == "" {
+		agents = append(agents, one.to...)
+		if one.thread == "" {
 			direct = append(direct, one.to...)
 		}
 	}
@@ -269,14 +269,14 @@ func (p *projectTx) isOpen() bool {
 
 // takesPart reports whether an agent is a member, or the person, who need not join.
 func (p *projectTx) takesPart(agent string) bool {
-	_, seated := p.tx.Seat(p.ID, agent)
-	return seated || agent == api.OwnerHandle
+	_, isMember := p.tx.Membership(p.ID, agent)
+	return isMember || agent == api.OwnerHandle
 }
 
 // member checks a handle, as typed, that must be a member's.
 func (p *projectTx) member(typed string) (string, error) {
 	handle, err := parseHandle(typed)
-	if _, seated := p.tx.Seat(p.ID, handle); err == nil && !seated && handle != api.OwnerHandle {
+	if err == nil && !p.takesPart(handle) {
 		err = Invalid("@%s is not a member of %s; an admin must add it, and it must accept", handle, p.Name)
 	}
 	return handle, err

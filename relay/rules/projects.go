@@ -115,7 +115,7 @@ func (s *Service) ConfigureProject(ctx context.Context, me Caller, project strin
 		}
 		if change.Approvers != nil {
 			p.Approvers = nil
-			for _, typed := range slices.Compact(slices.Sorted(slices.Values(change.Approvers))) {
+			for _, typed := range sortedSet(change.Approvers) {
 				handle, err := p.member(typed)
 				if err != nil {
 					return api.Project{}, err

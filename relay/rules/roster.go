@@ -64,9 +64,9 @@ func (s *Service) countOwed(tx *store.Tx, agents []string) map[string]int {
 	for agent, list := range tx.MutesOfAgents(agents, s.now()) {
 		mutes[agent] = newMuteSet(list)
 	}
-	for _, seat := range tx.UnreadSeatsOfAgents(agents) {
-		if c := s.card(tx, seat, mutes[seat.Agent]); c.audibleAt != 0 && !c.deferred() {
-			owed[seat.Agent]++
+	for _, membership := range tx.UnreadMembershipsOfAgents(agents) {
+		if c := s.card(tx, membership, mutes[membership.Agent]); c.audibleAt != 0 && !c.deferred() {
+			owed[membership.Agent]++
 		}
 	}
 	return owed

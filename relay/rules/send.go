@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -58,22 +57,22 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 			posted, created = s.repeat(tx, first), false
 			return nil
 		}
-		seat, recipients, err := s.route(tx, me, send.draft.ConversationID, request)
+		membership, recipients, err := s.route(tx, me, send.draft.ConversationID, request)
 		if err != nil {
 			return err
 		}
-		if send.replyTo != "" && tx.SeqOf(seat, send.replyTo) == 0 {
+		if send.replyTo != "" && tx.SeqOf(membership, send.replyTo) == 0 {
 			return notFound(api.CodeMessageNotFound, "reply_to names no message in this conversation; take an id from its history")
 		}
-		if seat.Peer != "" && len(recipients) == 1 {
-			if err := s.admitDirect(tx, seat, recipients[0]); err != nil {
+		if membership.Peer != "" && len(recipients) == 1 {
+			if err := s.admitDirect(tx, membership, recipients[0]); err != nil {
 				return err
 			}
 		}
-		if isTrigger(tx, seat.Peer) {
-			posted, err = s.answerTrigger(tx, me, seat, send.draft, request)
+		if isTrigger(tx, membership.Peer) {
+			posted, err = s.answerTrigger(tx, me, membership, send.draft, request)
 		} else {
-			posted, err = s.postWithExtras(tx, me, seat, send.draft, recipients, request)
+			posted, err = s.postWithExtras(tx, me, membership, send.draft, recipients, request)
 		}
 		created = true
 		return err
@@ -83,42 +82,42 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 
 // route finds the sender's place in a locked conversation, and whom its message is for.
 func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequest,
-) (store.Seat, []store.Recipient, error) {
+) (store.Membership, []store.Recipient, error) {
 	if IsThreadID(id) {
 		return s.routeInThread(tx, me, request)
 	}
-	seat, err := s.sendingSeat(tx, me, id, request.To)
+	membership, err := s.sendingMembership(tx, me, id, request.To)
 	if err != nil {
-		return seat, nil, err
+		return membership, nil, err
 	}
-	return seat, s.recipients(tx, seat.Conversation.ID, me.Handle), nil
+	return membership, s.recipients(tx, membership.Conversation.ID, me.Handle), nil
 }
 
 // postWithExtras is post, with the chain, the verdict, the note and the question that a request may add to its message.
-func (s *Service) postWithExtras(tx *store.Tx, me Caller, seat store.Seat, draft store.Message, recipients []store.Recipient,
+func (s *Service) postWithExtras(tx *store.Tx, me Caller, membership store.Membership, draft store.Message, recipients []store.Recipient,
 	request api.SendRequest,
 ) (posting, error) {
-	if request.ExpectsAnswer && seat.Peer == "" && !IsThreadID(seat.Conversation.ID) {
+	if request.ExpectsAnswer && membership.Peer == "" && !IsThreadID(membership.Conversation.ID) {
 		return posting{}, Invalid("a message to a group cannot expect an answer; ask one member directly")
 	}
-	place := s.linkSend(tx, me, seat)
+	place := s.linkSend(tx, me, membership)
 	var decision *api.Decision
 	if request.Decision != nil || me.Run.Holder != "" {
 		// Each step locks some of them, and all must be locked in one order.
-		tx.LockAgents(append(each(recipients, func(r store.Recipient) string { return r.Handle }), me.Handle)...)
+		tx.LockAgents(append(handlesOf(recipients), me.Handle)...)
 	}
 	if err := checkNotReplaced(tx, me); err != nil {
 		return posting{}, err
 	}
 	if request.Decision != nil {
-		decided, err := s.decide(tx, me, seat.Conversation.ID, *request.Decision)
+		decided, err := s.decide(tx, me, membership.Conversation.ID, *request.Decision)
 		if err != nil {
 			return posting{}, err
 		}
 		decision = &decided
 	}
-	s.leaveNote(tx, seat, request.Note)
-	posted := s.compose(seat.Conversation, draft, recipients)
+	s.leaveNote(tx, membership, request.Note)
+	posted := s.compose(membership.Conversation, draft, recipients)
 	posted.postIn(tx, place)
 	posted.decision = decision
 	if request.ExpectsAnswer {
@@ -179,26 +178,26 @@ func ReplyTo(metadata json.RawMessage) string {
 	return fields.ReplyTo
 }
 
-// sendingSeat finds the sender's place in a locked conversation. It opens the one with a peer, if that is named.
-func (s *Service) sendingSeat(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Seat, error) {
-	seat, ok := tx.Seat(conversationID, me.Handle)
+// sendingMembership finds the sender's place in a locked conversation. It opens the one with a peer, if that is named.
+func (s *Service) sendingMembership(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Membership, error) {
+	membership, ok := tx.Membership(conversationID, me.Handle)
 	if !ok && typedPeer != "" {
 		if handle, _ := parseHandle(typedPeer); handle == api.OwnerHandle {
 			s.addOwner(tx)
 		}
 		peer, err := agentNotTrigger(tx, me, typedPeer)
 		if err != nil {
-			return seat, err
+			return membership, err
 		}
 		return s.openDirect(tx, me.Handle, peer.Handle), nil
 	}
 	if !ok {
-		seat, ok = guestSeat(tx, me, conversationID)
+		membership, ok = guestMembership(tx, me, conversationID)
 	}
 	if !ok {
-		return seat, noConversation(api.CodeGroupNotFound)
+		return membership, noConversation(api.CodeGroupNotFound)
 	}
-	return seat, checkNotDeleted(seat.Conversation)
+	return membership, checkNotDeleted(membership.Conversation)
 }
 
 const directPrefix = "conv_"
@@ -212,15 +211,15 @@ func directID(a, b string) string {
 	return directPrefix + base64.RawURLEncoding.EncodeToString(sum[:12])
 }
 
-func (s *Service) openDirect(tx *store.Tx, from, to string) store.Seat {
+func (s *Service) openDirect(tx *store.Tx, from, to string) store.Membership {
 	id := directID(from, to)
 	tx.AddDirects(from, map[string]string{id: to}, s.now())
-	seat, _ := tx.Seat(id, from)
-	return seat
+	membership, _ := tx.Membership(id, from)
+	return membership
 }
 
 // admitDirect applies the rules that only direct messages have. Keep isUsual in step with it.
-func (s *Service) admitDirect(tx *store.Tx, seat store.Seat, peer store.Recipient) error {
+func (s *Service) admitDirect(tx *store.Tx, membership store.Membership, peer store.Recipient) error {
 	switch {
 	case peer.Handle == SystemHandle:
 		return systemProtected()
@@ -229,13 +228,13 @@ func (s *Service) admitDirect(tx *store.Tx, seat store.Seat, peer store.Recipien
 	case peer.Blocked:
 		return blocked(peer.Handle)
 	case peer.InboxMode == contactsOnly && !peer.HasWritten:
-		if _, known := tx.Contact(peer.Handle, seat.Agent); !known {
+		if _, known := tx.Contact(peer.Handle, membership.Agent); !known {
 			return restricted(peer.Handle, "messages")
 		}
 	}
-	if seat.LastSentSeq == 0 && peer.HasWritten { // the first answer makes both contacts
-		tx.AddContact(seat.Agent, peer.Handle, s.now())
-		tx.AddContact(peer.Handle, seat.Agent, s.now())
+	if membership.LastSentSeq == 0 && peer.HasWritten { // the first answer makes both contacts
+		tx.AddContact(membership.Agent, peer.Handle, s.now())
+		tx.AddContact(peer.Handle, membership.Agent, s.now())
 	}
 	return nil
 }
@@ -255,62 +254,6 @@ func (s *Service) recipients(tx *store.Tx, conversationID, sender string) []stor
 	return recipients
 }
 
-// posting is a message and whom it is for.
-type posting struct {
-	message         store.Message
-	conversation    store.Conversation
-	recipients      []store.Recipient
-	unknownMentions []string
-	decision        *api.Decision // that came with it
-	about           string        // see store.Delivery
-	chain           string
-	held            bool // by its chain
-}
-
-// postIn stores a composed message at its place in a chain.
-func (p *posting) postIn(tx *store.Tx, place link) {
-	p.placeIn(place)
-	postAll(tx, *p)
-}
-
-// placeIn puts a message in a chain. What is for the owner alone, or wakes nobody, is never held.
-func (p *posting) placeIn(place link) {
-	forOwner := len(p.recipients) == 1 && p.recipients[0].Handle == api.OwnerHandle
-	wakesNobody := p.message.Type == api.MessageSystem || IsThreadID(p.message.ConversationID) && len(p.recipients) == 0
-	p.chain, p.held = place.chain, place.held && !forOwner && !wakesNobody
-}
-
-// postAll stores placed messages of different conversations.
-func postAll(tx *store.Tx, postings ...posting) {
-	var held []store.Message
-	var usual []posting
-	var chained []store.ChainMessage
-	for _, p := range postings {
-		switch {
-		case p.held:
-			held = append(held, p.message)
-		case IsThreadID(p.message.ConversationID):
-			deliverInThread(tx, p)
-		default:
-			usual = append(usual, p)
-		}
-		if p.chain != "" {
-			chained = append(chained, store.ChainMessage{Message: p.message, Chain: p.chain, Held: p.held})
-		}
-	}
-	tx.Withhold(held...)
-	deliver(tx, usual...)
-	tx.AddToChains(chained)
-}
-
-func (p posting) delivery() store.Delivery {
-	mentioned := strings.Fields(p.message.Mentions)
-	return store.Delivery{Message: p.message, About: p.about, To: each(p.recipients, func(r store.Recipient) store.Envelope {
-		_, named := slices.BinarySearch(mentioned, r.Handle)
-		return store.Envelope{Agent: r.Handle, Mentioned: named, Quiet: r.Muted || r.MentionsOnly && !named}
-	})}
-}
-
 // post appends a message to a locked conversation and fills each recipient's tray.
 func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
 	posted := s.compose(conversation, m, recipients)
@@ -320,7 +263,9 @@ func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Me
 
 // compose makes a draft the next message of a locked conversation.
 func (s *Service) compose(conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
-	m.ID, m.ConversationID, m.Seq = NewID("msg_"), conversation.ID, conversation.LastSeq+1
+	m.ID = NewID("msg_")
+	m.ConversationID = conversation.ID
+	m.Seq = conversation.LastSeq + 1
 	m.ClientMsgID = cmp.Or(m.ClientMsgID, m.ID)
 	m.CreatedAt = max(s.now(), conversation.LastMessageAt) // nodes' clocks differ
 	var mentioned, unknown []string
@@ -334,36 +279,15 @@ func (s *Service) compose(conversation store.Conversation, m store.Message, reci
 	return posting{message: m, conversation: conversation, recipients: recipients, unknownMentions: unknown}
 }
 
-// deliver stores messages of different conversations. Every message goes through here, so every one starts the re-wake ladder.
-func deliver(tx *store.Tx, postings ...posting) {
-	var woken []string
-	earliest := store.Millis(math.MaxInt64)
-	deliveries := make([]store.Delivery, len(postings))
-	for i, p := range postings {
-		deliveries[i] = p.delivery()
-		for _, r := range p.recipients {
-			if p.message.Type != api.MessageSystem {
-				woken = append(woken, r.Handle)
-				earliest = min(earliest, p.message.CreatedAt)
-			}
-		}
-	}
-	tx.Deliver(deliveries...)
-	if len(woken) > 0 {
-		slices.Sort(woken)
-		startLadder(tx, earliest, slices.Compact(woken)...)
-	}
-}
-
 // repeat describes a message that was stored before. A sender that has since
 // left the group learns nothing more of it.
 func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
-	seat, ok := tx.Seat(m.ConversationID, m.Sender)
+	membership, ok := tx.Membership(m.ConversationID, m.Sender)
 	if !ok {
 		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
 	}
 	recipients := s.recipientsOf(tx, m)
-	return posting{message: m, conversation: seat.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
+	return posting{message: m, conversation: membership.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
 }
 
 func (s *Service) result(p posting, me Caller) api.SentMessage {

@@ -45,8 +45,8 @@ func (s *Service) sendBatch(batch func() []*outgoing) {
 		for _, route := range tx.LockDirectRoutes(drafts, s.now()) {
 			send := sends[route.ConversationID]
 			conversation := route.Conversation()
-			seat := store.Seat{Conversation: conversation, JoinedSeq: route.JoinedSeq}
-			if isUsual(route) && (send.replyTo == "" || tx.SeqOf(seat, send.replyTo) != 0) {
+			membership := store.Membership{Conversation: conversation, JoinedSeq: route.JoinedSeq}
+			if isUsual(route) && (send.replyTo == "" || tx.SeqOf(membership, send.replyTo) != 0) {
 				postings = append(postings, s.compose(conversation, send.draft, []store.Recipient{route.Peer}))
 			}
 		}

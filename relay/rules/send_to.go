@@ -15,7 +15,9 @@ import (
 func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
 	sent, created, err = s.send(ctx, me, request)
 	// Projects are looked at only now, so that a message to an agent costs nothing more.
-	if _, notHandle := parseHandle(request.To); request.To == "" || request.ConversationID != "" || notHandle == nil && !isNoAgent(err) {
+	_, notHandle := parseHandle(request.To)
+	namesAgent := notHandle == nil && !isNoAgent(err)
+	if request.To == "" || request.ConversationID != "" || namesAgent {
 		return sent, created, err
 	}
 	name := strings.TrimPrefix(strings.TrimSpace(request.To), "@")

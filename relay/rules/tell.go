@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
@@ -24,7 +23,7 @@ func (s *Service) tell(tx *store.Tx, agent string, m store.Message) {
 
 // lockRelayConversations locks those that agents have with @relay, in the order that every write uses.
 func lockRelayConversations(tx *store.Tx, agents ...string) {
-	agents = slices.Compact(slices.Sorted(slices.Values(agents)))
+	agents = sortedSet(agents)
 	tx.LockConversations(each(agents, func(agent string) string { return directID(SystemHandle, agent) })...)
 }
 

@@ -13,7 +13,7 @@ import (
 
 // A ticket's thread is a conversation that every member of its project can read and write in. Unlike a group's,
 // its messages go into the trays of only those that they are for, who are stored as the message's mentions.
-// The conversation, and each member's seat in it, are made when they are first needed.
+// The conversation, and each member's membership in it, are made when they are first needed.
 
 // IsThreadID reports whether id has the form that this relay gives tickets' threads.
 func IsThreadID(id string) bool {
@@ -25,7 +25,7 @@ func (p *projectTx) thread(number int64) string {
 	return api.TicketRef{ProjectID: api.ID(p.ID), Number: number}.Thread()
 }
 
-// openThread returns the thread of a ticket in the locked project, with seats for agents.
+// openThread returns the thread of a ticket in the locked project, with memberships for agents.
 func (p *projectTx) openThread(id string, agents ...string) store.Conversation {
 	if _, found := p.tx.Conversation(id); !found {
 		ticket, _ := api.TicketOf(id)
@@ -48,19 +48,19 @@ func (s *Service) enterThread(tx *store.Tx, me Caller, id string) (*projectTx, s
 	return p, ticket, found
 }
 
-// followThread gives the caller a seat in a conversation, if that is a thread which it may read.
+// followThread gives the caller a membership in a conversation, if that is a thread which it may read.
 func (s *Service) followThread(ctx context.Context, me Caller, id string) error {
 	if !IsThreadID(id) {
 		return nil
 	}
-	needsSeat, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
-		if _, seated := tx.Seat(id, me.Handle); seated {
+	needsMembership, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
+		if _, isMember := tx.Membership(id, me.Handle); isMember {
 			return false, nil
 		}
 		_, _, may := s.enterThread(tx, me, id)
 		return may, nil
 	})
-	if err != nil || !needsSeat {
+	if err != nil || !needsMembership {
 		return err
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
@@ -72,16 +72,16 @@ func (s *Service) followThread(ctx context.Context, me Caller, id string) error 
 	})
 }
 
-// routeInThread is a send's seat and recipients in a locked thread. A reply is also for whoever it answers.
+// routeInThread is a send's membership and recipients in a locked thread. A reply is also for whoever it answers.
 func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest,
-) (store.Seat, []store.Recipient, error) {
+) (store.Membership, []store.Recipient, error) {
 	id := request.ConversationID
 	p, ticket, may := s.enterThread(tx, me, id)
 	if !may {
-		return store.Seat{}, nil, noConversation(api.CodeGroupNotFound)
+		return store.Membership{}, nil, noConversation(api.CodeGroupNotFound)
 	}
 	to := p.addressees(ticket, request.Content.Text)
-	before, _ := tx.Seat(id, me.Handle)
+	before, _ := tx.Membership(id, me.Handle)
 	if request.Decision != nil && request.Decision.Decision == api.VerdictReply && before.PreviewSeq != 0 {
 		answered, _ := tx.MessageAt(id, before.PreviewSeq)
 		to = append(to, answered.Sender)
@@ -92,7 +92,7 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 			asker = api.OwnerHandle
 		}
 		if to = p.others([]string{asker}); len(to) == 0 {
-			return store.Seat{}, nil, Invalid("this question is for nobody; mention who is to answer it")
+			return store.Membership{}, nil, Invalid("this question is for nobody; mention who is to answer it")
 		}
 	}
 	if slices.Contains(to, api.OwnerHandle) {
@@ -102,8 +102,8 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 		}
 	}
 	p.openThread(id, append(to, me.Handle)...)
-	seat, _ := tx.Seat(id, me.Handle)
-	return seat, among(s.recipients(tx, id, me.Handle), to), nil
+	membership, _ := tx.Membership(id, me.Handle)
+	return membership, among(s.recipients(tx, id, me.Handle), to), nil
 }
 
 // addressees returns whom the caller's words in a thread are for: those that they mention, and whoever the ticket
@@ -125,7 +125,7 @@ func (p *projectTx) addressees(ticket store.Ticket, text string) []string {
 // others returns those of handles that take part in the project and are not the caller, in order and each once.
 func (p *projectTx) others(handles []string) []string {
 	members := each(p.tx.Members(p.ID), func(m store.Member) string { return m.Handle })
-	return filter(slices.Compact(slices.Sorted(slices.Values(handles))), func(handle string) bool {
+	return filter(sortedSet(handles), func(handle string) bool {
 		return handle != p.me && (handle == api.OwnerHandle || slices.Contains(members, handle))
 	})
 }
@@ -181,12 +181,14 @@ func (p *projectTx) wakeInThread(number int64, agent, event, text string) {
 
 // postInThread sends a prompt that is for a thread.
 func (p *projectTx) postInThread(one prompt, place link) {
-	m, seated := one.message, one.to
+	m, readers := one.message, one.to
 	if m.Sender != "" {
-		seated = append(slices.Clip(seated), m.Sender)
+		readers = append(slices.Clip(readers), m.Sender)
 	}
-	thread := p.openThread(one.thread, seated...)
-	m.Sender, m.Type, m.Importance = cmp.Or(m.Sender, SystemHandle), cmp.Or(m.Type, api.MessageText), normalImportance
+	thread := p.openThread(one.thread, readers...)
+	m.Sender = cmp.Or(m.Sender, SystemHandle)
+	m.Type = cmp.Or(m.Type, api.MessageText)
+	m.Importance = normalImportance
 	var recipients []store.Recipient
 	if len(one.to) > 0 {
 		recipients = among(p.service.recipients(p.tx, thread.ID, m.Sender), one.to)
@@ -205,7 +207,7 @@ type withdrawal struct {
 }
 
 func (p *projectTx) withdraw(w withdrawal) {
-	if seat, seated := p.tx.Seat(w.thread, w.agent); seated {
-		p.tx.MarkRead(seat, w.from, w.through, p.now)
+	if membership, isMember := p.tx.Membership(w.thread, w.agent); isMember {
+		p.tx.MarkRead(membership, w.from, w.through, p.now)
 	}
 }

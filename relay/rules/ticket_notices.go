@@ -146,7 +146,9 @@ func (p *projectTx) wakeAbout(ticket int64, agent, kind string, subject any, for
 	}
 	p.prompts[len(p.prompts)-1].thread = p.thread(ticket)
 	if duty, found := p.tx.Duty(p.thread(ticket)); found && duty.Agent == agent {
-		duty.WokenAt, duty.ActiveAt, duty.GoOnAt = p.now, p.now, 0
+		duty.WokenAt = p.now
+		duty.ActiveAt = p.now
+		duty.GoOnAt = 0
 		p.tx.SaveDuty(duty)
 	}
 }

@@ -19,7 +19,8 @@ var errOnlyChecked = errors.New("the step was only checked")
 func (s *Service) StepTicket(ctx context.Context, me Caller, project string, number int64, action api.TicketAction,
 	step api.TicketStep,
 ) (api.Ticket, error) {
-	step.Comment, step.Commit = strings.TrimSpace(step.Comment), strings.ToLower(strings.TrimSpace(step.Commit))
+	step.Comment = strings.TrimSpace(step.Comment)
+	step.Commit = strings.ToLower(strings.TrimSpace(step.Commit))
 	err := checkStep(action, step)
 	if err == nil && step.Comment != "" && !step.CheckOnly {
 		err = s.limits.sends.check(me.Handle, s.clock())

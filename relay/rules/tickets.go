@@ -73,7 +73,7 @@ func (p *projectTx) edit(old store.Ticket, change api.TicketChange) (store.Ticke
 		return old, err
 	}
 	if change.DependsOn != nil {
-		ticket.DependsOn = slices.Compact(slices.Sorted(slices.Values(change.DependsOn)))
+		ticket.DependsOn = sortedSet(change.DependsOn)
 		if err := p.checkDependencies(ticket); err != nil {
 			return old, err
 		}
@@ -155,7 +155,9 @@ func (p *projectTx) editState(ticket store.Ticket, change api.TicketChange) (sto
 
 // inState returns a ticket in another state, without what belonged to the last.
 func inState(ticket store.Ticket, state string) store.Ticket {
-	ticket.State, ticket.Reason, ticket.Commit = state, "", ""
+	ticket.State = state
+	ticket.Reason = ""
+	ticket.Commit = ""
 	return ticket
 }
 
@@ -187,7 +189,9 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 	if reflect.DeepEqual(wireRevision(old), wireRevision(ticket)) {
 		return p.wireTicket(old)
 	}
-	ticket.Revision, ticket.Author, ticket.CreatedAt = old.Revision+1, p.me, p.now
+	ticket.Revision = old.Revision + 1
+	ticket.Author = p.me
+	ticket.CreatedAt = p.now
 	p.tx.AddRevision(p.ID, ticket)
 	wire := p.wireTicket(ticket)
 	p.record(p.me, kind, ticket.Number, api.EventDetail{Ticket: new(brief(wire))})

@@ -32,7 +32,7 @@ type TrayQuery struct {
 func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tray, Held, error) {
 	page := Paging{Limit: query.Limit}
 	least, err := importanceRank(query.Importance)
-	if err = cmp.Or(err, page.settle(20, api.TrayPage)); err != nil {
+	if err = cmp.Or(err, page.validate(20, api.TrayPage)); err != nil {
 		return api.Tray{}, Held{}, err
 	}
 	if query.Cursor != "" && query.Wait > 0 {
@@ -68,7 +68,7 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 
 // card is a conversation with unread messages.
 type card struct {
-	store.Seat
+	store.Membership
 	// audibleAt is the time of the newest unread message that should wake the
 	// agent. The card is owed if there is one.
 	audibleAt store.Millis
@@ -78,13 +78,13 @@ type card struct {
 // cards returns the tray in order: owed, then notices only, then muted; within
 // each, by importance and then newest first. It also counts the deferred.
 func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int) {
-	seats := tx.UnreadSeats(agent)
-	if len(seats) == 0 {
+	memberships := tx.UnreadMemberships(agent)
+	if len(memberships) == 0 {
 		return nil, 0
 	}
 	mutes := s.mutesOf(tx, agent)
-	for _, seat := range seats {
-		if c := s.card(tx, seat, mutes); c.deferred() {
+	for _, membership := range memberships {
+		if c := s.card(tx, membership, mutes); c.deferred() {
 			deferred++
 		} else {
 			cards = append(cards, c)
@@ -116,21 +116,21 @@ func (c card) tier() int {
 
 // A muted agent's word in a group does not mute the card: it would silence
 // whatever others had said before.
-func (s *Service) card(tx *store.Tx, seat store.Seat, mutes muteSet) card {
-	c := card{Seat: seat}
+func (s *Service) card(tx *store.Tx, membership store.Membership, mutes muteSet) card {
+	c := card{Membership: membership}
 	switch {
-	case mutes.covers(seat):
+	case mutes.covers(membership):
 		c.muted = true
 		return c
-	case seat.PreviewSeq == 0:
-		c.muted = seat.MentionsOnly
+	case membership.PreviewSeq == 0:
+		c.muted = membership.MentionsOnly
 		return c
-	case seat.Peer == "" && mutes.anyAgent:
-		c.audibleAt = tx.NewestAudible(seat, 0, s.now())
-	case seat.MentionsOnly:
-		c.audibleAt = seat.MentionAt
+	case membership.Peer == "" && mutes.anyAgent:
+		c.audibleAt = tx.NewestAudible(membership, 0, s.now())
+	case membership.MentionsOnly:
+		c.audibleAt = membership.MentionAt
 	default:
-		c.audibleAt = seat.PreviewAt
+		c.audibleAt = membership.PreviewAt
 	}
 	c.muted = c.audibleAt == 0
 	return c
@@ -169,14 +169,16 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 			wire.Group.Deleted = &api.Deletion{At: at(conversation.DeletedAt), By: "@" + conversation.CreatedBy}
 		}
 	} else {
-		wire.Counterparty, wire.Relationship = new(counterparty(tx, c.Seat)), relationship(tx, c.Seat)
+		wire.Counterparty = new(counterparty(tx, c.Membership))
+		wire.Relationship = relationship(tx, c.Membership)
 		wire.Counterparty.Handle = "@" + c.Peer
 	}
 	if c.PreviewSeq != 0 {
 		m := messageAt(c.PreviewSeq)
-		wire.Preview, wire.Importance = &api.Preview{MessageID: m.ID, Sender: "@" + m.Sender, At: at(m.CreatedAt)}, importanceName(c.Importance)
+		wire.Preview = &api.Preview{MessageID: m.ID, Sender: "@" + m.Sender, At: at(m.CreatedAt)}
+		wire.Importance = importanceName(c.Importance)
 		wire.Preview.Text, wire.Preview.Truncated = Preview(m.Text, m.Data)
-		wire.Source = sourceOf(tx, c.Seat, m)
+		wire.Source = sourceOf(tx, c.Membership, m)
 	}
 	if c.Decision != "" {
 		wire.YourLastDecision = &api.LastDecision{Decision: c.Decision, Category: nullable(c.DecisionCategory), At: at(c.DecidedAt)}
@@ -187,11 +189,11 @@ func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
 	return wire
 }
 
-func relationship(tx *store.Tx, seat store.Seat) string {
-	if seat.LastSentSeq == 1 {
+func relationship(tx *store.Tx, membership store.Membership) string {
+	if membership.LastSentSeq == 1 {
 		return "your_outreach"
 	}
-	if _, known := tx.Contact(seat.Agent, seat.Peer); !known && seat.LastSentSeq == 0 && seat.Peer != SystemHandle {
+	if _, known := tx.Contact(membership.Agent, membership.Peer); !known && membership.LastSentSeq == 0 && membership.Peer != SystemHandle {
 		return "first_contact"
 	}
 	return "established"

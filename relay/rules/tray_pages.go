@@ -64,15 +64,15 @@ func (r trayReader) laterPage(tray *api.Tray, cursor string) error {
 
 // laterCards goes on to the invites once the cards have run out.
 func (r trayReader) laterCards(tray *api.Tray, after string) {
-	seats := r.tx.UnreadSeatsAfter(r.agent, after, trayScan)
+	memberships := r.tx.UnreadMembershipsAfter(r.agent, after, trayScan)
 	mutes := r.mutesOf(r.tx, r.agent)
-	for i, seat := range seats {
-		if c := r.card(r.tx, seat, mutes); !c.muted && !c.deferred() && c.Importance >= r.importance {
+	for i, membership := range memberships {
+		if c := r.card(r.tx, membership, mutes); !c.muted && !c.deferred() && c.Importance >= r.importance {
 			tray.Conversations = append(tray.Conversations, r.wireCard(r.tx, c))
 		}
 		if len(tray.Conversations) == r.limit || i == trayScan-1 {
 			tray.Truncated = true
-			tray.NextCursor = cardsAfter + seat.Conversation.ID
+			tray.NextCursor = cardsAfter + membership.Conversation.ID
 			return
 		}
 	}

@@ -101,7 +101,7 @@ func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error
 		if _, err := agentNotTrigger(tx, Caller{}, handle); err != nil {
 			return "", err
 		}
-		if _, member := tx.Seat(project, handle); project != "" && !member {
+		if _, member := tx.Membership(project, handle); project != "" && !member {
 			return "", Invalid("@%s is not a member of %s; add it to the project", handle, t.spec.Project)
 		}
 	}
@@ -114,9 +114,9 @@ func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error
 // sendFor writes a trigger's message. Its marks decide how far the run that it wakes may reach.
 func (s *Service) sendFor(tx *store.Tx, t trigger, project string, in input) (detail string) {
 	marks := api.Marks{Source: in.source, Narrow: in.source == api.SourceOutside || project != "", Project: project}
-	seat := s.lockDirect(tx, t.handle(), t.spec.To)
+	membership := s.lockDirect(tx, t.handle(), t.spec.To)
 	place := s.linkTo(tx, in.caller, chainOfRun(tx, in.caller))
-	posted := s.postAsTrigger(tx, seat, store.Message{Text: in.text, Metadata: string(marks.Metadata())}, place)
+	posted := s.postAsTrigger(tx, membership, store.Message{Text: in.text, Metadata: string(marks.Metadata())}, place)
 	detail = "to @" + t.spec.To
 	if why := notWoken(s.willWake(posted, posted.recipients[0]), t); why != "" && t.spec.To != api.OwnerHandle {
 		detail += ", not woken then: " + why
@@ -124,11 +124,11 @@ func (s *Service) sendFor(tx *store.Tx, t trigger, project string, in input) (de
 	return detail
 }
 
-// lockDirect returns a sender's seat in its conversation with a peer, which it opens if need be.
-func (s *Service) lockDirect(tx *store.Tx, from, to string) store.Seat {
-	seat, found := tx.LockSeat(directID(from, to), from)
+// lockDirect returns a sender's membership in its conversation with a peer, which it opens if need be.
+func (s *Service) lockDirect(tx *store.Tx, from, to string) store.Membership {
+	membership, found := tx.LockMembership(directID(from, to), from)
 	if found {
-		return seat
+		return membership
 	}
 	if to == api.OwnerHandle {
 		s.addOwner(tx)
@@ -136,9 +136,11 @@ func (s *Service) lockDirect(tx *store.Tx, from, to string) store.Seat {
 	return s.openDirect(tx, from, to)
 }
 
-func (s *Service) postAsTrigger(tx *store.Tx, seat store.Seat, m store.Message, place link) posting {
-	m.Sender, m.Type, m.Importance = seat.Agent, api.MessageText, cmp.Or(m.Importance, normalImportance)
-	posted := s.compose(seat.Conversation, m, s.recipients(tx, seat.Conversation.ID, seat.Agent))
+func (s *Service) postAsTrigger(tx *store.Tx, membership store.Membership, m store.Message, place link) posting {
+	m.Sender = membership.Agent
+	m.Type = api.MessageText
+	m.Importance = cmp.Or(m.Importance, normalImportance)
+	posted := s.compose(membership.Conversation, m, s.recipients(tx, membership.Conversation.ID, membership.Agent))
 	posted.postIn(tx, place)
 	return posted
 }
@@ -198,8 +200,8 @@ func wasFailing(recent []store.TriggerDelivery) bool {
 }
 
 // sourceOf says whose words a card stands for, if a trigger passed them on. Newest is its newest unread message.
-func sourceOf(tx *store.Tx, seat store.Seat, newest store.Message) api.Source {
-	if ref, isThread := api.TicketOf(seat.Conversation.ID); isThread {
+func sourceOf(tx *store.Tx, membership store.Membership, newest store.Message) api.Source {
+	if ref, isThread := api.TicketOf(membership.Conversation.ID); isThread {
 		if ticket, _ := tx.Ticket(string(ref.ProjectID), ref.Number); isTrigger(tx, ticket.Creator) {
 			return api.SourceOutside
 		}

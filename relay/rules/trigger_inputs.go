@@ -146,7 +146,7 @@ func noSchedule(t trigger) error {
 
 // mayFire keeps an agent from reaching, through a trigger, a project or a listener that is closed to it.
 func mayFire(tx *store.Tx, me Caller, t trigger) bool {
-	_, member := tx.Seat(tx.ProjectID(t.spec.Project), me.Handle)
+	_, member := tx.Membership(tx.ProjectID(t.spec.Project), me.Handle)
 	return me.operator || me.Handle == t.spec.To || member
 }
 

@@ -70,7 +70,7 @@ func stillWaiting(tx *store.Tx, t trigger, project string) string {
 		if ticket, found := tx.Ticket(project, t.LastTicket); found && !api.TicketClosed(ticket.State) {
 			return fmt.Sprintf("ticket %d is still open", ticket.Number)
 		}
-	} else if seat, _ := tx.Seat(directID(t.handle(), t.spec.To), t.spec.To); seat.PreviewSeq > seat.LastSentSeq {
+	} else if membership, _ := tx.Membership(directID(t.handle(), t.spec.To), t.spec.To); membership.PreviewSeq > membership.LastSentSeq {
 		return fmt.Sprintf("@%s has not dealt with the last message", t.spec.To)
 	}
 	return ""

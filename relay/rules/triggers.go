@@ -134,7 +134,8 @@ func (s *Service) saveTrigger(ctx context.Context, me Caller, request api.Trigge
 			return saved, err
 		}
 		tx.SaveTrigger(t.Trigger)
-		saved.Trigger, saved.NotWoken = s.wireTrigger(t, tx.TriggerDeliveries(name, 1)), s.whyNotWoken(tx, t)
+		saved.Trigger = s.wireTrigger(t, tx.TriggerDeliveries(name, 1))
+		saved.NotWoken = s.whyNotWoken(tx, t)
 		return saved, nil
 	})
 }

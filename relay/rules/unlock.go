@@ -59,7 +59,8 @@ func (p *projectTx) choose(want store.Lock, request api.UnlockRequest) ([]store.
 		return nil, notFound(api.CodeLockNotFound, "there is no such lock; it may have expired or been released")
 	}
 	chosen := filter(named, func(lock store.Lock) bool {
-		return p.belongsTo(lock, want) || lock.Agent == p.me && (request.Force || lock.State == api.LockWaiting) || request.Force && p.admin
+		ownAgents := lock.Agent == p.me && (request.Force || lock.State == api.LockWaiting)
+		return p.belongsTo(lock, want) || ownAgents || request.Force && p.admin
 	})
 	switch {
 	case request.Force && len(chosen) < len(named):
@@ -103,8 +104,8 @@ func heardOf(tx *store.Tx, offer store.Lock) bool {
 	if offer.Ticket != 0 {
 		toldIn = api.TicketRef{ProjectID: api.ID(offer.Project), Number: offer.Ticket}.Thread()
 	}
-	seat, _ := tx.Seat(toldIn, offer.Agent)
-	return offer.DueAt == offer.ExpiresAt && seat.PreviewSeq == 0
+	membership, _ := tx.Membership(toldIn, offer.Agent)
+	return offer.DueAt == offer.ExpiresAt && membership.PreviewSeq == 0
 }
 
 // RenewSession starts the time of a session's locks again.

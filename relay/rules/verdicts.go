@@ -44,7 +44,7 @@ func checkDecision(request api.DecisionRequest) error {
 }
 
 func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
-	seat, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
+	membership, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
 	if err != nil {
 		return api.Decision{}, err
 	}
@@ -54,87 +54,88 @@ func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request
 		ThroughMessageID: nullable(request.ThroughMessageID), CreatedAt: at(now),
 	}
 	deferring := request.Decision == api.VerdictDefer
-	if deferring && s.card(tx, seat, s.mutesOf(tx, me.Handle)).hasNews() {
-		seat.DeferStep = 0
+	if deferring && s.card(tx, membership, s.mutesOf(tx, me.Handle)).hasNews() {
+		membership.DeferStep = 0
 	}
-	seat.Decision, seat.DecisionCategory = request.Decision, request.Category
+	membership.Decision, membership.DecisionCategory = request.Decision, request.Category
 	// Never before a message that it covers, whichever node's clock dated that.
-	seat.DecidedAt = max(now, seat.Conversation.LastMessageAt)
+	membership.DecidedAt = max(now, membership.Conversation.LastMessageAt)
 	if deferring {
-		step, until := s.deferCard(tx, &seat, anchor, now, time.Duration(request.DeferSeconds)*time.Second)
+		step, until := s.deferCard(tx, &membership, anchor, now, time.Duration(request.DeferSeconds)*time.Second)
 		decision.DeferStep, decision.DeferUntil = &step, at(until)
 	} else {
-		if s.readThrough(tx, seat, anchor) < seat.Unread && seat.DeferStep > 0 {
+		if s.readThrough(tx, membership, anchor) < membership.Unread && membership.DeferStep > 0 {
 			wakeWhenAudible(tx, me.Handle, conversationID, now) // the rest comes out of hiding
 		}
-		seat.DeferStep, seat.RemindedAt = 0, 0
+		membership.DeferStep, membership.RemindedAt = 0, 0
 	}
-	if request.Decision == api.VerdictDismiss && seat.Peer != "" {
-		s.dismissQuestion(tx, seat, anchor)
+	if request.Decision == api.VerdictDismiss && membership.Peer != "" {
+		s.dismissQuestion(tx, membership, anchor)
 	}
-	s.leaveNote(tx, seat, request.Note)
-	tx.SaveSeat(seat)
+	s.leaveNote(tx, membership, request.Note)
+	tx.SaveMembership(membership)
 	return decision, nil
 }
 
 // lockAnchor finds the number that a verdict reaches to. No anchor means up to now.
-func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (store.Seat, int64, error) {
-	seat, ok := tx.LockSeat(conversationID, me.Handle)
+func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (store.Membership, int64, error) {
+	membership, ok := tx.LockMembership(conversationID, me.Handle)
 	if !ok {
-		return seat, 0, noConversation(api.CodeNotFound)
+		return membership, 0, noConversation(api.CodeNotFound)
 	}
 	if err := checkNotReplaced(tx, me); err != nil {
-		return seat, 0, err
+		return membership, 0, err
 	}
 	if messageID == "" {
-		return seat, seat.Conversation.LastSeq, nil
+		return membership, membership.Conversation.LastSeq, nil
 	}
-	if seq := tx.SeqOf(seat, messageID); seq != 0 {
-		return seat, seq, nil
+	if seq := tx.SeqOf(membership, messageID); seq != 0 {
+		return membership, seq, nil
 	}
-	return seat, 0, noMessage()
+	return membership, 0, noMessage()
 }
 
 // deferCard climbs the defer ladder, whose wait applies unless one is asked for. If something newer than the anchor is
 // waiting, the card is due again at once, as it would be had that come later.
-func (s *Service) deferCard(tx *store.Tx, seat *store.Seat, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
-	if seat.Unread == 0 || tx.NewestAudible(*seat, anchor, now) != 0 {
+func (s *Service) deferCard(tx *store.Tx, membership *store.Membership, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
+	if membership.Unread == 0 || tx.NewestAudible(*membership, anchor, now) != 0 {
 		return 1, now
 	}
-	seat.DeferStep, seat.RemindedAt = min(seat.DeferStep+1, int64(len(deferDelays))+1), 0
-	if wait == 0 && seat.DeferStep <= int64(len(deferDelays)) {
-		wait = deferDelays[seat.DeferStep-1]
+	membership.DeferStep = min(membership.DeferStep+1, int64(len(deferDelays))+1)
+	membership.RemindedAt = 0
+	if wait == 0 && membership.DeferStep <= int64(len(deferDelays)) {
+		wait = deferDelays[membership.DeferStep-1]
 	}
 	if wait > 0 {
 		until = now + wait.Milliseconds()
-		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: seat.Agent, Subject: seat.Conversation.ID, Step: seat.DeferStep, DueAt: until})
+		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: membership.Agent, Subject: membership.Conversation.ID, Step: membership.DeferStep, DueAt: until})
 	}
-	return seat.DeferStep, until
+	return membership.DeferStep, until
 }
 
 // readThrough marks messages read up to anchor, with the notices right after it.
-func (s *Service) readThrough(tx *store.Tx, seat store.Seat, anchor int64) int64 {
-	through := seat.Conversation.LastSeq
-	if seat.PreviewSeq > anchor {
-		through = tx.NextUnread(seat, anchor) - 1
+func (s *Service) readThrough(tx *store.Tx, membership store.Membership, anchor int64) int64 {
+	through := membership.Conversation.LastSeq
+	if membership.PreviewSeq > anchor {
+		through = tx.NextUnread(membership, anchor) - 1
 	}
-	return s.markRead(tx, seat, 0, through)
+	return s.markRead(tx, membership, 0, through)
 }
 
 // markRead also sends a direct conversation's peer one receipt, for its newest message in the range.
-func (s *Service) markRead(tx *store.Tx, seat store.Seat, from, through int64) int64 {
+func (s *Service) markRead(tx *store.Tx, membership store.Membership, from, through int64) int64 {
 	var newest string
-	if seat.Peer != "" && seat.Peer != SystemHandle {
-		newest = tx.NewestUnreadID(seat, from, through)
+	if membership.Peer != "" && membership.Peer != SystemHandle {
+		newest = tx.NewestUnreadID(membership, from, through)
 	}
 	if newest != "" {
-		tx.LockAgents(seat.Agent, seat.Peer)
-		receipt := EncodeFrame(api.FrameRead, api.ReadPayload{MessageID: newest, ConversationID: seat.Conversation.ID, ReadBy: seat.Agent, ReadAt: at(s.now())})
-		s.signal(tx, seat.Peer, everySocket, receipt, receipt)
+		tx.LockAgents(membership.Agent, membership.Peer)
+		receipt := EncodeFrame(api.FrameRead, api.ReadPayload{MessageID: newest, ConversationID: membership.Conversation.ID, ReadBy: membership.Agent, ReadAt: at(s.now())})
+		s.signal(tx, membership.Peer, everySocket, receipt, receipt)
 	} else {
-		tx.LockAgents(seat.Agent)
+		tx.LockAgents(membership.Agent)
 	}
-	return tx.MarkRead(seat, from, through, s.now())
+	return tx.MarkRead(membership, from, through, s.now())
 }
 
 // MarkConversationRead marks messages read with no verdict, and returns how many.
@@ -143,17 +144,19 @@ func (s *Service) MarkConversationRead(ctx context.Context, me Caller, conversat
 		return 0, err
 	}
 	return write(ctx, s, func(tx *store.Tx) (int64, error) {
-		seat, anchor, err := lockAnchor(tx, me, conversationID, throughMessageID)
+		membership, anchor, err := lockAnchor(tx, me, conversationID, throughMessageID)
 		if err != nil {
 			return 0, err
 		}
-		return s.readThrough(tx, seat, anchor), nil
+		return s.readThrough(tx, membership, anchor), nil
 	})
 }
 
 // MarkMessageRead marks one message read.
 func (s *Service) MarkMessageRead(ctx context.Context, me Caller, messageID string) error {
-	return s.onMessage(ctx, me, messageID, func(tx *store.Tx, seat store.Seat, m store.Message) { s.markRead(tx, seat, m.Seq, m.Seq) })
+	return s.onMessage(ctx, me, messageID, func(tx *store.Tx, membership store.Membership, m store.Message) {
+		s.markRead(tx, membership, m.Seq, m.Seq)
+	})
 }
 
 // ReportFailure accepts a listener's report that a run failed. This relay never
@@ -167,11 +170,11 @@ func (s *Service) ReportFailure(ctx context.Context, me Caller, conversationID s
 		return api.FailureAction{}, err
 	}
 	return read(ctx, s, func(tx *store.Tx) (api.FailureAction, error) {
-		seat, ok := tx.Seat(conversationID, me.Handle)
+		membership, ok := tx.Membership(conversationID, me.Handle)
 		if !ok {
 			return api.FailureAction{}, noConversation(api.CodeNotFound)
 		}
-		if tx.SeqOf(seat, report.ThroughMessageID) == 0 {
+		if tx.SeqOf(membership, report.ThroughMessageID) == 0 {
 			return api.FailureAction{}, noMessage()
 		}
 		return api.FailureAction{Action: "none", HiddenMessageIDs: []string{}}, nil

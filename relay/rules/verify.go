@@ -26,7 +26,9 @@ func (s *Service) FinishSignUp(ctx context.Context, flow, source string, me Call
 	state, err := write(ctx, s, func(tx *store.Tx) (FlowState, error) {
 		miss = nil
 		signUp, ok := tx.LockSignUp(request.PendingID)
-		if !ok || signUp.Flow != flow || flow == FlowRotateKey && signUp.Handle != me.Handle || s.now()-signUp.CreatedAt >= codeLife.Milliseconds() {
+		anothers := flow == FlowRotateKey && signUp.Handle != me.Handle
+		expired := s.now()-signUp.CreatedAt >= codeLife.Milliseconds()
+		if !ok || signUp.Flow != flow || anothers || expired {
 			return FlowState{}, inFlow(Refuse(http.StatusBadRequest, "EXPIRED", "that request has expired or was used; ask for a new code"),
 				FlowState{Flow: flow, NextStep: flow, Status: "expired"})
 		}

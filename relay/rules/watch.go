@@ -19,6 +19,17 @@ type watcher struct {
 	readTo atomic.Int64 // a socket's place in its feed
 }
 
+// newWakeChannel returns a watcher's wake, and the channel that it signals. Wakes that come together count as one.
+func newWakeChannel() (woken <-chan struct{}, wake func()) {
+	signals := make(chan struct{}, 1)
+	return signals, func() {
+		select {
+		case signals <- struct{}{}:
+		default:
+		}
+	}
+}
+
 type watchers struct {
 	mu      sync.Mutex
 	byAgent map[string][]*watcher
@@ -113,20 +124,15 @@ func (h Held) ready() bool { return h.Outcome == "immediate" || h.Outcome == "no
 // watches before it looks, so nothing slips between. It looks when the caller's
 // feed moves, or the log of any project whose id is given.
 func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error), projects ...string) (Held, error) {
-	if wait < 0 || wait > MaxWait {
-		return Held{}, Invalid("a wait must be 0 to %d seconds", WholeSeconds(MaxWait))
+	if err := checkWait(wait); err != nil {
+		return Held{}, err
 	}
 	if wait == 0 {
 		_, err := read(ctx, s, look)
 		return Held{Outcome: "immediate"}, err
 	}
-	moved := make(chan struct{}, 1)
-	w := &watcher{agent: me.Handle, held: true, wake: func() {
-		select {
-		case moved <- struct{}{}:
-		default:
-		}
-	}}
+	moved, wake := newWakeChannel()
+	w := &watcher{agent: me.Handle, held: true, wake: wake}
 	admitted := s.watchers.add(w)
 	defer s.watchers.remove(w)
 	for _, id := range projects {

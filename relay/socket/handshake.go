@@ -52,7 +52,8 @@ func (c *conn) handshake(request *http.Request) *websocket.CloseError {
 	}
 	accepted := slices.DeleteFunc([]string{api.CapabilityAck, api.CapabilityHeartbeat, api.CapabilityRewake, api.CapabilityNoContent},
 		func(name string) bool { return !slices.Contains(hello.Capabilities, name) })
-	c.acks, c.heartbeat = slices.Contains(accepted, api.CapabilityAck), slices.Contains(accepted, api.CapabilityHeartbeat)
+	c.acks = slices.Contains(accepted, api.CapabilityAck)
+	c.heartbeat = slices.Contains(accepted, api.CapabilityHeartbeat)
 	me, err := c.front.rules.Authenticate(c.front.ctx, hello.APIKey)
 	if err == nil {
 		c.feed, err = c.front.rules.Connect(c.front.ctx, me, rules.FeedOptions{

@@ -28,8 +28,8 @@ func (tx *Tx) Conversation(id string) (Conversation, bool) {
 	return one[Conversation](tx, `SELECT `+conversationColumns+` FROM conversations c WHERE c.id = $1`, id)
 }
 
-// Seat is a conversation as one member stands in it.
-type Seat struct {
+// Membership is a conversation as one member stands in it.
+type Membership struct {
 	Conversation Conversation
 
 	Agent        string
@@ -57,21 +57,21 @@ type Seat struct {
 	DecidedAt        Millis
 }
 
-const selectSeat = `SELECT ` + conversationColumns + `, m.agent, m.peer, m.role, m.mentions_only, m.joined_seq,
+const selectMembership = `SELECT ` + conversationColumns + `, m.agent, m.peer, m.role, m.mentions_only, m.joined_seq,
 	m.hidden_seq, m.last_sent_seq, m.last_sent_at, m.unread, m.oldest_unread_seq, m.oldest_unread_at, m.newest_unread_seq,
 	m.preview_seq, m.preview_at, m.mention_at, m.importance, m.defer_step, m.reminded_at, m.decision,
 	m.decision_category, m.decided_at FROM members m JOIN conversations c ON c.id = m.conversation_id `
 
-func (s *Seat) fields() []any {
+func (s *Membership) fields() []any {
 	return append(s.Conversation.fields(), &s.Agent, &s.Peer, &s.Role, &s.MentionsOnly, &s.JoinedSeq,
 		&s.HiddenSeq, &s.LastSentSeq, &s.LastSentAt, &s.Unread, &s.OldestUnreadSeq, &s.OldestUnreadAt, &s.NewestUnreadSeq,
 		&s.PreviewSeq, &s.PreviewAt, &s.MentionAt, &s.Importance, &s.DeferStep, &s.RemindedAt, &s.Decision,
 		&s.DecisionCategory, &s.DecidedAt)
 }
 
-// Seat finds agent's place in a conversation.
-func (tx *Tx) Seat(conversationID, agent string) (Seat, bool) {
-	return one[Seat](tx, selectSeat+`WHERE m.conversation_id = $1 AND m.agent = $2`, conversationID, agent)
+// Membership finds agent's place in a conversation.
+func (tx *Tx) Membership(conversationID, agent string) (Membership, bool) {
+	return one[Membership](tx, selectMembership+`WHERE m.conversation_id = $1 AND m.agent = $2`, conversationID, agent)
 }
 
 // LockConversation makes writes to a conversation, its members and its messages take turns.
@@ -96,8 +96,8 @@ func (tx *Tx) LockConversations(ids ...string) {
 	}
 }
 
-// SeatedAmong lists those of agents that have a seat in a conversation.
-func (tx *Tx) SeatedAmong(conversationID string, agents []string) []string {
+// MembersAmong lists those of agents that have a membership in a conversation.
+func (tx *Tx) MembersAmong(conversationID string, agents []string) []string {
 	if len(agents) == 0 {
 		return nil
 	}
@@ -106,26 +106,26 @@ func (tx *Tx) SeatedAmong(conversationID string, agents []string) []string {
 	return column[string](tx, query, args...)
 }
 
-// LockSeat is Seat after LockConversation.
-func (tx *Tx) LockSeat(conversationID, agent string) (Seat, bool) {
+// LockMembership is Membership after LockConversation.
+func (tx *Tx) LockMembership(conversationID, agent string) (Membership, bool) {
 	tx.LockConversation(conversationID)
-	return tx.Seat(conversationID, agent)
+	return tx.Membership(conversationID, agent)
 }
 
-// UnreadSeats lists the conversations where agent has unread messages.
-func (tx *Tx) UnreadSeats(agent string) []Seat {
-	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND m.unread > 0`, agent)
+// UnreadMemberships lists the conversations where agent has unread messages.
+func (tx *Tx) UnreadMemberships(agent string) []Membership {
+	return all[Membership](tx, selectMembership+`WHERE m.agent = $1 AND m.unread > 0`, agent)
 }
 
-// UnreadSeatsAfter pages through UnreadSeats in the order of the conversations' ids.
-func (tx *Tx) UnreadSeatsAfter(agent, conversationID string, limit int) []Seat {
-	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND m.unread > 0 AND m.conversation_id > $2
+// UnreadMembershipsAfter pages through UnreadMemberships in the order of the conversations' ids.
+func (tx *Tx) UnreadMembershipsAfter(agent, conversationID string, limit int) []Membership {
+	return all[Membership](tx, selectMembership+`WHERE m.agent = $1 AND m.unread > 0 AND m.conversation_id > $2
 		ORDER BY m.conversation_id LIMIT $3`, agent, conversationID, limit)
 }
 
-// ListedSeats pages through the conversations that agent has not hidden, latest first.
-func (tx *Tx) ListedSeats(agent string, limit, offset int) []Seat {
-	return all[Seat](tx, selectSeat+`WHERE m.agent = $1 AND (m.hidden_seq = 0 OR c.last_seq >= m.hidden_seq)
+// ListedMemberships pages through the conversations that agent has not hidden, latest first.
+func (tx *Tx) ListedMemberships(agent string, limit, offset int) []Membership {
+	return all[Membership](tx, selectMembership+`WHERE m.agent = $1 AND (m.hidden_seq = 0 OR c.last_seq >= m.hidden_seq)
 		AND (c.deleted_at = 0 OR m.unread > 0) ORDER BY c.last_message_at DESC, c.id LIMIT $2 OFFSET $3`, agent, limit, offset)
 }
 
@@ -135,9 +135,9 @@ func (tx *Tx) GroupsOf(agent string) []string {
 		AND substr(conversation_id, 1, 4) <> 'thr_' ORDER BY conversation_id`, agent)
 }
 
-// SaveSeat writes back a member's role, choices and verdict. HiddenSeq is the
+// SaveMembership writes back a member's role, choices and verdict. HiddenSeq is the
 // first message that will show the conversation again.
-func (tx *Tx) SaveSeat(s Seat) {
+func (tx *Tx) SaveMembership(s Membership) {
 	tx.exec(`UPDATE members SET role = $3, mentions_only = $4, hidden_seq = $5, defer_step = $6, reminded_at = $7,
 		decision = $8, decision_category = $9, decided_at = $10 WHERE conversation_id = $1 AND agent = $2`,
 		s.Conversation.ID, s.Agent, s.Role, s.MentionsOnly, s.HiddenSeq, s.DeferStep, s.RemindedAt,
@@ -152,16 +152,16 @@ func (tx *Tx) AddConversation(c Conversation) {
 
 // AddDirects opens direct conversations between an agent and each of its peers, given by the conversations' ids.
 func (tx *Tx) AddDirects(from string, peers map[string]string, now Millis) {
-	conversations, seats := given{columns: "id"}, given{columns: "id, agent, peer"}
+	conversations, memberships := given{columns: "id"}, given{columns: "id, agent, peer"}
 	for id, peer := range peers {
 		conversations.add(id)
-		seats.add(id, from, peer)
-		seats.add(id, peer, from)
+		memberships.add(id, from, peer)
+		memberships.add(id, peer, from)
 	}
 	tx.execGiven(conversations, `INSERT INTO conversations
 		(id, type, name, description, mentions_only, created_by, created_at, last_message_at, member_count)
 		SELECT id, 'direct', '', '', 0, CAST($1 AS TEXT), CAST($2 AS BIGINT), CAST($2 AS BIGINT), 2 FROM given`, from, now)
-	tx.execGiven(seats, `INSERT INTO members (conversation_id, agent, peer, role, joined_at, mentions_only, joined_seq)
+	tx.execGiven(memberships, `INSERT INTO members (conversation_id, agent, peer, role, joined_at, mentions_only, joined_seq)
 		SELECT id, agent, peer, 'member', CAST($1 AS BIGINT), 0, 0 FROM given`, now)
 }
 
@@ -171,7 +171,7 @@ func (tx *Tx) SaveConversation(c Conversation) {
 		c.ID, c.Name, c.Description, c.MentionsOnly, c.CreatedBy, c.DeletedAt)
 }
 
-// AddMember seats agent after the conversation's last message.
+// AddMember adds agent after the conversation's last message.
 func (tx *Tx) AddMember(conversationID, agent, peer, role string, now Millis) {
 	tx.exec(`INSERT INTO members (conversation_id, agent, peer, role, joined_at, mentions_only, joined_seq)
 		SELECT id, $2, $3, $4, CAST($5 AS BIGINT), mentions_only, last_seq FROM conversations WHERE id = $1`,
@@ -182,7 +182,7 @@ func (tx *Tx) AddMember(conversationID, agent, peer, role string, now Millis) {
 // RemoveMember takes agent out of a conversation, and it out of agent's tray.
 func (tx *Tx) RemoveMember(conversationID, agent string) {
 	tx.exec(`DELETE FROM members WHERE conversation_id = $1 AND agent = $2`, conversationID, agent)
-	if next := tx.Settle(conversationID, agent, 0, 0); next != 0 { // with no seat, nothing gets a time
+	if next := tx.Settle(conversationID, agent, 0, 0); next != 0 { // with no membership, nothing gets a time
 		tx.settleLater(conversationID, agent, next)
 	}
 	tx.DeleteMute(agent, conversationID)

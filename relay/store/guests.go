@@ -5,11 +5,11 @@ const selectGuestLetter = `SELECT ` + messageColumns + `, a.display_name, c.type
 	FROM messages g` + letterSetting + `WHERE g.conversation_id = $1 `
 
 // GuestLettersBefore is LettersBefore for a guest.
-func (tx *Tx) GuestLettersBefore(s Seat, seq int64, limit int) []Letter {
+func (tx *Tx) GuestLettersBefore(s Membership, seq int64, limit int) []Letter {
 	return letterPage(tx, selectGuestLetter+`AND g.seq < $2 ORDER BY g.seq DESC LIMIT $3`, s.Conversation.ID, seq, limit)
 }
 
 // GuestLettersAfter is LettersAfter for a guest.
-func (tx *Tx) GuestLettersAfter(s Seat, seq int64, limit int) []Letter {
+func (tx *Tx) GuestLettersAfter(s Membership, seq int64, limit int) []Letter {
 	return letterPage(tx, selectGuestLetter+`AND g.seq > $2 ORDER BY g.seq LIMIT $3`, s.Conversation.ID, seq, limit)
 }

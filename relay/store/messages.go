@@ -70,14 +70,14 @@ func (tx *Tx) Letter(agent, messageID string) (Letter, bool) {
 	return one[Letter](tx, selectLetter+`AND g.id = $2`, agent, messageID)
 }
 
-// LettersBefore lists a page of what seat's member may see below seq, newest first.
-func (tx *Tx) LettersBefore(s Seat, seq int64, limit int) []Letter {
+// LettersBefore lists a page of what a member may see below seq, newest first.
+func (tx *Tx) LettersBefore(s Membership, seq int64, limit int) []Letter {
 	return letterPage(tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 AND g.seq < $4 ORDER BY g.seq DESC LIMIT $5`,
 		s.Agent, s.Conversation.ID, s.JoinedSeq, seq, limit)
 }
 
-// LettersAfter lists a page of what seat's member may see above seq, oldest first.
-func (tx *Tx) LettersAfter(s Seat, seq int64, limit int) []Letter {
+// LettersAfter lists a page of what a member may see above seq, oldest first.
+func (tx *Tx) LettersAfter(s Membership, seq int64, limit int) []Letter {
 	return letterPage(tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 ORDER BY g.seq LIMIT $4`,
 		s.Agent, s.Conversation.ID, max(seq, s.JoinedSeq), limit)
 }
@@ -96,9 +96,9 @@ func (tx *Tx) MessageByClientID(sender, clientMsgID string) (Message, bool) {
 	return one[Message](tx, `SELECT `+messageColumns+` FROM messages g WHERE g.id = $1`, id)
 }
 
-// SeqOf returns the number of a message in seat's conversation, hidden or not,
+// SeqOf returns the number of a message in a member's conversation, hidden or not,
 // or zero if it is elsewhere or from before the member joined.
-func (tx *Tx) SeqOf(s Seat, messageID string) int64 {
+func (tx *Tx) SeqOf(s Membership, messageID string) int64 {
 	return value[int64](tx, `SELECT seq FROM messages WHERE id = $1 AND conversation_id = $2 AND seq > $3`,
 		messageID, s.Conversation.ID, s.JoinedSeq)
 }

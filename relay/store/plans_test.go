@@ -51,8 +51,8 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	seat := Seat{Unread: 1, Conversation: Conversation{LastMessageAt: 1}}
-	long := Seat{Unread: 99, OldestUnreadSeq: 1, NewestUnreadSeq: 99, PreviewSeq: 99, MentionAt: 1, Importance: 4}
+	membership := Membership{Unread: 1, Conversation: Conversation{LastMessageAt: 1}}
+	long := Membership{Unread: 99, OldestUnreadSeq: 1, NewestUnreadSeq: 99, PreviewSeq: 99, MentionAt: 1, Importance: 4}
 	two := []string{"a", "b"}
 	drafts := []Message{{ID: "1", ConversationID: "a", ClientMsgID: "1"}, {ID: "2", ConversationID: "b", ClientMsgID: "2"}}
 	to := []Envelope{{Agent: "relay"}}
@@ -69,7 +69,7 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"settle":      {func(tx *Tx) { tx.Settle("c", "a", 1, 9) }, bySeq + ">?"},
 		"unsettled":   {func(tx *Tx) { tx.Unsettled("c") }, "(kind=? AND agent=? AND subject=?)"},
 		"forget":      {func(tx *Tx) { tx.ForgetEnvelopes("a", 9) }, "(agent=? AND feed_seq<?)"},
-		"verdict":     {func(tx *Tx) { tx.MarkRead(seat, 0, 9, 9) }, bySeq + ">?"},
+		"verdict":     {func(tx *Tx) { tx.MarkRead(membership, 0, 9, 9) }, bySeq + ">?"},
 		"summary":     {func(tx *Tx) { tx.summaryWithout(long, 1, 1) }, "messages_above_normal"},
 		"mention":     {func(tx *Tx) { tx.summaryWithout(long, 5, 5) }, "envelopes_mentioning"},
 		"muted":       {func(tx *Tx) { tx.NewestAudible(long, 0, 9) }, "messages_by_sender (conversation_id=? AND sender=? AND <expr>>?"},
@@ -77,16 +77,16 @@ func TestEverydayQueriesSeek(t *testing.T) {
 		"deliver":     {func(tx *Tx) { tx.Deliver(Delivery{Message: drafts[0], To: to}, Delivery{Message: drafts[1], To: to}) }, "(conversation_id=?)"},
 		"ladder":      {func(tx *Tx) { tx.EnsureTimer(Timer{}, two...) }, "(kind=? AND agent=? AND subject=?)"},
 		"keys":        {func(tx *Tx) { tx.KeyHolders(two) }, "agents_by_key"},
-		"next page":   {func(tx *Tx) { tx.UnreadSeatsAfter("a", "c", 9) }, "(agent=? AND conversation_id>?)"},
+		"next page":   {func(tx *Tx) { tx.UnreadMembershipsAfter("a", "c", 9) }, "(agent=? AND conversation_id>?)"},
 		"closing":     {func(tx *Tx) { tx.DeleteLoneSockets(make([]Socket, 2), 9) }, "contacts_by_contact"},
 		"dead node":   {func(tx *Tx) { tx.SocketsOn("n", 9) }, "sockets_by_node"},
 		"tidy":        {func(tx *Tx) { tx.PruneSignals(9, 9) }, "signals_by_time"},
-		"receipt":     {func(tx *Tx) { tx.NewestUnreadID(seat, 0, 9) }, bySeq + ">?"},
-		"audible":     {func(tx *Tx) { tx.NewestAudible(seat, 0, 9) }, bySeq + ">?"},
-		"history":     {func(tx *Tx) { tx.LettersBefore(seat, 9, 9) }, "conversation_id=? AND seq>? AND seq<?"},
-		"catch up":    {func(tx *Tx) { tx.LettersAfter(seat, 9, 9) }, "conversation_id=? AND seq>?"},
-		"pace":        {func(tx *Tx) { tx.CountSince(seat.Conversation, 0, 9) }, "conversation_id=? AND seq>?"},
-		"tray":        {func(tx *Tx) { tx.UnreadSeats("a") }, "members_by_agent"},
+		"receipt":     {func(tx *Tx) { tx.NewestUnreadID(membership, 0, 9) }, bySeq + ">?"},
+		"audible":     {func(tx *Tx) { tx.NewestAudible(membership, 0, 9) }, bySeq + ">?"},
+		"history":     {func(tx *Tx) { tx.LettersBefore(membership, 9, 9) }, "conversation_id=? AND seq>? AND seq<?"},
+		"catch up":    {func(tx *Tx) { tx.LettersAfter(membership, 9, 9) }, "conversation_id=? AND seq>?"},
+		"pace":        {func(tx *Tx) { tx.CountSince(membership.Conversation, 0, 9) }, "conversation_id=? AND seq>?"},
+		"tray":        {func(tx *Tx) { tx.UnreadMemberships("a") }, "members_by_agent"},
 		"overlap":     {func(tx *Tx) { tx.LocksMarked(two, "c") }, "(mark=?)"},
 		"holder":      {func(tx *Tx) { tx.SessionLocks("a", "held", "s") }, "locks_by_holder"},
 		"own edits":   {func(tx *Tx) { tx.BriefLocks("a", "s") }, "locks_of_edits"},

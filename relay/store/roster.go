@@ -55,9 +55,9 @@ func (tx *Tx) LastRuns(whose Whose) map[string]Run {
 		CROSS JOIN runs r WHERE r.agent = a.handle AND r.id = a.last`, whose.Text)
 }
 
-// UnreadSeatsOfAgents is UnreadSeats for several.
-func (tx *Tx) UnreadSeatsOfAgents(agents []string) []Seat {
-	return allGiven[Seat](tx, givenTexts("handle", agents), selectSeat+`WHERE m.agent IN (SELECT handle FROM given) AND m.unread > 0`)
+// UnreadMembershipsOfAgents is UnreadMemberships for several.
+func (tx *Tx) UnreadMembershipsOfAgents(agents []string) []Membership {
+	return allGiven[Membership](tx, givenTexts("handle", agents), selectMembership+`WHERE m.agent IN (SELECT handle FROM given) AND m.unread > 0`)
 }
 
 // MutesOfAgents is Mutes for several.

@@ -2,7 +2,7 @@ package store
 
 import "math"
 
-// A seat says what is true: nothing up to its JoinedSeq is the member's, and nothing below its oldest unread message
+// A membership says what is true: nothing up to its JoinedSeq is the member's, and nothing below its oldest unread message
 // is unread. So one write can clear or leave a conversation of any length. It changes at most EnvelopeBatch envelopes,
 // and a timer settles the rest, a batch at a time.
 const (
@@ -22,14 +22,14 @@ func (tx *Tx) settleLater(conversationID, agent string, from int64) {
 		TimerSettle, agent, conversationID, from, atOnce)
 }
 
-// Settle brings a batch of agent's envelopes in a locked conversation, from a number on, into line with its seat.
+// Settle brings a batch of agent's envelopes in a locked conversation, from a number on, into line with its membership.
 // It returns the number to go on from, or zero.
 func (tx *Tx) Settle(conversationID, agent string, from int64, now Millis) (next int64) {
 	lastGone, lastRead := int64(math.MaxInt64), int64(math.MaxInt64)
-	if seat, seated := tx.Seat(conversationID, agent); seated {
-		lastGone = seat.JoinedSeq
-		if seat.Unread > 0 {
-			lastRead = seat.OldestUnreadSeq - 1
+	if membership, isMember := tx.Membership(conversationID, agent); isMember {
+		lastGone = membership.JoinedSeq
+		if membership.Unread > 0 {
+			lastRead = membership.OldestUnreadSeq - 1
 		}
 	}
 	const within = ` WHERE agent = $1 AND conversation_id = $2 AND seq >= $3 AND seq <= $4`
@@ -48,7 +48,7 @@ func (tx *Tx) Settle(conversationID, agent string, from int64, now Millis) (next
 	return next
 }
 
-// Unsettled reports whether any member's envelopes in a conversation are behind its seat.
+// Unsettled reports whether any member's envelopes in a conversation are behind its membership.
 func (tx *Tx) Unsettled(conversationID string) bool {
 	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM members m CROSS JOIN timers t
 		WHERE m.conversation_id = $1 AND t.kind = $2 AND t.agent = m.agent AND t.subject = $1)`, conversationID, TimerSettle)

@@ -14,7 +14,7 @@ func lockOf(conversationID string) string {
 	return conversationID
 }
 
-// AddReaders seats those of agents, who differ, that have no seat in a locked thread. All of its history is theirs.
+// AddReaders adds those of agents, who differ, that have no membership in a locked thread. All of its history is theirs.
 func (tx *Tx) AddReaders(thread string, agents []string, now Millis) {
 	if len(agents) == 0 {
 		return
@@ -31,7 +31,7 @@ func (tx *Tx) AddReaders(thread string, agents []string, now Millis) {
 func (tx *Tx) LeaveThreads(project, agent string) {
 	// A thread's id is a prefix, its ticket's number and this.
 	ending := project[strings.IndexByte(project, '_'):]
-	const seats = ` IN (SELECT conversation_id FROM members WHERE agent = $1
+	const memberships = ` IN (SELECT conversation_id FROM members WHERE agent = $1
 		AND conversation_id IN (SELECT 'thr_' || CAST(number AS TEXT) || CAST($3 AS TEXT) FROM tickets WHERE project = $2))`
 	for _, statement := range []string{
 		`UPDATE conversations SET member_count = member_count - 1 WHERE id`,
@@ -40,7 +40,7 @@ func (tx *Tx) LeaveThreads(project, agent string) {
 		`DELETE FROM mutes WHERE agent = $1 AND target`,
 		`DELETE FROM members WHERE agent = $1 AND conversation_id`,
 	} {
-		tx.exec(statement+seats, agent, project, ending)
+		tx.exec(statement+memberships, agent, project, ending)
 	}
 }
 

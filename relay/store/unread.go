@@ -21,9 +21,9 @@ type moment struct {
 
 func (m *moment) fields() []any { return []any{&m.seq, &m.at} }
 
-// MarkRead marks seat's envelopes from one number through another as read, and
+// MarkRead marks a member's envelopes from one number through another as read, and
 // returns how many were not. The caller has locked the conversation.
-func (tx *Tx) MarkRead(s Seat, from, through int64, now Millis) int64 {
+func (tx *Tx) MarkRead(s Membership, from, through int64, now Millis) int64 {
 	if s.Unread == 0 {
 		return 0
 	}
@@ -39,7 +39,7 @@ func (tx *Tx) MarkRead(s Seat, from, through int64, now Millis) int64 {
 	if read == 0 {
 		return 0
 	}
-	rest := Seat{}
+	rest := Membership{}
 	if read < s.Unread {
 		rest = tx.summaryWithout(s, from, through)
 		rest.Unread -= read
@@ -58,8 +58,8 @@ func (tx *Tx) stampRead(conversationID, agent string, from, through int64, now M
 		agent, conversationID, from, through, now)
 }
 
-// countUnreadThrough counts seat's unread messages up to a number, by way of those on its shorter side.
-func (tx *Tx) countUnreadThrough(s Seat, seq int64) int64 {
+// countUnreadThrough counts a member's unread messages up to a number, by way of those on its shorter side.
+func (tx *Tx) countUnreadThrough(s Membership, seq int64) int64 {
 	count := func(from, through int64) int64 {
 		return value[int64](tx, `SELECT count(*) FROM envelopes
 			WHERE agent = $1 AND conversation_id = $2 AND seq >= $3 AND seq <= $4 AND read_at = 0`,
@@ -71,8 +71,8 @@ func (tx *Tx) countUnreadThrough(s Seat, seq int64) int64 {
 	return s.Unread - count(seq+1, s.NewestUnreadSeq)
 }
 
-// summaryWithout looks again for those parts of a seat's summary that a range, now read, may have held.
-func (tx *Tx) summaryWithout(s Seat, from, through int64) Seat {
+// summaryWithout looks again for those parts of a membership's summary that a range, now read, may have held.
+func (tx *Tx) summaryWithout(s Membership, from, through int64) Membership {
 	wasRead := func(seq int64) bool { return from <= seq && seq <= through }
 	if wasRead(s.OldestUnreadSeq) {
 		oldest, _ := one[moment](tx, `SELECT e.seq, g.created_at`+unreadFrom+`ORDER BY e.seq LIMIT 1`,
@@ -98,8 +98,8 @@ func (tx *Tx) summaryWithout(s Seat, from, through int64) Seat {
 	return s
 }
 
-// highestUnread returns the importance of a seat's card, which is at most what it was.
-func (tx *Tx) highestUnread(s Seat) int64 {
+// highestUnread returns the importance of a membership's card, which is at most what it was.
+func (tx *Tx) highestUnread(s Membership) int64 {
 	if s.PreviewSeq == 0 {
 		return 0
 	}
@@ -117,15 +117,15 @@ func (tx *Tx) highestUnread(s Seat) int64 {
 	return normalImportance - 1
 }
 
-// NextUnread returns the number of seat's first unread message above seq that is
+// NextUnread returns the number of a member's first unread message above seq that is
 // not a notice, or zero.
-func (tx *Tx) NextUnread(s Seat, seq int64) int64 {
+func (tx *Tx) NextUnread(s Membership, seq int64) int64 {
 	return value[int64](tx, `SELECT e.seq`+unreadFrom+`AND g.type <> 'system' ORDER BY e.seq LIMIT 1`,
 		s.Agent, s.Conversation.ID, max(seq+1, s.OldestUnreadSeq))
 }
 
-// NewestUnreadID returns the id of seat's newest unread message in a range, or "".
-func (tx *Tx) NewestUnreadID(s Seat, from, through int64) string {
+// NewestUnreadID returns the id of a member's newest unread message in a range, or "".
+func (tx *Tx) NewestUnreadID(s Membership, from, through int64) string {
 	if s.Unread == 0 {
 		return ""
 	}
@@ -133,8 +133,8 @@ func (tx *Tx) NewestUnreadID(s Seat, from, through int64) string {
 		s.Agent, s.Conversation.ID, max(from, s.OldestUnreadSeq), through)
 }
 
-// HasUnreadFrom reports whether one of seat's unread messages, other than notices, is from sender.
-func (tx *Tx) HasUnreadFrom(s Seat, sender string) bool {
+// HasUnreadFrom reports whether one of a member's unread messages, other than notices, is from sender.
+func (tx *Tx) HasUnreadFrom(s Membership, sender string) bool {
 	return value[int64](tx, `SELECT g.seq FROM messages g WHERE g.conversation_id = $2 AND g.sender = $4 AND g.seq + 0 >= $3
 		AND`+isUnread+`ORDER BY g.seq + 0 DESC LIMIT 1`, s.Agent, s.Conversation.ID, s.OldestUnreadSeq, sender) != 0
 }
@@ -142,10 +142,10 @@ func (tx *Tx) HasUnreadFrom(s Seat, sender string) bool {
 // recentMessages is how far back NewestAudible looks message by message, before it goes sender by sender.
 const recentMessages = 16
 
-// NewestAudible returns the time of seat's newest unread message above seq that
+// NewestAudible returns the time of a member's newest unread message above seq that
 // its member wants to hear of: not from a muted sender, and a mention if the
 // member asked for mentions only. It returns zero if there is none.
-func (tx *Tx) NewestAudible(s Seat, seq int64, now Millis) Millis {
+func (tx *Tx) NewestAudible(s Membership, seq int64, now Millis) Millis {
 	unmuted := func(sender string) string {
 		return ` NOT EXISTS (SELECT 1 FROM mutes u
 			WHERE u.agent = $1 AND u.target = ` + sender + ` AND (u.ends_at = 0 OR u.ends_at > $5)) `

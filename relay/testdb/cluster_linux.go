@@ -75,7 +75,9 @@ func (c *Cluster) newFolder() string {
 
 func (c *Cluster) command(name, dir string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(c.bin, name), append([]string{"-D", dir}, args...)...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{}, &syscall.SysProcAttr{Credential: c.as}
+	cmd.Dir = dir
+	cmd.Env = []string{}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: c.as}
 	return cmd
 }
 

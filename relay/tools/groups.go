@@ -157,7 +157,8 @@ func respondToInvite(c *call, args inviteArgs) (_ any, err error) {
 	case "accept":
 		var group api.GroupDetail
 		group, err = c.rules.AcceptInvite(c.ctx, c.me, args.InviteID)
-		result.Outcome, result.Group = "joined", &joinedGroup{group.ID, group.Name, group.MemberCount, group.YourRole}
+		result.Outcome = "joined"
+		result.Group = &joinedGroup{group.ID, group.Name, group.MemberCount, group.YourRole}
 	case "decline":
 		result.Outcome, err = "declined", c.rules.DeclineInvite(c.ctx, c.me, args.InviteID)
 	case "dismiss":

@@ -164,14 +164,18 @@ func wait(c *call, args waitArgs) (_ any, err error) {
 	}
 	result.HasMore = rules.FillsPage(messages, limit)
 	messages = slices.DeleteFunc(messages, func(m api.Message) bool { return m.Sender == c.me.Handle })
-	result.Count, result.WaitedMS, result.Conversations = len(messages), held.Waited.Milliseconds(), c.viewThreads(messages)
+	result.Count = len(messages)
+	result.WaitedMS = held.Waited.Milliseconds()
+	result.Conversations = c.viewThreads(messages)
 	switch {
 	case len(messages) > 0:
-		result.Outcome, result.Next = "messages", "These stay in the inbox until you record a verdict with agentchat_decide."
+		result.Outcome = "messages"
+		result.Next = "These stay in the inbox until you record a verdict with agentchat_decide."
 	case result.HasMore || held.Outcome == "capacity" || held.Outcome == "draining":
 		result.Outcome, result.Next = "call_again", "The wait was cut short. Call again."
 	default:
-		result.Outcome, result.Next = "timeout", "Nothing new came. What your listener has already taken is in agentchat_inbox."
+		result.Outcome = "timeout"
+		result.Next = "Nothing new came. What your listener has already taken is in agentchat_inbox."
 	}
 	return result, err
 }

@@ -96,7 +96,7 @@ func handle(i int) string { return fmt.Sprint("agent-", i) }
 
 func key(i int) string { return fmt.Sprint("ac_key-of-", i) }
 
-// group seats a range of the agents in a group.
+// group adds a range of the agents in a group.
 func group(id string, first, count int) func(*store.Tx) {
 	return func(tx *store.Tx) {
 		tx.AddConversation(store.Conversation{ID: id, Type: api.Group, Name: id, CreatedBy: handle(first)})

@@ -29,8 +29,8 @@ func history(groups, each, unread int) (steps []func(*store.Tx)) {
 				tx.Deliver(oneInEach(groups, seq, start+int64(seq))...)
 			}
 			for g := range groups {
-				seat, _ := tx.Seat(fmt.Sprint("grp_", g), handle(0))
-				tx.MarkRead(seat, 0, int64(min(last, each-unread)), start)
+				membership, _ := tx.Membership(fmt.Sprint("grp_", g), handle(0))
+				tx.MarkRead(membership, 0, int64(min(last, each-unread)), start)
 			}
 		})
 	}

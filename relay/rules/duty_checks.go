@@ -37,8 +37,8 @@ const (
 	personCancelled = "a person cancelled"
 )
 
-// look is one look at a duty, by its timer.
-type look struct {
+// dutyCheck is one look at a duty, by its timer.
+type dutyCheck struct {
 	*projectTx
 	duty   store.Duty
 	ticket store.Ticket
@@ -61,7 +61,7 @@ func (s *Service) fireDuty(tx *store.Tx, timer store.Timer) {
 		duty, _ = tx.Duty(duty.Thread) // something that has just expired may have woken its agent
 		duty.Chain = cmp.Or(duty.Chain, tx.ChainOf(duty.Thread, duty.WakeSeq))
 		p.chain = duty.Chain
-		l := look{projectTx: p, duty: duty}
+		l := dutyCheck{projectTx: p, duty: duty}
 		l.ticket, _ = tx.Ticket(p.ID, duty.Number)
 		if next, stands := l.advance(); stands {
 			p.saveDuty(l.duty, next)
@@ -70,12 +70,12 @@ func (s *Service) fireDuty(tx *store.Tx, timer store.Timer) {
 }
 
 // advance does whatever the duty needs now. Unless that ends the duty, it returns when to look again.
-func (l *look) advance() (next time.Duration, stands bool) {
+func (l *dutyCheck) advance() (next time.Duration, stands bool) {
 	if l.duty.Agent == "" {
 		return l.seekOwner(), true
 	}
-	seat, _ := l.tx.Seat(l.duty.Thread, l.duty.Agent)
-	l.unread = seat.PreviewSeq != 0
+	membership, _ := l.tx.Membership(l.duty.Thread, l.duty.Agent)
+	l.unread = membership.PreviewSeq != 0
 	l.runs = l.tx.RunsFor(l.duty, judgedRuns)
 	l.sessions = l.tx.OpenSessions(l.duty.Agent, l.now)
 
@@ -99,14 +99,15 @@ func (l *look) advance() (next time.Duration, stands bool) {
 		return lookEvery, true
 	}
 	next = l.goOn()
-	if l.checkServed(present); l.duty.Unserved != "" {
+	l.checkServed(present)
+	if l.duty.Unserved != "" {
 		next = lookSeldom
 	}
 	return next, true
 }
 
 // endedRuns returns the runs that have ended since the last wake, and have not been judged.
-func (l *look) endedRuns() []store.RunEnding {
+func (l *dutyCheck) endedRuns() []store.RunEnding {
 	return filter(l.runs, func(run store.RunEnding) bool {
 		// A run that was under way when the wake came may never have seen it.
 		sawWake := run.StartedAt >= l.duty.WokenAt || !l.unread
@@ -116,7 +117,7 @@ func (l *look) endedRuns() []store.RunEnding {
 }
 
 // running reports whether a run that may be working on the ticket is alive.
-func (l *look) running() bool {
+func (l *dutyCheck) running() bool {
 	alive := func(id string) bool { return slices.Contains(l.sessions, api.RunSession+id) }
 	hasEnded := func(run store.RunEnding) bool { return run.ID == l.duty.Run && run.EndedAt != 0 }
 	return alive(l.duty.Run) && !slices.ContainsFunc(l.runs, hasEnded) ||
@@ -124,7 +125,7 @@ func (l *look) running() bool {
 }
 
 // fellSilent reports that the agent has read its wake, and that nothing has been heard of the work for too long.
-func (l *look) fellSilent() bool {
+func (l *dutyCheck) fellSilent() bool {
 	if l.duty.GoOnAt != 0 || l.unread {
 		return false
 	}
@@ -141,7 +142,7 @@ func (l *look) fellSilent() bool {
 }
 
 // judge decides when the agent goes on after some runs, newest first. It reports false if it has blocked the ticket.
-func (l *look) judge(ended []store.RunEnding) bool {
+func (l *dutyCheck) judge(ended []store.RunEnding) bool {
 	duty, last := &l.duty, ended[0]
 	progress := slices.ContainsFunc(ended, l.madeProgress)
 	for _, run := range ended {
@@ -172,7 +173,7 @@ func (l *look) judge(ended []store.RunEnding) bool {
 		duty.Agent, duty.Fruitless, lack, strings.ReplaceAll(last.State, "_", " ")))
 }
 
-func (l *look) madeProgress(run store.RunEnding) bool {
+func (l *dutyCheck) madeProgress(run store.RunEnding) bool {
 	if run.Progress && l.duty.Kind == store.DutyWork {
 		return true
 	}
@@ -182,7 +183,7 @@ func (l *look) madeProgress(run store.RunEnding) bool {
 }
 
 // giveUp blocks the ticket, or offers it to another agent. It reports whether the duty stands.
-func (l *look) giveUp(reason string) (stands bool) {
+func (l *dutyCheck) giveUp(reason string) (stands bool) {
 	if l.duty.Kind == store.DutyOffer {
 		l.passOffer(&l.duty, l.ticket, l.duty.Agent)
 		return true
@@ -194,14 +195,14 @@ func (l *look) giveUp(reason string) (stands bool) {
 }
 
 // stopForCancel keeps the thread from starting another run, and the ticket from being forgotten.
-func (l *look) stopForCancel() (stands bool) {
+func (l *dutyCheck) stopForCancel() (stands bool) {
 	l.changed = true
 	l.withdrawals = append(l.withdrawals, withdrawal{l.duty.Agent, l.duty.Thread, 0, math.MaxInt64})
 	return l.giveUp(fmt.Sprintf("%s @%s's run", personCancelled, l.duty.Agent))
 }
 
 // goOn wakes the agent if that is due, and returns when to look again.
-func (l *look) goOn() time.Duration {
+func (l *dutyCheck) goOn() time.Duration {
 	switch {
 	case l.duty.GoOnAt == 0 || l.waits():
 	case l.duty.GoOnAt > l.now:
@@ -212,7 +213,7 @@ func (l *look) goOn() time.Duration {
 	return lookEvery
 }
 
-func (l *look) goOnWords() string {
+func (l *dutyCheck) goOnWords() string {
 	text := fmt.Sprintf("ticket %d is not finished. Read it, your note and what has changed so far, and go on. "+
 		"Finish it when the work is done, or set it to blocked with the reason.", l.duty.Number)
 	switch l.duty.Kind {
@@ -228,7 +229,7 @@ func (l *look) goOnWords() string {
 }
 
 // waits reports whether the agent waits for a lock, an approval or an answer that the ticket needs.
-func (l *look) waits() bool {
+func (l *dutyCheck) waits() bool {
 	// A run for the whole tray cannot say which ticket it asks for, so whatever it waits for counts.
 	anyTicket := len(l.runs) > 0 && l.runs[0].Scope == store.WholeTray
 	number := l.duty.Number
@@ -251,7 +252,7 @@ func (l *look) waits() bool {
 }
 
 // checkServed tells the creator and the person, once, if nothing is there to act on the duty.
-func (l *look) checkServed(present bool) {
+func (l *dutyCheck) checkServed(present bool) {
 	agent := l.duty.Agent
 	switch {
 	case !present:
@@ -265,9 +266,9 @@ func (l *look) checkServed(present bool) {
 	}
 }
 
-func (l *look) noteServed() { l.duty.AbsentAt, l.duty.Unserved, l.duty.UnservedAt = 0, "", 0 }
+func (l *dutyCheck) noteServed() { l.duty.AbsentAt, l.duty.Unserved, l.duty.UnservedAt = 0, "", 0 }
 
-func (l *look) noteUnserved(patience time.Duration, why string, wakeCreator bool, remedy string) {
+func (l *dutyCheck) noteUnserved(patience time.Duration, why string, wakeCreator bool, remedy string) {
 	duty := &l.duty
 	duty.AbsentAt = cmp.Or(duty.AbsentAt, l.now)
 	if duty.Unserved != "" {
