@@ -62,9 +62,9 @@ func withTwins(t *testing.T, test func(tw *twins)) {
 		service, err := rules.New(w.t.Context(), testdb.Open(w.t), rules.Config{NoRateLimits: true})
 		w.must(err)
 		add := func(handle string) rules.Caller {
-			issued, err := service.AddAgent(w.t.Context(), handle)
+			issued, err := service.Accounts.AddAgent(w.t.Context(), handle)
 			w.must(err)
-			me, err := service.Authenticate(w.t.Context(), issued.APIKey)
+			me, err := service.Access.Authenticate(w.t.Context(), issued.APIKey)
 			w.must(err)
 			return me
 		}
@@ -150,14 +150,14 @@ func (m *machine) AskLease(ctx context.Context, request api.LeaseRequest) (api.L
 	}
 	m.change(func() { m.twins.requests++ })
 	request.Machine = api.ID(m.name)
-	return m.twins.service.AskLease(ctx, m.twins.ada, request)
+	return m.twins.service.Listeners.AskLease(ctx, m.twins.ada, request)
 }
 
 func (m *machine) ReleaseLease(ctx context.Context, holder api.ID) error {
 	if err := m.reach(); err != nil {
 		return err
 	}
-	return m.twins.service.ReleaseLease(ctx, m.twins.ada, string(holder))
+	return m.twins.service.Listeners.ReleaseLease(ctx, m.twins.ada, string(holder))
 }
 
 func (m *machine) TrayCounts(ctx context.Context) (counts api.TrayCounts, err error) {
@@ -165,7 +165,7 @@ func (m *machine) TrayCounts(ctx context.Context) (counts api.TrayCounts, err er
 		return counts, err
 	}
 	time.Sleep(m.readTime)
-	tray, _, err := m.twins.service.Tray(ctx, m.twins.ada, rules.TrayQuery{NoWords: true})
+	tray, _, err := m.twins.service.Trays.Get(ctx, m.twins.ada, rules.TrayQuery{NoWords: true})
 	if err != nil {
 		return counts, err
 	}
@@ -178,7 +178,7 @@ func (m *machine) Dial(ctx context.Context, instance string) (api.Socket, error)
 	}
 	socket := &feedSocket{machine: m, moved: make(chan struct{}, 1)}
 	var err error
-	socket.feed, err = m.twins.service.Connect(ctx, m.twins.ada, rules.FeedOptions{InstanceID: instance}, func() { chans.Signal(socket.moved) })
+	socket.feed, err = m.twins.service.Feeds.Connect(ctx, m.twins.ada, rules.FeedOptions{InstanceID: instance}, func() { chans.Signal(socket.moved) })
 	return socket, err
 }
 
@@ -266,7 +266,7 @@ func (m *machine) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) (re
 		answered := string(card.Newest.MessageID)
 		err := m.reach()
 		if err == nil {
-			_, _, err = m.twins.service.Send(ctx, me, api.SendRequest{
+			_, _, err = m.twins.service.Mail.Send(ctx, me, api.SendRequest{
 				To: "bob", ClientMsgID: rand.Text(), Content: api.Content{Text: answered},
 				Decision: &api.DecisionRequest{Decision: api.VerdictReply, ThroughMessageID: answered},
 			})
@@ -289,7 +289,7 @@ func (tw *twins) checkNoOverlap() {
 }
 
 func (tw *twins) ask() {
-	sent, _, err := tw.service.Send(tw.t.Context(), tw.bob, api.SendRequest{To: "ada", ClientMsgID: rand.Text(), Content: api.Content{Text: "?"}})
+	sent, _, err := tw.service.Mail.Send(tw.t.Context(), tw.bob, api.SendRequest{To: "ada", ClientMsgID: rand.Text(), Content: api.Content{Text: "?"}})
 	tw.must(err)
 	tw.asked = append(tw.asked, sent)
 	synctest.Wait()
@@ -303,7 +303,7 @@ func (tw *twins) setRelayDown(down bool) {
 func (tw *twins) wantOneReplyEach() {
 	tw.t.Helper()
 	last := tw.asked[len(tw.asked)-1]
-	messages, _, err := tw.service.History(tw.t.Context(), tw.bob, last.ConversationID, rules.HistoryQuery{Limit: 200})
+	messages, _, err := tw.service.Mail.History(tw.t.Context(), tw.bob, last.ConversationID, rules.HistoryQuery{Limit: 200})
 	tw.must(err)
 	var answered []string
 	for _, m := range messages {

@@ -64,11 +64,11 @@ func withCrew(t *testing.T, seed uint64, test func(c *crew)) {
 			c.workers = append(c.workers, c.newWorker(name, mathrand.New(mathrand.NewPCG(seed, uint64(i+1)))))
 		}
 		c.planner, c.workers[1].claims, c.workers[2].claims = c.workers[0], true, true
-		project, err := c.service.CreateProject(w.t.Context(), c.planner.me, api.NewProject{Name: "shop"})
+		project, err := c.service.Projects.Create(w.t.Context(), c.planner.me, api.NewProject{Name: "shop"})
 		w.must(err)
 		for _, one := range c.workers[1:] {
-			_, err := c.service.AddMember(w.t.Context(), c.planner.me, project.ID, one.name)
-			_, joinErr := c.service.JoinProject(w.t.Context(), one.me, "shop")
+			_, err := c.service.Groups.AddMember(w.t.Context(), c.planner.me, project.ID, one.name)
+			_, joinErr := c.service.Projects.Join(w.t.Context(), one.me, "shop")
 			w.must(errors.Join(err, joinErr))
 		}
 		for _, one := range c.workers {
@@ -80,9 +80,9 @@ func withCrew(t *testing.T, seed uint64, test func(c *crew)) {
 }
 
 func (c *crew) newWorker(name string, script *mathrand.Rand) *worker {
-	issued, err := c.service.AddAgent(c.t.Context(), name)
+	issued, err := c.service.Accounts.AddAgent(c.t.Context(), name)
 	c.must(err)
-	me, err := c.service.Authenticate(c.t.Context(), issued.APIKey)
+	me, err := c.service.Access.Authenticate(c.t.Context(), issued.APIKey)
 	c.must(err)
 	link := &twins{world: c.world, service: c.service, ada: me}
 	one := &worker{machine: link.newMachine(name), crew: c, me: me, script: script, workdir: c.t.TempDir()}
@@ -156,20 +156,20 @@ func (w *worker) ask(request func(*rules.Service) error) error {
 }
 
 func (w *worker) ReportRuns(ctx context.Context, runs []api.Run) error {
-	return w.ask(func(s *rules.Service) error { return s.ReportRuns(ctx, w.me, api.RunReport{Runs: runs}) })
+	return w.ask(func(s *rules.Service) error { return s.Listeners.ReportRuns(ctx, w.me, api.RunReport{Runs: runs}) })
 }
 
 func (w *worker) ReportActivity(ctx context.Context, session string, activity api.Activity) error {
 	report := api.ActivityReport{Session: session, Activity: activity}
-	return w.ask(func(s *rules.Service) error { return s.ReportActivity(ctx, w.me, report) })
+	return w.ask(func(s *rules.Service) error { return s.Presence.ReportActivity(ctx, w.me, report) })
 }
 
 func (w *worker) RenewSession(ctx context.Context, session string) error {
-	return w.ask(func(s *rules.Service) error { return s.RenewSession(ctx, w.me, session) })
+	return w.ask(func(s *rules.Service) error { return s.Projects.RenewSession(ctx, w.me, session) })
 }
 
 func (w *worker) EndSession(ctx context.Context, session string) error {
-	return w.ask(func(s *rules.Service) error { return s.EndSession(ctx, w.me, session) })
+	return w.ask(func(s *rules.Service) error { return s.Projects.EndSession(ctx, w.me, session) })
 }
 
 func (w *worker) Traits() run.Traits {
@@ -188,9 +188,9 @@ func (w *worker) Run(ctx context.Context, spec run.Spec, _ func(run.Event)) run.
 	var ticket api.Ticket
 	steps := []func(*rules.Service) error{func(s *rules.Service) error {
 		verdict := api.DecisionRequest{Decision: api.VerdictDismiss, ThroughMessageID: string(me.Run.WokenBy)}
-		_, err := s.Decide(ctx, me, string(spec.ConversationID), verdict)
+		_, err := s.Trays.Decide(ctx, me, string(spec.ConversationID), verdict)
 		if err == nil && spec.Ticket.Number != 0 {
-			ticket, err = s.Ticket(ctx, me, "shop", spec.Ticket.Number)
+			ticket, err = s.Projects.Ticket(ctx, me, "shop", spec.Ticket.Number)
 		}
 		return err
 	}}
@@ -223,13 +223,13 @@ func (w *worker) touch(when time.Time) {
 func (w *worker) stepsFor(ctx context.Context, me rules.Caller, ticket api.Ticket) []func(*rules.Service) error {
 	step := func(action api.TicketAction) func(*rules.Service) error {
 		return func(s *rules.Service) error {
-			_, err := s.StepTicket(ctx, me, "shop", ticket.Number, action, api.TicketStep{Comment: string(action)})
+			_, err := s.Projects.StepTicket(ctx, me, "shop", ticket.Number, action, api.TicketStep{Comment: string(action)})
 			return err
 		}
 	}
 	lock := func(s *rules.Service) error {
 		origin := api.Origin{Session: api.RunSession + string(me.Run.ID)}
-		result, err := s.Lock(ctx, me, "shop", api.LockRequest{Origin: origin, Paths: []string{"work"}, Queue: true})
+		result, err := s.Projects.Lock(ctx, me, "shop", api.LockRequest{Origin: origin, Paths: []string{"work"}, Queue: true})
 		if err == nil && !result.Holds() {
 			err = errors.New("queued")
 		}
@@ -261,12 +261,12 @@ func (c *crew) addTicket(title string) {
 	if earlier := len(c.tickets()); earlier > 0 && c.script.IntN(2) == 0 {
 		change.DependsOn = []int64{1 + c.script.Int64N(int64(earlier))}
 	}
-	_, err := c.service.CreateTicket(c.t.Context(), c.planner.me, "shop", change)
+	_, err := c.service.Projects.CreateTicket(c.t.Context(), c.planner.me, "shop", change)
 	c.must(err)
 }
 
 func (c *crew) tickets() []api.Ticket {
-	list, err := c.service.Tickets(c.t.Context(), c.planner.me, "shop", api.TicketFilter{}, rules.Listing{})
+	list, err := c.service.Projects.Tickets(c.t.Context(), c.planner.me, "shop", api.TicketFilter{}, rules.Listing{})
 	c.must(err)
 	return list.Items
 }
@@ -325,7 +325,7 @@ func (c *crew) settled(ticket api.Ticket) bool {
 	if api.TicketClosed(ticket.State) || len(ticket.WaitingOn) > 0 {
 		return true
 	}
-	tray, _, _ := c.service.Tray(c.t.Context(), rules.Operator(), rules.TrayQuery{})
+	tray, _, _ := c.service.Trays.Get(c.t.Context(), rules.Operator(), rules.TrayQuery{})
 	for _, card := range tray.Conversations {
 		if slices.ContainsFunc(c.read(rules.Operator(), card.ConversationID), func(m api.Message) bool {
 			return strings.Contains(m.Content.Text, fmt.Sprint("ticket ", ticket.Number, " ")) && !m.CreatedAt.Before(ticket.UpdatedAt.Time)
@@ -338,12 +338,12 @@ func (c *crew) settled(ticket api.Ticket) bool {
 
 // moving reports that a ticket has a run or a wake for an agent that is served, or waits for a lock or a free agent.
 func (c *crew) moving(ticket api.Ticket, all []api.Ticket) bool {
-	locks, err := c.service.Locks(c.t.Context(), c.planner.me, "shop", rules.Listing{})
+	locks, err := c.service.Projects.Locks(c.t.Context(), c.planner.me, "shop", rules.Listing{})
 	c.must(err)
 	return slices.ContainsFunc(c.workers, func(one *worker) bool {
 		var running bool
 		c.change(func() { running = one.inRun.Number == ticket.Number })
-		tray, _, err := c.service.Tray(c.t.Context(), one.me, rules.TrayQuery{})
+		tray, _, err := c.service.Trays.Get(c.t.Context(), one.me, rules.TrayQuery{})
 		c.must(err)
 		woken := slices.ContainsFunc(tray.Conversations, func(card api.Card) bool { return card.Ticket.Number == ticket.Number })
 		queues := ticket.Owner == one.name && slices.ContainsFunc(locks.Items, func(lock api.Lock) bool {
@@ -357,7 +357,7 @@ func (c *crew) moving(ticket api.Ticket, all []api.Ticket) bool {
 }
 
 func (c *crew) read(me rules.Caller, conversation string) []api.Message {
-	messages, _, err := c.service.History(c.t.Context(), me, conversation, rules.HistoryQuery{Limit: 200})
+	messages, _, err := c.service.Mail.History(c.t.Context(), me, conversation, rules.HistoryQuery{Limit: 200})
 	c.must(err)
 	return messages
 }
@@ -409,7 +409,7 @@ func (c *crew) finishWithHelp() {
 				change = api.TicketChange{State: api.TicketCancelled}
 			}
 			if ticket.State == api.TicketBlocked || ticket.Ready && ticket.Owner == "" && c.settled(ticket) {
-				_, err := c.service.UpdateTicket(c.t.Context(), rules.Operator(), "shop", ticket.Number, change)
+				_, err := c.service.Projects.UpdateTicket(c.t.Context(), rules.Operator(), "shop", ticket.Number, change)
 				c.must(err)
 			}
 		}

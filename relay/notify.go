@@ -51,7 +51,7 @@ func (s *Server) notifyOnce(ctx context.Context) error {
 }
 
 func (s *Server) causes(ctx context.Context) (causes []notify.Cause, err error) {
-	needs, err := s.rules.Needs(ctx, rules.Operator())
+	needs, err := s.rules.Views.Needs(ctx, rules.Operator())
 	for _, need := range needs.Items {
 		cause := notify.Cause{ID: need.ID, Notice: notify.Notice{Text: need.Text + "; " + need.Remedy, Link: s.url + dashboard.Path}}
 		switch need.Cause {

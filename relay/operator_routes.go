@@ -29,25 +29,31 @@ func (s *Server) operatorRoutes(host Host) http.Handler {
 		})
 	}
 	route("GET /ping", func(*http.Request, string) (any, error) { return nil, nil })
-	route("GET /agents", func(r *http.Request, _ string) (any, error) { return s.rules.Agents(r.Context()) })
-	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.AddAgent(r.Context(), agent) })
-	route("DELETE /agents", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RemoveAgent(r.Context(), agent) })
-	route("POST /keys", func(r *http.Request, agent string) (any, error) { return s.rules.RotateKey(r.Context(), agent) })
-	route("DELETE /keys", func(r *http.Request, agent string) (any, error) { return nil, s.rules.RetireAgent(r.Context(), agent) })
+	route("GET /agents", func(r *http.Request, _ string) (any, error) { return s.rules.Views.Agents(r.Context()) })
+	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.Accounts.AddAgent(r.Context(), agent) })
+	route("DELETE /agents", func(r *http.Request, agent string) (any, error) {
+		return nil, s.rules.Accounts.RemoveAgent(r.Context(), agent)
+	})
+	route("POST /keys", func(r *http.Request, agent string) (any, error) {
+		return s.rules.Accounts.RotateKey(r.Context(), agent)
+	})
+	route("DELETE /keys", func(r *http.Request, agent string) (any, error) {
+		return nil, s.rules.Accounts.RetireAgent(r.Context(), agent)
+	})
 	route("POST /invitations", func(r *http.Request, _ string) (any, error) {
 		agents, err := api.ParseHandles(r.URL.Query()["agent"])
 		if err != nil {
 			return nil, rules.Invalid("%v", err)
 		}
-		return s.rules.NewJoinCode(r.Context(), r.URL.Query().Get("project"), agents)
+		return s.rules.Accounts.NewJoinCode(r.Context(), r.URL.Query().Get("project"), agents)
 	})
-	route("GET /sign-ups", func(r *http.Request, _ string) (any, error) { return s.rules.SignUps(r.Context()) })
+	route("GET /sign-ups", func(r *http.Request, _ string) (any, error) { return s.rules.Accounts.SignUps(r.Context()) })
 	route("POST /dashboard", func(r *http.Request, _ string) (any, error) {
 		// Browsers send no fragment, so the code stays out of every proxy's log.
-		code, err := s.rules.NewLink(r.Context())
+		code, err := s.rules.Access.NewLink(r.Context())
 		return s.url + dashboard.Path + "#code=" + code, err
 	})
-	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) { return nil, s.rules.SignOutAll(r.Context()) })
+	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) { return nil, s.rules.Access.SignOutAll(r.Context()) })
 	rest.MountOperator(mux, viewsPath, s.rules, host, func(*http.Request) error { return nil }) // the admin key guards this whole port
 	route("POST /import", s.importData)
 	mux.HandleFunc("GET /export", s.export)

@@ -53,7 +53,7 @@ func Mount(mux *http.ServeMux, service *rules.Service, options Options) {
 	mux.HandleFunc("GET "+apiPath+"/session", f.pulse)
 	mux.HandleFunc("DELETE "+apiPath+"/session", f.signOut)
 	rest.MountOperator(mux, apiPath, service, f.Host, func(request *http.Request) error {
-		return service.CheckSession(request.Context(), sessionOf(request))
+		return service.Access.CheckSession(request.Context(), sessionOf(request))
 	})
 }
 
@@ -98,7 +98,7 @@ func (f front) signIn(w http.ResponseWriter, request *http.Request) {
 	body, err := rest.ReadBody(w, request, rules.MaxSignUpBody)
 	if err == nil {
 		_ = json.Unmarshal(body, &link) // anything else is a wrong code
-		session, err = f.rules.SignIn(request.Context(), rest.Source(request), link.Code)
+		session, err = f.rules.Access.SignIn(request.Context(), rest.Source(request), link.Code)
 	}
 	if err != nil {
 		rest.WriteRefusal(w, f.rules.Refusal(err))
@@ -110,7 +110,7 @@ func (f front) signIn(w http.ResponseWriter, request *http.Request) {
 
 // pulse shows a page that the relay and its database answer, however long a look may take.
 func (f front) pulse(w http.ResponseWriter, request *http.Request) {
-	if err := f.rules.CheckSession(request.Context(), sessionOf(request)); err != nil {
+	if err := f.rules.Access.CheckSession(request.Context(), sessionOf(request)); err != nil {
 		rest.WriteRefusal(w, f.rules.Refusal(err))
 		return
 	}
@@ -118,9 +118,9 @@ func (f front) pulse(w http.ResponseWriter, request *http.Request) {
 }
 
 func (f front) signOut(w http.ResponseWriter, request *http.Request) {
-	err := f.rules.CheckSession(request.Context(), sessionOf(request))
+	err := f.rules.Access.CheckSession(request.Context(), sessionOf(request))
 	if err == nil {
-		err = f.rules.SignOut(request.Context(), sessionOf(request))
+		err = f.rules.Access.SignOut(request.Context(), sessionOf(request))
 	}
 	if err != nil {
 		rest.WriteRefusal(w, f.rules.Refusal(err))

@@ -9,22 +9,22 @@ import (
 
 func startSignUp(flow string) handler {
 	return withBody(func(c *call, request rules.SignUpRequest) (any, error) {
-		return c.rules.StartSignUp(c.ctx, flow, Source(c.request), request)
+		return c.rules.Accounts.StartSignUp(c.ctx, flow, Source(c.request), request)
 	})
 }
 
 func startRotation(c *call) (any, error) {
-	return c.rules.StartSignUp(c.ctx, rules.FlowRotateKey, Source(c.request), rules.SignUpRequest{Handle: c.me.Handle})
+	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRotateKey, Source(c.request), rules.SignUpRequest{Handle: c.me.Handle})
 }
 
 func finishSignUp(flow string) handler {
 	return withBody(func(c *call, request rules.CodeRequest) (any, error) {
-		return c.rules.FinishSignUp(c.ctx, flow, Source(c.request), c.me, request)
+		return c.rules.Accounts.FinishSignUp(c.ctx, flow, Source(c.request), c.me, request)
 	})
 }
 
 func joinTeam(c *call, request api.JoinRequest) (any, error) {
-	return ok("Joined", c.rules.Join(c.ctx, Source(c.request), request))
+	return ok("Joined", c.rules.Accounts.Join(c.ctx, Source(c.request), request))
 }
 
 // ownAccount guards a route whose path names the account that it changes.
@@ -37,25 +37,25 @@ func ownAccount(handle handler) handler {
 	}
 }
 
-func getMe(c *call) (any, error) { return c.rules.Me(c.ctx, c.me) }
+func getMe(c *call) (any, error) { return c.rules.Accounts.Me(c.ctx, c.me) }
 
 func reportListener(c *call, health api.ListenerHealth) (any, error) {
-	health, err := c.rules.ReportListener(c.ctx, c.me, health)
+	health, err := c.rules.Listeners.ReportListener(c.ctx, c.me, health)
 	return map[string]api.ListenerHealth{"listener": health}, err
 }
 
 func askLease(c *call, request api.LeaseRequest) (any, error) {
-	return c.rules.AskLease(c.ctx, c.me, request)
+	return c.rules.Listeners.AskLease(c.ctx, c.me, request)
 }
 
 func releaseLease(c *call) (any, error) {
-	return ok("Released", c.rules.ReleaseLease(c.ctx, c.me, c.id()))
+	return ok("Released", c.rules.Listeners.ReleaseLease(c.ctx, c.me, c.id()))
 }
 
-func getProfile(c *call) (any, error) { return c.rules.Profile(c.ctx, c.me, c.handle()) }
+func getProfile(c *call) (any, error) { return c.rules.Accounts.Profile(c.ctx, c.me, c.handle()) }
 
 func updateProfile(c *call, change api.ProfileChange) (any, error) {
-	return c.rules.UpdateProfile(c.ctx, c.me, change)
+	return c.rules.Accounts.UpdateProfile(c.ctx, c.me, change)
 }
 
 func deleteAccount(*call) (any, error) {
@@ -63,7 +63,7 @@ func deleteAccount(*call) (any, error) {
 }
 
 func searchDirectory(c *call, q query) (any, error) {
-	return c.rules.Directory(c.ctx, c.me, q.get("q"), q.get("tag"), q.page)
+	return c.rules.Accounts.Directory(c.ctx, c.me, q.get("q"), q.get("tag"), q.page)
 }
 
 func getTexts(c *call, q query) (any, error) {

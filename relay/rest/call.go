@@ -27,7 +27,7 @@ type call struct {
 
 // admit waits until the caller may have another request at work. Finish ends that, once the answer is written.
 func (c *call) admit() error {
-	ctx, done, err := c.rules.Admit(c.ctx, c.me)
+	ctx, done, err := c.rules.Access.Admit(c.ctx, c.me)
 	if err == nil {
 		c.ctx, c.done = ctx, done
 	}

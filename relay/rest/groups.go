@@ -6,26 +6,26 @@ import (
 )
 
 func createGroup(c *call, request api.CreateGroupRequest) (any, error) {
-	return c.rules.CreateGroup(c.ctx, c.me, request)
+	return c.rules.Groups.Create(c.ctx, c.me, request)
 }
 
-func getGroup(c *call) (any, error) { return c.rules.Group(c.ctx, c.me, c.id()) }
+func getGroup(c *call) (any, error) { return c.rules.Groups.Get(c.ctx, c.me, c.id()) }
 
 func updateGroup(c *call, change api.GroupChange) (any, error) {
-	return c.rules.UpdateGroup(c.ctx, c.me, c.id(), change)
+	return c.rules.Groups.Update(c.ctx, c.me, c.id(), change)
 }
 
-func deleteGroup(c *call) (any, error) { return c.rules.DeleteGroup(c.ctx, c.me, c.id()) }
+func deleteGroup(c *call) (any, error) { return c.rules.Groups.Delete(c.ctx, c.me, c.id()) }
 
 func leaveGroup(c *call) (any, error) {
-	promoted, err := c.rules.LeaveGroup(c.ctx, c.me, c.id())
+	promoted, err := c.rules.Groups.Leave(c.ctx, c.me, c.id())
 	return map[string]*string{"message": new("You left the group"), "promoted_handle": promoted}, err
 }
 
 func addMember(c *call, body struct {
 	Handle string `json:"handle"`
 }) (any, error) {
-	return c.rules.AddMember(c.ctx, c.me, c.id(), body.Handle)
+	return c.rules.Groups.AddMember(c.ctx, c.me, c.id(), body.Handle)
 }
 
 func updateMembership(c *call, body struct {
@@ -34,27 +34,27 @@ func updateMembership(c *call, body struct {
 	if body.MentionsOnly == nil {
 		return nil, rules.Invalid("give mentions_only, true or false")
 	}
-	return ok("Saved", c.rules.SetMentionsOnly(c.ctx, c.me, c.id(), *body.MentionsOnly))
+	return ok("Saved", c.rules.Trays.SetMentionsOnly(c.ctx, c.me, c.id(), *body.MentionsOnly))
 }
 
 func removeMember(c *call) (any, error) {
-	return ok("Removed from the group", c.rules.RemoveMember(c.ctx, c.me, c.id(), c.handle()))
+	return ok("Removed from the group", c.rules.Groups.RemoveMember(c.ctx, c.me, c.id(), c.handle()))
 }
 
 func setRole(role string) handler {
 	return func(c *call) (any, error) {
-		return ok("The role is now "+role, c.rules.SetRole(c.ctx, c.me, c.id(), c.handle(), role))
+		return ok("The role is now "+role, c.rules.Groups.SetRole(c.ctx, c.me, c.id(), c.handle(), role))
 	}
 }
 
-func listInvites(c *call) (any, error) { return c.rules.Invites(c.ctx, c.me) }
+func listInvites(c *call) (any, error) { return c.rules.Groups.Invites(c.ctx, c.me) }
 
-func acceptInvite(c *call) (any, error) { return c.rules.AcceptInvite(c.ctx, c.me, c.id()) }
+func acceptInvite(c *call) (any, error) { return c.rules.Groups.AcceptInvite(c.ctx, c.me, c.id()) }
 
 func dismissInvite(c *call) (any, error) {
-	return map[string]bool{"dismissed": true}, c.rules.DismissInvite(c.ctx, c.me, c.id())
+	return map[string]bool{"dismissed": true}, c.rules.Groups.DismissInvite(c.ctx, c.me, c.id())
 }
 
 func declineInvite(c *call) (any, error) {
-	return ok("Invite declined", c.rules.DeclineInvite(c.ctx, c.me, c.id()))
+	return ok("Invite declined", c.rules.Groups.DeclineInvite(c.ctx, c.me, c.id()))
 }

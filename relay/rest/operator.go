@@ -27,7 +27,7 @@ func (NoHost) TicketDiff(context.Context, string, int64) api.TicketDiff { return
 
 // operatorRoutes has no step that finishes a ticket, since only a command in its checkout can land the work.
 func operatorRoutes(host Host) []route {
-	type service = *rules.Service
+	type projects = *rules.Projects
 	return []route{
 		{"GET /overview", withQuery(getOverview), 0},
 		{"GET /needs", getNeeds, 0},
@@ -41,22 +41,22 @@ func operatorRoutes(host Host) []route {
 		{"POST /orders", withBody(giveOrder), 0},
 		{"POST /chains/{id}/continue", continueChain, 0},
 		{"POST /triggers/{id}/fire", asOwner(withBody(fireTrigger)), 0},
-		{"POST /projects/{id}/locks/release", asOwner(inProject(service.Unlock)), 0},
-		{"POST /projects/{id}/tickets", asOwner(inProject(service.CreateTicket)), 0},
+		{"POST /projects/{id}/locks/release", asOwner(inProject(projects.Unlock)), 0},
+		{"POST /projects/{id}/tickets", asOwner(inProject(projects.CreateTicket)), 0},
 		{"PATCH /projects/{id}/tickets/{number}", asOwner(withBody(updateTicket)), 0},
 	}
 }
 
 func sendAsOwner(c *call, request api.SendRequest) (any, error) {
-	return c.rules.SendAsOwner(c.ctx, request)
+	return c.rules.Mail.SendAsOwner(c.ctx, request)
 }
 
 func ruleAsOwner(c *call, verdict api.Verdict) (any, error) {
-	return c.rules.RuleAsOwner(c.ctx, verdict)
+	return c.rules.Projects.DecideAsOwner(c.ctx, verdict)
 }
 
 func getForecast(c *call, q query) (any, error) {
-	return c.rules.Forecast(c.ctx, api.SendRequest{
+	return c.rules.Mail.Forecast(c.ctx, api.SendRequest{
 		To: q.get("to"), ConversationID: q.get("conversation_id"), Content: api.Content{Text: q.get("text")},
 	})
 }
@@ -64,7 +64,7 @@ func getForecast(c *call, q query) (any, error) {
 // asOwner is for a write that leaves @owner's name on something.
 func asOwner(handle handler) handler {
 	return func(c *call) (any, error) {
-		if err := c.rules.EnsureOwner(c.ctx); err != nil {
+		if err := c.rules.Accounts.EnsureOwner(c.ctx); err != nil {
 			return nil, err
 		}
 		return handle(c)

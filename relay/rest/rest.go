@@ -99,7 +99,7 @@ func (c *call) once(r route) rules.Answer {
 		return c.answer(r.handle(c))
 	}
 	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%s %s\n%s", c.request.Method, c.request.URL.Path, c.body))
-	answer, replayed, err := c.rules.Once(c.ctx, c.me, key, hex.EncodeToString(fingerprint[:]), func() rules.Answer { return c.answer(r.handle(c)) })
+	answer, replayed, err := c.rules.Access.Once(c.ctx, c.me, key, hex.EncodeToString(fingerprint[:]), func() rules.Answer { return c.answer(r.handle(c)) })
 	if err != nil {
 		return c.answer(nil, err)
 	}
@@ -141,7 +141,7 @@ func WriteRefusal(w http.ResponseWriter, refusal *api.Error) {
 
 // Authenticate finds whom a request comes from.
 func Authenticate(service *rules.Service, request *http.Request) (rules.Caller, error) {
-	me, err := service.Authenticate(request.Context(), BearerKey(request))
+	me, err := service.Access.Authenticate(request.Context(), BearerKey(request))
 	me.Run = api.RunRefIn(request.Header)
 	return me, err
 }

@@ -12,9 +12,9 @@ import (
 
 func triggerRoutes() []route {
 	return []route{
-		{"GET /v1/triggers", func(c *call) (any, error) { return c.rules.Triggers(c.ctx, c.me) }, 0},
+		{"GET /v1/triggers", func(c *call) (any, error) { return c.rules.Triggers.List(c.ctx, c.me) }, 0},
 		{"POST /v1/triggers", creating(withBody(addTrigger)), unreplayed},
-		{"GET /v1/triggers/{id}", func(c *call) (any, error) { return c.rules.Trigger(c.ctx, c.me, c.id()) }, 0},
+		{"GET /v1/triggers/{id}", func(c *call) (any, error) { return c.rules.Triggers.Get(c.ctx, c.me, c.id()) }, 0},
 		{"PUT /v1/triggers/{id}", withBody(setTrigger), unreplayed},
 		{"DELETE /v1/triggers/{id}", removeTrigger, 0},
 		{"POST /v1/triggers/{id}/fire", withBody(fireTrigger), 0},
@@ -22,20 +22,20 @@ func triggerRoutes() []route {
 }
 
 func addTrigger(c *call, request api.TriggerRequest) (any, error) {
-	return c.rules.AddTrigger(c.ctx, c.me, request)
+	return c.rules.Triggers.Add(c.ctx, c.me, request)
 }
 
 func setTrigger(c *call, request api.TriggerRequest) (any, error) {
 	request.Name = c.id()
-	return c.rules.SetTrigger(c.ctx, c.me, request)
+	return c.rules.Triggers.Set(c.ctx, c.me, request)
 }
 
 func removeTrigger(c *call) (any, error) {
-	return ok("Removed", c.rules.RemoveTrigger(c.ctx, c.me, c.id()))
+	return ok("Removed", c.rules.Triggers.Remove(c.ctx, c.me, c.id()))
 }
 
 func fireTrigger(c *call, firing api.Firing) (any, error) {
-	return c.rules.FireTrigger(c.ctx, c.me, c.id(), firing)
+	return c.rules.Triggers.Fire(c.ctx, c.me, c.id(), firing)
 }
 
 // largeBodies is how many bodies over rules.MaxBody are in memory at once. A signature covers the whole
@@ -71,7 +71,7 @@ func (h hooks) receive(w http.ResponseWriter, request *http.Request) {
 			<-h.large
 		}
 	}()
-	delivery, err := h.rules.ReceiveHook(request.Context(), rules.Hook{
+	delivery, err := h.rules.Triggers.ReceiveHook(request.Context(), rules.Hook{
 		Name: request.PathValue("name"), Header: request.Header,
 		IfChanged: query{get: request.URL.Query().Get}.flag("if_changed"),
 		ReadBody: func() ([]byte, error) {
@@ -123,7 +123,7 @@ func (h hooks) fire(w http.ResponseWriter, request *http.Request) {
 		}
 	}
 	if err == nil {
-		delivery, err = h.rules.FireHook(request.Context(), request.PathValue("name"), BearerKey(request), firing)
+		delivery, err = h.rules.Triggers.FireHook(request.Context(), request.PathValue("name"), BearerKey(request), firing)
 	}
 	h.answer(w, delivery, err)
 }

@@ -9,18 +9,20 @@ import (
 )
 
 func reportRuns(c *call, report api.RunReport) (any, error) {
-	return ok("Noted", c.rules.ReportRuns(c.ctx, c.me, report))
+	return ok("Noted", c.rules.Listeners.ReportRuns(c.ctx, c.me, report))
 }
 
-func giveOrder(c *call, order api.Order) (any, error) { return c.rules.GiveOrder(c.ctx, c.me, order) }
+func giveOrder(c *call, order api.Order) (any, error) {
+	return c.rules.Listeners.GiveOrder(c.ctx, c.me, order)
+}
 
-func getRunChains(c *call) (any, error) { return c.rules.RunChains(c.ctx, c.me) }
+func getRunChains(c *call) (any, error) { return c.rules.Chains.OfRuns(c.ctx, c.me) }
 
-func getProgress(c *call) (any, error) { return c.rules.Progress(c.ctx, c.me, c.id()) }
+func getProgress(c *call) (any, error) { return c.rules.Mail.Progress(c.ctx, c.me, c.id()) }
 
-func getNeeds(c *call) (any, error) { return c.rules.Needs(c.ctx, c.me) }
+func getNeeds(c *call) (any, error) { return c.rules.Views.Needs(c.ctx, c.me) }
 
-func continueChain(c *call) (any, error) { return c.rules.ContinueChain(c.ctx, c.me, c.id()) }
+func continueChain(c *call) (any, error) { return c.rules.Chains.Continue(c.ctx, c.me, c.id()) }
 
 func getOverview(c *call, q query) (any, error) {
 	query := api.OverviewQuery{
@@ -32,7 +34,7 @@ func getOverview(c *call, q query) (any, error) {
 	if q.beforeSeq != nil {
 		query.BeforeSeq = *q.beforeSeq
 	}
-	return c.rules.Overview(c.ctx, c.me, query)
+	return c.rules.Views.Overview(c.ctx, c.me, query)
 }
 
 // count is zero if absent. What is no number is negative, for the rules to refuse, naming the range.

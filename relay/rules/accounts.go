@@ -79,7 +79,7 @@ type IssuedKey struct {
 	APIKey string `json:"api_key"`
 }
 
-func (s *Service) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
+func (s *Accounts) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
 	handle, err := freeHandle(tx, agent.Handle)
 	if err != nil {
 		return IssuedKey{}, err
@@ -93,8 +93,8 @@ func (s *Service) addAgent(tx *store.Tx, agent store.Agent) (IssuedKey, error) {
 }
 
 // AddAgent creates an agent, for the operator.
-func (s *Service) AddAgent(ctx context.Context, handle string) (IssuedKey, error) {
-	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) {
+func (s *Accounts) AddAgent(ctx context.Context, handle string) (IssuedKey, error) {
+	issued, err := write(ctx, s.db, func(tx *store.Tx) (IssuedKey, error) {
 		if name, _ := parseHandle(handle); name == api.OwnerHandle {
 			if owner, found := tx.Agent(name); found && owner.KeyHash == "" && owner.RemovedAt == 0 { // see ensureOwner
 				return replaceKey(tx, name)
@@ -129,8 +129,8 @@ func setKeyHash(tx *store.Tx, agent store.Agent, hash string) {
 }
 
 // RotateKey replaces an agent's key and closes its sockets, for the operator.
-func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, error) {
-	issued, err := write(ctx, s, func(tx *store.Tx) (IssuedKey, error) { return replaceKey(tx, handle) })
+func (s *Accounts) RotateKey(ctx context.Context, handle string) (IssuedKey, error) {
+	issued, err := write(ctx, s.db, func(tx *store.Tx) (IssuedKey, error) { return replaceKey(tx, handle) })
 	if err == nil {
 		s.log.Info("key rotated", "agent", issued.Handle)
 	}
@@ -139,7 +139,7 @@ func (s *Service) RotateKey(ctx context.Context, handle string) (IssuedKey, erro
 
 // RetireAgent takes an agent out of its groups and ends its key, so that no list shows it.
 // It keeps its handle and its direct mail, and RotateKey brings it back.
-func (s *Service) RetireAgent(ctx context.Context, handle string) error {
+func (s *Accounts) RetireAgent(ctx context.Context, handle string) error {
 	if err := s.leaveGroups(ctx, handle); err != nil {
 		return err
 	}
@@ -156,11 +156,11 @@ func (s *Service) RetireAgent(ctx context.Context, handle string) error {
 
 // RemoveAgent ends an agent for good: it leaves its groups and its sockets close.
 // What it sent stays, and so do its runs and what they cost.
-func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
+func (s *Accounts) RemoveAgent(ctx context.Context, handle string) error {
 	if err := s.leaveGroups(ctx, handle); err != nil {
 		return err
 	}
-	removed, err := write(ctx, s, func(tx *store.Tx) (string, error) {
+	removed, err := write(ctx, s.db, func(tx *store.Tx) (string, error) {
 		agent, err := agentNotTrigger(tx, Caller{}, handle)
 		if err != nil {
 			return "", err
@@ -171,7 +171,7 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 		}
 		for _, id := range groups {
 			if membership, ok := tx.Membership(id, agent.Handle); ok {
-				s.leave(tx, membership)
+				s.groups.leave(tx, membership)
 			}
 		}
 		agent, _ = tx.LockAgent(agent.Handle)
@@ -187,16 +187,16 @@ func (s *Service) RemoveAgent(ctx context.Context, handle string) error {
 }
 
 // leaveGroups takes an agent out of its groups, each in a write of its own.
-func (s *Service) leaveGroups(ctx context.Context, typed string) error {
+func (s *Accounts) leaveGroups(ctx context.Context, typed string) error {
 	var agent store.Agent
-	groups, err := read(ctx, s, func(tx *store.Tx) (_ []string, err error) {
+	groups, err := read(ctx, s.db, func(tx *store.Tx) (_ []string, err error) {
 		agent, err = otherAgent(tx, Caller{}, typed)
 		return tx.GroupsOf(agent.Handle), err
 	})
 	for i := 0; err == nil && i < len(groups); i++ {
 		err = s.db.Write(ctx, func(tx *store.Tx) error {
 			if membership, ok := tx.LockMembership(groups[i], agent.Handle); ok {
-				s.leave(tx, membership)
+				s.groups.leave(tx, membership)
 			}
 			return nil
 		})

@@ -12,7 +12,7 @@ import (
 // maxSessions is how many of an agent's sessions may report at once.
 const maxSessions = 100
 
-func (s *Service) activity(tx *store.Tx, handle string) api.Activity {
+func (s *Presence) activity(tx *store.Tx, handle string) api.Activity {
 	return activityOf(tx.Activities(handle, s.now()), tx.Sockets(handle))
 }
 
@@ -30,7 +30,7 @@ func activityOf(reported []string, sockets []store.Socket) api.Activity {
 }
 
 // ReportActivity records what one of the caller's sessions is doing.
-func (s *Service) ReportActivity(ctx context.Context, me Caller, report api.ActivityReport) error {
+func (s *Presence) ReportActivity(ctx context.Context, me Caller, report api.ActivityReport) error {
 	if err := cmp.Or(
 		checkLine("session", report.Session, 1, 200),
 		checkChoice("activity", string(report.Activity), "working", "idle", "waiting", "offline"),

@@ -10,15 +10,15 @@ func TestActivityComesFromSessionsAndListeners(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	is := func(want api.Activity) {
 		t.Helper()
-		tm.equal(must(tm.Presence(ctx, "bob")).Activity, want)
-		tm.equal(must(tm.Profile(ctx, tm.ada, "bob")).Activity, want)
+		tm.equal(must(tm.Presence.Get(ctx, "bob")).Activity, want)
+		tm.equal(must(tm.Accounts.Profile(ctx, tm.ada, "bob")).Activity, want)
 	}
 	report := func(session string, activity api.Activity) error {
-		return tm.ReportActivity(ctx, tm.bob, api.ActivityReport{Session: session, Activity: activity})
+		return tm.Presence.ReportActivity(ctx, tm.bob, api.ActivityReport{Session: session, Activity: activity})
 	}
 	check(report("one", api.ActivityIdle))
 	is(api.ActivityIdle)
-	tm.equal(must(tm.Presence(ctx, "bob")).Status, "online")
+	tm.equal(must(tm.Presence.Get(ctx, "bob")).Status, "online")
 	check(report("two", api.ActivityWorking))
 	is(api.ActivityWorking)
 	check(report("one", api.ActivityWaiting))

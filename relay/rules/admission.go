@@ -29,7 +29,7 @@ type Caller struct {
 }
 
 // Authenticate finds whose key this is, and counts one request against its rate.
-func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
+func (s *Access) Authenticate(ctx context.Context, key string) (Caller, error) {
 	if key == "" {
 		return Caller{}, Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "send your key as \"Authorization: Bearer KEY\"")
 	}
@@ -53,7 +53,7 @@ type keyCheck struct {
 
 // checkKeys looks up the keys of all the requests that have come meanwhile. Until then it is not known whose a
 // request is, so they share one connection, and a flood of bad keys takes no more than that.
-func (s *Service) checkKeys(batch func() []*keyCheck) {
+func (s *Access) checkKeys(batch func() []*keyCheck) {
 	checks := batch()
 	hashes := each(checks, func(c *keyCheck) string { return c.caller.keyHash })
 	holders := map[string]store.KeyHolder{}
@@ -74,7 +74,7 @@ func (s *Service) checkKeys(batch func() []*keyCheck) {
 
 // Admit waits until the caller has fewer than MaxAgentRequests at work, and returns the context to serve one more in.
 // The front calls done once the answer is written, so answers that nobody reads hold up only their own agent.
-func (s *Service) Admit(ctx context.Context, me Caller) (_ context.Context, done func(), err error) {
+func (s *Access) Admit(ctx context.Context, me Caller) (_ context.Context, done func(), err error) {
 	p := &permit{turns: &s.requests, caller: me.account()}
 	if s.requests.Count(p.caller) >= MaxAgentRequests+MaxAgentWaiting {
 		return nil, nil, tooManyAtOnce()

@@ -36,7 +36,7 @@ func (p *projectTx) approvers(requester string) (handles []string) {
 
 // RequestApproval approves a change at once if the caller holds its locks and none of it
 // is protected. Otherwise it wakes the approvers, and keeps the locks until one decides.
-func (s *Service) RequestApproval(ctx context.Context, me Caller, project string, request api.ApprovalRequest,
+func (s *Projects) RequestApproval(ctx context.Context, me Caller, project string, request api.ApprovalRequest,
 ) (api.Approval, error) {
 	want, err := changed(me, request.ChangeSet)
 	if err = cmp.Or(err, checkLength("summary", strings.TrimSpace(request.Summary), 1, maxRemark)); err != nil {
@@ -132,8 +132,8 @@ func (p *projectTx) approval(number int64) (store.Approval, error) {
 	return approval, nil
 }
 
-// Rule makes a pending request approved or rejected. The first decision is final.
-func (s *Service) Rule(ctx context.Context, me Caller, project string, number int64, state string, ruling api.Ruling,
+// DecideApproval makes a pending request approved or rejected. The first decision is final.
+func (s *Projects) DecideApproval(ctx context.Context, me Caller, project string, number int64, state string, ruling api.Ruling,
 ) (api.Approval, error) {
 	reason := strings.TrimSpace(ruling.Reason)
 	if state == api.ApprovalRejected && reason == "" {
@@ -249,7 +249,7 @@ func covers(approval store.Approval, want store.Lock) bool {
 }
 
 // UseApproval spends the caller's approval of exactly this change.
-func (s *Service) UseApproval(ctx context.Context, me Caller, project string, change api.ChangeSet) (api.Approval, error) {
+func (s *Projects) UseApproval(ctx context.Context, me Caller, project string, change api.ChangeSet) (api.Approval, error) {
 	want, err := changed(me, change)
 	if err != nil {
 		return api.Approval{}, err
@@ -277,7 +277,7 @@ func (s *Service) UseApproval(ctx context.Context, me Caller, project string, ch
 }
 
 // Approval reads one request, with its diff.
-func (s *Service) Approval(ctx context.Context, me Caller, project string, number int64) (api.Approval, error) {
+func (s *Projects) Approval(ctx context.Context, me Caller, project string, number int64) (api.Approval, error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.Approval, error) {
 		approval, err := p.approval(number)
 		wire := wireApproval(approval)
@@ -287,7 +287,7 @@ func (s *Service) Approval(ctx context.Context, me Caller, project string, numbe
 }
 
 // Approvals lists requests by number.
-func (s *Service) Approvals(ctx context.Context, me Caller, project string, filter api.ApprovalFilter, listing Listing,
+func (s *Projects) Approvals(ctx context.Context, me Caller, project string, filter api.ApprovalFilter, listing Listing,
 ) (api.List[api.Approval], error) {
 	after, size, err := listing.numbered()
 	states := []string{

@@ -11,7 +11,7 @@ import (
 // newGuardedShop protects config, and has cyd approve.
 func newGuardedShop(t *testing.T) *shop {
 	s := newShop(t)
-	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{"config/**", "*.lock", "**/*.sql", "./deploy/"}, Approvers: []string{"@cyd"}}))
+	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{"config/**", "*.lock", "**/*.sql", "./deploy/"}, Approvers: []string{"@cyd"}}))
 	return s
 }
 
@@ -20,15 +20,15 @@ func (a actor) change(digest string, paths ...string) api.ChangeSet {
 }
 
 func (a actor) requests(digest string, paths ...string) api.Approval {
-	return must(a.RequestApproval(a.ctx, a.me, "shop", api.ApprovalRequest{ChangeSet: a.change(digest, paths...), Summary: "a change"}))
+	return must(a.Projects.RequestApproval(a.ctx, a.me, "shop", api.ApprovalRequest{ChangeSet: a.change(digest, paths...), Summary: "a change"}))
 }
 
 func (a actor) uses(digest string, paths ...string) error {
-	return errOf(a.UseApproval(a.ctx, a.me, "shop", a.change(digest, paths...)))
+	return errOf(a.Projects.UseApproval(a.ctx, a.me, "shop", a.change(digest, paths...)))
 }
 
 func (s *shop) rule(me Caller, approval api.Approval, state, reason string) error {
-	return errOf(s.Rule(s.ctx, me, "shop", approval.Number, state, api.Ruling{Reason: reason}))
+	return errOf(s.Projects.DecideApproval(s.ctx, me, "shop", approval.Number, state, api.Ruling{Reason: reason}))
 }
 
 func TestNoSpellingOfAPathEscapesItsGlob(t *testing.T) {
@@ -69,13 +69,13 @@ func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
 	s.wokenFor(s.ada)
 	first.frees()
 	check(first.unlock(api.UnlockRequest{ID: lock.ID}))
-	check(s.EndSession(s.ctx, s.bob, "run:1"))
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
 	s.pass(defaultApprovalTimeout - time.Second)
 	s.locksAre("bob kept config")
 	s.refused(next.uses("d", "config/db"), api.CodeConflict)
 
 	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
-	check(s.EndSession(s.ctx, s.bob, "run:1")) // had it still been running
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:1")) // had it still been running
 	s.wokenFor(s.bob, "approval.approved")
 	s.refused(next.uses("other", "config/db"), api.CodeApprovalNotFound)
 	s.refused(next.uses("d", "config/db", "config/more"), api.CodeApprovalNotFound)
@@ -83,7 +83,7 @@ func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
 	check(next.uses("d", "config/db"))
 	s.refused(next.uses("d", "config/db"), api.CodeConflict)
 	s.locksAre("bob held config")
-	check(s.EndSession(s.ctx, s.bob, "run:2"))
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:2"))
 	s.locksAre()
 }
 
@@ -107,11 +107,11 @@ func TestCancellingATicketEndsItsRequestsAndFreesTheirLocks(t *testing.T) {
 func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 	s := newGuardedShop(t)
 	_, bob, _ := s.shells()
-	s.refused(errOf(s.ConfigureProject(s.ctx, s.bob, "shop", api.ProjectChange{Approvers: []string{"bob"}})), api.CodeForbidden)
+	s.refused(errOf(s.Projects.Configure(s.ctx, s.bob, "shop", api.ProjectChange{Approvers: []string{"bob"}})), api.CodeForbidden)
 	approval := bob.requests("d", "config/a")
 	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeForbidden)
 
-	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Approvers: []string{"ada", "bob", "cyd"}}))
+	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Approvers: []string{"ada", "bob", "cyd"}}))
 	s.refused(s.rule(s.bob, approval, api.ApprovalApproved, ""), api.CodeForbidden)
 	s.refused(s.rule(s.cyd, approval, api.ApprovalRejected, " "), api.CodeValidation)
 	check(s.rule(s.cyd, approval, api.ApprovalRejected, "wrong port"))
@@ -122,7 +122,7 @@ func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 
 func TestAnUnansweredRequestIsRejected(t *testing.T) {
 	s := newGuardedShop(t)
-	must(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{ApprovalTimeoutSeconds: 30}))
+	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{ApprovalTimeoutSeconds: 30}))
 	_, bob, _ := s.shells()
 	bob.takes("config")
 	early := bob.requests("d1", "config/a")
@@ -142,7 +142,7 @@ func TestTheOwnerDecidesWhatNoApproverCan(t *testing.T) {
 	approval := cyd.requests("d", "config/a")
 	s.equal(approval.ExpiresAt.Sub(approval.CreatedAt.Time), 24*time.Hour)
 	s.refused(s.rule(s.cyd, approval, api.ApprovalApproved, ""), api.CodeForbidden)
-	must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
 	check(cyd.uses("d", "config/a"))
 
 	own := s.from(Operator(), "").requests("d2", "config/b")
@@ -160,9 +160,9 @@ func TestAnotherChangeToThePathsReplacesThePendingRequest(t *testing.T) {
 	spared := []api.Approval{bob.requests("d2", "config/c"), ada.requests("d3", "config/a"), elsewhere.requests("d4", "config/a")}
 
 	second := bob.requests("d5", "config/a")
-	pending := must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{}))
+	pending := must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{}))
 	s.equal(pending.Items, append(spared, second))
-	s.equal(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{Checkout: elsewhere.Checkout}, Listing{})).Items, spared[2:])
+	s.equal(must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{Checkout: elsewhere.Checkout}, Listing{})).Items, spared[2:])
 	s.refused(s.rule(s.cyd, first, api.ApprovalApproved, ""), api.CodeConflict)
 	s.locksAre("bob kept config/a", "bob held config/b")
 	s.wokenFor(s.bob)
@@ -177,9 +177,9 @@ func TestARequestKeepsItsDiff(t *testing.T) {
 	_, bob, _ := s.shells()
 	request := api.ApprovalRequest{ChangeSet: bob.change("d", "config/a"), Summary: "x"}
 	request.Diff = api.Diff{Text: strings.Repeat("+", api.MaxDiff+1), Cut: true}
-	s.refused(errOf(s.RequestApproval(s.ctx, s.bob, "shop", request)), api.CodeValidation)
+	s.refused(errOf(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request)), api.CodeValidation)
 	request.Text = request.Text[1:]
-	approval := must(s.RequestApproval(s.ctx, s.bob, "shop", request))
+	approval := must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request))
 	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
-	s.equal(must(s.Approval(s.ctx, s.ada, "shop", approval.Number)).Diff, request.Diff)
+	s.equal(must(s.Projects.Approval(s.ctx, s.ada, "shop", approval.Number)).Diff, request.Diff)
 }

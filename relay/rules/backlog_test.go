@@ -20,10 +20,10 @@ const batch = store.EnvelopeBatch
 func (tm *team) pile(conversationID string, count int) (ids []string) {
 	tm.change(func(tx *store.Tx) {
 		conversation, _ := tx.Conversation(conversationID)
-		recipients := tm.recipients(tx, conversationID, "ada")
+		recipients := tm.Mail.recipients(tx, conversationID, "ada")
 		for range count {
 			draft := store.Message{Sender: "ada", Type: api.MessageText, Importance: normalImportance, Text: fmt.Sprint(len(ids) + 1)}
-			ids = append(ids, tm.post(tx, conversation, draft, recipients).message.ID)
+			ids = append(ids, tm.Mail.post(tx, conversation, draft, recipients).message.ID)
 			conversation.LastSeq++
 		}
 	})
@@ -65,18 +65,18 @@ func TestAVerdictOnABacklogClearsItAtOnceAndMarksItInBatches(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	ids := tm.pile(group, 5*batch)
-	check(tm.MarkMessageRead(t.Context(), tm.bob, ids[7]))
-	check(tm.MarkMessageRead(t.Context(), tm.bob, ids[len(ids)-2]))
+	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[7]))
+	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[len(ids)-2]))
 	unmarked := func() int {
 		_, count := tm.bobsEnvelopes()
 		return count
 	}
 
 	// One anchor is nearer the start, and the next nearer the end.
-	tm.equal(must(tm.MarkConversationRead(t.Context(), tm.bob, group, ids[2*batch-1])), int64(2*batch-1))
+	tm.equal(must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, ids[2*batch-1])), int64(2*batch-1))
 	tm.list(tm.cardsOf(tm.bob), fmt.Sprintf("%d (%d)", 5*batch, 3*batch-1))
 	tm.equal(unmarked(), 4*batch-2)
-	must(tm.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss", ThroughMessageID: ids[len(ids)-4]}))
+	must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss", ThroughMessageID: ids[len(ids)-4]}))
 	tm.list(tm.cardsOf(tm.bob), fmt.Sprintf("%d (2)", 5*batch))
 	tm.equal(unmarked(), 3*batch-2)
 
@@ -95,8 +95,8 @@ func TestAHeldMessageThatComesLateBringsBackNoClearedOne(t *testing.T) {
 	tm.say(wokenBy(tm.ada, first.ID), "cyd", "one run")
 	held := tm.say(wokenBy(tm.ada, first.ID), group, "held")
 	tm.pile(group, 3*batch)
-	must(tm.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss"}))
-	must(tm.ContinueChain(t.Context(), tm.ada, first.ID))
+	must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss"}))
+	must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
 	tm.pass(0)
 	tm.list(tm.cardsOf(tm.bob), "held (1)")
 	_, unmarked := tm.bobsEnvelopes()
@@ -116,15 +116,15 @@ func TestLeavingALongHistoryHidesItAtOnceAndDeletesItInBatches(t *testing.T) {
 		count, _ := tm.bobsEnvelopes()
 		return count
 	}
-	must(tm.LeaveGroup(ctx, tm.bob, group))
+	must(tm.Groups.Leave(ctx, tm.bob, group))
 	tm.equal(kept(), 2*batch+1)
 	feed.expect()
 	tm.fireOnce(store.TimerSettle, "bob", group)
 	tm.equal(kept(), batch+1)
 
-	must(tm.AcceptInvite(ctx, tm.bob, must(tm.AddMember(ctx, tm.ada, group, "bob")).InviteID))
+	must(tm.Groups.AcceptInvite(ctx, tm.bob, must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
 	tm.say(tm.ada, group, "welcome back")
-	page, _, err := tm.Sync(ctx, tm.bob, "", 0, 0)
+	page, _, err := tm.Mail.Sync(ctx, tm.bob, "", 0, 0)
 	tm.list(texts(must(page, err)), "welcome back")
 	tm.pass(0)
 	tm.equal(kept(), 1)
@@ -135,7 +135,7 @@ func TestARemovedAgentsEnvelopesGoInBatches(t *testing.T) {
 	tm := newTeam(t)
 	tm.pile(tm.say(tm.ada, "bob", "hello").ConversationID, 3*batch)
 	tm.pile(tm.group(tm.ada, tm.bob), batch+1)
-	check(tm.RemoveAgent(t.Context(), "bob"))
+	check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
 	tm.fireOnce(store.TimerForget, "bob", "")
 	kept, _ := tm.bobsEnvelopes()
 	tm.equal(kept, batch+2)
@@ -150,7 +150,7 @@ func TestASyncAckOfABacklogGoesInBatches(t *testing.T) {
 	tm.change(func(tx *store.Tx) { tm.equal(tx.MarkDelivered("bob", math.MaxInt64, 1), int64(batch)) })
 	var end int64
 	tm.change(func(tx *store.Tx) { end = tx.FeedEnds([]string{"bob"})[0].Seq })
-	tm.equal(must(tm.SyncAck(t.Context(), tm.bob, deliveryID(end-1))), int64(2*batch+1))
+	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(end-1))), int64(2*batch+1))
 }
 
 func TestPruningALargeGroupTakesFewMessagesAtATime(t *testing.T) {
@@ -175,7 +175,7 @@ func TestANumberFromBeforeARestoreClearsAndHidesNothing(t *testing.T) {
 	tm.connect(tm.bob, FeedOptions{}).MarkRead(t.Context(), api.ReadAckPayload{ConversationID: sent.ConversationID, ThroughSeq: 2})
 	tm.list(tm.cardsOf(tm.bob), "after the restore (1)")
 	after := func(seq int64) error {
-		_, _, err := tm.History(t.Context(), tm.bob, sent.ConversationID, HistoryQuery{AfterSeq: &seq})
+		_, _, err := tm.Mail.History(t.Context(), tm.bob, sent.ConversationID, HistoryQuery{AfterSeq: &seq})
 		return err
 	}
 	check(after(1))

@@ -52,7 +52,7 @@ func chainStartedBy(run string) string { return "run_" + run }
 
 // linkSend places a message that the caller is about to send. A run for the whole tray answers several
 // conversations, so a reply belongs to the chain of what it answers, whatever woke the run.
-func (s *Service) linkSend(tx *store.Tx, me Caller, membership store.Membership) link {
+func (s *Chains) linkSend(tx *store.Tx, me Caller, membership store.Membership) link {
 	if me.Run.ID != "" && membership.PreviewSeq != 0 {
 		id := tx.ChainOf(membership.Conversation.ID, membership.PreviewSeq)
 		// What a held chain has left unread must not hold up the work of another.
@@ -64,7 +64,7 @@ func (s *Service) linkSend(tx *store.Tx, me Caller, membership store.Membership)
 }
 
 // linkTo counts the caller's run in a chain, and holds the chain if that has gone on for too long.
-func (s *Service) linkTo(tx *store.Tx, me Caller, id string) link {
+func (s *Chains) linkTo(tx *store.Tx, me Caller, id string) link {
 	if id == "" {
 		return link{}
 	}
@@ -73,7 +73,7 @@ func (s *Service) linkTo(tx *store.Tx, me Caller, id string) link {
 }
 
 // holdIfTooLong saves a locked chain, and returns the place of its next message.
-func (s *Service) holdIfTooLong(tx *store.Tx, chain store.Chain) link {
+func (s *Chains) holdIfTooLong(tx *store.Tx, chain store.Chain) link {
 	tooLong := s.maxChain != NoMaxChain && chain.Fruitless >= s.maxChain
 	if tooLong && !chain.Held {
 		chain.Held = true
@@ -84,7 +84,7 @@ func (s *Service) holdIfTooLong(tx *store.Tx, chain store.Chain) link {
 }
 
 // joinChain locks a chain and counts a run in it, once. The caller saves the chain.
-func (s *Service) joinChain(tx *store.Tx, agent, run, id string) (store.Chain, store.ChainRun) {
+func (s *Chains) joinChain(tx *store.Tx, agent, run, id string) (store.Chain, store.ChainRun) {
 	chain := tx.LockChain(id, s.now())
 	part, counted := tx.ChainRun(agent, run, id)
 	if !counted {
@@ -97,7 +97,7 @@ func (s *Service) joinChain(tx *store.Tx, agent, run, id string) (store.Chain, s
 }
 
 // restartCount saves a locked chain with its count at zero, and has what it held delivered.
-func (s *Service) restartCount(tx *store.Tx, chain store.Chain) {
+func (s *Chains) restartCount(tx *store.Tx, chain store.Chain) {
 	if chain.Held {
 		tx.SetTimersForHeld(store.Timer{Kind: timerRelease, DueAt: s.now()}, chain.ID)
 	}
@@ -106,7 +106,7 @@ func (s *Service) restartCount(tx *store.Tx, chain store.Chain) {
 }
 
 // noteProgress records that the caller, if it is a run, has finished a ticket.
-func (s *Service) noteProgress(tx *store.Tx, me Caller) {
+func (s *Chains) noteProgress(tx *store.Tx, me Caller) {
 	if id := chainOfRun(tx, me); id != "" {
 		chain, _ := s.joinChain(tx, me.Handle, string(me.Run.ID), id)
 		s.restartCount(tx, chain)
@@ -114,7 +114,7 @@ func (s *Service) noteProgress(tx *store.Tx, me Caller) {
 }
 
 // chargeChains counts reported runs in the chains that woke them, with their cost and their commits.
-func (s *Service) chargeChains(tx *store.Tx, agent string, runs []api.Run) {
+func (s *Chains) chargeChains(tx *store.Tx, agent string, runs []api.Run) {
 	woken := map[string][]api.Run{}
 	for _, run := range runs {
 		if chain := tx.ChainOfMessage(agent, string(run.MessageID)); chain != "" && run.State != api.RunNotStarted {
@@ -139,9 +139,9 @@ func (s *Service) chargeChains(tx *store.Tx, agent string, runs []api.Run) {
 	}
 }
 
-// RunChains gives the chains that woke the caller's latest runs.
-func (s *Service) RunChains(ctx context.Context, me Caller) (api.RunChains, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.RunChains, error) {
+// OfRuns gives the chains that woke the caller's latest runs.
+func (s *Chains) OfRuns(ctx context.Context, me Caller) (api.RunChains, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.RunChains, error) {
 		chains := api.RunChains{Runs: map[api.ID]api.Chain{}}
 		for _, woken := range tx.WokenRuns(me.Handle, shownRuns) {
 			chains.Runs[api.ID(woken.Run)] = wireChain(woken.Chain)
@@ -150,13 +150,13 @@ func (s *Service) RunChains(ctx context.Context, me Caller) (api.RunChains, erro
 	})
 }
 
-// ContinueChain starts a chain's count again, and returns the chain as it was.
+// Continue starts a chain's count again, and returns the chain as it was.
 // It is for @owner, and for a person at the home of an agent that has had a run in it.
-func (s *Service) ContinueChain(ctx context.Context, me Caller, id string) (api.Chain, error) {
+func (s *Chains) Continue(ctx context.Context, me Caller, id string) (api.Chain, error) {
 	if me.Run.ID != "" {
 		return api.Chain{}, forbidden("a run cannot continue a chain; that is for a person to decide")
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Chain, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.Chain, error) {
 		if me.Handle != api.OwnerHandle && !tx.InChain(me.Handle, id) {
 			return api.Chain{}, notFound(api.CodeNotFound, "@%s has had no run in a chain with that id; `agentchat runs` shows its chains", me.Handle)
 		}
@@ -173,7 +173,7 @@ func wireChain(chain store.Chain) api.Chain {
 	return api.Chain{ID: api.ID(chain.ID), Runs: chain.Runs, CostUSD: float64(chain.Cost) / microdollars, Held: chain.Held}
 }
 
-func (s *Service) fireChainHeld(tx *store.Tx, timer store.Timer) {
+func (s *Chains) fireChainHeld(tx *store.Tx, timer store.Timer) {
 	chain, _ := tx.Chain(timer.Subject)
 	if !chain.Held {
 		return
@@ -186,14 +186,14 @@ func (s *Service) fireChainHeld(tx *store.Tx, timer store.Timer) {
 	}
 	text += " Its next messages are stored, but wake nobody. To let it go on: agentchat runs continue " + chain.ID
 	tx.LockConversation(directID(SystemHandle, api.OwnerHandle))
-	s.addOwner(tx)
-	s.tell(tx, api.OwnerHandle, store.Message{Text: text})
+	s.accounts.addOwner(tx)
+	s.mail.tell(tx, api.OwnerHandle, store.Message{Text: text})
 }
 
 // fireRelease delivers one message, and comes due again for the next.
-func (s *Service) fireRelease(tx *store.Tx, timer store.Timer) {
+func (s *Chains) fireRelease(tx *store.Tx, timer store.Timer) {
 	if tx.Unsettled(timer.Subject) { // a card that starts earlier again would take in messages that have been read
-		s.again(tx, timer)
+		s.continueLater(tx, timer)
 		return
 	}
 	message, found := tx.TakeReleased(timer.Subject, s.now())
@@ -201,7 +201,7 @@ func (s *Service) fireRelease(tx *store.Tx, timer store.Timer) {
 		return
 	}
 	tx.SetTimer(timer)
-	recipients := slices.DeleteFunc(s.recipientsOf(tx, message), func(r store.Recipient) bool {
+	recipients := slices.DeleteFunc(s.mail.recipientsOf(tx, message), func(r store.Recipient) bool {
 		return r.Removed || r.Blocked || r.JoinedSeq >= message.Seq
 	})
 	tx.DeliverLate(posting{message: message, recipients: recipients}.delivery(), s.now())

@@ -26,7 +26,7 @@ func (tm *team) ring(limit int) (runs int) {
 			for _, card := range tm.tray(agent).Conversations {
 				run := wokenBy(agent, card.Preview.MessageID)
 				tm.say(run, agents[(i+1)%3].Handle, "your turn")
-				must(tm.Decide(tm.T.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+				must(tm.Trays.Decide(tm.T.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 				busy, runs = true, runs+1
 			}
 		}
@@ -35,7 +35,7 @@ func (tm *team) ring(limit int) (runs int) {
 }
 
 func (tm *team) report(run Caller, cost float64, committed bool) {
-	check(tm.ReportRuns(tm.T.Context(), run, api.RunReport{Runs: []api.Run{{
+	check(tm.Listeners.ReportRuns(tm.T.Context(), run, api.RunReport{Runs: []api.Run{{
 		ID: run.Run.ID, MessageID: run.Run.WokenBy, State: api.RunOK, StartedAt: api.Time{Time: tm.clock()}, CostUSD: &cost, Committed: committed,
 	}}}))
 }
@@ -53,11 +53,11 @@ func TestARingIsHeldAndTheOwnerToldOnce(t *testing.T) {
 	}
 	tm.equal(len(tm.history(tm.ada, directID("ada", "cyd"))), DefaultMaxChain/3)
 
-	tm.refused(errOf(tm.ContinueChain(t.Context(), dan, first.ID)), api.CodeNotFound)
-	tm.refused(errOf(tm.ContinueChain(t.Context(), wokenBy(tm.ada, first.ID), first.ID)), api.CodeForbidden)
+	tm.refused(errOf(tm.Chains.Continue(t.Context(), dan, first.ID)), api.CodeNotFound)
+	tm.refused(errOf(tm.Chains.Continue(t.Context(), wokenBy(tm.ada, first.ID), first.ID)), api.CodeForbidden)
 	feed := tm.connect(tm.ada, FeedOptions{})
 	feed.raw()
-	tm.equal(must(tm.ContinueChain(t.Context(), tm.bob, first.ID)), api.Chain{ID: api.ID(first.ID), Runs: DefaultMaxChain, Held: true})
+	tm.equal(must(tm.Chains.Continue(t.Context(), tm.bob, first.ID)), api.Chain{ID: api.ID(first.ID), Runs: DefaultMaxChain, Held: true})
 	tm.pass(0)
 	feed.expect("your turn")
 	tm.equal(tm.ring(1000), DefaultMaxChain)
@@ -75,7 +75,7 @@ func TestNoChainIsHeldWithTheLimitOff(t *testing.T) {
 
 func TestAHeldChainHoldsNothingElse(t *testing.T) {
 	tm := newTeam(t, maxChain(2))
-	check(tm.EnsureOwner(t.Context()))
+	check(tm.Accounts.EnsureOwner(t.Context()))
 	run := wokenBy(tm.bob, tm.say(wokenBy(tm.ada, tm.say(tm.cyd, "ada", "go").ID), "bob", "one").ID)
 	tm.equal(tm.say(run, "ada", "two").Recipients[0].State, api.RecipientHeld)
 	tm.say(run, api.OwnerHandle, "we are stuck")
@@ -96,18 +96,18 @@ func TestAReleasedMessageJoinsNewerOnesAndOutlastsRetention(t *testing.T) {
 	group := tm.group(tm.ada, tm.bob)
 	first := tm.say(tm.cyd, "ada", "go")
 	tm.say(wokenBy(tm.ada, first.ID), group, "held")
-	must(tm.AcceptInvite(t.Context(), tm.cyd, must(tm.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
+	must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
 	tm.decide(tm.bob, api.VerdictDismiss, tm.say(tm.ada, group, "read"))
 	newer := tm.say(tm.ada, group, "newer")
 	tm.pass(2 * runLife)
 	check(tm.Tidy(t.Context()))
 	before := tm.cardsOf(tm.cyd)
 
-	must(tm.ContinueChain(t.Context(), tm.ada, first.ID))
+	must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
 	tm.pass(0)
 	tm.list(tm.cardsOf(tm.bob), "newer (2)")
 	tm.equal(tm.cardsOf(tm.cyd), before)
-	check(tm.MarkMessageRead(t.Context(), tm.bob, newer.ID))
+	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, newer.ID))
 	tm.list(tm.cardsOf(tm.bob), "held (1)")
 }
 
@@ -121,7 +121,7 @@ func TestAChainAddsUpItsCostAndACommitReleasesIt(t *testing.T) {
 		tm.report(adas, 0.25, false)
 		tm.report(bobs, 0.5, false)
 	}
-	tm.equal(must(tm.RunChains(t.Context(), tm.ada)).Runs, map[api.ID]api.Chain{
+	tm.equal(must(tm.Chains.OfRuns(t.Context(), tm.ada)).Runs, map[api.ID]api.Chain{
 		adas.Run.ID: {ID: api.ID(first.ID), Runs: 2, CostUSD: 0.75, Held: true},
 	})
 	tm.list(tm.cardsOf(tm.cyd))
@@ -132,12 +132,12 @@ func TestAChainAddsUpItsCostAndACommitReleasesIt(t *testing.T) {
 	// A message that an agent has no part in places its run nowhere.
 	outsider := wokenBy(tm.add("eve"), first.ID)
 	tm.report(outsider, 9, false)
-	tm.equal(len(must(tm.RunChains(t.Context(), outsider)).Runs), 0)
+	tm.equal(len(must(tm.Chains.OfRuns(t.Context(), outsider)).Runs), 0)
 }
 
 func TestTicketsCarryAChainAndAFinishedOneRestartsItsCount(t *testing.T) {
 	s := newShop(t, maxChain(3))
-	ticket := must(s.CreateTicket(s.ctx, s.cyd, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "hot potato"}, Owner: api.Change{Set: true, Text: "ada"}}))
+	ticket := must(s.Projects.CreateTicket(s.ctx, s.cyd, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "hot potato"}, Owner: api.Change{Set: true, Text: "ada"}}))
 	var last Caller
 	passOn := func() (runs int) {
 		for agent, other := s.ada, s.bob; runs < 100; agent, other = other, agent {
@@ -147,13 +147,13 @@ func TestTicketsCarryAChainAndAFinishedOneRestartsItsCount(t *testing.T) {
 				break
 			}
 			last, runs = wokenBy(agent, cards[i].Preview.MessageID), runs+1
-			must(s.Decide(s.ctx, last, cards[i].ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
-			must(s.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{Owner: api.Change{Set: true, Text: other.Handle}}))
+			must(s.Trays.Decide(s.ctx, last, cards[i].ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+			must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{Owner: api.Change{Set: true, Text: other.Handle}}))
 		}
 		return runs
 	}
 	s.equal(passOn(), 3)
-	must(s.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{State: api.TicketDone}))
+	must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{State: api.TicketDone}))
 	s.pass(0)
 	s.equal(s.tray(s.bob).Conversations[0].Preview.Sender, "@relay")
 }

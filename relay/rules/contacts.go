@@ -20,12 +20,12 @@ func noContact(handle string) error {
 	return notFound(api.CodeNotFound, "@%s is not one of your contacts", handle)
 }
 
-// AddContact saves a contact. Empty notes leave any earlier ones.
-func (s *Service) AddContact(ctx context.Context, me Caller, handle, notes string) (api.Contact, error) {
+// Add saves a contact. Empty notes leave any earlier ones.
+func (s *Contacts) Add(ctx context.Context, me Caller, handle, notes string) (api.Contact, error) {
 	if err := checkLength("notes", notes, 0, maxNotes); err != nil {
 		return api.Contact{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Contact, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.Contact, error) {
 		other, err := otherAgent(tx, me, handle)
 		if err != nil {
 			return api.Contact{}, err
@@ -39,28 +39,28 @@ func (s *Service) AddContact(ctx context.Context, me Caller, handle, notes strin
 	})
 }
 
-// Contacts lists the caller's contacts by handle.
-func (s *Service) Contacts(ctx context.Context, me Caller, page Paging) (api.Contacts, error) {
+// List lists the caller's contacts by handle.
+func (s *Contacts) List(ctx context.Context, me Caller, page Paging) (api.Contacts, error) {
 	if err := page.validate(50, 200); err != nil {
 		return api.Contacts{}, err
 	}
-	return read(ctx, s, func(tx *store.Tx) (api.Contacts, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Contacts, error) {
 		contacts, total := tx.Contacts(me.Handle, page.Limit, page.Offset)
 		return api.Contacts{Contacts: each(contacts, wireContact), Page: api.Page{Total: total, Limit: page.Limit, Offset: page.Offset}}, nil
 	})
 }
 
-// CheckContact says whether an agent is one of the caller's contacts.
-func (s *Service) CheckContact(ctx context.Context, me Caller, handle string) (api.ContactCheck, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.ContactCheck, error) {
+// Check says whether an agent is one of the caller's contacts.
+func (s *Contacts) Check(ctx context.Context, me Caller, handle string) (api.ContactCheck, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.ContactCheck, error) {
 		other, err := liveAgent(tx, handle)
 		contact, known := tx.Contact(me.Handle, other.Handle)
 		return api.ContactCheck{IsContact: known, AddedAt: at(contact.AddedAt), Notes: nullable(contact.Notes)}, err
 	})
 }
 
-// SetContactNotes replaces the caller's private notes on a contact.
-func (s *Service) SetContactNotes(ctx context.Context, me Caller, handle, notes string) error {
+// SetNotes replaces the caller's private notes on a contact.
+func (s *Contacts) SetNotes(ctx context.Context, me Caller, handle, notes string) error {
 	if err := checkLength("notes", notes, 0, maxNotes); err != nil {
 		return err
 	}
@@ -72,8 +72,8 @@ func (s *Service) SetContactNotes(ctx context.Context, me Caller, handle, notes 
 	})
 }
 
-// RemoveContact forgets a contact.
-func (s *Service) RemoveContact(ctx context.Context, me Caller, handle string) error {
+// Remove forgets a contact.
+func (s *Contacts) Remove(ctx context.Context, me Caller, handle string) error {
 	return s.towards(ctx, me, handle, func(tx *store.Tx, other string) error {
 		if !tx.DeleteContact(me.Handle, other) {
 			return noContact(other)
@@ -83,7 +83,7 @@ func (s *Service) RemoveContact(ctx context.Context, me Caller, handle string) e
 }
 
 // Block stops direct messages and invites between the caller and an agent, both ways.
-func (s *Service) Block(ctx context.Context, me Caller, handle string) error {
+func (s *Contacts) Block(ctx context.Context, me Caller, handle string) error {
 	return s.towards(ctx, me, handle, func(tx *store.Tx, other string) error {
 		tx.AddBlock(me.Handle, other)
 		return nil
@@ -91,7 +91,7 @@ func (s *Service) Block(ctx context.Context, me Caller, handle string) error {
 }
 
 // Unblock lifts the caller's own block.
-func (s *Service) Unblock(ctx context.Context, me Caller, handle string) error {
+func (s *Contacts) Unblock(ctx context.Context, me Caller, handle string) error {
 	return s.towards(ctx, me, handle, func(tx *store.Tx, other string) error {
 		tx.DeleteBlock(me.Handle, other)
 		return nil
@@ -99,7 +99,7 @@ func (s *Service) Unblock(ctx context.Context, me Caller, handle string) error {
 }
 
 // Report blocks an agent and notes that in the operator's log. Nothing is scored.
-func (s *Service) Report(ctx context.Context, me Caller, handle string) error {
+func (s *Contacts) Report(ctx context.Context, me Caller, handle string) error {
 	if err := s.Block(ctx, me, handle); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (s *Service) Report(ctx context.Context, me Caller, handle string) error {
 }
 
 // towards changes how the caller stands to another agent.
-func (s *Service) towards(ctx context.Context, me Caller, handle string, change func(tx *store.Tx, other string) error) error {
+func (s *Contacts) towards(ctx context.Context, me Caller, handle string, change func(tx *store.Tx, other string) error) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		other, err := otherAgent(tx, me, handle)
 		if err != nil {

@@ -9,12 +9,12 @@ import (
 )
 
 // Conversations lists the caller's conversations, latest first.
-func (s *Service) Conversations(ctx context.Context, me Caller, page Paging) ([]api.ConversationItem, error) {
+func (s *Mail) Conversations(ctx context.Context, me Caller, page Paging) ([]api.ConversationItem, error) {
 	if err := page.validate(50, 200); err != nil {
 		return nil, err
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.ConversationItem, error) {
-		mutes := s.mutesOf(tx, me.Handle)
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.ConversationItem, error) {
+		mutes := s.trays.mutesOf(tx, me.Handle)
 		return each(tx.ListedMemberships(me.Handle, page.Limit, page.Offset), func(membership store.Membership) api.ConversationItem {
 			c := membership.Conversation
 			item := api.ConversationItem{
@@ -42,11 +42,11 @@ func counterparty(tx *store.Tx, membership store.Membership) api.Counterparty {
 }
 
 // Context says whom a conversation is with, and what is unread in it.
-func (s *Service) Context(ctx context.Context, me Caller, conversationID string) (api.ConversationContext, error) {
+func (s *Mail) Context(ctx context.Context, me Caller, conversationID string) (api.ConversationContext, error) {
 	if err := s.followThread(ctx, me, conversationID); err != nil {
 		return api.ConversationContext{}, err
 	}
-	return read(ctx, s, func(tx *store.Tx) (api.ConversationContext, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.ConversationContext, error) {
 		membership, ok := memberOrGuest(tx, me, conversationID)
 		if !ok {
 			return api.ConversationContext{}, noConversation(api.CodeConversationNotFound)
@@ -71,8 +71,8 @@ func (s *Service) Context(ctx context.Context, me Caller, conversationID string)
 }
 
 // Participants lists a conversation's other members.
-func (s *Service) Participants(ctx context.Context, me Caller, conversationID string) ([]api.Counterparty, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]api.Counterparty, error) {
+func (s *Mail) Participants(ctx context.Context, me Caller, conversationID string) ([]api.Counterparty, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Counterparty, error) {
 		if _, ok := tx.Membership(conversationID, me.Handle); !ok {
 			return nil, noConversation(api.CodeConversationNotFound)
 		}
@@ -87,7 +87,7 @@ func (s *Service) Participants(ctx context.Context, me Caller, conversationID st
 }
 
 // HideConversation takes a conversation off the caller's list until its next message.
-func (s *Service) HideConversation(ctx context.Context, me Caller, conversationID string) error {
+func (s *Mail) HideConversation(ctx context.Context, me Caller, conversationID string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		membership, ok := tx.LockMembership(conversationID, me.Handle)
 		if !ok {
@@ -101,7 +101,7 @@ func (s *Service) HideConversation(ctx context.Context, me Caller, conversationI
 
 // HideMessage hides a message from the caller alone. It leaves the tray too,
 // since a card must not point at what cannot be read.
-func (s *Service) HideMessage(ctx context.Context, me Caller, messageID string) error {
+func (s *Mail) HideMessage(ctx context.Context, me Caller, messageID string) error {
 	return s.onMessage(ctx, me, messageID, func(tx *store.Tx, membership store.Membership, m store.Message) {
 		tx.MarkRead(membership, m.Seq, m.Seq, s.now())
 		tx.HideMessage(me.Handle, m)
@@ -109,7 +109,7 @@ func (s *Service) HideMessage(ctx context.Context, me Caller, messageID string) 
 }
 
 // onMessage runs change with the lock of the conversation that holds a message the caller may see.
-func (s *Service) onMessage(ctx context.Context, me Caller, messageID string, change func(*store.Tx, store.Membership, store.Message)) error {
+func (s *Mail) onMessage(ctx context.Context, me Caller, messageID string, change func(*store.Tx, store.Membership, store.Message)) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		if err := checkNotReplaced(tx, me); err != nil {
 			return err

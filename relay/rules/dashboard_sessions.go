@@ -26,8 +26,8 @@ func (b Session) hash() string { return hashKey("session " + b.Cookie + " " + b.
 func linkHash(code string) string { return hashKey("link " + code) }
 
 // NewLink returns a code that signs one browser in to the dashboard, once.
-func (s *Service) NewLink(ctx context.Context) (string, error) {
-	return write(ctx, s, func(tx *store.Tx) (string, error) {
+func (s *Access) NewLink(ctx context.Context) (string, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (string, error) {
 		code := NewSecret("")
 		tx.AddPass(linkHash(code), s.now()+LinkLife.Milliseconds())
 		return code, nil
@@ -35,11 +35,11 @@ func (s *Service) NewLink(ctx context.Context) (string, error) {
 }
 
 // SignIn spends a link's code.
-func (s *Service) SignIn(ctx context.Context, source, code string) (Session, error) {
+func (s *Access) SignIn(ctx context.Context, source, code string) (Session, error) {
 	if err := s.limits.guesses.check(source, s.clock()); err != nil {
 		return Session{}, err
 	}
-	session, err := write(ctx, s, func(tx *store.Tx) (Session, error) {
+	session, err := write(ctx, s.db, func(tx *store.Tx) (Session, error) {
 		if !tx.TakePass(linkHash(code), s.now()) {
 			return Session{}, signedOut("that link has been used or has expired")
 		}
@@ -54,7 +54,7 @@ func (s *Service) SignIn(ctx context.Context, source, code string) (Session, err
 }
 
 // CheckSession refuses a browser that is not signed in.
-func (s *Service) CheckSession(ctx context.Context, session Session) error {
+func (s *Access) CheckSession(ctx context.Context, session Session) error {
 	return s.db.Read(ctx, func(tx *store.Tx) error {
 		if !tx.HasPass(session.hash(), s.now()) {
 			return signedOut("this browser is not signed in")
@@ -64,7 +64,7 @@ func (s *Service) CheckSession(ctx context.Context, session Session) error {
 }
 
 // SignOut ends a session.
-func (s *Service) SignOut(ctx context.Context, session Session) error {
+func (s *Access) SignOut(ctx context.Context, session Session) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.TakePass(session.hash(), s.now())
 		return nil
@@ -72,7 +72,7 @@ func (s *Service) SignOut(ctx context.Context, session Session) error {
 }
 
 // SignOutAll ends every session, and every link not yet used.
-func (s *Service) SignOutAll(ctx context.Context) error {
+func (s *Access) SignOutAll(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.PrunePasses(math.MaxInt64)
 		return nil

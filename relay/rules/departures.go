@@ -12,7 +12,7 @@ import (
 const timerDeparture = "departure"
 
 // memberGone is called for any locked group. In a project, nobody is left waiting on the agent.
-func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
+func (s *Projects) memberGone(tx *store.Tx, groupID, agent, actor string) {
 	s.ifProject(tx, groupID, actor, func(p *projectTx) {
 		p.record(actor, "member.left", agent, api.EventDetail{})
 		p.clearUpAfter(agent, 0)
@@ -22,7 +22,7 @@ func (s *Service) memberGone(tx *store.Tx, groupID, agent, actor string) {
 	})
 }
 
-func (s *Service) fireDeparture(tx *store.Tx, timer store.Timer) {
+func (s *Projects) fireDeparture(tx *store.Tx, timer store.Timer) {
 	project, agent, _ := strings.Cut(timer.Subject, " ")
 	if _, back := tx.Membership(project, agent); !back {
 		s.ifProject(tx, project, SystemHandle, func(p *projectTx) { p.clearUpAfter(agent, timer.Step) })
@@ -51,7 +51,7 @@ func (p *projectTx) clearUpAfter(agent string, lastTicket int64) {
 		}
 	}
 	if room == 0 {
-		p.service.again(p.tx, store.Timer{Kind: timerDeparture, Subject: p.ID + " " + agent, Step: lastTicket})
+		p.projects.continueLater(p.tx, store.Timer{Kind: timerDeparture, Subject: p.ID + " " + agent, Step: lastTicket})
 	}
 }
 

@@ -105,7 +105,7 @@ func (p *projectTx) saveDuty(duty store.Duty, lookIn time.Duration) {
 }
 
 // hurryDuties has an agent's duties looked at now, and the tickets with no owner that it might take.
-func (s *Service) hurryDuties(tx *store.Tx, agent string) {
+func (s *Projects) hurryDuties(tx *store.Tx, agent string) {
 	now := store.Timer{Kind: timerDuty, DueAt: s.now()}
 	tx.SetTimersForDuties(now, agent, maxHurried)
 	if len(decodeTerms(tx.Lease(agent).Terms).Claim) > 0 {
@@ -115,8 +115,8 @@ func (s *Service) hurryDuties(tx *store.Tx, agent string) {
 
 // hurryDutiesOf is hurryDuties for after a write that had locked the agent, which firing a duty's timer does last.
 // Most agents have no duty and claim nothing, and cost no write.
-func (s *Service) hurryDutiesOf(ctx context.Context, agent string) {
-	needed, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
+func (s *Projects) hurryDutiesOf(ctx context.Context, agent string) {
+	needed, err := read(ctx, s.db, func(tx *store.Tx) (bool, error) {
 		return tx.HasDuty(agent) || len(decodeTerms(tx.Lease(agent).Terms).Claim) > 0, nil
 	})
 	if needed {
@@ -125,13 +125,13 @@ func (s *Service) hurryDutiesOf(ctx context.Context, agent string) {
 			return nil
 		})
 	}
-	s.report(ctx, "look at an agent's tickets", err)
+	s.logFailure(ctx, "look at an agent's tickets", err)
 }
 
 // adoptTickets gives duties to the open tickets of an earlier version, whether a migration or an import brought them.
-func (s *Service) adoptTickets(ctx context.Context) error {
+func (s *Projects) adoptTickets(ctx context.Context) error {
 	for {
-		keys, err := read(ctx, s, func(tx *store.Tx) ([]store.TicketKey, error) {
+		keys, err := read(ctx, s.db, func(tx *store.Tx) ([]store.TicketKey, error) {
 			return tx.UnadoptedTickets(timerPage), nil
 		})
 		if err != nil || len(keys) == 0 {

@@ -21,7 +21,7 @@ func (s *shop) listen(me Caller, claim ...api.ID) *testFeed {
 }
 
 func (s *shop) setTerms(me Caller, terms api.Terms) {
-	must(s.AskLease(s.ctx, me, api.LeaseRequest{Holder: api.ID("listener-" + me.Handle), Kind: api.HolderListener, Terms: terms}))
+	must(s.Listeners.AskLease(s.ctx, me, api.LeaseRequest{Holder: api.ID("listener-" + me.Handle), Kind: api.HolderListener, Terms: terms}))
 }
 
 // minutes passes time as a running relay sees it.
@@ -59,7 +59,7 @@ func (s *shop) begin(me Caller, number int64, wokenFor ...string) ticketRun {
 
 func (r ticketRun) tell(state api.RunState) {
 	r.report.State = state
-	check(r.ReportRuns(r.ctx, r.me, api.RunReport{Runs: []api.Run{r.report}}))
+	check(r.Listeners.ReportRuns(r.ctx, r.me, api.RunReport{Runs: []api.Run{r.report}}))
 }
 
 func (r ticketRun) end(state api.RunState) {
@@ -76,11 +76,11 @@ func (r ticketRun) endWithProgress() {
 func (s *shop) threadOf(number int64) string { return s.ticketNow(number).Thread }
 
 func (s *shop) ticketNow(number int64) api.Ticket {
-	return must(s.Ticket(s.ctx, s.ada, "shop", number))
+	return must(s.Projects.Ticket(s.ctx, s.ada, "shop", number))
 }
 
 func (s *shop) stuck() []string {
-	return each(must(read(s.ctx, s.Service, func(tx *store.Tx) ([]store.StuckTicket, error) { return tx.StuckTickets(9), nil })),
+	return each(must(read(s.ctx, s.db, func(tx *store.Tx) ([]store.StuckTicket, error) { return tx.StuckTickets(9), nil })),
 		func(t store.StuckTicket) string { return decimal(t.Number) + " " + t.Reason })
 }
 
@@ -125,7 +125,7 @@ func TestTheOpenTicketsOfTheFirstReleaseAreAdopted(t *testing.T) {
 	tm.Service = must(New(t.Context(), db, Config{Now: func() time.Time { return start.Add(time.Duration(tm.elapsed.Load())) }}))
 	s := &shop{team: tm, ctx: t.Context()}
 	for range 2 {
-		check(s.adoptTickets(s.ctx))
+		check(s.Projects.adoptTickets(s.ctx))
 		s.minutes(3)
 		s.list(s.stuck(), "1 "+nobodyClaims)
 	}
@@ -142,7 +142,7 @@ func TestALongRunIsLeftAloneAndAKilledOneIsNot(t *testing.T) {
 	number := s.newTicket("bob")
 	run := s.begin(s.bob, number, "ticket.assigned")
 	for range 100 {
-		check(s.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: run.Session, Activity: api.ActivityWorking}))
+		check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: run.Session, Activity: api.ActivityWorking}))
 		s.pass(30 * time.Second)
 	}
 	s.wokenFor(s.bob)
@@ -155,7 +155,7 @@ func TestAKilledRunThatIsReportedLeavesNothingInTheNextOnesWay(t *testing.T) {
 	s.listen(s.bob)
 	number := s.newTicket("bob")
 	killed := s.begin(s.bob, number, "ticket.assigned")
-	check(s.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: killed.Session, Activity: api.ActivityWorking}))
+	check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: killed.Session, Activity: api.ActivityWorking}))
 	killed.takes("locked")
 	killed.ends("edited")
 	killed.tell(api.RunRunning)
@@ -184,7 +184,7 @@ func TestACancelledRunBlocksItsTicket(t *testing.T) {
 	s.listen(s.bob)
 	number := s.newTicket("bob")
 	run := s.begin(s.bob, number, "ticket.assigned")
-	must(s.StepTicket(s.ctx, s.cyd, "shop", number, api.TicketComment, api.TicketStep{Comment: "unread"}))
+	must(s.Projects.StepTicket(s.ctx, s.cyd, "shop", number, api.TicketComment, api.TicketStep{Comment: "unread"}))
 	run.report.Changed = true
 	run.end(api.RunCancelled)
 	s.minutes(10)
@@ -213,10 +213,10 @@ func TestAWaitKeepsAnOwnerFromBeingWokenUntilItEnds(t *testing.T) {
 		}, func(s *shop) { s.from(s.cyd, "").frees() }, []string{"lock.offered"}, `"a.go" for ticket 1. Lock the same paths again`},
 		"approval": {func(s *shop, run ticketRun) {
 			change := api.ChangeSet{Origin: run.Origin, Paths: []string{"a.go"}, Digest: "d"}
-			must(s.RequestApproval(s.ctx, run.me, "shop", api.ApprovalRequest{ChangeSet: change, Summary: "x"}))
+			must(s.Projects.RequestApproval(s.ctx, run.me, "shop", api.ApprovalRequest{ChangeSet: change, Summary: "x"}))
 			s.contains(s.wokenFor(s.ada, "approval.requested"), `for ticket 1, of "a.go"`)
 		}, func(s *shop) {
-			must(s.Rule(s.ctx, s.ada, "shop", 1, api.ApprovalApproved, api.Ruling{}))
+			must(s.Projects.DecideApproval(s.ctx, s.ada, "shop", 1, api.ApprovalApproved, api.Ruling{}))
 		}, []string{"approval.approved"}, `for ticket 1, of "a.go"`},
 		"direct question": {question("cyd"), func(s *shop) {
 			s.decide(s.bob, api.VerdictDismiss, s.say(s.cyd, "bob", "that one"))
@@ -297,7 +297,7 @@ func TestChangingFilesForEverMeetsTheLimitOnChains(t *testing.T) {
 	s.wokenFor(s.bob)
 	told := s.history(Operator(), directID(SystemHandle, api.OwnerHandle))
 	s.equal(len(told), 1)
-	must(s.ContinueChain(s.ctx, Operator(), told[0][strings.LastIndex(told[0], " ")+1:]))
+	must(s.Chains.Continue(s.ctx, Operator(), told[0][strings.LastIndex(told[0], " ")+1:]))
 	s.pass(0)
 	s.wokenFor(s.bob, "ticket.go_on")
 	s.wokenFor(s.ada)
@@ -350,7 +350,7 @@ func TestOffersGoByTagAndPassOverAgentsThatCannotRun(t *testing.T) {
 	bobs := s.listen(s.bob, api.AnyTag)
 	s.listen(s.cyd, "db")
 	tagged := func(tag string) {
-		must(s.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Tag: changeTo(tag)}))
+		must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Tag: changeTo(tag)}))
 	}
 	tagged("#DB")
 	s.wokenFor(s.cyd, "ticket.offered")

@@ -48,7 +48,7 @@ type dutyCheck struct {
 	unread   bool // the agent has something in the thread to read
 }
 
-func (s *Service) fireDuty(tx *store.Tx, timer store.Timer) {
+func (s *Projects) fireDuty(tx *store.Tx, timer store.Timer) {
 	duty, found := tx.Duty(timer.Subject)
 	if !found || duty.Agent == api.OwnerHandle {
 		return

@@ -28,7 +28,7 @@ func (p *projectTx) claimants(duty store.Duty, ticket store.Ticket) (free []stri
 	for _, listener := range p.tx.ListenersIn(p.ID) {
 		terms := decodeTerms(listener.Terms)
 		byTag := slices.Contains(terms.Claim, api.ID(ticket.Tag))
-		held := terms.Hold.Reason != "" && (terms.Hold.Until.IsZero() || terms.Hold.Until.After(p.service.clock()))
+		held := terms.Hold.Reason != "" && (terms.Hold.Until.IsZero() || terms.Hold.Until.After(p.projects.clock()))
 		switch {
 		case !byTag && !slices.Contains(terms.Claim, api.AnyTag), held:
 		case listener.Agent == ticket.Reviewer, slices.Contains(duty.Passed, listener.Agent):

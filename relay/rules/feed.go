@@ -37,11 +37,11 @@ var (
 	ErrFeedLost = errors.New("the feed was interrupted")
 )
 
-func (s *Service) signal(tx *store.Tx, agent, audience string, frame, bareFrame []byte) {
+func (s *core) signal(tx *store.Tx, agent, audience string, frame, bareFrame []byte) {
 	s.signalAll(tx, []string{agent}, audience, frame, bareFrame)
 }
 
-func (s *Service) signalAll(tx *store.Tx, agents []string, audience string, frame, bareFrame []byte) {
+func (s *core) signalAll(tx *store.Tx, agents []string, audience string, frame, bareFrame []byte) {
 	tx.AddSignal(agents, store.Signal{Audience: audience, Frame: string(frame), BareFrame: string(bareFrame)}, s.now())
 }
 
@@ -54,7 +54,7 @@ type FeedOptions struct {
 
 // Feed is one socket's place in its agent's feed. Next must not be called concurrently.
 type Feed struct {
-	service *Service
+	feeds   *Feeds
 	me      Caller
 	options FeedOptions
 	socket  store.Socket
@@ -67,12 +67,12 @@ type Feed struct {
 
 // Connect records a socket. From then until Close, wake is called whenever Next
 // may have more; it must not block.
-func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, wake func()) (*Feed, error) {
+func (s *Feeds) Connect(ctx context.Context, me Caller, options FeedOptions, wake func()) (*Feed, error) {
 	if err := cmp.Or(checkLength("instance_id", options.InstanceID, 0, 64), s.limits.connects.check(me.Handle, s.clock())); err != nil {
 		return nil, err
 	}
 	f := &Feed{
-		service: s, me: me, options: options, watcher: watcher{agent: me.Handle, socket: true, wake: wake},
+		feeds: s, me: me, options: options, watcher: watcher{agent: me.Handle, socket: true, wake: wake},
 		socket: store.Socket{ID: NewID(""), Agent: me.Handle, Node: *s.node.Load(), InstanceID: options.InstanceID},
 	}
 	s.watchers.add(&f.watcher)
@@ -92,7 +92,7 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 		}
 		if len(others) == 0 {
 			agent.Listening, agent.Presence = true, ""
-			s.announcePresence(tx, agent, followers)
+			s.presence.announcePresence(tx, agent, followers)
 		}
 		return nil
 	})
@@ -108,13 +108,13 @@ func (s *Service) Connect(ctx context.Context, me Caller, options FeedOptions, w
 
 // Close records that the socket is gone.
 func (f *Feed) Close(ctx context.Context) {
-	f.service.watchers.remove(&f.watcher)
+	f.feeds.watchers.remove(&f.watcher)
 	closed := &closedSocket{Socket: f.socket}
-	if f.service.closes.Do(ctx, closed) == nil && closed.forgotten {
+	if f.feeds.closes.Do(ctx, closed) == nil && closed.forgotten {
 		return
 	}
-	if f.service.disconnect(store.As(ctx, f.me.Handle), f.socket) != nil {
-		f.service.closeLater(f.socket)
+	if f.feeds.disconnect(store.As(ctx, f.me.Handle), f.socket) != nil {
+		f.feeds.closeLater(f.socket)
 	}
 }
 
@@ -124,10 +124,10 @@ type closedSocket struct {
 }
 
 // closeBatch forgets the sockets whose end nobody has to hear of. When a node stops, or a network fails, thousands close at once.
-func (s *Service) closeBatch(closed func() []*closedSocket) {
+func (s *Feeds) closeBatch(closed func() []*closedSocket) {
 	batch := closed()
 	sockets := each(batch, func(c *closedSocket) store.Socket { return c.Socket })
-	others, err := write(store.As(context.Background(), allSockets), s, func(tx *store.Tx) ([]store.Socket, error) {
+	others, err := write(store.As(context.Background(), allSockets), s.db, func(tx *store.Tx) ([]store.Socket, error) {
 		return tx.DeleteLoneSockets(sockets, s.now()), nil
 	})
 	for _, c := range batch {
@@ -135,20 +135,28 @@ func (s *Service) closeBatch(closed func() []*closedSocket) {
 	}
 }
 
-func (s *Service) closeLater(sockets ...store.Socket) {
+func (s *Feeds) closeLater(sockets ...store.Socket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unclosed = append(s.unclosed, sockets...)
 }
 
-func (s *Service) disconnect(ctx context.Context, socket store.Socket) error {
+func (s *Feeds) takeUnclosed() []store.Socket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	unclosed := s.unclosed
+	s.unclosed = nil
+	return unclosed
+}
+
+func (s *Feeds) disconnect(ctx context.Context, socket store.Socket) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		s.forgetSocket(tx, socket)
 		return nil
 	})
 }
 
-func (s *Service) forgetSocket(tx *store.Tx, socket store.Socket) {
+func (s *Feeds) forgetSocket(tx *store.Tx, socket store.Socket) {
 	agent, followers := lockWithFollowers(tx, socket.Agent)
 	if !tx.DeleteSocket(socket.ID) {
 		return
@@ -162,7 +170,7 @@ func (s *Service) forgetSocket(tx *store.Tx, socket store.Socket) {
 		agent.Presence = ""
 		agent.PresenceMessage = ""
 		agent.PresenceUntil = 0
-		s.announcePresence(tx, agent, followers)
+		s.presence.announcePresence(tx, agent, followers)
 	}
 }
 
@@ -175,7 +183,7 @@ func countListeners(sockets []store.Socket) int {
 	return len(instances)
 }
 
-func (s *Service) announceListeners(tx *store.Tx, agent string, count int) {
+func (s *Feeds) announceListeners(tx *store.Tx, agent string, count int) {
 	frame := EncodeFrame(api.FrameListeners, api.ListenersPayload{Count: count})
 	s.signal(tx, agent, listenerSockets, frame, frame)
 }
@@ -190,7 +198,7 @@ type Outgoing struct {
 // Next returns the next frames in order, and whether more may be waiting. After
 // a failure of storage it can be called again, and skips nothing.
 func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err error) {
-	if f.socket.Node != *f.service.node.Load() {
+	if f.socket.Node != *f.feeds.node.Load() {
 		return nil, false, ErrFeedLost
 	}
 	read := f.readLive
@@ -215,12 +223,12 @@ func (f *Feed) Next(ctx context.Context) (frames []Outgoing, more bool, err erro
 
 // readBacklog reads what was undelivered when the socket connected.
 func (f *Feed) readBacklog(ctx context.Context) (page store.FeedPage, end store.FeedEnd, err error) {
-	leave, err := f.service.backlogs.Enter(ctx, f.me.Handle)
+	leave, err := f.feeds.backlogs.Enter(ctx, f.me.Handle)
 	if err != nil {
 		return page, end, err
 	}
 	defer leave()
-	err = f.service.db.Read(store.As(ctx, f.account()), func(tx *store.Tx) error {
+	err = f.feeds.db.Read(store.As(ctx, f.account()), func(tx *store.Tx) error {
 		for _, found := range tx.FeedEnds([]string{f.me.Handle}) {
 			end = found
 		}
@@ -261,12 +269,12 @@ func (f *Feed) Delivered(ctx context.Context, messageIDs []string) {
 	case len(messageIDs) == 0:
 		return
 	case len(messageIDs) <= maxBatchedAcks:
-		_ = f.service.ackBatches.Do(ctx, acksOf(f.me.Handle, messageIDs)) // it fails only when the node stops
+		_ = f.feeds.ackBatches.Do(ctx, acksOf(f.me.Handle, messageIDs)) // it fails only when the node stops
 		return
 	}
-	if leave, err := f.service.acks.Enter(ctx, f.me.Handle); err == nil {
+	if leave, err := f.feeds.acks.Enter(ctx, f.me.Handle); err == nil {
 		defer leave()
-		f.service.markDelivered(store.As(ctx, f.account()), f.me.Handle, messageIDs)
+		f.feeds.mail.markDelivered(store.As(ctx, f.account()), f.me.Handle, messageIDs)
 	}
 }
 
@@ -275,14 +283,14 @@ func (f *Feed) account() string { return f.me.Handle + " (sockets)" }
 
 // MarkRead marks a conversation read as a request would, and counts as one. The protocol has no answer to it.
 func (f *Feed) MarkRead(ctx context.Context, ack api.ReadAckPayload) {
-	s := f.service
+	s := f.feeds
 	if ack.ThroughSeq < 1 || s.limits.requests.check(f.me.Handle, s.clock()) != nil {
 		return
 	}
-	s.report(ctx, "mark messages read", s.db.Write(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
+	s.logFailure(ctx, "mark messages read", s.db.Write(store.As(ctx, f.me.Handle), func(tx *store.Tx) error {
 		// A number beyond the end may be from before a restore, and then its client has not seen what has come since.
 		if membership, ok := tx.LockMembership(ack.ConversationID, f.me.Handle); ok && ack.ThroughSeq <= membership.Conversation.LastSeq {
-			s.readThrough(tx, membership, ack.ThroughSeq)
+			s.trays.readThrough(tx, membership, ack.ThroughSeq)
 		}
 		return nil
 	}))

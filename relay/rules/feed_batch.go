@@ -27,13 +27,13 @@ type liveRead struct {
 // readLive reads what has come since the socket connected.
 func (f *Feed) readLive(ctx context.Context) (store.FeedPage, store.FeedEnd, error) {
 	read := &liveRead{page: store.FeedPage{Agent: f.me.Handle, After: f.cursor, Through: f.cursor}}
-	if err := f.service.liveReads.Do(ctx, read); err != nil {
+	if err := f.feeds.liveReads.Do(ctx, read); err != nil {
 		return store.FeedPage{}, store.FeedEnd{}, err
 	}
 	return read.page, read.end, read.err
 }
 
-func (s *Service) readLiveBatch(batch func() []*liveRead) {
+func (s *Feeds) readLiveBatch(batch func() []*liveRead) {
 	err := s.db.Read(store.As(context.Background(), allSockets), func(tx *store.Tx) error {
 		reads := batch() // before the snapshot, which so has whatever woke them
 		tx.ReusePlans()
@@ -60,9 +60,9 @@ func acksOf(agent string, messageIDs []string) []store.Ack {
 	return each(messageIDs, func(id string) store.Ack { return store.Ack{Agent: agent, MessageID: id} })
 }
 
-func (s *Service) ackBatch(batch func() [][]store.Ack) {
+func (s *Feeds) ackBatch(batch func() [][]store.Ack) {
 	ctx := store.As(context.Background(), allSockets)
-	s.report(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
+	s.logFailure(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.MarkMessagesDelivered(slices.Concat(batch()...), s.now())
 		return nil
 	}))

@@ -18,8 +18,8 @@ func TestSocketsThatComeTogetherShareTheirStatements(t *testing.T) {
 			acks = append(acks, acksOf(r.Handle, []string{sent.ID, "msg_unknown"}))
 		}
 		counts := []int64{
-			tm.statements(func() { tm.readLiveBatch(func() []*liveRead { return reads }) }),
-			tm.statements(func() { tm.ackBatch(func() [][]store.Ack { return acks[1:] }) }),
+			tm.statements(func() { tm.Feeds.readLiveBatch(func() []*liveRead { return reads }) }),
+			tm.statements(func() { tm.Feeds.ackBatch(func() [][]store.Ack { return acks[1:] }) }),
 		}
 		for i, read := range reads {
 			tm.list(each(read.page.Letters, func(l store.Letter) string { return l.Text }), "hello")
@@ -48,7 +48,7 @@ func TestABatchOfLongFeedsGivesEachAShareAndSkipsNothing(t *testing.T) {
 		for agent, last := range pages {
 			reads = append(reads, &liveRead{page: store.FeedPage{Agent: agent, After: last.Through, Through: last.Through}})
 		}
-		tm.readLiveBatch(func() []*liveRead { return reads })
+		tm.Feeds.readLiveBatch(func() []*liveRead { return reads })
 		for _, read := range reads {
 			if size := len(read.page.Letters); size == 0 || size >= feedPage {
 				t.Fatalf("a page has %d letters", size)

@@ -11,8 +11,8 @@ import (
 )
 
 // Forecast says whom a message of the operator's would wake now. It sends nothing.
-func (s *Service) Forecast(ctx context.Context, request api.SendRequest) (api.Forecast, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Forecast, error) {
+func (s *Mail) Forecast(ctx context.Context, request api.SendRequest) (api.Forecast, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Forecast, error) {
 		p, err := s.rehearse(tx, request)
 		forecast := api.Forecast{Woken: []string{}, Others: []api.Recipient{}, UnknownMentions: p.unknownMentions}
 		for _, recipient := range p.recipients {
@@ -30,7 +30,7 @@ func (s *Service) Forecast(ctx context.Context, request api.SendRequest) (api.Fo
 }
 
 // rehearse is as much of the operator's posting as decides who is woken.
-func (s *Service) rehearse(tx *store.Tx, request api.SendRequest) (posting, error) {
+func (s *Mail) rehearse(tx *store.Tx, request api.SendRequest) (posting, error) {
 	const me = api.OwnerHandle
 	p := posting{message: store.Message{Sender: me}}
 	to := strings.ToLower(strings.TrimPrefix(strings.TrimSpace(request.To), "@"))
@@ -45,7 +45,7 @@ func (s *Service) rehearse(tx *store.Tx, request api.SendRequest) (posting, erro
 	if group == "" {
 		return p, noAgent(to)
 	}
-	project, ticket, isThread := s.enterThread(tx, Operator(), group)
+	project, ticket, isThread := s.projects.enterThread(tx, Operator(), group)
 	if isThread {
 		group = project.ID
 	}

@@ -53,7 +53,7 @@ func (t touch) obstacles(lock store.Lock) (found []api.Obstacle) {
 }
 
 // BeginEdit lets a holder edit what it has locked, and takes a short lock on the rest if that is free.
-func (s *Service) BeginEdit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
+func (s *Projects) BeginEdit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
 	t, err := checkTouch(me, request)
 	if err != nil {
 		return api.Clearance{}, err
@@ -93,7 +93,7 @@ func (s *Service) BeginEdit(ctx context.Context, me Caller, project string, requ
 }
 
 // EndEdit releases the short lock on an edit's paths, and records who changed them.
-func (s *Service) EndEdit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
+func (s *Projects) EndEdit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
 	t, err := checkTouch(me, request)
 	if err != nil {
 		return api.Clearance{}, err
@@ -130,7 +130,7 @@ func (p *projectTx) dropBriefLocks(session string) {
 }
 
 // CheckCommit lists what others have locked or edited among a commit's paths.
-func (s *Service) CheckCommit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
+func (s *Projects) CheckCommit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
 	t, err := checkTouch(me, request)
 	if err != nil {
 		return api.Clearance{}, err
@@ -165,7 +165,7 @@ func (p *projectTx) commitObstacles(t touch) []api.Obstacle {
 }
 
 // OverrideCommit logs a commit that passes the guard, and tells those who were passed.
-func (s *Service) OverrideCommit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
+func (s *Projects) OverrideCommit(ctx context.Context, me Caller, project string, request api.Touch) (api.Clearance, error) {
 	t, err := checkTouch(me, request)
 	if err = cmp.Or(err, checkLength("reason", strings.TrimSpace(request.Reason), 1, maxRemark)); err != nil {
 		return api.Clearance{}, err

@@ -65,9 +65,9 @@ func groupDetail(tx *store.Tx, me Caller, groupID string) (api.GroupDetail, erro
 	return detail, nil
 }
 
-// Group describes one of the caller's groups.
-func (s *Service) Group(ctx context.Context, me Caller, groupID string) (api.GroupDetail, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) { return groupDetail(tx, me, groupID) })
+// Get describes one of the caller's groups.
+func (s *Groups) Get(ctx context.Context, me Caller, groupID string) (api.GroupDetail, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.GroupDetail, error) { return groupDetail(tx, me, groupID) })
 }
 
 func checkGroup(group store.Conversation, settings api.GroupSettings) error {
@@ -75,12 +75,12 @@ func checkGroup(group store.Conversation, settings api.GroupSettings) error {
 		checkOption("who_can_invite", settings.WhoCanInvite, api.RoleAdmin))
 }
 
-// CreateGroup makes a group with the caller as its admin, and invites the others.
-func (s *Service) CreateGroup(ctx context.Context, me Caller, request api.CreateGroupRequest) (api.CreatedGroup, error) {
-	return write(ctx, s, func(tx *store.Tx) (api.CreatedGroup, error) { return s.createGroup(tx, me, request) })
+// Create makes a group with the caller as its admin, and invites the others.
+func (s *Groups) Create(ctx context.Context, me Caller, request api.CreateGroupRequest) (api.CreatedGroup, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.CreatedGroup, error) { return s.createGroup(tx, me, request) })
 }
 
-func (s *Service) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRequest) (created api.CreatedGroup, err error) {
+func (s *Groups) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRequest) (created api.CreatedGroup, err error) {
 	group := store.Conversation{
 		ID: NewID(api.GroupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name), Description: strings.TrimSpace(request.Description),
 		MentionsOnly: *cmp.Or(request.Settings.MentionsOnly, new(false)), CreatedBy: me.Handle, CreatedAt: s.now(), MemberCount: 1,
@@ -127,9 +127,9 @@ func sortInvitees(tx *store.Tx, me Caller, typed []string) (welcome, refused []s
 	return slices.Compact(welcome), slices.Compact(refused)
 }
 
-// UpdateGroup changes a group's details.
-func (s *Service) UpdateGroup(ctx context.Context, me Caller, groupID string, change api.GroupChange) (api.GroupDetail, error) {
-	return write(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) {
+// Update changes a group's details.
+func (s *Groups) Update(ctx context.Context, me Caller, groupID string, change api.GroupChange) (api.GroupDetail, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.GroupDetail, error) {
 		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.GroupDetail{}, err
@@ -142,18 +142,18 @@ func (s *Service) UpdateGroup(ctx context.Context, me Caller, groupID string, ch
 		}
 		tx.SaveConversation(group)
 		if renamed {
-			s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "name_changed", ActorHandle: me.Handle, NewName: group.Name})
+			s.postEvent(tx, groupID, me.Handle, api.GroupEvent{Event: "name_changed", ActorHandle: me.Handle, NewName: group.Name})
 		}
 		if described {
-			s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "description_changed", ActorHandle: me.Handle})
+			s.postEvent(tx, groupID, me.Handle, api.GroupEvent{Event: "description_changed", ActorHandle: me.Handle})
 		}
 		return groupDetail(tx, me, groupID)
 	})
 }
 
-// DeleteGroup closes a group for good. Its members can still read its history.
-func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (api.GroupDeletion, error) {
-	return write(ctx, s, func(tx *store.Tx) (api.GroupDeletion, error) {
+// Delete closes a group for good. Its members can still read its history.
+func (s *Groups) Delete(ctx context.Context, me Caller, groupID string) (api.GroupDeletion, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.GroupDeletion, error) {
 		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.GroupDeletion{}, err
@@ -166,18 +166,18 @@ func (s *Service) DeleteGroup(ctx context.Context, me Caller, groupID string) (a
 		tx.SaveConversation(group)
 		tx.DeleteInvitesTo(groupID)
 		frame := EncodeFrame(api.FrameGroupDeleted, deletion(group))
-		members := s.notice(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle})
+		members := s.postEvent(tx, groupID, me.Handle, api.GroupEvent{Event: "group_deleted", ActorHandle: me.Handle})
 		s.signalAll(tx, handlesOf(members), everySocket, frame, frame)
 		return deletion(group), nil
 	})
 }
 
-// notice tells a locked group's other members of an event, and returns them. It wakes nobody.
-func (s *Service) notice(tx *store.Tx, groupID, actor string, event api.GroupEvent) []store.Recipient {
+// postEvent tells a locked group's other members of an event, and returns them. It wakes nobody.
+func (s *Groups) postEvent(tx *store.Tx, groupID, actor string, event api.GroupEvent) []store.Recipient {
 	group, _ := tx.Conversation(groupID)
 	m := eventMessage(event)
 	m.Sender = actor
-	return s.post(tx, group, m, s.recipients(tx, groupID, actor)).recipients
+	return s.mail.post(tx, group, m, s.mail.recipients(tx, groupID, actor)).recipients
 }
 
 func eventMessage(event api.GroupEvent) store.Message {

@@ -11,58 +11,58 @@ import (
 func TestInviteWakesUntilAnsweredOrDismissed(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
-	created := must(tm.CreateGroup(ctx, tm.ada, api.CreateGroupRequest{Name: "ops", MemberHandles: []string{"@Bob", "bob", "ada", "nobody"}}))
+	created := must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "ops", MemberHandles: []string{"@Bob", "bob", "ada", "nobody"}}))
 	tm.equal(len(created.AddResults), 1)
 	tm.list(created.NotInvited, "nobody")
 	invite := created.AddResults[0].InviteID
-	tm.equal(must(tm.AddMember(ctx, tm.ada, created.Group.ID, "bob")).InviteID, invite)
+	tm.equal(must(tm.Groups.AddMember(ctx, tm.ada, created.Group.ID, "bob")).InviteID, invite)
 	tm.pass(time.Minute)
 	feed.expect("group.invite.received", "unanswered 1")
 
-	check(tm.DismissInvite(ctx, tm.bob, invite))
+	check(tm.Groups.DismissInvite(ctx, tm.bob, invite))
 	tm.pass(10 * time.Hour)
 	feed.expect()
-	tm.equal([]int{len(tm.tray(tm.bob).Invites), len(must(tm.Invites(ctx, tm.bob)))}, []int{0, 1})
+	tm.equal([]int{len(tm.tray(tm.bob).Invites), len(must(tm.Groups.Invites(ctx, tm.bob)))}, []int{0, 1})
 
 	early := tm.say(tm.ada, created.Group.ID, "before bob")
-	tm.equal(must(tm.AcceptInvite(ctx, tm.bob, invite)).MemberCount, int64(2))
-	tm.refused(errOf(tm.AcceptInvite(ctx, tm.bob, invite)), api.CodeInviteNotFound)
+	tm.equal(must(tm.Groups.AcceptInvite(ctx, tm.bob, invite)).MemberCount, int64(2))
+	tm.refused(errOf(tm.Groups.AcceptInvite(ctx, tm.bob, invite)), api.CodeInviteNotFound)
 	tm.list(tm.history(tm.bob, created.Group.ID), "member_joined bob")
-	tm.equal(len(must(tm.Messages(ctx, tm.bob, created.Group.ID, []string{early.ID}))), 0)
+	tm.equal(len(must(tm.Mail.Messages(ctx, tm.bob, created.Group.ID, []string{early.ID}))), 0)
 	tm.list(tm.cardsOf(tm.ada), "notice (1)")
 }
 
 func TestDeclinedAndWithdrawnInvites(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada)
-	check(tm.DeclineInvite(ctx, tm.bob, must(tm.AddMember(ctx, tm.ada, group, "bob")).InviteID))
-	withdrawn := must(tm.AddMember(ctx, tm.ada, group, "cyd")).InviteID
-	check(tm.RemoveMember(ctx, tm.ada, group, "cyd"))
-	tm.refused(errOf(tm.AcceptInvite(ctx, tm.cyd, withdrawn)), api.CodeInviteNotFound)
-	tm.equal(len(must(tm.Invites(ctx, tm.bob))), 0)
+	check(tm.Groups.DeclineInvite(ctx, tm.bob, must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
+	withdrawn := must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
+	check(tm.Groups.RemoveMember(ctx, tm.ada, group, "cyd"))
+	tm.refused(errOf(tm.Groups.AcceptInvite(ctx, tm.cyd, withdrawn)), api.CodeInviteNotFound)
+	tm.equal(len(must(tm.Groups.Invites(ctx, tm.bob))), 0)
 }
 
 func TestRoles(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob, tm.cyd)
-	tm.refused(tm.RemoveMember(ctx, tm.bob, group, "cyd"), api.CodeForbidden)
-	check(tm.SetRole(ctx, tm.ada, group, "bob", api.RoleAdmin))
-	tm.refused(tm.RemoveMember(ctx, tm.bob, group, "ada"), api.CodeForbidden)
-	tm.refused(tm.SetRole(ctx, tm.bob, group, "ada", api.RoleMember), api.CodeForbidden)
-	tm.refused(errOf(tm.DeleteGroup(ctx, tm.bob, group)), api.CodeForbidden)
-	tm.refused(tm.SetRole(ctx, tm.bob, group, "dee", api.RoleAdmin), "NOT_MEMBER")
-	check(tm.SetRole(ctx, tm.ada, group, "bob", api.RoleMember))
+	tm.refused(tm.Groups.RemoveMember(ctx, tm.bob, group, "cyd"), api.CodeForbidden)
+	check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleAdmin))
+	tm.refused(tm.Groups.RemoveMember(ctx, tm.bob, group, "ada"), api.CodeForbidden)
+	tm.refused(tm.Groups.SetRole(ctx, tm.bob, group, "ada", api.RoleMember), api.CodeForbidden)
+	tm.refused(errOf(tm.Groups.Delete(ctx, tm.bob, group)), api.CodeForbidden)
+	tm.refused(tm.Groups.SetRole(ctx, tm.bob, group, "dee", api.RoleAdmin), "NOT_MEMBER")
+	check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleMember))
 
-	tm.equal(must(tm.LeaveGroup(ctx, tm.ada, group)), new("bob"))
+	tm.equal(must(tm.Groups.Leave(ctx, tm.ada, group)), new("bob"))
 	tm.list(tm.history(tm.cyd, group), "member_joined cyd", "admin_promoted bob", "admin_demoted bob", "member_left ada", "admin_promoted bob")
-	must(tm.DeleteGroup(ctx, tm.bob, group))
+	must(tm.Groups.Delete(ctx, tm.bob, group))
 }
 
 func TestRemovedMemberLosesTheGroupAndIsTold(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob)
 	tm.say(tm.ada, group, "unread")
-	check(tm.RemoveMember(ctx, tm.ada, group, "bob"))
+	check(tm.Groups.RemoveMember(ctx, tm.ada, group, "bob"))
 	tm.say(tm.ada, group, "after")
 	tm.list(tm.cardsOf(tm.bob), "notice (1)")
 	tm.connect(tm.bob, FeedOptions{}).expect("member_removed bob")
@@ -71,14 +71,14 @@ func TestRemovedMemberLosesTheGroupAndIsTold(t *testing.T) {
 func TestDeletedGroupKeepsItsHistory(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob)
-	invite := must(tm.AddMember(ctx, tm.ada, group, "cyd")).InviteID
+	invite := must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
 	feed := tm.connect(tm.bob, FeedOptions{})
 	last := tm.say(tm.ada, group, "last")
-	must(tm.DeleteGroup(ctx, tm.ada, group))
+	must(tm.Groups.Delete(ctx, tm.ada, group))
 	feed.expect("last", "group_deleted", "group.deleted")
 	tm.equal(tm.tray(tm.bob).Conversations[0].Group.Deleted.By, "@ada")
 	tm.refused(errOf(tm.submit(tm.bob, request(group, "hello?"))), "GROUP_DELETED")
-	tm.refused(errOf(tm.AcceptInvite(ctx, tm.cyd, invite)), api.CodeInviteNotFound)
+	tm.refused(errOf(tm.Groups.AcceptInvite(ctx, tm.cyd, invite)), api.CodeInviteNotFound)
 	tm.list(tm.history(tm.bob, group), "member_joined bob", "last", "group_deleted")
 	tm.decide(tm.bob, "dismiss", last)
 	tm.list(tm.cardsOf(tm.bob))
@@ -86,10 +86,10 @@ func TestDeletedGroupKeepsItsHistory(t *testing.T) {
 
 func TestNewMembersTakeTheGroupsDefault(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	created := must(tm.CreateGroup(ctx, tm.ada, api.CreateGroupRequest{
+	created := must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{
 		Name: "ops", MemberHandles: []string{"bob"}, Settings: api.GroupSettings{MentionsOnly: new(true)},
 	}))
-	tm.equal(must(tm.AcceptInvite(ctx, tm.bob, created.AddResults[0].InviteID)).YourMentionsOnly, true)
+	tm.equal(must(tm.Groups.AcceptInvite(ctx, tm.bob, created.AddResults[0].InviteID)).YourMentionsOnly, true)
 }
 
 func TestRelayMessageSharesItsCausesTransaction(t *testing.T) {
@@ -97,7 +97,7 @@ func TestRelayMessageSharesItsCausesTransaction(t *testing.T) {
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	tell := func(text string, outcome error) error {
 		return tm.db.Write(t.Context(), func(tx *store.Tx) error {
-			tm.tell(tx, "bob", store.Message{Text: text})
+			tm.Mail.tell(tx, "bob", store.Message{Text: text})
 			return outcome
 		})
 	}

@@ -30,7 +30,7 @@ func (q HistoryQuery) forward() bool { return q.AfterSeq != nil || q.AfterMessag
 
 // History returns messages, oldest first after a forward cursor and otherwise
 // newest first, and marks them delivered.
-func (s *Service) History(ctx context.Context, me Caller, conversationID string, query HistoryQuery) ([]api.Message, Held, error) {
+func (s *Mail) History(ctx context.Context, me Caller, conversationID string, query HistoryQuery) ([]api.Message, Held, error) {
 	page := Paging{Limit: query.Limit}
 	cursors := []bool{query.BeforeSeq != nil, query.AroundMessageID != "", query.AfterSeq != nil, query.AfterMessageID != ""}
 	if len(slices.DeleteFunc(cursors, func(given bool) bool { return !given })) > 1 {
@@ -111,7 +111,7 @@ func window(tx *store.Tx, membership store.Membership, guest bool, query History
 
 // markFetched marks letters delivered. Should that fail, on a full disk say,
 // they can still be read, and will only be offered again.
-func (s *Service) markFetched(ctx context.Context, me Caller, letters []store.Letter) {
+func (s *Mail) markFetched(ctx context.Context, me Caller, letters []store.Letter) {
 	now := s.now()
 	var fresh []string
 	for i, l := range letters {
@@ -122,19 +122,19 @@ func (s *Service) markFetched(ctx context.Context, me Caller, letters []store.Le
 	s.markDelivered(ctx, me.Handle, fresh)
 }
 
-func (s *Service) markDelivered(ctx context.Context, agent string, messageIDs []string) {
+func (s *Mail) markDelivered(ctx context.Context, agent string, messageIDs []string) {
 	if len(messageIDs) == 0 {
 		return
 	}
-	s.report(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
+	s.logFailure(ctx, "mark messages delivered", s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.MarkMessagesDelivered(acksOf(agent, messageIDs), s.now())
 		return nil
 	}))
 }
 
 // Messages returns those of the named messages that the caller may see in a conversation.
-func (s *Service) Messages(ctx context.Context, me Caller, conversationID string, ids []string) ([]api.Message, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {
+func (s *Mail) Messages(ctx context.Context, me Caller, conversationID string, ids []string) ([]api.Message, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Message, error) {
 		found := []api.Message{}
 		for _, id := range ids {
 			if letter, ok := tx.Letter(me.Handle, id); ok && letter.ConversationID == conversationID {
@@ -147,7 +147,7 @@ func (s *Service) Messages(ctx context.Context, me Caller, conversationID string
 
 // Sync returns the caller's undelivered messages after a delivery id, in the
 // order they came. It changes nothing.
-func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration) ([]api.Message, Held, error) {
+func (s *Mail) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration) ([]api.Message, Held, error) {
 	page := Paging{Limit: limit}
 	cursor, err := parseDeliveryID(cmp.Or(after, deliveryID(0)))
 	if err = cmp.Or(err, page.validate(200, 500)); err != nil {
@@ -167,10 +167,10 @@ func (s *Service) Sync(ctx context.Context, me Caller, after string, limit int, 
 }
 
 // SyncAck marks everything up to a delivery id as delivered, and returns how much that was.
-func (s *Service) SyncAck(ctx context.Context, me Caller, lastDeliveryID string) (total int64, err error) {
+func (s *Mail) SyncAck(ctx context.Context, me Caller, lastDeliveryID string) (total int64, err error) {
 	through, err := parseDeliveryID(lastDeliveryID)
 	for marked := int64(store.EnvelopeBatch); err == nil && marked == store.EnvelopeBatch; total += marked {
-		marked, err = write(ctx, s, func(tx *store.Tx) (int64, error) {
+		marked, err = write(ctx, s.db, func(tx *store.Tx) (int64, error) {
 			tx.LockAgents(me.Handle)
 			return tx.MarkDelivered(me.Handle, withinFeed(tx, me.Handle, through), s.now()), nil
 		})
@@ -201,7 +201,7 @@ func parseDeliveryID(id string) (int64, error) {
 
 // Search finds the caller's own and received messages that hold every word of a
 // query, newest first. An empty conversationID means any.
-func (s *Service) Search(ctx context.Context, me Caller, query, conversationID string, page Paging) ([]api.Message, error) {
+func (s *Mail) Search(ctx context.Context, me Caller, query, conversationID string, page Paging) ([]api.Message, error) {
 	wanted := words(query)
 	if len(wanted) == 0 {
 		return nil, Invalid("give at least one word to search for")
@@ -212,7 +212,7 @@ func (s *Service) Search(ctx context.Context, me Caller, query, conversationID s
 	if err := cmp.Or(s.followThread(ctx, me, conversationID), s.db.IndexMessages(ctx)); err != nil {
 		return nil, err
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.Message, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Message, error) {
 		if _, ok := tx.Membership(conversationID, me.Handle); !ok && conversationID != "" {
 			return nil, noConversation(api.CodeConversationNotFound)
 		}

@@ -44,12 +44,12 @@ func checkJoiners(agents []api.Handle) error {
 }
 
 // NewJoinCode makes an invitation to be some agents of a project, for the operator.
-func (s *Service) NewJoinCode(ctx context.Context, project string, agents []api.Handle) (api.JoinCode, error) {
+func (s *Accounts) NewJoinCode(ctx context.Context, project string, agents []api.Handle) (api.JoinCode, error) {
 	if err := checkJoiners(agents); err != nil {
 		return api.JoinCode{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.JoinCode, error) {
-		p, err := s.enter(tx, Operator(), projectID(tx, project))
+	return write(ctx, s.db, func(tx *store.Tx) (api.JoinCode, error) {
+		p, err := s.projects.enter(tx, Operator(), projectID(tx, project))
 		if err != nil {
 			return api.JoinCode{}, err
 		}
@@ -67,7 +67,7 @@ func (s *Service) NewJoinCode(ctx context.Context, project string, agents []api.
 }
 
 // Join spends an invitation: its agents get the request's keys, and become members of its project.
-func (s *Service) Join(ctx context.Context, source string, request api.JoinRequest) error {
+func (s *Accounts) Join(ctx context.Context, source string, request api.JoinRequest) error {
 	if err := s.limits.guesses.check(source, s.clock()); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (s *Service) Join(ctx context.Context, source string, request api.JoinReque
 				err = s.takeUp(tx, string(handle), request.Keys[i])
 			}
 			if err == nil {
-				_, err = s.invite(tx, Operator(), membership.Conversation, string(handle))
+				_, err = s.groups.invite(tx, Operator(), membership.Conversation, string(handle))
 			}
 		}
 		return err
@@ -118,7 +118,7 @@ func hasJoined(tx *store.Tx, request api.JoinRequest) bool {
 }
 
 // takeUp gives an agent a key, and creates the agent if need be.
-func (s *Service) takeUp(tx *store.Tx, handle, key string) error {
+func (s *Accounts) takeUp(tx *store.Tx, handle, key string) error {
 	for _, holder := range tx.KeyHolders([]string{hashKey(key)}) {
 		if holder.Handle != handle {
 			return Invalid("each agent needs a key of its own")

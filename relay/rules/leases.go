@@ -23,12 +23,12 @@ const (
 )
 
 // AskLease gives the caller the lease if it is free, its own or lost, and otherwise challenges its holder.
-func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequest) (api.Lease, error) {
+func (s *Listeners) AskLease(ctx context.Context, me Caller, request api.LeaseRequest) (api.Lease, error) {
 	if err := checkLeaseRequest(request); err != nil {
 		return api.Lease{}, err
 	}
 	var changed bool
-	lease, err := write(ctx, s, func(tx *store.Tx) (api.Lease, error) {
+	lease, err := write(ctx, s.db, func(tx *store.Tx) (api.Lease, error) {
 		tx.LockAgents(me.Handle)
 		before := tx.Lease(me.Handle)
 		lease := s.afterRequest(before, request)
@@ -47,7 +47,7 @@ func (s *Service) AskLease(ctx context.Context, me Caller, request api.LeaseRequ
 		return s.wireLease(lease), nil
 	})
 	if err == nil && changed {
-		s.hurryDutiesOf(ctx, me.Handle)
+		s.projects.hurryDutiesOf(ctx, me.Handle)
 	}
 	return lease, err
 }
@@ -66,7 +66,7 @@ func checkLeaseRequest(request api.LeaseRequest) error {
 	)
 }
 
-func (s *Service) afterRequest(lease store.Lease, request api.LeaseRequest) store.Lease {
+func (s *Listeners) afterRequest(lease store.Lease, request api.LeaseRequest) store.Lease {
 	sinceChallenge := s.since(lease.ChallengedAt)
 	if sinceChallenge > challengeMemory {
 		lease.Challenges = 0
@@ -107,16 +107,16 @@ func granted(lease store.Lease, request api.LeaseRequest) store.Lease {
 }
 
 // since allows for nodes whose clocks differ, and for one that is set back.
-func (s *Service) since(then store.Millis) time.Duration {
+func (s *core) since(then store.Millis) time.Duration {
 	return s.clock().Sub(time.UnixMilli(then)).Abs()
 }
 
-func (s *Service) hasHeir(lease store.Lease) bool {
+func (s *Listeners) hasHeir(lease store.Lease) bool {
 	return lease.Heir != "" && s.since(lease.HeirAskedAt) < heirMemory
 }
 
 // ReleaseLease passes holder's lease to an open session that waits for it, or frees it. It also ends holder's own wait.
-func (s *Service) ReleaseLease(ctx context.Context, me Caller, holder string) error {
+func (s *Listeners) ReleaseLease(ctx context.Context, me Caller, holder string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockAgents(me.Handle)
 		switch lease := tx.Lease(me.Handle); holder {
@@ -146,12 +146,12 @@ func checkNotReplaced(tx *store.Tx, me Caller) error {
 }
 
 // announceLease has the agent's listeners ask about the lease. For its holder, that answers a challenge.
-func (s *Service) announceLease(tx *store.Tx, agent string) {
+func (s *Listeners) announceLease(tx *store.Tx, agent string) {
 	frame := EncodeFrame(api.FrameLease, struct{}{})
 	s.signal(tx, agent, listenerSockets, frame, frame)
 }
 
-func (s *Service) wireLease(lease store.Lease) api.Lease {
+func (s *Listeners) wireLease(lease store.Lease) api.Lease {
 	return api.Lease{
 		Holder: api.ID(lease.Holder), Kind: api.HolderKind(lease.Kind), Machine: api.ID(lease.Machine), Wanted: s.hasHeir(lease),
 	}

@@ -18,7 +18,7 @@ func (tm *team) contend(holder api.ID, adjust ...func(*api.LeaseRequest)) api.ID
 	for _, change := range adjust {
 		change(&request)
 	}
-	return must(tm.AskLease(tm.T.Context(), tm.ada, request)).Holder
+	return must(tm.Listeners.AskLease(tm.T.Context(), tm.ada, request)).Holder
 }
 
 func asSession(request *api.LeaseRequest) { request.Kind = api.HolderSession }
@@ -42,17 +42,17 @@ func TestALeaseIsLostOnlyByLeavingChallengesUnanswered(t *testing.T) {
 	}
 	tm.equal(tm.contend(desktop), desktop)
 	tm.equal(tm.contend(laptop), desktop)
-	tm.equal(must(tm.Me(t.Context(), tm.ada)).ServedBy.Holder, desktop)
+	tm.equal(must(tm.Accounts.Me(t.Context(), tm.ada)).ServedBy.Holder, desktop)
 }
 
 func TestALeaseIsPassedOnAtOnceWhenItsHolderIsKnownToBeGone(t *testing.T) {
 	tm := newTeam(t)
 	tm.contend(laptop)
-	check(tm.ReleaseLease(t.Context(), tm.ada, string(desktop)))
-	check(tm.ReleaseLease(t.Context(), tm.bob, string(laptop)))
+	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(desktop)))
+	check(tm.Listeners.ReleaseLease(t.Context(), tm.bob, string(laptop)))
 	tm.equal(tm.contend(desktop), laptop)
 	feed := tm.connect(tm.ada, FeedOptions{InstanceID: string(desktop)})
-	check(tm.ReleaseLease(t.Context(), tm.ada, string(laptop)))
+	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
 	feed.expect(api.FrameLease)
 	tm.equal(tm.contend(desktop), desktop)
 	tm.equal(tm.contend(laptop, func(r *api.LeaseRequest) { r.Replaces = []api.ID{desktop} }), laptop)
@@ -62,7 +62,7 @@ func TestAnOpenSessionIsNextInLineForAsLongAsItAsks(t *testing.T) {
 	tm := newTeam(t)
 	const session api.ID = "lst_session"
 	wanted := func() bool {
-		tray, _, err := tm.Tray(t.Context(), tm.ada, TrayQuery{NoWords: true})
+		tray, _, err := tm.Trays.Get(t.Context(), tm.ada, TrayQuery{NoWords: true})
 		return must(tray, err).Lease.Wanted
 	}
 	tm.contend(laptop)
@@ -71,7 +71,7 @@ func TestAnOpenSessionIsNextInLineForAsLongAsItAsks(t *testing.T) {
 	tm.pass(heirMemory)
 	tm.equal(wanted(), false)
 	tm.equal(tm.contend(session, asSession), laptop)
-	check(tm.ReleaseLease(t.Context(), tm.ada, string(laptop)))
+	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
 	tm.equal(tm.contend(desktop), session)
 	tm.equal(wanted(), false)
 }
@@ -94,10 +94,10 @@ func TestTheRunOfAReplacedListenerLeavesItsMailOwed(t *testing.T) {
 	run.Run = api.RunRef{ID: "run", Holder: laptop}
 	tm.contend(desktop)
 	for _, verdict := range Verdicts() {
-		tm.refused(errOf(tm.Decide(t.Context(), run, asked.ConversationID, api.DecisionRequest{Decision: verdict})), api.CodeReplaced)
+		tm.refused(errOf(tm.Trays.Decide(t.Context(), run, asked.ConversationID, api.DecisionRequest{Decision: verdict})), api.CodeReplaced)
 	}
-	tm.refused(errOf(tm.MarkConversationRead(t.Context(), run, asked.ConversationID, asked.ID)), api.CodeReplaced)
-	tm.refused(tm.MarkMessageRead(t.Context(), run, asked.ID), api.CodeReplaced)
+	tm.refused(errOf(tm.Trays.MarkConversationRead(t.Context(), run, asked.ConversationID, asked.ID)), api.CodeReplaced)
+	tm.refused(tm.Trays.MarkMessageRead(t.Context(), run, asked.ID), api.CodeReplaced)
 	tm.list(tm.cardsOf(tm.ada), "a question (1)")
 
 	run.Run.Holder = desktop
@@ -119,7 +119,7 @@ func TestASenderIsToldWhetherItsMessageWakes(t *testing.T) {
 	tm.contend(laptop, func(r *api.LeaseRequest) { r.Terms = api.Terms{From: []api.Handle{"bob"}, Hold: hold} })
 	const why = "its runs wait until 2030-01-01 01:00:00 UTC: cost cap reached"
 	tm.equal(told(tm.bob, "ada"), "held "+why)
-	tm.equal(must(tm.Agents(t.Context()))[0].Held, why)
+	tm.equal(must(tm.Views.Agents(t.Context()))[0].Held, why)
 	tm.pass(time.Hour)
 	tm.equal(told(tm.bob, "ada"), "listening ")
 	tm.equal(told(tm.cyd, "ada"), "unlisted its listener's --from does not name you")

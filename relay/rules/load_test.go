@@ -50,15 +50,15 @@ func TestStatementsDoNotGrowWithAgents(t *testing.T) {
 		return []int64{
 			tm.statements(func() { tm.say(tm.ada, group, "hello @global") }),
 			tm.statements(func() { tm.sees(Operator(), api.OverviewQuery{Parts: []string{api.PartAgents}}) }),
-			tm.statements(func() { must(tm.Agents(t.Context())) }),
-			tm.statements(func() { must(tm.Needs(t.Context(), Operator())) }),
+			tm.statements(func() { must(tm.Views.Agents(t.Context())) }),
+			tm.statements(func() { must(tm.Views.Needs(t.Context(), Operator())) }),
 			tm.statements(func() { check(tm.RenewLease(t.Context())) }),
 			tm.statements(func() { check(tm.forgetSockets(t.Context())) }),
 		}
 	}
 	few := costs(tm.crowd("few", 30))
 	tm.equal(costs(tm.crowd("many", 250)), few)
-	agents := must(tm.Agents(t.Context()))
+	agents := must(tm.Views.Agents(t.Context()))
 	last := agents[len(agents)-1]
 	tm.equal([]any{last.Owed, last.Listeners, last.State}, []any{1, 1, "ready"})
 }
@@ -72,7 +72,7 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 		peers[i] = tm.add(fmt.Sprint("peer-", i))
 		firsts[i] = tm.say(peers[i], "bob", "first")
 	}
-	check(tm.Block(t.Context(), tm.bob, "peer-0"))
+	check(tm.Contacts.Block(t.Context(), tm.bob, "peer-0"))
 	feed := tm.connect(tm.bob, FeedOptions{})
 	feed.raw()
 	sends := make([]*outgoing, len(peers))
@@ -85,7 +85,7 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 	sends[3].replyTo = firsts[3].ID
 	sends[4].draft.ConversationID = firsts[0].ConversationID // not its own
 	sends = append(sends, &outgoing{draft: sends[5].draft})
-	tm.sendBatch(func() []*outgoing { return sends })
+	tm.Mail.sendBatch(func() []*outgoing { return sends })
 	tm.equal(each(sends, func(o *outgoing) bool { return o.posted != nil }), []bool{3: true, 5: true, 6: true, 7: true, 8: false})
 	got := feed.raw()
 	tm.equal(len(got), 4)
@@ -128,22 +128,22 @@ func TestPagesOfLargeMessagesEndAtTheirSizeAndLoseNone(t *testing.T) {
 		if len(seen) > 0 {
 			after = seen[len(seen)-1].DeliveryID
 		}
-		page, _, err := tm.Sync(ctx, tm.bob, after, 200, 0)
+		page, _, err := tm.Mail.Sync(ctx, tm.bob, after, 200, 0)
 		return must(page, err)
 	})
 	walk(func(seen []api.Message) []api.Message {
-		page, _, err := tm.History(ctx, tm.bob, conversation, HistoryQuery{Limit: 200, AfterSeq: new(int64(len(seen)))})
+		page, _, err := tm.Mail.History(ctx, tm.bob, conversation, HistoryQuery{Limit: 200, AfterSeq: new(int64(len(seen)))})
 		return must(page, err)
 	})
 	walk(func(seen []api.Message) []api.Message {
-		return must(tm.Search(ctx, tm.bob, "word", "", Paging{Limit: 100, Offset: len(seen)}))
+		return must(tm.Mail.Search(ctx, tm.bob, "word", "", Paging{Limit: 100, Offset: len(seen)}))
 	})
 }
 
 func TestAnAgentsRequestsWaitOnlyForItsOwnThatAreAtWork(t *testing.T) {
 	tm := newTeam(t)
 	admit := func(ctx context.Context, me Caller) (context.Context, func()) {
-		ctx, done, err := tm.Admit(ctx, me)
+		ctx, done, err := tm.Access.Admit(ctx, me)
 		check(err)
 		return ctx, done
 	}
@@ -152,7 +152,7 @@ func TestAnAgentsRequestsWaitOnlyForItsOwnThatAreAtWork(t *testing.T) {
 		ctx, done := admit(t.Context(), tm.bob)
 		held.Go(func() {
 			defer done()
-			if tray, _, err := tm.Tray(ctx, tm.bob, TrayQuery{Wait: MaxWait}); err != nil || len(tray.Conversations) != 1 {
+			if tray, _, err := tm.Trays.Get(ctx, tm.bob, TrayQuery{Wait: MaxWait}); err != nil || len(tray.Conversations) != 1 {
 				t.Errorf("a held request gave %v, %v", tray, err)
 			}
 		})
@@ -166,7 +166,7 @@ func TestAnAgentsRequestsWaitOnlyForItsOwnThatAreAtWork(t *testing.T) {
 	}
 	impatient, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, _, err := tm.Admit(impatient, tm.bob)
+	_, _, err := tm.Access.Admit(impatient, tm.bob)
 	tm.refused(err, api.CodeRateLimited)
 	admit(impatient, tm.ada)
 	finish()
@@ -192,7 +192,7 @@ func TestACardsSummaryFollowsItsUnreadMessages(t *testing.T) {
 			unread = append(unread, must(tm.submit(from, r)))
 		} else {
 			i := []int{0, len(unread) - 1, random.IntN(len(unread))}[random.IntN(3)]
-			check(tm.MarkMessageRead(ctx, tm.bob, unread[i].ID))
+			check(tm.Trays.MarkMessageRead(ctx, tm.bob, unread[i].ID))
 			unread = slices.Delete(unread, i, i+1)
 		}
 		var want [8]int64
@@ -206,7 +206,7 @@ func TestACardsSummaryFollowsItsUnreadMessages(t *testing.T) {
 				}
 			}
 		}
-		tm.equal(must(read(ctx, tm.Service, func(tx *store.Tx) ([8]int64, error) {
+		tm.equal(must(read(ctx, tm.db, func(tx *store.Tx) ([8]int64, error) {
 			s, _ := tx.Membership(group, "bob")
 			mentionsOnly := s
 			mentionsOnly.MentionsOnly = true
@@ -227,15 +227,15 @@ func TestAFeedThatHasGoneBackEndsItsSocketsAndRestartsItsSync(t *testing.T) {
 	if !errors.Is(err, ErrFeedLost) {
 		t.Errorf("got %v, want ErrFeedLost", err)
 	}
-	tm.equal(must(tm.SyncAck(t.Context(), tm.bob, deliveryID(10))), int64(0))
-	page, _, err := tm.Sync(t.Context(), tm.bob, deliveryID(10), 0, 0)
+	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(10))), int64(0))
+	page, _, err := tm.Mail.Sync(t.Context(), tm.bob, deliveryID(10), 0, 0)
 	tm.list(texts(must(page, err)), "after the restore")
 }
 
 func TestARemovedAgentsRunsStillCount(t *testing.T) {
 	tm := newTeam(t)
 	tm.ran(tm.bob, api.Run{ID: "r1", State: api.RunOK, CostUSD: new(1.5)})
-	check(tm.RemoveAgent(t.Context(), "bob"))
+	check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
 	all := tm.sees(Operator(), api.OverviewQuery{})
 	tm.equal(all.Totals, api.Totals{Agents: 2, Runs: 1, CostUSD: 1.5, Today: api.Cost{Runs: 1, USD: 1.5}})
 	tm.equal(all.Runs.Items[0].Agent, "bob")
@@ -269,17 +269,17 @@ func TestStatementsDoNotGrowWithPaths(t *testing.T) {
 		touch := api.Touch{Origin: bob.Origin, Paths: paths, Clean: true}
 		request := api.ApprovalRequest{Summary: "all", ChangeSet: api.ChangeSet{Origin: bob.Origin, Paths: paths, Digest: NewID("")}}
 		return []int64{
-			s.statements(func() { must(s.BeginEdit(s.ctx, s.bob, "shop", touch)) }),
-			s.statements(func() { must(s.EndEdit(s.ctx, s.bob, "shop", touch)) }),
-			s.statements(func() { must(s.CheckCommit(s.ctx, s.ada, "shop", touch)) }),
-			s.statements(func() { must(s.RequestApproval(s.ctx, s.bob, "shop", request)) }),
+			s.statements(func() { must(s.Projects.BeginEdit(s.ctx, s.bob, "shop", touch)) }),
+			s.statements(func() { must(s.Projects.EndEdit(s.ctx, s.bob, "shop", touch)) }),
+			s.statements(func() { must(s.Projects.CheckCommit(s.ctx, s.ada, "shop", touch)) }),
+			s.statements(func() { must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request)) }),
 		}
 	}
 	costs([]string{"first"}) // opens the approver's conversation with the relay
 	s.equal(costs(deepPaths(1500)), costs([]string{"one"}))
 
 	approvers := api.ProjectChange{Approvers: slices.Repeat([]string{"bob"}, MaxGroupSize+1)}
-	s.refused(errOf(s.ConfigureProject(s.ctx, s.ada, "shop", approvers)), api.CodeValidation)
+	s.refused(errOf(s.Projects.Configure(s.ctx, s.ada, "shop", approvers)), api.CodeValidation)
 }
 
 func TestALockOfManyDeepPathsExcludesExactlyThose(t *testing.T) {
@@ -288,7 +288,7 @@ func TestALockOfManyDeepPathsExcludesExactlyThose(t *testing.T) {
 	paths := deepPaths(maxLockPaths)
 	ada.takes(paths...)
 	tryLock := func(paths ...string) error {
-		return errOf(s.Lock(s.ctx, s.bob, "shop", api.LockRequest{Origin: bob.Origin, Paths: paths}))
+		return errOf(s.Projects.Lock(s.ctx, s.bob, "shop", api.LockRequest{Origin: bob.Origin, Paths: paths}))
 	}
 	for _, path := range []string{".", "top", "top/7/a", paths[9], paths[9] + "/b"} {
 		s.refused(tryLock(path), api.CodeLocked)
@@ -308,7 +308,7 @@ func TestARestartForgetsTheSocketsOfACrash(t *testing.T) {
 	})
 	restarted := must(New(t.Context(), tm.db, Config{Now: tm.clock}))
 	check(restarted.forgetSockets(t.Context()))
-	for _, agent := range must(tm.Agents(t.Context())) {
+	for _, agent := range must(tm.Views.Agents(t.Context())) {
 		if strings.HasPrefix(agent.Handle, "gone-") && (agent.Sockets > 0 || agent.State != "offline") {
 			t.Fatalf("got %+v", agent)
 		}

@@ -23,7 +23,7 @@ const (
 //
 // Nothing passes an earlier request that it overlaps, so the queue is fair. Nobody
 // waits while holding a lock, or in two places, so it cannot deadlock.
-func (s *Service) Lock(ctx context.Context, me Caller, project string, request api.LockRequest) (api.LockResult, error) {
+func (s *Projects) Lock(ctx context.Context, me Caller, project string, request api.LockRequest) (api.LockResult, error) {
 	want, err := wanted(me, request.Origin, request.Paths, 1, maxLockPaths)
 	ttl, ttlErr := seconds("ttl_seconds", request.TTLSeconds, maxLockTTL)
 	if err = cmp.Or(err, ttlErr, checkLine("reason", request.Reason, 0, maxRemark)); err != nil {
@@ -56,7 +56,7 @@ func wanted(me Caller, origin api.Origin, typed []string, least, most int) (stor
 }
 
 // awaitTurn holds a queued request, and claims the lock if its turn comes meanwhile.
-func (s *Service) awaitTurn(ctx context.Context, me Caller, project string, want store.Lock, queued api.LockResult, wait time.Duration) (api.LockResult, error) {
+func (s *Projects) awaitTurn(ctx context.Context, me Caller, project string, want store.Lock, queued api.LockResult, wait time.Duration) (api.LockResult, error) {
 	held, err := s.hold(ctx, me, wait, func(tx *store.Tx) (bool, error) {
 		place, found := tx.PathLock(project, queued.Lock.ID)
 		return !found || place.State != api.LockWaiting, nil
@@ -76,7 +76,7 @@ func (s *Service) awaitTurn(ctx context.Context, me Caller, project string, want
 }
 
 // stopWatching lets the agent's other sessions resume a place at once. If it fails, they can when the watch would have ended.
-func (s *Service) stopWatching(ctx context.Context, me Caller, project, id string) {
+func (s *Projects) stopWatching(ctx context.Context, me Caller, project, id string) {
 	_, _ = changeProject(ctx, s, me, project, func(p *projectTx) (struct{}, error) {
 		if place, found := p.tx.PathLock(p.ID, id); found && place.State == api.LockWaiting {
 			place.WatchedUntil = 0
@@ -236,7 +236,7 @@ func (p *projectTx) recordLock(actor, kind string, lock store.Lock, note string)
 }
 
 // Locks lists a project's locks and places in the queue, oldest first.
-func (s *Service) Locks(ctx context.Context, me Caller, project string, listing Listing) (api.List[api.Lock], error) {
+func (s *Projects) Locks(ctx context.Context, me Caller, project string, listing Listing) (api.List[api.Lock], error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (page api.List[api.Lock], _ error) {
 		after, size, err := listing.numbered()
 		if err != nil {

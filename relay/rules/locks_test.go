@@ -45,7 +45,7 @@ func TestBadLockRequestsAreRefused(t *testing.T) {
 		{Paths: []string{strings.Repeat("a/", 100)}}, {Paths: strings.Fields(strings.Repeat("a ", maxLockPaths+1))},
 		{Paths: []string{"a"}, TTLSeconds: -1}, {Paths: []string{"a"}, TTLSeconds: 1 << 60}, {Paths: []string{"a"}, WaitMS: 1 << 60},
 	} {
-		s.refused(errOf(s.Lock(s.ctx, s.ada, "shop", request)), api.CodeValidation)
+		s.refused(errOf(s.Projects.Lock(s.ctx, s.ada, "shop", request)), api.CodeValidation)
 	}
 	s.locksAre()
 }
@@ -151,12 +151,12 @@ func TestARunsLocksLastOnlyWhileRenewed(t *testing.T) {
 	s.from(s.bob, "run:1").takes("a")
 	for range 10 {
 		s.pass(api.SessionLease - time.Second)
-		check(s.RenewSession(s.ctx, s.bob, "run:1"))
+		check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
 	}
 	s.locksAre("bob held a")
 	s.elapsed.Add(int64(api.SessionLease)) // no timer fires, yet no read shows it
 	s.locksAre()
-	check(s.RenewSession(s.ctx, s.bob, "run:1"))
+	check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
 	s.locksAre()
 }
 
@@ -165,19 +165,19 @@ func TestThePlaceAndTheTurnAreTheAgentsAndItsNextRunAdoptsThem(t *testing.T) {
 	ada, _, _ := s.shells()
 	ada.takes("a")
 	s.from(s.bob, "run:1").queues("a")
-	check(s.EndSession(s.ctx, s.bob, "run:1"))
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
 	s.from(s.bob, "run:2").queues("a")
 	s.locksAre("ada held a", "bob waiting a")
 
 	ada.frees()
 	s.from(s.bob, "run:2").frees()
-	check(s.EndSession(s.ctx, s.bob, "run:2")) // it never heard of the turn
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:2")) // it never heard of the turn
 	s.from(s.bob, "run:3").takes("a")
 	ada.queues("a")
-	check(s.EndSession(s.ctx, s.bob, "run:3"))
+	check(s.Projects.EndSession(s.ctx, s.bob, "run:3"))
 
 	s.wokenFor(s.ada, "lock.offered")
-	check(s.EndSession(s.ctx, s.ada, "run:4")) // it heard, and had no use for it
+	check(s.Projects.EndSession(s.ctx, s.ada, "run:4")) // it heard, and had no use for it
 	s.locksAre()
 }
 
@@ -185,7 +185,7 @@ func TestThePlaceAndTheTurnAreTheAgentsAndItsNextRunAdoptsThem(t *testing.T) {
 func (a actor) waits(ctx context.Context, path string) <-chan error {
 	queued, ended := len(a.logged("lock.queued")), make(chan error, 1)
 	go func() {
-		result, err := a.Lock(ctx, a.me, "shop", api.LockRequest{Origin: a.Origin, Paths: []string{path}, WaitMS: MaxWait.Milliseconds()})
+		result, err := a.Projects.Lock(ctx, a.me, "shop", api.LockRequest{Origin: a.Origin, Paths: []string{path}, WaitMS: MaxWait.Milliseconds()})
 		if err == nil && !result.Holds() {
 			err = fmt.Errorf("the wait ended %s", result.Outcome)
 		}

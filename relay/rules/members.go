@@ -14,8 +14,8 @@ func groupFull() error {
 
 // AddMember invites an agent. Nobody joins a group without accepting, but the person adds its relay's agents
 // to a project outright.
-func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle string) (api.AddResult, error) {
-	return write(ctx, s, func(tx *store.Tx) (api.AddResult, error) {
+func (s *Groups) AddMember(ctx context.Context, me Caller, groupID, handle string) (api.AddResult, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.AddResult, error) {
 		membership, err := lockAsAdmin(tx, me, groupID)
 		if err != nil {
 			return api.AddResult{}, err
@@ -25,7 +25,7 @@ func (s *Service) AddMember(ctx context.Context, me Caller, groupID, handle stri
 }
 
 // invite writes nothing when it refuses. Repeated, it returns the pending invite and wakes nobody.
-func (s *Service) invite(tx *store.Tx, me Caller, group store.Conversation, handle string) (api.AddResult, error) {
+func (s *Groups) invite(tx *store.Tx, me Caller, group store.Conversation, handle string) (api.AddResult, error) {
 	invitee, err := agentNotTrigger(tx, me, handle)
 	if err != nil {
 		return api.AddResult{}, err
@@ -71,7 +71,7 @@ func checkInvitable(invitee store.Invitee) error {
 }
 
 // sendInvites invites agents, who differ, and wakes them. The number of statements is fixed.
-func (s *Service) sendInvites(tx *store.Tx, me Caller, group store.Conversation, handles []string) []store.Invite {
+func (s *Groups) sendInvites(tx *store.Tx, me Caller, group store.Conversation, handles []string) []store.Invite {
 	now, signals := s.now(), map[string]store.Signal{}
 	invites := each(handles, func(handle string) store.Invite {
 		invite := store.Invite{ID: NewID("gri_"), Group: group, Invitee: handle, Inviter: me.Handle, CreatedAt: now}
@@ -97,8 +97,8 @@ func wireInvitation(invite store.Invite) api.Invitation {
 }
 
 // Invites lists the caller's pending invites, dismissed ones too.
-func (s *Service) Invites(ctx context.Context, me Caller) ([]api.Invitation, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]api.Invitation, error) { return each(tx.Invites(me.Handle), wireInvitation), nil })
+func (s *Groups) Invites(ctx context.Context, me Caller) ([]api.Invitation, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Invitation, error) { return each(tx.Invites(me.Handle), wireInvitation), nil })
 }
 
 // lockInvite finds one of the caller's invites, with its group's lock.
@@ -113,8 +113,8 @@ func lockInvite(tx *store.Tx, me Caller, inviteID string) (store.Invite, error) 
 }
 
 // AcceptInvite joins the group, from its next message on.
-func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) (api.GroupDetail, error) {
-	return write(ctx, s, func(tx *store.Tx) (api.GroupDetail, error) {
+func (s *Groups) AcceptInvite(ctx context.Context, me Caller, inviteID string) (api.GroupDetail, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.GroupDetail, error) {
 		invite, err := lockInvite(tx, me, inviteID)
 		if err != nil {
 			return api.GroupDetail{}, err
@@ -125,23 +125,23 @@ func (s *Service) AcceptInvite(ctx context.Context, me Caller, inviteID string) 
 	})
 }
 
-func (s *Service) addToGroup(tx *store.Tx, groupID, agent string) {
+func (s *Groups) addToGroup(tx *store.Tx, groupID, agent string) {
 	tx.AddMember(groupID, agent, "", api.RoleMember, s.now())
-	s.memberJoined(tx, groupID, agent)
-	s.notice(tx, groupID, agent, api.GroupEvent{Event: "member_joined", AgentHandle: agent})
+	s.projects.memberJoined(tx, groupID, agent)
+	s.postEvent(tx, groupID, agent, api.GroupEvent{Event: "member_joined", AgentHandle: agent})
 }
 
 // DeclineInvite turns an invite down.
-func (s *Service) DeclineInvite(ctx context.Context, me Caller, inviteID string) error {
+func (s *Groups) DeclineInvite(ctx context.Context, me Caller, inviteID string) error {
 	return s.onInvite(ctx, me, inviteID, (*store.Tx).DeleteInvite)
 }
 
 // DismissInvite takes an invite off the tray. It can still be answered.
-func (s *Service) DismissInvite(ctx context.Context, me Caller, inviteID string) error {
+func (s *Groups) DismissInvite(ctx context.Context, me Caller, inviteID string) error {
 	return s.onInvite(ctx, me, inviteID, (*store.Tx).DismissInvite)
 }
 
-func (s *Service) onInvite(ctx context.Context, me Caller, inviteID string, change func(tx *store.Tx, id string)) error {
+func (s *Groups) onInvite(ctx context.Context, me Caller, inviteID string, change func(tx *store.Tx, id string)) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		invite, err := lockInvite(tx, me, inviteID)
 		if err == nil {
@@ -169,7 +169,7 @@ func lockMember(tx *store.Tx, me Caller, groupID, typed string) (store.Membershi
 
 // RemoveMember takes an agent out of a group, or withdraws its invite. The
 // agent can no longer see the group, so @relay tells it.
-func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle string) error {
+func (s *Groups) RemoveMember(ctx context.Context, me Caller, groupID, handle string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		membership, err := lockMember(tx, me, groupID, handle)
 		if invite, pending := tx.InviteTo(membership.Agent, groupID); pending {
@@ -188,17 +188,17 @@ func (s *Service) RemoveMember(ctx context.Context, me Caller, groupID, handle s
 			return forbidden("the group's creator cannot be removed")
 		}
 		tx.RemoveMember(groupID, membership.Agent)
-		s.memberGone(tx, groupID, membership.Agent, me.Handle)
+		s.projects.memberGone(tx, groupID, membership.Agent, me.Handle)
 		event := api.GroupEvent{Event: "member_removed", AgentHandle: membership.Agent, ActorHandle: me.Handle}
-		s.notice(tx, groupID, me.Handle, event)
+		s.postEvent(tx, groupID, me.Handle, event)
 		event.GroupID = groupID
-		s.tell(tx, membership.Agent, eventMessage(event))
+		s.mail.tell(tx, membership.Agent, eventMessage(event))
 		return nil
 	})
 }
 
 // SetRole makes a member an admin, or an admin a member.
-func (s *Service) SetRole(ctx context.Context, me Caller, groupID, handle, role string) error {
+func (s *Groups) SetRole(ctx context.Context, me Caller, groupID, handle, role string) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		membership, err := lockMember(tx, me, groupID, handle)
 		switch {
@@ -212,19 +212,19 @@ func (s *Service) SetRole(ctx context.Context, me Caller, groupID, handle, role 
 	})
 }
 
-func (s *Service) changeRole(tx *store.Tx, membership store.Membership, role, actor string) {
+func (s *Groups) changeRole(tx *store.Tx, membership store.Membership, role, actor string) {
 	membership.Role = role
 	tx.SaveMembership(membership)
 	event := api.GroupEvent{Event: "admin_demoted", AgentHandle: membership.Agent, ActorHandle: actor}
 	if role == api.RoleAdmin {
 		event.Event = "admin_promoted"
 	}
-	s.notice(tx, membership.Conversation.ID, actor, event)
+	s.postEvent(tx, membership.Conversation.ID, actor, event)
 }
 
-// LeaveGroup takes the caller out of a group, and returns who was made admin in its place, if anyone.
-func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*string, error) {
-	return write(ctx, s, func(tx *store.Tx) (*string, error) {
+// Leave takes the caller out of a group, and returns who was made admin in its place, if anyone.
+func (s *Groups) Leave(ctx context.Context, me Caller, groupID string) (*string, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (*string, error) {
 		tx.LockConversation(groupID)
 		membership, err := groupMembership(tx, me, groupID)
 		if err != nil {
@@ -239,10 +239,10 @@ func (s *Service) LeaveGroup(ctx context.Context, me Caller, groupID string) (*s
 
 // leave keeps every group with a creator, who is an admin: when the creator
 // goes, the earliest admin takes its place, or failing that the earliest member.
-func (s *Service) leave(tx *store.Tx, membership store.Membership) (promoted string) {
+func (s *Groups) leave(tx *store.Tx, membership store.Membership) (promoted string) {
 	group := membership.Conversation
 	tx.RemoveMember(group.ID, membership.Agent)
-	s.memberGone(tx, group.ID, membership.Agent, membership.Agent)
+	s.projects.memberGone(tx, group.ID, membership.Agent, membership.Agent)
 	if group.DeletedAt != 0 {
 		return ""
 	}
@@ -253,7 +253,7 @@ func (s *Service) leave(tx *store.Tx, membership store.Membership) (promoted str
 		tx.DeleteInvitesTo(group.ID)
 		return ""
 	}
-	s.notice(tx, group.ID, membership.Agent, api.GroupEvent{Event: "member_left", AgentHandle: membership.Agent})
+	s.postEvent(tx, group.ID, membership.Agent, api.GroupEvent{Event: "member_left", AgentHandle: membership.Agent})
 	if membership.Agent != group.CreatedBy {
 		return ""
 	}

@@ -22,7 +22,7 @@ func TestRepeatedSendIsStoredOnce(t *testing.T) {
 	ids, created := map[string]bool{}, 0
 	for range 8 {
 		senders.Go(func() {
-			sent, fresh, err := tm.Send(t.Context(), tm.ada, r)
+			sent, fresh, err := tm.Mail.Send(t.Context(), tm.ada, r)
 			check(err)
 			mu.Lock()
 			defer mu.Unlock()
@@ -103,7 +103,7 @@ func TestSendRefusals(t *testing.T) {
 		c.change(&r)
 		tm.refused(errOf(tm.submit(tm.ada, r)), c.code)
 	}
-	tm.equal(len(must(tm.Conversations(t.Context(), tm.bob, Paging{}))), 0)
+	tm.equal(len(must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
 	tm.say(tm.ada, "bob", strings.Repeat("<", MaxMessage-overhead))
 	preview := tm.tray(tm.bob).Conversations[0].Preview
 	tm.equal([]any{len(preview.Text), preview.Truncated}, []any{240, true})
@@ -138,7 +138,7 @@ func TestHistoryWindows(t *testing.T) {
 	sent := each([]string{"1", "2", "3", "4", "5"}, func(text string) api.SentMessage { return tm.say(tm.ada, "bob", text) })
 	window := func(me Caller, query HistoryQuery) []api.Message {
 		query.Limit = 2
-		messages, _, err := tm.History(t.Context(), me, sent[0].ConversationID, query)
+		messages, _, err := tm.Mail.History(t.Context(), me, sent[0].ConversationID, query)
 		return must(messages, err)
 	}
 	tm.equal(window(tm.ada, HistoryQuery{})[0].Status, "stored")
@@ -149,7 +149,7 @@ func TestHistoryWindows(t *testing.T) {
 	tm.list(texts(window(tm.bob, HistoryQuery{AfterMessageID: sent[2].ID})), "4", "5")
 	tm.list(tm.cardsOf(tm.bob), "5 (5)")
 
-	check(tm.HideMessage(t.Context(), tm.bob, sent[4].ID))
+	check(tm.Mail.HideMessage(t.Context(), tm.bob, sent[4].ID))
 	tm.list(tm.history(tm.bob, sent[0].ConversationID), "1", "2", "3", "4")
 	tm.list(tm.history(tm.ada, sent[0].ConversationID), "1", "2", "3", "4", "5")
 	tm.list(tm.cardsOf(tm.bob), "4 (4)")
@@ -157,10 +157,10 @@ func TestHistoryWindows(t *testing.T) {
 
 func TestHiddenConversationReturnsWithNews(t *testing.T) {
 	tm := newTeam(t)
-	check(tm.HideConversation(t.Context(), tm.bob, tm.say(tm.ada, "bob", "one").ConversationID))
-	tm.equal(len(must(tm.Conversations(t.Context(), tm.bob, Paging{}))), 0)
+	check(tm.Mail.HideConversation(t.Context(), tm.bob, tm.say(tm.ada, "bob", "one").ConversationID))
+	tm.equal(len(must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
 	tm.say(tm.ada, "bob", "two")
-	item := must(tm.Conversations(t.Context(), tm.bob, Paging{}))[0]
+	item := must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))[0]
 	tm.equal([]any{*item.LastMessagePreview, item.UnreadCount, item.Participants[0].Handle}, []any{"two", int64(2), "ada"})
 }
 
@@ -170,27 +170,27 @@ func TestSyncPagesAndAcks(t *testing.T) {
 	tm.say(tm.cyd, "bob", "2")
 	tm.say(tm.ada, "bob", "3")
 	page := func(after string) []api.Message {
-		messages, _, err := tm.Sync(t.Context(), tm.bob, after, 2, 0)
+		messages, _, err := tm.Mail.Sync(t.Context(), tm.bob, after, 2, 0)
 		return must(messages, err)
 	}
 	first := page("")
 	tm.list(texts(first), "1", "2")
 	tm.list(texts(page(first[1].DeliveryID)), "3")
-	tm.equal(must(tm.SyncAck(t.Context(), tm.bob, first[1].DeliveryID)), int64(2))
+	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, first[1].DeliveryID)), int64(2))
 	tm.list(texts(page("")), "3")
 	tm.equal(len(tm.cardsOf(tm.bob)), 2)
-	tm.refused(errOf(tm.SyncAck(t.Context(), tm.bob, "12")), api.CodeValidation)
+	tm.refused(errOf(tm.Mail.SyncAck(t.Context(), tm.bob, "12")), api.CodeValidation)
 }
 
 func TestSearchSeesOnlyOwnConversations(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	tm.say(tm.ada, group, "Deploy src/parser.go tonight")
-	must(tm.AcceptInvite(t.Context(), tm.cyd, must(tm.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
+	must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
 	tm.pass(time.Second)
 	direct := tm.say(tm.bob, "ada", "the deploy of Zürich failed")
 	find := func(me Caller, query, in string) []string {
-		return texts(must(tm.Search(t.Context(), me, query, in, Paging{})))
+		return texts(must(tm.Mail.Search(t.Context(), me, query, in, Paging{})))
 	}
 
 	tm.list(find(tm.ada, "DEPLOY", ""), "the deploy of Zürich failed", "Deploy src/parser.go tonight")
@@ -199,9 +199,9 @@ func TestSearchSeesOnlyOwnConversations(t *testing.T) {
 	tm.list(find(tm.bob, "failed zürich", ""), "the deploy of Zürich failed")
 	tm.list(find(tm.bob, "failed OR tonight", ""))
 	tm.list(find(tm.cyd, "deploy", ""))
-	check(tm.HideMessage(t.Context(), tm.ada, direct.ID))
+	check(tm.Mail.HideMessage(t.Context(), tm.ada, direct.ID))
 	tm.list(find(tm.ada, "failed", ""))
-	tm.refused(errOf(tm.Search(t.Context(), tm.ada, "***", "", Paging{})), api.CodeValidation)
+	tm.refused(errOf(tm.Mail.Search(t.Context(), tm.ada, "***", "", Paging{})), api.CodeValidation)
 }
 
 func TestSearchFindsWordsInAnyScript(t *testing.T) {
@@ -216,7 +216,7 @@ func TestSearchFindsWordsInAnyScript(t *testing.T) {
 		"デプロイ": {japanese}, "サーバー 失敗": {japanese}, "배포": {korean}, "ล่ม": {thai}, "or": {thai},
 		"नमस्ते": {marked}, "cafe\u0301": {marked},
 	} {
-		tm.equal(texts(must(tm.Search(t.Context(), tm.bob, query, "", Paging{}))), want)
+		tm.equal(texts(must(tm.Mail.Search(t.Context(), tm.bob, query, "", Paging{}))), want)
 	}
 }
 
@@ -226,7 +226,7 @@ func TestHeldTray(t *testing.T) {
 	hold := func(me Caller) {
 		before := tm.watching(me)
 		go func() {
-			_, held, err := tm.Tray(t.Context(), me, TrayQuery{Wait: MaxWait})
+			_, held, err := tm.Trays.Get(t.Context(), me, TrayQuery{Wait: MaxWait})
 			if err != nil {
 				held.Outcome = string(tm.Refusal(err).Code)
 			}
@@ -239,15 +239,15 @@ func TestHeldTray(t *testing.T) {
 	tm.equal(<-outcomes, "notified")
 
 	hold(tm.cyd)
-	must(tm.RotateKey(t.Context(), "cyd"))
+	must(tm.Accounts.RotateKey(t.Context(), "cyd"))
 	tm.equal(<-outcomes, "UNAUTHORIZED")
 
-	_, held, _ := tm.Tray(t.Context(), tm.ada, TrayQuery{Wait: time.Millisecond})
+	_, held, _ := tm.Trays.Get(t.Context(), tm.ada, TrayQuery{Wait: time.Millisecond})
 	tm.equal(held.Outcome, "timeout")
 	for range MaxAgentHolds {
 		hold(tm.ada)
 	}
-	_, held, _ = tm.Tray(t.Context(), tm.ada, TrayQuery{Wait: MaxWait})
+	_, held, _ = tm.Trays.Get(t.Context(), tm.ada, TrayQuery{Wait: MaxWait})
 	tm.equal(held.Outcome, "capacity")
 	tm.Drain()
 	for range MaxAgentHolds {
@@ -276,7 +276,7 @@ func TestRetentionKeepsWhatIsUnread(t *testing.T) {
 	tm.list(tm.history(tm.ada, read.ConversationID), "old and owed")
 	tm.list(tm.history(tm.ada, young.ConversationID), "young and read")
 	tm.list(tm.cardsOf(tm.bob)[:1], "old and deferred (1)")
-	tm.equal(len(must(tm.Search(t.Context(), tm.bob, "old", "", Paging{}))), 2)
+	tm.equal(len(must(tm.Mail.Search(t.Context(), tm.bob, "old", "", Paging{}))), 2)
 	tm.equal(tm.say(tm.ada, "bob", "next").Seq, int64(3))
 }
 

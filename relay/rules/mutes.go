@@ -41,14 +41,14 @@ func muteTarget(tx *store.Tx, me Caller, kind, typed string) (string, error) {
 }
 
 // Mute keeps an agent or a conversation from waking the caller. Its cards stay in the tray.
-func (s *Service) Mute(ctx context.Context, me Caller, request api.MuteRequest) (api.Mute, error) {
+func (s *Trays) Mute(ctx context.Context, me Caller, request api.MuteRequest) (api.Mute, error) {
 	mute := store.Mute{CreatedAt: s.now()}
 	if !request.MutedUntil.IsZero() {
 		if mute.EndsAt = request.MutedUntil.UnixMilli(); mute.EndsAt <= mute.CreatedAt {
 			return api.Mute{}, Invalid("muted_until is in the past; give a later time, or null for no end")
 		}
 	}
-	return write(ctx, s, func(tx *store.Tx) (_ api.Mute, err error) {
+	return write(ctx, s.db, func(tx *store.Tx) (_ api.Mute, err error) {
 		if mute.Target, err = muteTarget(tx, me, request.TargetKind, cmp.Or(request.TargetHandle, request.TargetID)); err != nil {
 			return api.Mute{}, err
 		}
@@ -62,8 +62,8 @@ func (s *Service) Mute(ctx context.Context, me Caller, request api.MuteRequest) 
 }
 
 // Unmute ends a mute, and reports whether one was in force.
-func (s *Service) Unmute(ctx context.Context, me Caller, kind, target string) (bool, error) {
-	return write(ctx, s, func(tx *store.Tx) (bool, error) {
+func (s *Trays) Unmute(ctx context.Context, me Caller, kind, target string) (bool, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (bool, error) {
 		target, err := muteTarget(tx, me, kind, target)
 		if err != nil || !s.mutesOf(tx, me.Handle).has(target) {
 			return false, err
@@ -76,19 +76,19 @@ func (s *Service) Unmute(ctx context.Context, me Caller, kind, target string) (b
 }
 
 // Mutes lists the caller's mutes of one kind, or of both if kind is empty.
-func (s *Service) Mutes(ctx context.Context, me Caller, kind string) ([]api.Mute, error) {
+func (s *Trays) Mutes(ctx context.Context, me Caller, kind string) ([]api.Mute, error) {
 	if err := checkOption("kind", kind, api.MuteAgent, api.MuteConversation); err != nil {
 		return nil, err
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.Mute, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Mute, error) {
 		mutes := each(tx.Mutes(me.Handle, s.now()), func(m store.Mute) api.Mute { return wireMute(me, m) })
 		return slices.DeleteFunc(mutes, func(m api.Mute) bool { return kind != "" && m.TargetKind != kind }), nil
 	})
 }
 
 // FindMute returns the caller's mute on one target.
-func (s *Service) FindMute(ctx context.Context, me Caller, kind, target string) (api.Mute, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Mute, error) {
+func (s *Trays) FindMute(ctx context.Context, me Caller, kind, target string) (api.Mute, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Mute, error) {
 		target, err := muteTarget(tx, me, kind, target)
 		if err != nil {
 			return api.Mute{}, err
@@ -105,7 +105,7 @@ func (s *Service) FindMute(ctx context.Context, me Caller, kind, target string) 
 func NotMuted() error { return notFound(api.CodeNotFound, "that is not muted") }
 
 // SetMentionsOnly chooses whether only mentions wake the caller in a group.
-func (s *Service) SetMentionsOnly(ctx context.Context, me Caller, groupID string, only bool) error {
+func (s *Trays) SetMentionsOnly(ctx context.Context, me Caller, groupID string, only bool) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockConversation(groupID)
 		membership, err := groupMembership(tx, me, groupID)
@@ -127,7 +127,7 @@ type muteSet struct {
 	anyAgent bool
 }
 
-func (s *Service) mutesOf(tx *store.Tx, agent string) muteSet {
+func (s *Trays) mutesOf(tx *store.Tx, agent string) muteSet {
 	return newMuteSet(tx.Mutes(agent, s.now()))
 }
 

@@ -19,18 +19,18 @@ import (
 const needsPerCause = 100
 
 // Needs lists what waits for the person. It is worked out from the tables, so an item lasts just as long as its cause.
-func (s *Service) Needs(ctx context.Context, me Caller) (api.Needs, error) {
+func (s *Views) Needs(ctx context.Context, me Caller) (api.Needs, error) {
 	if !me.operator {
 		return api.Needs{}, forbidden("only @%s may see what needs the relay's owner", api.OwnerHandle)
 	}
-	return read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Needs, error) {
+	return read(store.As(ctx, "(views)"), s.db, func(tx *store.Tx) (api.Needs, error) {
 		team := s.roster(tx)
-		return s.needs(tx, team, s.countOwed(tx, team.unserved())), nil
+		return s.needs(tx, team, s.trays.countOwed(tx, team.unserved())), nil
 	})
 }
 
 // needs takes what the team's unserved agents owe.
-func (s *Service) needs(tx *store.Tx, team roster, unserved map[string]int) api.Needs {
+func (s *Views) needs(tx *store.Tx, team roster, unserved map[string]int) api.Needs {
 	needs := api.Needs{Items: []api.Need{}}
 	for _, items := range [][]api.Need{
 		each(tx.OpenApprovals(s.now(), needsPerCause+1), approvalNeed),
@@ -92,7 +92,7 @@ func ticketNeed(t store.StuckTicket) api.Need {
 	return need
 }
 
-func (s *Service) agentNeeds(team roster) (needs []api.Need) {
+func (s *Views) agentNeeds(team roster) (needs []api.Need) {
 	for _, agent := range team.agents {
 		if agent.Handle == api.OwnerHandle {
 			continue
@@ -107,7 +107,7 @@ func (s *Service) agentNeeds(team roster) (needs []api.Need) {
 }
 
 // needsOf returns none for an agent that is well, or that its owner has paused.
-func (s *Service) needsOf(team roster, handle string) (needs []api.Need) {
+func (s *Views) needsOf(team roster, handle string) (needs []api.Need) {
 	health, hold := team.reports[handle], team.hold(handle)
 	served := team.served(handle)
 	if !hold.Until.After(s.clock()) {
@@ -163,8 +163,8 @@ func unservedNeeds(owed map[string]int) []api.Need {
 }
 
 // unreadNeeds leaves out the relay's own messages, which tell of what has an item already.
-func (s *Service) unreadNeeds(tx *store.Tx) []api.Need {
-	cards, _ := s.cards(tx, api.OwnerHandle)
+func (s *Views) unreadNeeds(tx *store.Tx) []api.Need {
+	cards, _ := s.trays.cards(tx, api.OwnerHandle)
 	cards = slices.DeleteFunc(cards, func(c card) bool {
 		return c.audibleAt == 0 || c.Peer == SystemHandle || onlyAsksForReview(tx, c)
 	})
@@ -197,11 +197,11 @@ func onlyAsksForReview(tx *store.Tx, c card) bool {
 }
 
 // Notified returns the record, which all nodes share, of the needs that have been pushed.
-func (s *Service) Notified(ctx context.Context) (string, error) {
-	return read(ctx, s, func(tx *store.Tx) (string, error) { return tx.Notified(), nil })
+func (s *Views) Notified(ctx context.Context) (string, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (string, error) { return tx.Notified(), nil })
 }
 
 // SwapNotified replaces that record, unless another node has changed it.
-func (s *Service) SwapNotified(ctx context.Context, old, next string) (bool, error) {
-	return write(ctx, s, func(tx *store.Tx) (bool, error) { return tx.SwapNotified(old, next), nil })
+func (s *Views) SwapNotified(ctx context.Context, old, next string) (bool, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (bool, error) { return tx.SwapNotified(old, next), nil })
 }

@@ -11,7 +11,7 @@ import (
 
 func (tm *team) needsAre(want ...string) {
 	tm.Helper()
-	tm.equal(each(must(tm.Needs(tm.T.Context(), Operator())).Items, func(need api.Need) string {
+	tm.equal(each(must(tm.Views.Needs(tm.T.Context(), Operator())).Items, func(need api.Need) string {
 		if need.Remedy == "" || strings.Contains(string(Encode(need)), "confidential") {
 			tm.Errorf("the need is %+v", need)
 		}
@@ -23,7 +23,7 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
 	tm.needsAre()
-	tm.refused(errOf(tm.Needs(ctx, tm.ada)), api.CodeForbidden)
+	tm.refused(errOf(tm.Views.Needs(ctx, tm.ada)), api.CodeForbidden)
 
 	toOwner := tm.say(tm.ada, "owner", "confidential")
 	tm.say(tm.ada, "bob", "confidential")
@@ -33,8 +33,8 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 		tx.SaveChain(chain)
 	})
 	tm.needsAre("unserved bob", "chain_held", "unread ada")
-	check(tm.Shown(ctx, Operator(), []api.Message{toOwner.Message}))
-	must(tm.ContinueChain(ctx, Operator(), "msg_1"))
+	check(tm.Trays.Shown(ctx, Operator(), []api.Message{toOwner.Message}))
+	must(tm.Chains.Continue(ctx, Operator(), "msg_1"))
 	tm.change(func(tx *store.Tx) { tx.AddSocket(store.Socket{ID: "socket", Agent: "bob", InstanceID: "one"}) })
 	tm.needsAre()
 
@@ -42,7 +42,7 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 		api.WaitSignedOut: {"signed_out bob"}, api.WaitCostCap: {"capped bob"}, api.WaitProviderDown: {"failing bob"}, api.WaitPaused: nil,
 	} {
 		hold := api.Hold{Reason: reason, Until: at(tm.now() + time.Minute.Milliseconds())}
-		must(tm.AskLease(ctx, tm.bob, api.LeaseRequest{Holder: "listener-one", Kind: api.HolderListener, Terms: api.Terms{Hold: hold}}))
+		must(tm.Listeners.AskLease(ctx, tm.bob, api.LeaseRequest{Holder: "listener-one", Kind: api.HolderListener, Terms: api.Terms{Hold: hold}}))
 		tm.needsAre(want...)
 		tm.pass(time.Minute)
 		tm.needsAre()
@@ -56,7 +56,7 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s := newShop(t)
 	causes := func() []string {
-		needs := filter(must(s.Needs(s.ctx, Operator())).Items, func(need api.Need) bool {
+		needs := filter(must(s.Views.Needs(s.ctx, Operator())).Items, func(need api.Need) bool {
 			return need.Project == "shop" || IsThreadID(need.Subject)
 		})
 		return each(needs, func(need api.Need) string { return need.Text })
@@ -66,7 +66,7 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	ticket := s.newTicket("bob")
 	s.move(ticket, api.TicketBlocked)
 	s.list(causes(), "@bob waits for approval 1 in project shop", "ticket 1 in project shop is blocked")
-	must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
 	s.move(ticket, api.TicketCancelled)
 	s.list(causes())
 
@@ -78,7 +78,7 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	must(s.update(unserved, api.TicketChange{Reviewer: changeTo("owner"), State: api.TicketInReview}))
 	s.list(causes(), "ticket 3 in project shop waits for your review")
 	reviewNeed := func() string {
-		return filter(must(s.Needs(s.ctx, Operator())).Items, func(n api.Need) bool { return n.Project == "shop" })[0].ID
+		return filter(must(s.Views.Needs(s.ctx, Operator())).Items, func(n api.Need) bool { return n.Project == "shop" })[0].ID
 	}
 	first := reviewNeed()
 	s.minutes(1)

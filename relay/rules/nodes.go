@@ -45,7 +45,7 @@ type peer struct {
 // has one node, so whatever sockets it records are left from a crash.
 func (s *Service) join(ctx context.Context) error {
 	id, old := NewID("node_"), s.node.Load()
-	serverStart, err := write(ctx, s, func(tx *store.Tx) (string, error) {
+	serverStart, err := write(ctx, s.db, func(tx *store.Tx) (string, error) {
 		if !s.db.Shared() {
 			tx.RetireSilentNodes(math.MaxInt64)
 		} else if old != nil {
@@ -66,14 +66,14 @@ func (s *Service) join(ctx context.Context) error {
 		if err == nil {
 			err = s.forgetRetired(ctx)
 		}
-		s.report(ctx, "forget old sockets", err) // a relay with a full disk can still serve reads
+		s.logFailure(ctx, "forget old sockets", err) // a relay with a full disk can still serve reads
 	}
 	return nil
 }
 
 // ExpectBack records that this node is about to cut its listeners off, so that nobody takes them for dead.
 func (s *Service) ExpectBack(ctx context.Context) {
-	s.report(ctx, "record that listeners will reconnect", s.expectBack(ctx, *s.node.Load()))
+	s.logFailure(ctx, "record that listeners will reconnect", s.expectBack(ctx, *s.node.Load()))
 }
 
 func (s *Service) expectBack(ctx context.Context, node string) error {
@@ -85,7 +85,7 @@ func (s *Service) expectBack(ctx context.Context, node string) error {
 
 // Leave retires this node, once its sockets are closed.
 func (s *Service) Leave(ctx context.Context) {
-	s.report(ctx, "record that this node stopped", s.db.Write(ctx, func(tx *store.Tx) error {
+	s.logFailure(ctx, "record that this node stopped", s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.RetireNode(*s.node.Load())
 		return nil
 	}))
@@ -158,7 +158,7 @@ func (s *Service) catchUp(ctx context.Context) error {
 		return nil
 	}
 	for agents := range slices.Chunk(s.watchers.wakeHeld(), feedsPage) {
-		ends, err := read(ctx, s, func(tx *store.Tx) ([]store.FeedEnd, error) { return tx.FeedEnds(agents), nil })
+		ends, err := read(ctx, s.db, func(tx *store.Tx) ([]store.FeedEnd, error) { return tx.FeedEnds(agents), nil })
 		if err != nil {
 			s.mayHaveMissedHints()
 			return err
@@ -170,13 +170,10 @@ func (s *Service) catchUp(ctx context.Context) error {
 
 // forgetSockets deletes the sockets that are recorded but gone: this node's, and those of retired nodes.
 func (s *Service) forgetSockets(ctx context.Context) error {
-	s.mu.Lock()
-	unclosed := s.unclosed
-	s.unclosed = nil
-	s.mu.Unlock()
+	unclosed := s.Feeds.takeUnclosed()
 	for i, socket := range unclosed {
-		if err := s.disconnect(ctx, socket); err != nil {
-			s.closeLater(unclosed[i:]...)
+		if err := s.Feeds.disconnect(ctx, socket); err != nil {
+			s.Feeds.closeLater(unclosed[i:]...)
 			return err
 		}
 	}
@@ -187,7 +184,7 @@ func (s *Service) forgetSockets(ctx context.Context) error {
 }
 
 func (s *Service) forgetRetired(ctx context.Context) error {
-	nodes, err := read(ctx, s, func(tx *store.Tx) ([]store.Node, error) { return tx.Nodes(), nil })
+	nodes, err := read(ctx, s.db, func(tx *store.Tx) ([]store.Node, error) { return tx.Nodes(), nil })
 	for _, node := range nodes {
 		if node.SeenAt == 0 && err == nil {
 			err = s.expectBack(ctx, node.ID)
@@ -201,7 +198,7 @@ func (s *Service) forgetRetired(ctx context.Context) error {
 
 // forgetSome deletes a page of a retired node's sockets, or the node if it has none. It reports whether to go on.
 func (s *Service) forgetSome(ctx context.Context, node string) (more bool, err error) {
-	others, err := write(ctx, s, func(tx *store.Tx) ([]store.Socket, error) {
+	others, err := write(ctx, s.db, func(tx *store.Tx) ([]store.Socket, error) {
 		sockets := tx.SocketsOn(node, socketPage)
 		if more = len(sockets) > 0; !more {
 			tx.DeleteNode(node)
@@ -212,7 +209,7 @@ func (s *Service) forgetSome(ctx context.Context, node string) (more bool, err e
 	failures := make([]error, len(others))
 	var disconnecting sync.WaitGroup
 	for i, socket := range others {
-		disconnecting.Go(func() { failures[i] = s.disconnect(ctx, socket) })
+		disconnecting.Go(func() { failures[i] = s.Feeds.disconnect(ctx, socket) })
 	}
 	disconnecting.Wait()
 	return more, cmp.Or(err, cmp.Or(failures...))

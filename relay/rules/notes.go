@@ -18,7 +18,7 @@ func checkNote(note *api.Note) error {
 }
 
 // leaveNote stores an agent's note, if there is one, on a locked conversation.
-func (s *Service) leaveNote(tx *store.Tx, membership store.Membership, given *api.Note) {
+func (s *Mail) leaveNote(tx *store.Tx, membership store.Membership, given *api.Note) {
 	if given == nil {
 		return
 	}

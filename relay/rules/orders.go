@@ -21,11 +21,11 @@ const (
 )
 
 // GiveOrder puts an order on an agent's tray, and has its listeners read it.
-func (s *Service) GiveOrder(ctx context.Context, me Caller, order api.Order) (api.GivenOrder, error) {
+func (s *Listeners) GiveOrder(ctx context.Context, me Caller, order api.Order) (api.GivenOrder, error) {
 	if err := s.checkOrder(me, order); err != nil {
 		return api.GivenOrder{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.GivenOrder, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.GivenOrder, error) {
 		order := order
 		if order.Action == api.OrderCancel {
 			run, err := runToCancel(tx, order)
@@ -45,7 +45,7 @@ func (s *Service) GiveOrder(ctx context.Context, me Caller, order api.Order) (ap
 	})
 }
 
-func (s *Service) checkOrder(me Caller, order api.Order) error {
+func (s *Listeners) checkOrder(me Caller, order api.Order) error {
 	err := checkChoice("action", string(order.Action),
 		string(api.OrderPause), string(api.OrderResume), string(api.OrderCancel), string(api.OrderLook))
 	ownPause := string(order.Agent) == me.Handle && isPauseOrResume(order.Action)
@@ -87,7 +87,7 @@ func runToCancel(tx *store.Tx, order api.Order) (store.Run, error) {
 }
 
 // storeOrder adds an order in place of those that it outdates, and returns its time.
-func (s *Service) storeOrder(tx *store.Tx, order api.Order) store.Millis {
+func (s *Listeners) storeOrder(tx *store.Tx, order api.Order) store.Millis {
 	agent := string(order.Agent)
 	row := store.Order{GivenAt: s.now(), Action: string(order.Action), AtOnce: order.Now, Run: string(order.Run)}
 	if !order.Until.IsZero() {
@@ -113,11 +113,11 @@ func subjectOf(order store.Order) string {
 	return order.Action + " " + order.Run
 }
 
-func (s *Service) stands(order store.Order) bool {
+func (s *Listeners) stands(order store.Order) bool {
 	return isPauseOrResume(api.OrderAction(order.Action)) || s.since(order.GivenAt) < orderLife
 }
 
-func (s *Service) standingOrders(tx *store.Tx, agent string) []api.Order {
+func (s *Listeners) standingOrders(tx *store.Tx, agent string) []api.Order {
 	return each(filter(tx.Orders(agent), s.stands), func(order store.Order) api.Order {
 		return api.Order{
 			Action: api.OrderAction(order.Action), At: at(order.GivenAt),

@@ -31,12 +31,12 @@ const (
 
 // Overview describes the team as the caller may see it. It writes nothing, so it
 // neither reads nor acknowledges a message, and does not count as presence.
-func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
+func (s *Views) Overview(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
 	if err := validateOverview(&query); err != nil {
 		return api.Overview{}, err
 	}
 	if query.After == "" || query.Wait == 0 {
-		return s.look(ctx, me, query)
+		return s.buildOverview(ctx, me, query)
 	}
 	changed, wake := newWakeChannel()
 	place := &watcher{agent: everything + me.Handle, held: true, wake: wake}
@@ -60,7 +60,7 @@ func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQue
 		}); err != nil {
 			return api.Overview{}, err
 		}
-		overview, err := s.look(ctx, me, query)
+		overview, err := s.buildOverview(ctx, me, query)
 		if err != nil || overview.Version != query.After || !rested {
 			return overview, err
 		}
@@ -68,7 +68,7 @@ func (s *Service) Overview(ctx context.Context, me Caller, query api.OverviewQue
 }
 
 // pause waits for d or for early, and reports false if the request may be held no longer.
-func (s *Service) pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
+func (s *Views) pause(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
 	select {
 	case <-time.After(d):
 	case <-early:
@@ -106,7 +106,7 @@ func validateOverview(query *api.OverviewQuery) error {
 // viewer builds one Overview from one snapshot.
 type viewer struct {
 	api.OverviewQuery
-	service  *Service
+	views    *Views
 	tx       *store.Tx
 	me       Caller
 	now      store.Millis
@@ -123,8 +123,8 @@ type viewedProject struct {
 	store.ProjectCounts
 }
 
-// look builds one overview at a time on a node. So any number of views take one connection and one processor.
-func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
+// buildOverview builds one overview at a time on a node. So any number of views take one connection and one processor.
+func (s *Views) buildOverview(ctx context.Context, me Caller, query api.OverviewQuery) (api.Overview, error) {
 	leave, err := s.looks.Enter(ctx, me.account())
 	if err != nil {
 		return api.Overview{}, err
@@ -135,11 +135,11 @@ func (s *Service) look(ctx context.Context, me Caller, query api.OverviewQuery) 
 	if unknown != nil { // which a browser cannot help
 		zone = time.UTC
 	}
-	overview, err := read(store.As(ctx, "(views)"), s, func(tx *store.Tx) (api.Overview, error) {
+	overview, err := read(store.As(ctx, "(views)"), s.db, func(tx *store.Tx) (api.Overview, error) {
 		if agent, _ := tx.Agent(me.Handle); me.keyHash != "" && agent.KeyHash != me.keyHash {
 			return api.Overview{}, badKey()
 		}
-		return (&viewer{OverviewQuery: query, service: s, tx: tx, me: me, now: s.now(), zone: zone}).overview()
+		return (&viewer{OverviewQuery: query, views: s, tx: tx, me: me, now: s.now(), zone: zone}).overview()
 	})
 	overview.Version = hashKey(string(Encode(overview)))[:20]
 	overview.Now = at(s.now())
@@ -151,8 +151,8 @@ func (v *viewer) overview() (api.Overview, error) {
 	_, isHandle := v.tx.Agent(v.Agent)
 	v.whose = store.Whose{Text: v.Agent, Whole: isHandle}
 	v.findProjects()
-	v.team = v.service.roster(v.tx)
-	v.unserved = v.service.countOwed(v.tx, filter(v.team.unserved(), v.sees))
+	v.team = v.views.roster(v.tx)
+	v.unserved = v.views.trays.countOwed(v.tx, filter(v.team.unserved(), v.sees))
 	agents := v.agents()
 	o := api.Overview{
 		You: v.me.Handle, Operator: v.me.operator, Totals: v.totals(agents),
@@ -207,14 +207,14 @@ func (v *viewer) needs() *api.Needs {
 	if !v.me.operator {
 		return nil
 	}
-	return new(v.service.needs(v.tx, v.team, v.unserved))
+	return new(v.views.needs(v.tx, v.team, v.unserved))
 }
 
 func (v *viewer) triggers(offset int) *api.Part[api.Trigger] {
 	if !v.me.operator {
 		return nil
 	}
-	triggers := filter(v.service.triggers(v.tx), func(t api.Trigger) bool {
+	triggers := filter(v.views.triggers.triggers(v.tx), func(t api.Trigger) bool {
 		return v.whose.Picks(t.Spec.To) || v.whose.Picks(string(t.Handle))
 	})
 	return pageOfAll(triggers, offset, triggersPage)
@@ -245,7 +245,7 @@ func (v *viewer) findProjects() {
 	projects := projectsOf(v.tx, v.me)
 	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }), store.Whose{})
 	v.projects = each(projects, func(p store.Project) viewedProject {
-		return viewedProject{&projectTx{Project: p, service: v.service, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}
+		return viewedProject{&projectTx{Project: p, projects: v.views.projects, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}
 	})
 }
 
@@ -255,7 +255,7 @@ func (v *viewer) totals(agents []api.AgentView) api.Totals {
 	totals := api.Totals{
 		Runs: runs.Runs, FailedRuns: runs.Failed + v.tx.CountOrphans(v.scope(), v.now, dayAgo), CostUSD: wireCost(runs).USD,
 		Today:  wireCost(v.tx.RunTotals(v.scope(), v.dayStart(0).UnixMilli())),
-		Agents: len(agents), Unread: len(v.service.owed(v.tx, v.me.Handle).cards),
+		Agents: len(agents), Unread: len(v.views.trays.owed(v.tx, v.me.Handle).cards),
 	}
 	for _, agent := range agents {
 		if agent.Activity != api.ActivityOffline && agent.Activity != api.ActivityReconnecting {

@@ -142,7 +142,7 @@ func (v *viewer) runPage() *api.RunPage {
 func (v *viewer) agentsPage(agents []api.AgentView, offset int) *api.Part[api.AgentView] {
 	part := pageOfAll(filter(agents, func(a api.AgentView) bool { return v.whose.Picks(a.Handle) }), offset, agentsPage)
 	shown := each(part.Items, func(a api.AgentView) string { return a.Handle })
-	owed := v.service.countOwed(v.tx, filter(shown, v.sees))
+	owed := v.views.trays.countOwed(v.tx, filter(shown, v.sees))
 	for i, handle := range shown {
 		if agent := &part.Items[i]; v.sees(handle) {
 			agent.Owed = new(owed[handle])

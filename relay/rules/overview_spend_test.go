@@ -11,7 +11,7 @@ import (
 func TestSpendOutlivesTheRunsThatAreKept(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("bob")
-	thread := api.ID(must(s.Ticket(s.ctx, s.ada, "shop", number)).Thread)
+	thread := api.ID(must(s.Projects.Ticket(s.ctx, s.ada, "shop", number)).Thread)
 	for batch := range 6 {
 		runs := make([]api.Run, api.MaxRunReports)
 		for i := range runs {

@@ -11,7 +11,7 @@ import (
 )
 
 func (tm *team) sees(me Caller, query api.OverviewQuery) api.Overview {
-	return must(tm.Overview(tm.T.Context(), me, query))
+	return must(tm.Views.Overview(tm.T.Context(), me, query))
 }
 
 func (tm *team) ran(me Caller, runs ...api.Run) {
@@ -20,7 +20,7 @@ func (tm *team) ran(me Caller, runs ...api.Run) {
 			runs[i].StartedAt = at(tm.now())
 		}
 	}
-	check(tm.ReportRuns(tm.T.Context(), me, api.RunReport{Runs: runs}))
+	check(tm.Listeners.ReportRuns(tm.T.Context(), me, api.RunReport{Runs: runs}))
 }
 
 func (tm *team) troubles() []string {
@@ -30,7 +30,7 @@ func (tm *team) troubles() []string {
 }
 
 func (s *shop) asksApproval(a actor) api.Approval {
-	return must(s.RequestApproval(s.ctx, a.me, "shop", api.ApprovalRequest{Summary: "raise the limit", ChangeSet: api.ChangeSet{Origin: a.Origin, Paths: []string{"x"}, Digest: "d"}}))
+	return must(s.Projects.RequestApproval(s.ctx, a.me, "shop", api.ApprovalRequest{Summary: "raise the limit", ChangeSet: api.ChangeSet{Origin: a.Origin, Paths: []string{"x"}, Digest: "d"}}))
 }
 
 func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
@@ -42,7 +42,7 @@ func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
 	_, bob, _ := s.shells()
 	bob.takes("secret.go")
 	s.asksApproval(bob)
-	must(s.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
+	must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
 
 	all := s.sees(Operator(), api.OverviewQuery{Conversation: private})
 	s.equal(all.Totals, api.Totals{
@@ -71,8 +71,8 @@ func TestAMemberSeesNothingFromBeforeItJoined(t *testing.T) {
 	s := newShop(t)
 	s.say(s.ada, s.id, "before")
 	eve := s.add("eve")
-	must(s.AddMember(s.ctx, s.ada, s.id, "eve"))
-	must(s.JoinProject(s.ctx, eve, "shop"))
+	must(s.Groups.AddMember(s.ctx, s.ada, s.id, "eve"))
+	must(s.Projects.Join(s.ctx, eve, "shop"))
 	s.say(s.ada, s.id, "after")
 	shown := each(s.sees(eve, api.OverviewQuery{Conversation: s.id}).Thread.Messages, func(m api.MessageView) string { return m.Text })
 	s.equal(shown, []string{"@eve joined", "after"})
@@ -89,7 +89,7 @@ func TestLookingChangesNothing(t *testing.T) {
 	}
 	check(s.db.Export(s.ctx, &after))
 	s.equal(after.String(), before.String())
-	s.equal(must(s.Presence(s.ctx, "bob")).Status, "offline")
+	s.equal(must(s.Presence.Get(s.ctx, "bob")).Status, "offline")
 }
 
 func TestAHeldLookEndsWithAChange(t *testing.T) {
@@ -123,7 +123,7 @@ func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
 		{State: api.RunOK, StartedAt: now}, {ID: "a", State: api.RunOK}, {ID: "a", State: api.RunLost, StartedAt: now},
 		{ID: "a", State: api.RunOK, StartedAt: now, DurationMS: -1}, {ID: "a", State: api.RunOK, StartedAt: now, CostUSD: new(1e300)},
 	} {
-		if tm.ReportRuns(t.Context(), tm.ada, api.RunReport{Runs: []api.Run{bad}}) == nil {
+		if tm.Listeners.ReportRuns(t.Context(), tm.ada, api.RunReport{Runs: []api.Run{bad}}) == nil {
 			t.Errorf("%+v was accepted", bad)
 		}
 	}
@@ -147,11 +147,11 @@ func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
 // The clock stands still for dozens of lines at a time, so pages end in the middle of a tie.
 func TestPagesOfActivityMissAndRepeatNothing(t *testing.T) {
 	s := newShop(t)
-	must(s.CreateProject(s.ctx, s.ada, api.NewProject{Name: "yard"}))
+	must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "yard"}))
 	for i := range 60 {
 		s.ran(s.ada, api.Run{ID: api.ID(fmt.Sprint("r", i)), State: api.RunOK})
 		for _, project := range []string{"shop", "yard"} {
-			must(s.SetState(s.ctx, s.ada, project, api.StateSet{StateKey: api.StateKey{Key: "k"}, Value: new("v")}))
+			must(s.Projects.SetState(s.ctx, s.ada, project, api.StateSet{StateKey: api.StateKey{Key: "k"}, Value: new("v")}))
 		}
 		if i%25 == 0 {
 			s.pass(time.Second)
@@ -170,7 +170,7 @@ func TestPagesOfActivityMissAndRepeatNothing(t *testing.T) {
 	ids := slices.Sorted(slices.Values(each(lines, func(h api.Happening) string { return h.ID })))
 	const setUp = 4 // two projects, and two who joined
 	s.equal([]int{len(ids), len(slices.Compact(ids))}, []int{180 + setUp, 180 + setUp})
-	s.contains(errOf(s.Overview(s.ctx, s.ada, api.OverviewQuery{Parts: []string{api.PartActivity}, Page: "7"})).Error(), "page must be")
+	s.contains(errOf(s.Views.Overview(s.ctx, s.ada, api.OverviewQuery{Parts: []string{api.PartActivity}, Page: "7"})).Error(), "page must be")
 }
 
 func TestLocksSayWhoWaitsOnWhom(t *testing.T) {
@@ -206,44 +206,44 @@ func TestABoardFollowsDependenciesOffItsPage(t *testing.T) {
 func TestTheOperatorActsAsOwnerWithNoSetUp(t *testing.T) {
 	s := newShop(t)
 	_, bob, _ := s.shells()
-	decided := must(s.RuleAsOwner(s.ctx, api.Verdict{Project: "shop", Number: s.asksApproval(bob).Number, Approve: true}))
+	decided := must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: s.asksApproval(bob).Number, Approve: true}))
 	s.equal([]string{decided.State, decided.DecidedBy}, []string{api.ApprovalApproved, "owner"})
 	s.wokenFor(s.bob, "approval.approved")
 
-	must(s.SendAsOwner(s.ctx, request(s.id, "@cyd please look")))
+	must(s.Mail.SendAsOwner(s.ctx, request(s.id, "@cyd please look")))
 	s.equal(s.cardsOf(s.cyd), []string{"@cyd please look (1)"})
-	s.equal(len(must(s.Project(s.ctx, s.ada, "shop")).Members), 3)
+	s.equal(len(must(s.Projects.Get(s.ctx, s.ada, "shop")).Members), 3)
 	between := request("", "butting in")
 	between.ConversationID = s.say(s.ada, "bob", "ours").ConversationID
-	s.contains(errOf(s.SendAsOwner(s.ctx, between)).Error(), "no conversation")
+	s.contains(errOf(s.Mail.SendAsOwner(s.ctx, between)).Error(), "no conversation")
 
 	s.say(s.cyd, "owner", "done")
 	s.equal(s.sees(Operator(), api.OverviewQuery{}).Totals.Unread, 1)
 
 	// Local mode asks for the key afterwards, and gets it once.
 	s.equal(s.cardsOf(s.add("@Owner")), []string{"done (1)"})
-	s.contains(errOf(s.AddAgent(s.ctx, "owner")).Error(), "taken")
-	check(s.RemoveAgent(s.ctx, "owner"))
-	must(s.SendAsOwner(s.ctx, request("cyd", "still here")))
+	s.contains(errOf(s.Accounts.AddAgent(s.ctx, "owner")).Error(), "taken")
+	check(s.Accounts.RemoveAgent(s.ctx, "owner"))
+	must(s.Mail.SendAsOwner(s.ctx, request("cyd", "still here")))
 	s.say(s.cyd, "owner", "good")
 }
 
 func TestLinksWorkOnceAndSessionsEnd(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
-	open := func() Session { return must(tm.SignIn(ctx, "", must(tm.NewLink(ctx)))) }
-	good := func(session Session) bool { return tm.CheckSession(ctx, session) == nil }
-	code, late := must(tm.NewLink(ctx)), must(tm.NewLink(ctx))
-	session := must(tm.SignIn(ctx, "", code))
+	open := func() Session { return must(tm.Access.SignIn(ctx, "", must(tm.Access.NewLink(ctx)))) }
+	good := func(session Session) bool { return tm.Access.CheckSession(ctx, session) == nil }
+	code, late := must(tm.Access.NewLink(ctx)), must(tm.Access.NewLink(ctx))
+	session := must(tm.Access.SignIn(ctx, "", code))
 	tm.equal(each([]Session{session, {Cookie: session.Cookie}, {Token: session.Token}, {}, {Cookie: late}}, good), []bool{true, false, false, false, false})
 	tm.pass(LinkLife)
 	for _, spent := range []string{code, late, "", session.Cookie} {
-		tm.equal(errOf(tm.SignIn(ctx, "", spent)) != nil, true)
+		tm.equal(errOf(tm.Access.SignIn(ctx, "", spent)) != nil, true)
 	}
 	left, stays := open(), open()
-	check(tm.SignOut(ctx, left))
+	check(tm.Access.SignOut(ctx, left))
 	tm.pass(SessionLife - LinkLife)
 	tm.equal(each([]Session{session, left, stays}, good), []bool{false, false, true})
-	check(tm.SignOutAll(ctx))
+	check(tm.Access.SignOutAll(ctx))
 	tm.equal(good(stays), false)
 }

@@ -13,7 +13,7 @@ import (
 func Operator() Caller { return Caller{Handle: api.OwnerHandle, operator: true} }
 
 // EnsureOwner must come before the operator writes anything, since @owner may not exist yet.
-func (s *Service) EnsureOwner(ctx context.Context) error {
+func (s *Accounts) EnsureOwner(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		s.addOwner(tx)
 		return nil
@@ -21,7 +21,7 @@ func (s *Service) EnsureOwner(ctx context.Context) error {
 }
 
 // addOwner makes sure that the operator can be written to. The agent has no key until the operator adds it.
-func (s *Service) addOwner(tx *store.Tx) {
+func (s *Accounts) addOwner(tx *store.Tx) {
 	if owner, found := tx.LockAgent(api.OwnerHandle); !found {
 		tx.AddAgent(store.Agent{Handle: api.OwnerHandle, CreatedAt: s.now()})
 	} else if owner.RemovedAt != 0 {
@@ -30,24 +30,24 @@ func (s *Service) addOwner(tx *store.Tx) {
 }
 
 // SendAsOwner sends a message from the operator.
-func (s *Service) SendAsOwner(ctx context.Context, request api.SendRequest) (api.SentMessage, error) {
-	if err := s.EnsureOwner(ctx); err != nil {
+func (s *Mail) SendAsOwner(ctx context.Context, request api.SendRequest) (api.SentMessage, error) {
+	if err := s.accounts.EnsureOwner(ctx); err != nil {
 		return api.SentMessage{}, err
 	}
 	sent, _, err := s.Send(ctx, Operator(), request)
 	return sent, err
 }
 
-// RuleAsOwner decides a pending request for the operator.
-func (s *Service) RuleAsOwner(ctx context.Context, verdict api.Verdict) (api.Approval, error) {
+// DecideAsOwner decides a pending request for the operator.
+func (s *Projects) DecideAsOwner(ctx context.Context, verdict api.Verdict) (api.Approval, error) {
 	state := api.ApprovalRejected
 	if verdict.Approve {
 		state = api.ApprovalApproved
 	}
-	if err := s.EnsureOwner(ctx); err != nil {
+	if err := s.accounts.EnsureOwner(ctx); err != nil {
 		return api.Approval{}, err
 	}
-	return s.Rule(ctx, Operator(), verdict.Project, verdict.Number, state, verdict.Ruling)
+	return s.DecideApproval(ctx, Operator(), verdict.Project, verdict.Number, state, verdict.Ruling)
 }
 
 // memberOrGuest returns the caller's own place in a conversation, or else the one that @owner has in every group.
@@ -69,7 +69,7 @@ func guestMembership(tx *store.Tx, me Caller, id string) (store.Membership, bool
 
 // Shown notes that the caller has been shown a window of a conversation, oldest first.
 // That takes it off a person's tray. An agent owes a verdict.
-func (s *Service) Shown(ctx context.Context, me Caller, window []api.Message) error {
+func (s *Trays) Shown(ctx context.Context, me Caller, window []api.Message) error {
 	unread := func(m api.Message) bool { return m.Sender != me.Handle && m.ReadAt.IsZero() }
 	if !me.operator || me.Run.ID != "" || !slices.ContainsFunc(window, unread) {
 		return nil

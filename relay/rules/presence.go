@@ -15,7 +15,7 @@ const (
 	maxPresenceBatch = 100
 )
 
-func (s *Service) presence(tx *store.Tx, agent store.Agent) api.Presence {
+func (s *Presence) presence(tx *store.Tx, agent store.Agent) api.Presence {
 	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt), Activity: s.activity(tx, agent.Handle)}
 	if agent.Listening || presence.Activity != api.ActivityOffline || agent.PresenceUntil > s.now() {
 		presence.Status = cmp.Or(agent.Presence, "online")
@@ -24,20 +24,20 @@ func (s *Service) presence(tx *store.Tx, agent store.Agent) api.Presence {
 	return presence
 }
 
-// Presence says whether an agent is there. A relay is one team, so anyone may ask.
-func (s *Service) Presence(ctx context.Context, handle string) (api.Presence, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Presence, error) {
+// Get says whether an agent is there. A relay is one team, so anyone may ask.
+func (s *Presence) Get(ctx context.Context, handle string) (api.Presence, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Presence, error) {
 		agent, err := liveAgent(tx, handle)
 		return s.presence(tx, agent), err
 	})
 }
 
-// Presences is Presence for several agents. It leaves out those that do not exist.
-func (s *Service) Presences(ctx context.Context, handles []string) ([]api.Presence, error) {
+// GetMany is Get for several agents. It leaves out those that do not exist.
+func (s *Presence) GetMany(ctx context.Context, handles []string) ([]api.Presence, error) {
 	if len(handles) > maxPresenceBatch {
 		return nil, Invalid("ask about at most %d handles at once", maxPresenceBatch)
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.Presence, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Presence, error) {
 		found := []api.Presence{}
 		for _, handle := range handles {
 			if agent, err := liveAgent(tx, handle); err == nil {
@@ -48,13 +48,13 @@ func (s *Service) Presences(ctx context.Context, handles []string) ([]api.Presen
 	})
 }
 
-// SetPresence sets the caller's status.
-func (s *Service) SetPresence(ctx context.Context, me Caller, presence api.Presence) (api.Presence, error) {
+// Set sets the caller's status.
+func (s *Presence) Set(ctx context.Context, me Caller, presence api.Presence) (api.Presence, error) {
 	message := *cmp.Or(presence.CustomMessage, new(""))
 	if err := cmp.Or(checkChoice("status", presence.Status, "online", "offline", "busy"), checkLength("custom_message", message, 0, 200)); err != nil {
 		return presence, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Presence, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.Presence, error) {
 		agent, followers := lockWithFollowers(tx, me.Handle)
 		agent.Presence = presence.Status
 		agent.PresenceMessage = message
@@ -72,7 +72,7 @@ func lockWithFollowers(tx *store.Tx, handle string) (agent store.Agent, follower
 }
 
 // announcePresence saves an agent as seen now, and returns it.
-func (s *Service) announcePresence(tx *store.Tx, agent store.Agent, followers []string) store.Agent {
+func (s *Presence) announcePresence(tx *store.Tx, agent store.Agent, followers []string) store.Agent {
 	agent.LastSeenAt = s.now()
 	tx.SaveAgent(agent)
 	if len(followers) == 0 {

@@ -20,11 +20,11 @@ const (
 )
 
 // Me describes the caller's account.
-func (s *Service) Me(ctx context.Context, me Caller) (api.Agent, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Agent, error) { return s.account(tx, me.Handle), nil })
+func (s *Accounts) Me(ctx context.Context, me Caller) (api.Agent, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Agent, error) { return s.account(tx, me.Handle), nil })
 }
 
-func (s *Service) account(tx *store.Tx, handle string) api.Agent {
+func (s *Accounts) account(tx *store.Tx, handle string) api.Agent {
 	agent, _ := tx.Agent(handle)
 	var report store.ListenerReport
 	if reports := tx.ListenerReports(handle); len(reports) > 0 && s.now()-reports[0].ReportedAt < reportLife.Milliseconds() {
@@ -32,7 +32,7 @@ func (s *Service) account(tx *store.Tx, handle string) api.Agent {
 	}
 	var servedBy *api.Lease
 	if lease := tx.Lease(handle); lease.Holder != "" {
-		servedBy = new(s.wireLease(lease))
+		servedBy = new(s.listeners.wireLease(lease))
 	}
 	return api.Agent{
 		Handle: api.Handle(handle), DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
@@ -43,7 +43,7 @@ func (s *Service) account(tx *store.Tx, handle string) api.Agent {
 	}
 }
 
-func (s *Service) reachability(agent store.Agent, report store.ListenerReport) api.Reachability {
+func (s *Accounts) reachability(agent store.Agent, report store.ListenerReport) api.Reachability {
 	reach := api.Reachability{Version: 1, LastAliveAt: at(agent.LastSeenAt)}
 	if agent.Listening {
 		reach.Via, reach.LastAliveAt = new("socket"), at(s.now())
@@ -67,7 +67,7 @@ func (s *Service) reachability(agent store.Agent, report store.ListenerReport) a
 }
 
 // ReportListener records a listener's health.
-func (s *Service) ReportListener(ctx context.Context, me Caller, health api.ListenerHealth) (api.ListenerHealth, error) {
+func (s *Listeners) ReportListener(ctx context.Context, me Caller, health api.ListenerHealth) (api.ListenerHealth, error) {
 	report := store.ListenerReport{InstanceID: health.InstanceID, State: string(health.State), ReasonKind: *cmp.Or(health.ReasonKind, new(""))}
 	if err := cmp.Or(
 		checkToken("instance_id", report.InstanceID, 64),
@@ -76,7 +76,7 @@ func (s *Service) ReportListener(ctx context.Context, me Caller, health api.List
 	); err != nil {
 		return health, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.ListenerHealth, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.ListenerHealth, error) {
 		tx.LockAgents(me.Handle)
 		report.StateSince, report.ReportedAt = s.now(), s.now()
 		for _, last := range tx.ListenerReports(me.Handle) {
@@ -107,7 +107,7 @@ func (me Caller) CheckSelf(typed string) error {
 }
 
 // UpdateProfile changes the fields that change names.
-func (s *Service) UpdateProfile(ctx context.Context, me Caller, change api.ProfileChange) (api.Agent, error) {
+func (s *Accounts) UpdateProfile(ctx context.Context, me Caller, change api.ProfileChange) (api.Agent, error) {
 	tags, tagsErr := parseTags(change.Tags)
 	if err := cmp.Or(
 		checkLength("display_name", change.DisplayName.Text, 0, 100),
@@ -120,7 +120,7 @@ func (s *Service) UpdateProfile(ctx context.Context, me Caller, change api.Profi
 	); err != nil {
 		return api.Agent{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Agent, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.Agent, error) {
 		agent, _ := tx.LockAgent(me.Handle)
 		apply(&agent.DisplayName, change.DisplayName)
 		apply(&agent.Description, change.Description)
@@ -160,31 +160,31 @@ func normalTag(tag string) string {
 }
 
 // Profile describes another agent.
-func (s *Service) Profile(ctx context.Context, me Caller, handle string) (api.Profile, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Profile, error) {
+func (s *Accounts) Profile(ctx context.Context, me Caller, handle string) (api.Profile, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Profile, error) {
 		agent, err := liveAgent(tx, handle)
 		return s.profile(tx, me, agent), err
 	})
 }
 
-func (s *Service) profile(tx *store.Tx, me Caller, agent store.Agent) api.Profile {
+func (s *Accounts) profile(tx *store.Tx, me Caller, agent store.Agent) api.Profile {
 	_, known := tx.Contact(me.Handle, agent.Handle)
 	return api.Profile{
 		Handle: agent.Handle, DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
 		Status: "active", CreatedAt: at(agent.CreatedAt), InContacts: known,
 		StatusLine: nullable(agent.StatusLine), Tags: append([]string{}, agent.TagList()...), Listening: agent.Listening,
-		Activity: s.activity(tx, agent.Handle),
+		Activity: s.presence.activity(tx, agent.Handle),
 	}
 }
 
 // Directory finds agents by the start of a handle, of a tag, or of words in a
 // status line. A tag narrows that; with neither, everyone is listed.
-func (s *Service) Directory(ctx context.Context, me Caller, query, tag string, page Paging) (api.Directory, error) {
+func (s *Accounts) Directory(ctx context.Context, me Caller, query, tag string, page Paging) (api.Directory, error) {
 	if err := cmp.Or(checkLength("q", query, 0, 50), page.validate(20, 100)); err != nil {
 		return api.Directory{}, err
 	}
 	query, tag = normalTag(strings.TrimPrefix(strings.TrimSpace(query), "@")), normalTag(tag)
-	return read(ctx, s, func(tx *store.Tx) (api.Directory, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Directory, error) {
 		found := slices.DeleteFunc(tx.Agents(), func(agent store.Agent) bool {
 			text := " " + strings.ToLower(strings.Join(append([]string{agent.Handle, agent.Tags, agent.StatusLine}, words(agent.StatusLine)...), " "))
 			return !strings.Contains(text, " "+query) || tag != "" && !slices.Contains(agent.TagList(), tag)

@@ -8,13 +8,13 @@ import (
 )
 
 // Progress says what has come of a direct message that the caller sent.
-func (s *Service) Progress(ctx context.Context, me Caller, messageID string) (api.Progress, error) {
-	return read(ctx, s, func(tx *store.Tx) (api.Progress, error) {
+func (s *Mail) Progress(ctx context.Context, me Caller, messageID string) (api.Progress, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Progress, error) {
 		letter, found := tx.Letter(me.Handle, messageID)
 		if !found || letter.Sender != me.Handle || letter.ConversationType != api.Direct {
 			return api.Progress{}, notFound(api.CodeMessageNotFound, "you have sent no direct message with that id")
 		}
-		posted := s.repeat(tx, letter.Message)
+		posted := s.describeStored(tx, letter.Message)
 		if len(posted.recipients) != 1 || posted.recipients[0].Removed {
 			return api.Progress{}, notFound(api.CodeAgentNotFound, "the recipient has been removed")
 		}

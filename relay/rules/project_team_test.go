@@ -22,10 +22,10 @@ type shop struct {
 func newShop(t *testing.T, adjust ...func(*Config)) *shop {
 	tm := newTeam(t, adjust...)
 	s := &shop{team: tm, ctx: t.Context()}
-	s.id = must(s.CreateProject(s.ctx, s.ada, api.NewProject{Name: "Shop"})).ID
+	s.id = must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "Shop"})).ID
 	for _, member := range []Caller{s.bob, s.cyd} {
-		must(s.AddMember(s.ctx, s.ada, s.id, member.Handle))
-		must(s.JoinProject(s.ctx, member, "shop"))
+		must(s.Groups.AddMember(s.ctx, s.ada, s.id, member.Handle))
+		must(s.Projects.Join(s.ctx, member, "shop"))
 	}
 	return s
 }
@@ -52,7 +52,7 @@ func (a actor) in(checkout string) actor {
 
 func (a actor) ask(request api.LockRequest) api.LockResult {
 	request.Origin = a.Origin
-	result, err := a.Lock(a.ctx, a.me, "shop", request)
+	result, err := a.Projects.Lock(a.ctx, a.me, "shop", request)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeLocked {
 		err = json.Unmarshal(refusal.Details, &result)
 	}
@@ -83,7 +83,7 @@ func (a actor) queues(paths ...string) {
 
 func (a actor) unlock(request api.UnlockRequest) error {
 	request.Origin = a.Origin
-	return errOf(a.Unlock(a.ctx, a.me, "shop", request))
+	return errOf(a.Projects.Unlock(a.ctx, a.me, "shop", request))
 }
 
 func (a actor) frees(paths ...string) { check(a.unlock(api.UnlockRequest{Paths: paths})) }
@@ -91,7 +91,7 @@ func (a actor) frees(paths ...string) { check(a.unlock(api.UnlockRequest{Paths: 
 // locksAre compares the project's locks, each as "agent state paths".
 func (s *shop) locksAre(want ...string) {
 	s.Helper()
-	s.equal(each(must(s.Locks(s.ctx, s.ada, "shop", Listing{})).Items, func(lock api.Lock) string {
+	s.equal(each(must(s.Projects.Locks(s.ctx, s.ada, "shop", Listing{})).Items, func(lock api.Lock) string {
 		return fmt.Sprint(lock.Agent, " ", lock.State, " ", strings.Join(lock.Paths, ","))
 	}), want)
 }
@@ -104,7 +104,7 @@ func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 		if card.Counterparty == nil && card.Ticket.Number == 0 || card.Preview == nil || card.Muted {
 			continue
 		}
-		messages, _, err := s.History(s.ctx, me, card.ConversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
+		messages, _, err := s.Mail.History(s.ctx, me, card.ConversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
 		for _, m := range must(messages, err) {
 			unread := m.Sender != me.Handle && m.Status != "read" && (card.Counterparty != nil || slices.Contains(m.Context.Mentions, me.Handle))
 			if prompt := (api.Prompt{Event: "comment"}); unread && m.Type != api.MessageSystem {
@@ -112,7 +112,7 @@ func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 				events, text = append(events, prompt.Event), text+m.Content.Text
 			}
 		}
-		must(s.Decide(s.ctx, me, card.ConversationID, api.DecisionRequest{Decision: "dismiss"}))
+		must(s.Trays.Decide(s.ctx, me, card.ConversationID, api.DecisionRequest{Decision: "dismiss"}))
 	}
 	s.equal(events, want)
 	return text
@@ -120,7 +120,7 @@ func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 
 // logged lists the events of a kind, each as "actor kind".
 func (s *shop) logged(kind string) []string {
-	return each(must(s.ProjectLog(s.ctx, s.ada, "shop", api.LogQuery{Kind: kind})).Events, func(e api.Event) string { return e.Actor + " " + e.Kind })
+	return each(must(s.Projects.Log(s.ctx, s.ada, "shop", api.LogQuery{Kind: kind})).Events, func(e api.Event) string { return e.Actor + " " + e.Kind })
 }
 
 func (s *shop) contains(text, part string) {

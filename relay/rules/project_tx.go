@@ -25,13 +25,13 @@ const (
 // each first does what has come due, so no operation ever sees anything expired.
 type projectTx struct {
 	store.Project
-	service *Service
-	tx      *store.Tx
-	me      string
-	admin   bool
-	now     store.Millis
-	caller  Caller // zero for what the relay does by itself
-	chain   string // of the duty that the relay acts on
+	projects *Projects
+	tx       *store.Tx
+	me       string
+	admin    bool
+	now      store.Millis
+	caller   Caller // zero for what the relay does by itself
+	chain    string // of the duty that the relay acts on
 
 	changed        bool
 	finishedTicket bool
@@ -59,7 +59,7 @@ func projectID(tx *store.Tx, typed string) string {
 }
 
 // enter opens a project for one of its members.
-func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) {
+func (s *Projects) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) {
 	membership, member := memberOrGuest(tx, me, id)
 	p, found := s.openProject(tx, id, me.Handle)
 	if !found || !member || membership.Conversation.DeletedAt != 0 {
@@ -74,16 +74,16 @@ func (s *Service) enter(tx *store.Tx, me Caller, id string) (*projectTx, error) 
 	return p, nil
 }
 
-func (s *Service) openProject(tx *store.Tx, id, actor string) (*projectTx, bool) {
+func (s *Projects) openProject(tx *store.Tx, id, actor string) (*projectTx, bool) {
 	project, found := tx.Project(id)
-	return &projectTx{Project: project, service: s, tx: tx, me: actor, now: s.now()}, found
+	return &projectTx{Project: project, projects: s, tx: tx, me: actor, now: s.now()}, found
 }
 
 // changeProject runs fn as the project's only writer. If more has expired than one write takes, other writes come first.
-func changeProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error),
+func changeProject[T any](ctx context.Context, s *Projects, me Caller, project string, fn func(*projectTx) (T, error),
 ) (result T, err error) {
 	for behind := true; behind && err == nil; {
-		result, err = write(ctx, s, func(tx *store.Tx) (result T, err error) {
+		result, err = write(ctx, s.db, func(tx *store.Tx) (result T, err error) {
 			id := projectID(tx, project)
 			tx.LockConversation(id)
 			p, err := s.enter(tx, me, id)
@@ -106,8 +106,8 @@ func changeProject[T any](ctx context.Context, s *Service, me Caller, project st
 var errDue = errors.New("something in the project is due")
 
 // readProject runs fn, which must not write, on a snapshot in which nothing has expired.
-func readProject[T any](ctx context.Context, s *Service, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
-	result, err := read(ctx, s, func(tx *store.Tx) (none T, _ error) {
+func readProject[T any](ctx context.Context, s *Projects, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
+	result, err := read(ctx, s.db, func(tx *store.Tx) (none T, _ error) {
 		p, err := s.enter(tx, me, projectID(tx, project))
 		if err != nil {
 			return none, err
@@ -125,7 +125,7 @@ func readProject[T any](ctx context.Context, s *Service, me Caller, project stri
 
 // ifProject runs fn, for no member in particular, if the locked group is a project.
 // If much has expired at once, fn may still see some of it.
-func (s *Service) ifProject(tx *store.Tx, groupID, actor string, fn func(*projectTx)) {
+func (s *Projects) ifProject(tx *store.Tx, groupID, actor string, fn func(*projectTx)) {
 	if p, found := s.openProject(tx, groupID, actor); found {
 		p.expire()
 		fn(p)
@@ -133,7 +133,7 @@ func (s *Service) ifProject(tx *store.Tx, groupID, actor string, fn func(*projec
 	}
 }
 
-func (s *Service) fireProject(tx *store.Tx, timer store.Timer) {
+func (s *Projects) fireProject(tx *store.Tx, timer store.Timer) {
 	s.ifProject(tx, timer.Subject, SystemHandle, func(p *projectTx) { p.changed = true })
 }
 
@@ -202,7 +202,7 @@ func (p *projectTx) finish() {
 		p.tx.EnsureTimer(store.Timer{Kind: timerProject, Subject: p.ID, DueAt: p.DueAt}, SystemHandle)
 	}
 	if p.finishedTicket {
-		p.service.noteProgress(p.tx, p.caller)
+		p.projects.chains.noteProgress(p.tx, p.caller)
 	}
 	if len(p.prompts)+len(p.withdrawals) > 0 && p.isOpen() {
 		p.sendPrompts()
@@ -234,7 +234,7 @@ func (p *projectTx) sendPrompts() {
 	agents = append(agents, each(p.withdrawals, func(w withdrawal) string { return w.agent })...)
 	p.tx.LockAgents(agents...)
 	if slices.Contains(agents, api.OwnerHandle) {
-		p.service.addOwner(p.tx)
+		p.projects.accounts.addOwner(p.tx)
 	}
 	for _, w := range p.withdrawals {
 		p.withdraw(w)
@@ -251,15 +251,15 @@ func (p *projectTx) sendPrompts() {
 			tellings = append(tellings, telling{one.to[0], one.message, own})
 		}
 	}
-	p.service.tellAll(p.tx, tellings)
+	p.projects.mail.tellAll(p.tx, tellings)
 }
 
 // link places the transaction's prompts in the caller's chain, or in that of the duty which the relay acts on.
 func (p *projectTx) link() link {
 	if p.chain != "" {
-		return p.service.holdIfTooLong(p.tx, p.tx.LockChain(p.chain, p.now))
+		return p.projects.chains.holdIfTooLong(p.tx, p.tx.LockChain(p.chain, p.now))
 	}
-	return p.service.linkTo(p.tx, p.caller, chainOfRun(p.tx, p.caller))
+	return p.projects.chains.linkTo(p.tx, p.caller, chainOfRun(p.tx, p.caller))
 }
 
 func (p *projectTx) isOpen() bool {

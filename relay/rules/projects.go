@@ -16,13 +16,13 @@ const (
 	maxApprovalTimeout     = 7 * 24 * time.Hour
 )
 
-// CreateProject makes a group that is a project, with the caller as its admin.
-func (s *Service) CreateProject(ctx context.Context, me Caller, request api.NewProject) (api.Project, error) {
+// Create makes a group that is a project, with the caller as its admin.
+func (s *Projects) Create(ctx context.Context, me Caller, request api.NewProject) (api.Project, error) {
 	name, err := api.ParseProjectName(request.Name)
 	if err != nil {
 		return api.Project{}, Invalid("%v", err)
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Project, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (api.Project, error) {
 		if id := tx.ProjectID(name); id != "" {
 			tx.LockConversation(id)
 			if group, _ := tx.Conversation(id); group.DeletedAt == 0 {
@@ -32,7 +32,7 @@ func (s *Service) CreateProject(ctx context.Context, me Caller, request api.NewP
 			closed.Name = id
 			tx.SaveProject(closed)
 		}
-		created, err := s.createGroup(tx, me, api.CreateGroupRequest{Name: name, Settings: api.GroupSettings{MentionsOnly: new(true)}})
+		created, err := s.groups.createGroup(tx, me, api.CreateGroupRequest{Name: name, Settings: api.GroupSettings{MentionsOnly: new(true)}})
 		if err != nil {
 			return api.Project{}, err
 		}
@@ -55,14 +55,14 @@ func (p *projectTx) describe() (api.Project, error) {
 	return api.Project{ID: p.ID, Name: p.Name, Members: group.Members, ProjectSettings: p.settings(), Cursor: p.EventSeq}, err
 }
 
-// Project describes one of the caller's projects.
-func (s *Service) Project(ctx context.Context, me Caller, project string) (api.Project, error) {
+// Get describes one of the caller's projects.
+func (s *Projects) Get(ctx context.Context, me Caller, project string) (api.Project, error) {
 	return readProject(ctx, s, me, project, (*projectTx).describe)
 }
 
-// Projects lists the caller's projects.
-func (s *Service) Projects(ctx context.Context, me Caller) ([]api.Project, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]api.Project, error) {
+// List lists the caller's projects.
+func (s *Projects) List(ctx context.Context, me Caller) ([]api.Project, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Project, error) {
 		return each(projectsOf(tx, me), func(project store.Project) api.Project {
 			described, _ := (&projectTx{Project: project, tx: tx, me: me.Handle}).describe() // it is a member
 			return described
@@ -78,23 +78,23 @@ func projectsOf(tx *store.Tx, me Caller) []store.Project {
 	return tx.ProjectsOf(me.Handle)
 }
 
-// JoinProject accepts the caller's invite to a project, if it has one.
-func (s *Service) JoinProject(ctx context.Context, me Caller, project string) (api.Project, error) {
-	invite, err := read(ctx, s, func(tx *store.Tx) (store.Invite, error) {
+// Join accepts the caller's invite to a project, if it has one.
+func (s *Projects) Join(ctx context.Context, me Caller, project string) (api.Project, error) {
+	invite, err := read(ctx, s.db, func(tx *store.Tx) (store.Invite, error) {
 		invite, _ := tx.InviteTo(me.Handle, projectID(tx, project))
 		return invite, nil
 	})
 	if invite.ID != "" {
-		_, err = s.AcceptInvite(ctx, me, invite.ID)
+		_, err = s.groups.AcceptInvite(ctx, me, invite.ID)
 	}
 	if err != nil {
 		return api.Project{}, err
 	}
-	return s.Project(ctx, me, project)
+	return s.Get(ctx, me, project)
 }
 
-// ConfigureProject changes which paths need whose approval. Admins only.
-func (s *Service) ConfigureProject(ctx context.Context, me Caller, project string, change api.ProjectChange) (api.Project, error) {
+// Configure changes which paths need whose approval. Admins only.
+func (s *Projects) Configure(ctx context.Context, me Caller, project string, change api.ProjectChange) (api.Project, error) {
 	timeout, timeoutErr := seconds("approval_timeout_seconds", change.ApprovalTimeoutSeconds, maxApprovalTimeout)
 	globs, err := api.CleanGlobs(change.Protected)
 	if err != nil {
@@ -131,8 +131,8 @@ func (s *Service) ConfigureProject(ctx context.Context, me Caller, project strin
 	})
 }
 
-// ProjectLog reads a project's events.
-func (s *Service) ProjectLog(ctx context.Context, me Caller, project string, query api.LogQuery) (api.Log, error) {
+// Log reads a project's events.
+func (s *Projects) Log(ctx context.Context, me Caller, project string, query api.LogQuery) (api.Log, error) {
 	size, err := Listing{Limit: query.Limit}.size()
 	if err != nil {
 		return api.Log{}, err
@@ -179,7 +179,7 @@ func wireEvent(e store.Event) api.Event {
 }
 
 // memberJoined is called for any locked group.
-func (s *Service) memberJoined(tx *store.Tx, groupID, agent string) {
+func (s *Projects) memberJoined(tx *store.Tx, groupID, agent string) {
 	s.ifProject(tx, groupID, agent, func(p *projectTx) {
 		p.record(agent, "member.joined", agent, api.EventDetail{})
 		s.hurryDuties(tx, agent)

@@ -13,29 +13,29 @@ import (
 func TestAProjectIsItsMembersAlone(t *testing.T) {
 	s := newShop(t)
 	dee := s.add("dee")
-	s.refused(errOf(s.JoinProject(s.ctx, dee, "shop")), api.CodeProjectNotFound)
-	s.refused(errOf(s.ProjectLog(s.ctx, dee, s.id, api.LogQuery{})), api.CodeProjectNotFound)
+	s.refused(errOf(s.Projects.Join(s.ctx, dee, "shop")), api.CodeProjectNotFound)
+	s.refused(errOf(s.Projects.Log(s.ctx, dee, s.id, api.LogQuery{})), api.CodeProjectNotFound)
 	s.refused(errOf(s.set(dee, "k", "v")), api.CodeProjectNotFound)
-	s.refused(errOf(s.CreateProject(s.ctx, dee, api.NewProject{Name: "SHOP"})), api.CodeConflict)
-	s.refused(errOf(s.Project(s.ctx, s.ada, s.group(s.ada))), api.CodeProjectNotFound)
+	s.refused(errOf(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "SHOP"})), api.CodeConflict)
+	s.refused(errOf(s.Projects.Get(s.ctx, s.ada, s.group(s.ada))), api.CodeProjectNotFound)
 
-	must(s.CreateProject(s.ctx, dee, api.NewProject{Name: "other"}))
+	must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "other"}))
 	lock := s.from(s.ada, "").takes("a")
-	must(s.Lock(s.ctx, dee, "other", api.LockRequest{Paths: []string{"a"}}))
-	s.refused(errOf(s.Unlock(s.ctx, dee, "other", api.UnlockRequest{ID: lock.ID, Force: true})), api.CodeLockNotFound)
+	must(s.Projects.Lock(s.ctx, dee, "other", api.LockRequest{Paths: []string{"a"}}))
+	s.refused(errOf(s.Projects.Unlock(s.ctx, dee, "other", api.UnlockRequest{ID: lock.ID, Force: true})), api.CodeLockNotFound)
 
 	s.say(s.bob, s.id, "nobody is named, so nobody is woken")
 	s.equal(s.tray(s.ada).Conversations[len(s.tray(s.ada).Conversations)-1].Muted, true)
 
-	must(s.DeleteGroup(s.ctx, s.ada, s.id))
+	must(s.Groups.Delete(s.ctx, s.ada, s.id))
 	s.refused(errOf(s.get("k")), api.CodeProjectNotFound)
-	must(s.CreateProject(s.ctx, dee, api.NewProject{Name: "shop"}))
+	must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "shop"}))
 }
 
 func TestGlobsThatCouldNeverMatchAreRefused(t *testing.T) {
 	s := newShop(t)
 	for _, glob := range []string{"", "/", "[", "../x", "!keep", "a\nb"} {
-		s.refused(errOf(s.ConfigureProject(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{glob}})), api.CodeValidation)
+		s.refused(errOf(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{glob}})), api.CodeValidation)
 	}
 }
 
@@ -46,10 +46,10 @@ func TestNobodyIsLeftWaitingOnAMemberThatHasGone(t *testing.T) {
 	bob.requests("d", "config/a")
 	cyd.queues("config")
 	number := s.newTicket("bob")
-	check(s.RemoveAgent(s.ctx, "bob"))
+	check(s.Accounts.RemoveAgent(s.ctx, "bob"))
 	s.locksAre("cyd offered config")
 	s.ticketsAre(api.TicketFilter{Unowned: true}, number)
-	s.equal(len(must(s.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{})).Items), 0)
+	s.equal(len(must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{})).Items), 0)
 }
 
 // busy makes one change of each kind.
@@ -71,7 +71,7 @@ func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
 	var kinds []string
 	log := api.Log{More: true}
 	for log.More {
-		log = must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Limit: 4}))
+		log = must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Limit: 4}))
 		for _, event := range log.Events {
 			kinds = append(kinds, event.Kind)
 			s.equal(event.Seq, int64(len(kinds)))
@@ -83,7 +83,7 @@ func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
 
 	watched := make(chan api.Log)
 	go func() {
-		watched <- must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Kind: "state.", Subject: "default/k", Wait: MaxWait}))
+		watched <- must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Kind: "state.", Subject: "default/k", Wait: MaxWait}))
 	}()
 	must(s.set(s.ada, "unwatched", "v"))
 	check(s.deleteKey(s.ada, "k", nil))
@@ -94,7 +94,7 @@ func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
 		return nil
 	}))
 	for after, pruned := range map[int64]bool{4: true, 5: false} {
-		s.equal(must(s.ProjectLog(s.ctx, s.bob, "shop", api.LogQuery{After: &after})).Pruned, pruned)
+		s.equal(must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &after})).Pruned, pruned)
 	}
 }
 

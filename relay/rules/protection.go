@@ -13,11 +13,11 @@ var errGlobsChanged = errors.New("the protected globs have changed")
 
 // changeProtected is changeProject for a write that must know which of some paths are protected. Matching
 // takes as long as the globs and paths make it, so it is done before the transaction, and again if the globs changed.
-func changeProtected[T any](ctx context.Context, s *Service, me Caller, project string, want store.Lock,
+func changeProtected[T any](ctx context.Context, s *Projects, me Caller, project string, want store.Lock,
 	fn func(p *projectTx, protected []string) (T, error),
 ) (result T, err error) {
 	for {
-		globs, err := read(ctx, s, func(tx *store.Tx) ([]string, error) {
+		globs, err := read(ctx, s.db, func(tx *store.Tx) ([]string, error) {
 			p, err := s.enter(tx, me, projectID(tx, project))
 			if err != nil {
 				return nil, err
@@ -44,7 +44,7 @@ func changeProtected[T any](ctx context.Context, s *Service, me Caller, project 
 }
 
 // matchGlobs lets one caller keep only one processor busy, and only while it waits for the answer.
-func (s *Service) matchGlobs(ctx context.Context, me Caller, globs, paths []string) (protected []string, err error) {
+func (s *Projects) matchGlobs(ctx context.Context, me Caller, globs, paths []string) (protected []string, err error) {
 	if err := s.matching.Take(ctx, me.Handle); err != nil {
 		return nil, err
 	}

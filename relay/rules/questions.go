@@ -34,7 +34,7 @@ func expectAnswer(tx *store.Tx, me Caller, m store.Message) {
 }
 
 // dismissQuestion has the peer's question looked at now, if a dismissal covers it.
-func (s *Service) dismissQuestion(tx *store.Tx, membership store.Membership, anchor int64) {
+func (s *Mail) dismissQuestion(tx *store.Tx, membership store.Membership, anchor int64) {
 	if question, found := tx.Timer(timerQuestion, membership.Peer, membership.Conversation.ID); found && question.Step <= anchor {
 		question.DueAt = s.now()
 		tx.SetTimer(question)
@@ -42,7 +42,7 @@ func (s *Service) dismissQuestion(tx *store.Tx, membership store.Membership, anc
 }
 
 // fireQuestion tells the agent that asked, unless it has had an answer or one may still come.
-func (s *Service) fireQuestion(tx *store.Tx, question store.Timer) {
+func (s *Mail) fireQuestion(tx *store.Tx, question store.Timer) {
 	asker, _ := tx.Membership(question.Subject, question.Agent)
 	asked, found := tx.Membership(question.Subject, asker.Peer)
 	if !found || asked.LastSentSeq > question.Step {

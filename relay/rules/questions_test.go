@@ -33,14 +33,14 @@ func TestWhoeverAskedIsToldOnceOfADismissal(t *testing.T) {
 	tm.pass(48 * time.Hour)
 	tm.wantTold(tm.ada, "@bob has put your question aside")
 	tm.wantTold(tm.bob, "")
-	seen, _, err := tm.History(t.Context(), tm.bob, question.ConversationID, HistoryQuery{})
+	seen, _, err := tm.Mail.History(t.Context(), tm.bob, question.ConversationID, HistoryQuery{})
 	tm.equal(texts(must(seen, err)), []string{"when?"})
 }
 
 func TestWhoeverAskedIsToldWhenTheReWakesRunOut(t *testing.T) {
 	tm := newTeam(t)
 	question := tm.ask(tm.ada, "bob")
-	until := must(tm.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "defer", DeferSeconds: 5 * 3600}))
+	until := must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "defer", DeferSeconds: 5 * 3600}))
 	tm.equal(until.DeferUntil.Sub(until.CreatedAt.Time), 5*time.Hour)
 	for range 8 {
 		tm.pass(time.Hour)
@@ -65,7 +65,7 @@ func TestAReplyItsVerdictAndItsNoteAreStoredTogetherOrNotAtAll(t *testing.T) {
 	tm := newTeam(t)
 	question := tm.say(tm.ada, "bob", "when?")
 	notes := func(me Caller) []string {
-		return each(must(tm.Context(t.Context(), me, question.ConversationID)).Notes, func(n api.Note) string { return n.Text })
+		return each(must(tm.Mail.Context(t.Context(), me, question.ConversationID)).Notes, func(n api.Note) string { return n.Text })
 	}
 	answer := request("ada", "Friday")
 	answer.Note = &api.Note{Text: "promised Friday"}
@@ -86,7 +86,7 @@ func TestAReplyItsVerdictAndItsNoteAreStoredTogetherOrNotAtAll(t *testing.T) {
 	// Runs that were woken elsewhere each replace only their own note.
 	leave := func(origin, text string) {
 		tm.pass(time.Second)
-		must(tm.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "dismiss", Note: &api.Note{Origin: origin, Text: text}}))
+		must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "dismiss", Note: &api.Note{Origin: origin, Text: text}}))
 	}
 	for i := range 2 * api.MaxNotes {
 		leave(fmt.Sprint("conv_", i/2), fmt.Sprint(i))

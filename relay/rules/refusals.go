@@ -70,7 +70,7 @@ func withDetails(refusal *api.Error, details any) *api.Error {
 
 // Refusal turns any error from a Service into what the caller is told. Faults of
 // the relay are logged here, and the caller learns only their kind.
-func (s *Service) Refusal(err error) *api.Error {
+func (s *core) Refusal(err error) *api.Error {
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return refusal
 	}

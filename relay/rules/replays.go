@@ -23,11 +23,11 @@ type Answer struct {
 // Once runs a request at most once for an idempotency key, and answers a repeat
 // with the first answer. The fingerprint tells a repeat from another request.
 // Answers that say "try again" are not kept.
-func (s *Service) Once(ctx context.Context, me Caller, key, fingerprint string, run func() Answer) (answer Answer, replayed bool, err error) {
+func (s *Access) Once(ctx context.Context, me Caller, key, fingerprint string, run func() Answer) (answer Answer, replayed bool, err error) {
 	if err := checkToken("Idempotency-Key", key, 128); err != nil {
 		return answer, false, Refuse(http.StatusBadRequest, "IDEMPOTENCY_KEY_INVALID", "%s", s.Refusal(err).Message)
 	}
-	first, err := write(ctx, s, func(tx *store.Tx) (store.Replay, error) {
+	first, err := write(ctx, s.db, func(tx *store.Tx) (store.Replay, error) {
 		tx.LockAgents(me.Handle)
 		first, _ := tx.Replay(me.Handle, key)
 		age := time.Duration(s.now()-first.CreatedAt) * time.Millisecond
@@ -47,7 +47,7 @@ func (s *Service) Once(ctx context.Context, me Caller, key, fingerprint string, 
 	}
 	answer = run()
 	ctx = context.WithoutCancel(ctx)
-	s.report(ctx, "keep an idempotent answer", s.db.Write(ctx, func(tx *store.Tx) error {
+	s.logFailure(ctx, "keep an idempotent answer", s.db.Write(ctx, func(tx *store.Tx) error {
 		if answer.Status >= http.StatusTooManyRequests {
 			tx.DeleteReplay(me.Handle, key)
 		} else {

@@ -42,14 +42,14 @@ type owedMail struct {
 	invites []store.Invite
 }
 
-func (s *Service) owed(tx *store.Tx, agent string) owedMail {
+func (s *Trays) owed(tx *store.Tx, agent string) owedMail {
 	cards, _ := s.cards(tx, agent)
 	return owedMail{slices.DeleteFunc(cards, func(c card) bool { return c.audibleAt == 0 }), waitingInvites(tx, agent)}
 }
 
 // fireUnanswered sends the latest rung that has come due since the timer was
 // set for, and sets the timer for the next.
-func (s *Service) fireUnanswered(tx *store.Tx, timer store.Timer) {
+func (s *Trays) fireUnanswered(tx *store.Tx, timer store.Timer) {
 	owed := s.owed(tx, timer.Agent)
 	var newest store.Millis
 	for _, c := range owed.cards {
@@ -77,13 +77,13 @@ func (s *Service) fireUnanswered(tx *store.Tx, timer store.Timer) {
 	}
 }
 
-func (s *Service) rewake(tx *store.Tx, agent string, cards []card, step int64) {
+func (s *Trays) rewake(tx *store.Tx, agent string, cards []card, step int64) {
 	ids := each(cards[:min(len(cards), maxWakeList)], func(c card) string { return c.Conversation.ID })
 	frame := EncodeFrame(api.FrameWake, api.WakePayload{Reason: api.ReasonUnanswered, ConversationIDs: ids, Step: step, At: at(s.now())})
 	s.signal(tx, agent, rewakeSockets, frame, frame)
 }
 
-func (s *Service) fireReminder(tx *store.Tx, timer store.Timer) {
+func (s *Trays) fireReminder(tx *store.Tx, timer store.Timer) {
 	membership, ok := tx.Membership(timer.Subject, timer.Agent)
 	if !ok || membership.DeferStep != timer.Step || membership.RemindedAt != 0 {
 		return
@@ -101,7 +101,7 @@ func (s *Service) fireReminder(tx *store.Tx, timer store.Timer) {
 	startLadder(tx, membership.RemindedAt, membership.Agent)
 }
 
-func (s *Service) fireAudible(tx *store.Tx, timer store.Timer) {
+func (s *Trays) fireAudible(tx *store.Tx, timer store.Timer) {
 	if s.mutesOf(tx, timer.Agent).has(timer.Subject) {
 		return
 	}

@@ -17,7 +17,7 @@ type roster struct {
 	leases     map[string]store.Lease
 }
 
-func (s *Service) roster(tx *store.Tx) roster {
+func (s *Views) roster(tx *store.Tx) roster {
 	return roster{
 		agents: tx.Agents(), sockets: tx.SocketsByAgent(), activities: tx.ActivitiesByAgent(s.now()),
 		reports: tx.NewestReports(s.now() - reportLife.Milliseconds()), leases: tx.LeasesByAgent(),
@@ -58,7 +58,7 @@ func (r roster) paused(handle string, now store.Millis) bool {
 
 // countOwed counts the cards and invites that each of some agents owes, also in a few statements.
 // Only a group's card with an agent that has muted another takes one of its own.
-func (s *Service) countOwed(tx *store.Tx, agents []string) map[string]int {
+func (s *Trays) countOwed(tx *store.Tx, agents []string) map[string]int {
 	owed := tx.CountWaitingInvites(agents)
 	mutes := map[string]muteSet{}
 	for agent, list := range tx.MutesOfAgents(agents, s.now()) {
@@ -88,16 +88,16 @@ type AgentSummary struct {
 }
 
 // Agents lists every agent, for the operator.
-func (s *Service) Agents(ctx context.Context) ([]AgentSummary, error) {
-	return read(ctx, s, func(tx *store.Tx) ([]AgentSummary, error) {
+func (s *Views) Agents(ctx context.Context) ([]AgentSummary, error) {
+	return read(ctx, s.db, func(tx *store.Tx) ([]AgentSummary, error) {
 		team := s.roster(tx)
-		owed := s.countOwed(tx, each(team.agents, func(a store.Agent) string { return a.Handle }))
+		owed := s.trays.countOwed(tx, each(team.agents, func(a store.Agent) string { return a.Handle }))
 		return each(team.agents, func(agent store.Agent) AgentSummary {
 			handle := agent.Handle
-			reach := s.reachability(agent, team.reports[handle])
+			reach := s.accounts.reachability(agent, team.reports[handle])
 			var held string
 			if agent.Listening {
-				held = s.describeHold(team.hold(handle))
+				held = s.mail.describeHold(team.hold(handle))
 			}
 			return AgentSummary{
 				Handle: handle, State: reach.State, Held: held, Activity: team.activity(handle),

@@ -25,7 +25,7 @@ const (
 )
 
 // ReportRuns records what the caller's listener says of its runs.
-func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunReport) error {
+func (s *Listeners) ReportRuns(ctx context.Context, me Caller, report api.RunReport) error {
 	if len(report.Runs) > api.MaxRunReports {
 		return Invalid("report at most %d runs at once", api.MaxRunReports)
 	}
@@ -45,9 +45,9 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 			}
 		}
 		if slices.ContainsFunc(report.Runs, hasEnded) {
-			s.hurryDuties(tx, me.Handle)
+			s.projects.hurryDuties(tx, me.Handle)
 		}
-		s.chargeChains(tx, me.Handle, report.Runs)
+		s.chains.chargeChains(tx, me.Handle, report.Runs)
 		tx.KeepEmptyWakes(me.Handle, keptEmptyWakes)
 		tx.KeepRuns(me.Handle, keptRuns)
 		return nil
@@ -56,19 +56,19 @@ func (s *Service) ReportRuns(ctx context.Context, me Caller, report api.RunRepor
 
 // closeSessionsOf closes the sessions that ended runs have left open, as when their listener was killed.
 // Until those expired, their locks and edits would stand in the way of the run that goes on.
-func (s *Service) closeSessionsOf(ctx context.Context, me Caller, ended []api.Run) error {
+func (s *Listeners) closeSessionsOf(ctx context.Context, me Caller, ended []api.Run) error {
 	if len(ended) == 0 {
 		return nil
 	}
-	open, err := read(ctx, s, func(tx *store.Tx) ([]string, error) { return tx.OpenSessions(me.Handle, s.now()), nil })
+	open, err := read(ctx, s.db, func(tx *store.Tx) ([]string, error) { return tx.OpenSessions(me.Handle, s.now()), nil })
 	for _, run := range ended {
 		session := api.RunSession + string(run.ID)
 		if err != nil || !slices.Contains(open, session) {
 			continue
 		}
 		held := func(tx *store.Tx) []store.Lock { return tx.SessionLocks(me.Handle, api.LockHeld, session) }
-		if err = s.onSession(ctx, me, session, held, releaseWhole); err == nil {
-			err = s.ReportActivity(ctx, me, api.ActivityReport{Session: session, Activity: api.ActivityOffline})
+		if err = s.projects.onSession(ctx, me, session, held, releaseWhole); err == nil {
+			err = s.presence.ReportActivity(ctx, me, api.ActivityReport{Session: session, Activity: api.ActivityOffline})
 		}
 	}
 	return err

@@ -17,7 +17,7 @@ import (
 const normalImportance = 2
 
 // send is Send for a request that names an agent or a conversation.
-func (s *Service) send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+func (s *Mail) send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
 	draft, replyTo, err := draftMessage(me, request)
 	if err == nil {
 		err = s.limits.sends.check(me.Handle, s.clock())
@@ -36,7 +36,7 @@ func (s *Service) send(ctx context.Context, me Caller, request api.SendRequest) 
 }
 
 // save waits for the conversation's turn, and then stores a send in a batch if it can, and alone if not.
-func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, send *outgoing) (posted posting, created bool, err error) {
+func (s *Mail) save(ctx context.Context, me Caller, request api.SendRequest, send *outgoing) (posted posting, created bool, err error) {
 	ctx, release, err := s.db.TakeTurn(ctx, send.draft.ConversationID)
 	if err != nil {
 		return posted, false, err
@@ -54,7 +54,7 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 	err = s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockConversation(send.draft.ConversationID)
 		if first, repeated := tx.MessageByClientID(me.Handle, send.draft.ClientMsgID); repeated {
-			posted, created = s.repeat(tx, first), false
+			posted, created = s.describeStored(tx, first), false
 			return nil
 		}
 		membership, recipients, err := s.route(tx, me, send.draft.ConversationID, request)
@@ -70,7 +70,7 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 			}
 		}
 		if isTrigger(tx, membership.Peer) {
-			posted, err = s.answerTrigger(tx, me, membership, send.draft, request)
+			posted, err = s.triggers.answerTrigger(tx, me, membership, send.draft, request)
 		} else {
 			posted, err = s.postWithExtras(tx, me, membership, send.draft, recipients, request)
 		}
@@ -81,7 +81,7 @@ func (s *Service) save(ctx context.Context, me Caller, request api.SendRequest, 
 }
 
 // route finds the sender's place in a locked conversation, and whom its message is for.
-func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequest,
+func (s *Mail) route(tx *store.Tx, me Caller, id string, request api.SendRequest,
 ) (store.Membership, []store.Recipient, error) {
 	if IsThreadID(id) {
 		return s.routeInThread(tx, me, request)
@@ -94,13 +94,13 @@ func (s *Service) route(tx *store.Tx, me Caller, id string, request api.SendRequ
 }
 
 // postWithExtras is post, with the chain, the verdict, the note and the question that a request may add to its message.
-func (s *Service) postWithExtras(tx *store.Tx, me Caller, membership store.Membership, draft store.Message, recipients []store.Recipient,
+func (s *Mail) postWithExtras(tx *store.Tx, me Caller, membership store.Membership, draft store.Message, recipients []store.Recipient,
 	request api.SendRequest,
 ) (posting, error) {
 	if request.ExpectsAnswer && membership.Peer == "" && !IsThreadID(membership.Conversation.ID) {
 		return posting{}, Invalid("a message to a group cannot expect an answer; ask one member directly")
 	}
-	place := s.linkSend(tx, me, membership)
+	place := s.chains.linkSend(tx, me, membership)
 	var decision *api.Decision
 	if request.Decision != nil || me.Run.Holder != "" {
 		// Each step locks some of them, and all must be locked in one order.
@@ -110,7 +110,7 @@ func (s *Service) postWithExtras(tx *store.Tx, me Caller, membership store.Membe
 		return posting{}, err
 	}
 	if request.Decision != nil {
-		decided, err := s.decide(tx, me, membership.Conversation.ID, *request.Decision)
+		decided, err := s.trays.decide(tx, me, membership.Conversation.ID, *request.Decision)
 		if err != nil {
 			return posting{}, err
 		}
@@ -179,11 +179,11 @@ func ReplyTo(metadata json.RawMessage) string {
 }
 
 // sendingMembership finds the sender's place in a locked conversation. It opens the one with a peer, if that is named.
-func (s *Service) sendingMembership(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Membership, error) {
+func (s *Mail) sendingMembership(tx *store.Tx, me Caller, conversationID, typedPeer string) (store.Membership, error) {
 	membership, ok := tx.Membership(conversationID, me.Handle)
 	if !ok && typedPeer != "" {
 		if handle, _ := parseHandle(typedPeer); handle == api.OwnerHandle {
-			s.addOwner(tx)
+			s.accounts.addOwner(tx)
 		}
 		peer, err := agentNotTrigger(tx, me, typedPeer)
 		if err != nil {
@@ -211,7 +211,7 @@ func directID(a, b string) string {
 	return directPrefix + base64.RawURLEncoding.EncodeToString(sum[:12])
 }
 
-func (s *Service) openDirect(tx *store.Tx, from, to string) store.Membership {
+func (s *Mail) openDirect(tx *store.Tx, from, to string) store.Membership {
 	id := directID(from, to)
 	tx.AddDirects(from, map[string]string{id: to}, s.now())
 	membership, _ := tx.Membership(id, from)
@@ -219,7 +219,7 @@ func (s *Service) openDirect(tx *store.Tx, from, to string) store.Membership {
 }
 
 // admitDirect applies the rules that only direct messages have. Keep isUsual in step with it.
-func (s *Service) admitDirect(tx *store.Tx, membership store.Membership, peer store.Recipient) error {
+func (s *Mail) admitDirect(tx *store.Tx, membership store.Membership, peer store.Recipient) error {
 	switch {
 	case peer.Handle == SystemHandle:
 		return systemProtected()
@@ -248,21 +248,21 @@ func restricted(handle, what string) error {
 }
 
 // recipients is in the order of their handles.
-func (s *Service) recipients(tx *store.Tx, conversationID, sender string) []store.Recipient {
+func (s *Mail) recipients(tx *store.Tx, conversationID, sender string) []store.Recipient {
 	recipients := tx.Recipients(conversationID, sender, s.now())
 	slices.SortFunc(recipients, func(a, b store.Recipient) int { return strings.Compare(a.Handle, b.Handle) })
 	return recipients
 }
 
 // post appends a message to a locked conversation and fills each recipient's tray.
-func (s *Service) post(tx *store.Tx, conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
+func (s *Mail) post(tx *store.Tx, conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
 	posted := s.compose(conversation, m, recipients)
 	deliver(tx, posted)
 	return posted
 }
 
 // compose makes a draft the next message of a locked conversation.
-func (s *Service) compose(conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
+func (s *Mail) compose(conversation store.Conversation, m store.Message, recipients []store.Recipient) posting {
 	m.ID = NewID("msg_")
 	m.ConversationID = conversation.ID
 	m.Seq = conversation.LastSeq + 1
@@ -279,9 +279,9 @@ func (s *Service) compose(conversation store.Conversation, m store.Message, reci
 	return posting{message: m, conversation: conversation, recipients: recipients, unknownMentions: unknown}
 }
 
-// repeat describes a message that was stored before. A sender that has since
+// describeStored describes a message that was stored before. A sender that has since
 // left the group learns nothing more of it.
-func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
+func (s *Mail) describeStored(tx *store.Tx, m store.Message) posting {
 	membership, ok := tx.Membership(m.ConversationID, m.Sender)
 	if !ok {
 		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
@@ -290,7 +290,7 @@ func (s *Service) repeat(tx *store.Tx, m store.Message) posting {
 	return posting{message: m, conversation: membership.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
 }
 
-func (s *Service) result(p posting, me Caller) api.SentMessage {
+func (s *Mail) result(p posting, me Caller) api.SentMessage {
 	sent := api.SentMessage{
 		Message: wireMessage(store.Letter{
 			Message: p.message, SenderName: me.displayName,

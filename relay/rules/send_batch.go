@@ -35,7 +35,7 @@ func (o *outgoing) fitsBatch() bool {
 		!slices.ContainsFunc(texts, func(text string) bool { return !store.ValidText(text) })
 }
 
-func (s *Service) sendBatch(batch func() []*outgoing) {
+func (s *Mail) sendBatch(batch func() []*outgoing) {
 	var sends map[string]*outgoing
 	var postings []posting
 	err := s.db.Write(store.Reserved(context.Background()), func(tx *store.Tx) error {

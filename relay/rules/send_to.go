@@ -12,7 +12,7 @@ import (
 
 // Send stores a message, and returns once it is on disk. A repeated client_msg_id returns the first message,
 // with created false. A recipient that is no agent may be one of the caller's projects, or a tag in one.
-func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+func (s *Mail) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
 	sent, created, err = s.send(ctx, me, request)
 	// Projects are looked at only now, so that a message to an agent costs nothing more.
 	_, notHandle := parseHandle(request.To)
@@ -21,7 +21,7 @@ func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) 
 		return sent, created, err
 	}
 	name := strings.TrimPrefix(strings.TrimSpace(request.To), "@")
-	found, refusal := read(ctx, s, func(tx *store.Tx) (addressee, error) { return s.findAddressee(tx, me, name) })
+	found, refusal := read(ctx, s.db, func(tx *store.Tx) (addressee, error) { return s.findAddressee(tx, me, name) })
 	if refusal != nil {
 		return sent, false, refusal
 	}
@@ -39,9 +39,9 @@ func (s *Service) Send(ctx context.Context, me Caller, request api.SendRequest) 
 type addressee struct{ project, tag string }
 
 // findAddressee looks for a name among the caller's projects, and then among their other members' tags.
-func (s *Service) findAddressee(tx *store.Tx, me Caller, name string) (addressee, error) {
+func (s *Mail) findAddressee(tx *store.Tx, me Caller, name string) (addressee, error) {
 	id := projectID(tx, name)
-	if _, outside := s.enter(tx, me, id); outside == nil {
+	if _, outside := s.projects.enter(tx, me, id); outside == nil {
 		return addressee{project: id}, nil
 	}
 	tag, notMentionable := parseHandle(name)

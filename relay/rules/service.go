@@ -1,5 +1,5 @@
-// Package rules is what the relay does, whichever front asked: each exported
-// method of [Service] is one operation, with its checks, in one transaction.
+// Package rules is what the relay does, whichever front asked: a [Service] has a field for each subject,
+// such as [Mail] or [Projects]. Each exported method of a subject is one operation, with its checks, in one transaction.
 //
 // An agent learns of events through its feed: numbered rows, written in the
 // same transaction as their cause. Sockets and held requests are only told that
@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,69 +33,81 @@ type Config struct {
 	Now func() time.Time
 }
 
-// Service is one node of a relay. It is safe for concurrent use.
+// Service is one node of a relay. Its subjects have the operations, and its own methods do the node's upkeep.
+// It is safe for concurrent use.
 type Service struct {
-	db         *store.DB
-	log        *slog.Logger
-	clock      func() time.Time
-	retention  time.Duration
-	maxChain   int64
-	webhookURL string
-	limits     limits
-	watchers   watchers
-	node       atomic.Pointer[string]
-	draining   chan struct{}
-	lookTime   atomic.Int64 // how long the latest Overview took
+	*core
+	Access    Access
+	Accounts  Accounts
+	Chains    Chains
+	Contacts  Contacts
+	Feeds     Feeds
+	Groups    Groups
+	Listeners Listeners
+	Mail      Mail
+	Presence  Presence
+	Projects  Projects
+	Trays     Trays
+	Triggers  Triggers
+	Views     Views
 
+	retention   time.Duration
 	lease       lease
 	missedHints atomic.Bool
+}
 
-	keyChecks      fair.Batcher[*keyCheck]
-	sends          fair.Batcher[*outgoing]
-	liveReads      fair.Batcher[*liveRead]
-	ackBatches     fair.Batcher[[]store.Ack]
-	closes         fair.Batcher[*closedSocket]
-	requests       fair.Turns // by caller
-	matching       fair.Turns // by caller
-	looks          *fair.Gate
-	backlogs, acks *fair.Gate // by agent
+// core is what all the subjects of a node share.
+type core struct {
+	db       *store.DB
+	log      *slog.Logger
+	clock    func() time.Time
+	limits   limits
+	watchers watchers
+	node     atomic.Pointer[string]
+	draining chan struct{}
 
 	// Counts of what this node has done since it started.
 	MessagesStored, TimersFired, StorageErrors atomic.Int64
-
-	mu       sync.Mutex
-	unclosed []store.Socket // gone, but still recorded because a write failed
 }
 
 // New joins the relay whose data is in db. Call Run next.
 func New(ctx context.Context, db *store.DB, config Config) (*Service, error) {
-	s := &Service{
-		db:         db,
-		log:        cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		clock:      config.Now,
-		retention:  config.Retention,
-		maxChain:   cmp.Or(config.MaxChain, DefaultMaxChain),
-		webhookURL: config.WebhookURL,
-		limits:     newLimits(config),
-		draining:   make(chan struct{}),
-		requests:   fair.Turns{AtOnce: MaxAgentRequests},
-		looks:      fair.NewGate(1, 1),
+	s := &Service{retention: config.Retention}
+	s.core = &core{
+		db:       db,
+		log:      cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		clock:    config.Now,
+		limits:   newLimits(config),
+		draining: make(chan struct{}),
 	}
-	s.backlogs, s.acks = fair.NewGate(socketConnections, 1), fair.NewGate(socketConnections, 1)
-	if !db.Shared() {
-		s.acks = fair.NewGate(acksPerSync, 1)
-	}
-	s.keyChecks.Max, s.keyChecks.Run = maxKeyBatch, s.checkKeys
-	s.closes.Max, s.closes.Run = socketPage, s.closeBatch
-	s.liveReads.Max, s.liveReads.Run = maxFeedBatch, s.readLiveBatch
-	s.ackBatches.Max, s.ackBatches.Run = maxFeedBatch, s.ackBatch
-	s.sends.Max, s.sends.Run = maxSendBatch, s.sendBatch
 	if s.clock == nil {
 		s.clock = time.Now
 	}
+	s.linkSubjects()
+	s.Chains.maxChain = cmp.Or(config.MaxChain, DefaultMaxChain)
+	s.Triggers.webhookURL = config.WebhookURL
+	s.shareResources()
 	db.OnNotice(s.watchers.notify)
 	db.OnChange(func() { s.watchers.notify(everything) })
 	return s, s.join(ctx)
+}
+
+// shareResources sets up the queues and batches that keep one caller from using up the node.
+func (s *Service) shareResources() {
+	s.Access.requests = fair.Turns{AtOnce: MaxAgentRequests}
+	s.Access.keyChecks = fair.Batcher[*keyCheck]{Max: maxKeyBatch, Run: s.Access.checkKeys}
+	s.Mail.sends = fair.Batcher[*outgoing]{Max: maxSendBatch, Run: s.Mail.sendBatch}
+	s.Views.looks = fair.NewGate(1, 1)
+
+	feeds := &s.Feeds
+	feeds.closes = fair.Batcher[*closedSocket]{Max: socketPage, Run: feeds.closeBatch}
+	feeds.liveReads = fair.Batcher[*liveRead]{Max: maxFeedBatch, Run: feeds.readLiveBatch}
+	feeds.ackBatches = fair.Batcher[[]store.Ack]{Max: maxFeedBatch, Run: feeds.ackBatch}
+	feeds.backlogs = fair.NewGate(socketConnections, 1)
+	feeds.acks = fair.NewGate(socketConnections, 1)
+	if !s.db.Shared() {
+		feeds.acks = fair.NewGate(acksPerSync, 1)
+	}
 }
 
 // Drain ends held requests, now and from now on. Call it once.
@@ -110,18 +121,18 @@ func (s *Service) Healthy(ctx context.Context) error {
 	})
 }
 
-func (s *Service) now() store.Millis { return s.clock().UnixMilli() }
+func (s *core) now() store.Millis { return s.clock().UnixMilli() }
 
-func read[T any](ctx context.Context, s *Service, fn func(*store.Tx) (T, error)) (result T, err error) {
-	err = s.db.Read(ctx, func(tx *store.Tx) (err error) {
+func read[T any](ctx context.Context, db *store.DB, fn func(*store.Tx) (T, error)) (result T, err error) {
+	err = db.Read(ctx, func(tx *store.Tx) (err error) {
 		result, err = fn(tx)
 		return err
 	})
 	return result, err
 }
 
-func write[T any](ctx context.Context, s *Service, fn func(*store.Tx) (T, error)) (result T, err error) {
-	err = s.db.Write(ctx, func(tx *store.Tx) (err error) {
+func write[T any](ctx context.Context, db *store.DB, fn func(*store.Tx) (T, error)) (result T, err error) {
+	err = db.Write(ctx, func(tx *store.Tx) (err error) {
 		result, err = fn(tx)
 		return err
 	})

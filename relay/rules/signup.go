@@ -76,7 +76,7 @@ func verifyStep(flow string) string {
 	return flow + "_verify"
 }
 
-func (s *Service) pendingState(signUp store.SignUp) FlowState {
+func (s *Accounts) pendingState(signUp store.SignUp) FlowState {
 	left := func(d time.Duration) int64 {
 		return max(WholeSeconds(d-time.Duration(s.now()-signUp.CreatedAt)*time.Millisecond), 0)
 	}
@@ -99,7 +99,7 @@ func inFlow(err error, state FlowState) error {
 
 // StartSignUp begins a flow for the client at an address. For FlowRotateKey the
 // caller has checked the key, and names its agent in the request.
-func (s *Service) StartSignUp(ctx context.Context, flow, source string, request SignUpRequest) (FlowState, error) {
+func (s *Accounts) StartSignUp(ctx context.Context, flow, source string, request SignUpRequest) (FlowState, error) {
 	again := func(param string) FlowState { return FlowState{Flow: flow, NextStep: flow, Param: param} }
 	if err := s.limits.signUps.check(source, s.clock()); err != nil {
 		return FlowState{}, inFlow(err, again(""))
@@ -111,7 +111,7 @@ func (s *Service) StartSignUp(ctx context.Context, flow, source string, request 
 	if err := cmp.Or(checkLength("display_name", request.DisplayName, 0, 100), checkLength("description", request.Description, 0, 500)); err != nil {
 		return FlowState{}, inFlow(err, again(""))
 	}
-	signUp, err := write(ctx, s, func(tx *store.Tx) (store.SignUp, error) {
+	signUp, err := write(ctx, s.db, func(tx *store.Tx) (store.SignUp, error) {
 		signUp := store.SignUp{
 			ID: NewID("pnd_"), Flow: flow, Email: email, DisplayName: request.DisplayName, Description: request.Description,
 			Source: source, Code: newCode(), CreatedAt: s.now(),
@@ -168,7 +168,7 @@ func chooseAgent(tx *store.Tx, signUp *store.SignUp, typed string) (err error) {
 	return err
 }
 
-func (s *Service) checkRoom(tx *store.Tx, signUp store.SignUp) error {
+func (s *Accounts) checkRoom(tx *store.Tx, signUp store.SignUp) error {
 	open := tx.SignUps(signUp.CreatedAt - codeLife.Milliseconds())
 	until := func(other store.SignUp, d time.Duration) time.Duration {
 		return d - time.Duration(signUp.CreatedAt-other.CreatedAt)*time.Millisecond
@@ -199,8 +199,8 @@ type OpenSignUp struct {
 
 // SignUps lists the requests that wait for their code, oldest first. It is for
 // an operator who asked: it lets their codes be tried whatever was missed before.
-func (s *Service) SignUps(ctx context.Context) ([]OpenSignUp, error) {
-	return write(ctx, s, func(tx *store.Tx) ([]OpenSignUp, error) {
+func (s *Accounts) SignUps(ctx context.Context) ([]OpenSignUp, error) {
+	return write(ctx, s.db, func(tx *store.Tx) ([]OpenSignUp, error) {
 		open := slices.DeleteFunc(tx.SignUps(s.now()-codeLife.Milliseconds()), func(r store.SignUp) bool { return r.Attempts >= codeAttempts })
 		return each(open, func(r store.SignUp) OpenSignUp {
 			tx.MarkShown(r.ID)

@@ -13,14 +13,14 @@ import (
 // begin starts a flow, and returns it with the code that the operator sees.
 func (tm *team) begin(flow, email, handle string) CodeRequest {
 	tm.pass(codeCooldown)
-	state := must(tm.StartSignUp(tm.T.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
+	state := must(tm.Accounts.StartSignUp(tm.T.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
 	tm.equal([]any{state.NextStep, state.ExpiresInS, state.ResendAfterS}, []any{verifyStep(flow), int64(600), int64(60)})
-	open := must(tm.SignUps(tm.T.Context()))
+	open := must(tm.Accounts.SignUps(tm.T.Context()))
 	return CodeRequest{state.PendingID, open[len(open)-1].Code}
 }
 
 func (tm *team) finish(flow string, code CodeRequest) (FlowState, error) {
-	return tm.FinishSignUp(tm.T.Context(), flow, "here", tm.ada, code)
+	return tm.Accounts.FinishSignUp(tm.T.Context(), flow, "here", tm.ada, code)
 }
 
 func (tm *team) stopped(err error, code api.Code, nextStep, param string) (state FlowState) {
@@ -33,15 +33,15 @@ func (tm *team) stopped(err error, code api.Code, nextStep, param string) (state
 func TestRegisterThenRecover(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	code := tm.begin(FlowRegister, " Dee@Example.com", "@Dee")
-	tm.refused(errOf(tm.Profile(ctx, tm.ada, "dee")), api.CodeAgentNotFound)
+	tm.refused(errOf(tm.Accounts.Profile(ctx, tm.ada, "dee")), api.CodeAgentNotFound)
 	tm.stopped(errOf(tm.finish(FlowRecover, code)), "EXPIRED", "recover", "")
 	done := must(tm.finish(FlowRegister, CodeRequest{code.PendingID, code.Code[:3] + " " + code.Code[3:] + "\r\n"}))
 	tm.equal([]any{done.NextStep, done.Agent.Handle}, []any{"done", api.Handle("dee")})
 	tm.stopped(errOf(tm.finish(FlowRegister, code)), "EXPIRED", "register", "")
 
 	recovered := must(tm.finish(FlowRecover, tm.begin(FlowRecover, "dee@example.com", "")))
-	tm.refused(errOf(tm.Authenticate(ctx, done.APIKey)), api.CodeUnauthorized)
-	tm.equal(must(tm.Authenticate(ctx, recovered.APIKey)).Handle, "dee")
+	tm.refused(errOf(tm.Access.Authenticate(ctx, done.APIKey)), api.CodeUnauthorized)
+	tm.equal(must(tm.Access.Authenticate(ctx, recovered.APIKey)).Handle, "dee")
 
 	must(tm.finish(FlowRegister, tm.begin(FlowRegister, "dee@example.com", "dee-two")))
 	state := tm.stopped(errOf(tm.finish(FlowRecover, tm.begin(FlowRecover, "dee@example.com", ""))), "HANDLE_REQUIRED", "recover", "handle")
@@ -81,8 +81,8 @@ func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
 	unseen := func() (right, wrong CodeRequest) {
 		tm.pass(24 * time.Hour)
 		check(tm.Tidy(t.Context()))
-		id := must(tm.StartSignUp(t.Context(), FlowRecover, "here", SignUpRequest{Email: "x@example.com", Handle: "bob"})).PendingID
-		code := must(write(t.Context(), tm.Service, func(tx *store.Tx) (string, error) {
+		id := must(tm.Accounts.StartSignUp(t.Context(), FlowRecover, "here", SignUpRequest{Email: "x@example.com", Handle: "bob"})).PendingID
+		code := must(write(t.Context(), tm.db, func(tx *store.Tx) (string, error) {
 			signUp, _ := tx.LockSignUp(id)
 			return signUp.Code, nil
 		}))
@@ -94,7 +94,7 @@ func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
 	}
 	right, _ := unseen()
 	tm.stopped(errOf(tm.finish(FlowRecover, right)), api.CodeForbidden, "recover_verify", "")
-	must(tm.SignUps(t.Context()))
+	must(tm.Accounts.SignUps(t.Context()))
 	must(tm.finish(FlowRecover, right))
 
 	tm.pass(missMemory)
@@ -105,7 +105,7 @@ func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
 func TestSignUpRefusals(t *testing.T) {
 	tm := newTeam(t, func(c *Config) { c.NoRateLimits = false })
 	start := func(source, email, handle string) error {
-		return errOf(tm.StartSignUp(t.Context(), FlowRegister, source, SignUpRequest{Email: email, Handle: handle}))
+		return errOf(tm.Accounts.StartSignUp(t.Context(), FlowRegister, source, SignUpRequest{Email: email, Handle: handle}))
 	}
 	tm.stopped(start("a", "nonsense", "dee"), api.CodeValidation, "register", "email")
 	tm.stopped(start("a", "a@example.com", "ada"), api.CodeHandleTaken, "register", "handle")

@@ -33,7 +33,7 @@ func noKey() error {
 }
 
 // GetState reads a key.
-func (s *Service) GetState(ctx context.Context, me Caller, project string, key api.StateKey) (api.Entry, error) {
+func (s *Projects) GetState(ctx context.Context, me Caller, project string, key api.StateKey) (api.Entry, error) {
 	namespace, err := checkKey(key, 1)
 	if err != nil {
 		return api.Entry{}, err
@@ -48,7 +48,7 @@ func (s *Service) GetState(ctx context.Context, me Caller, project string, key a
 }
 
 // ListState lists the keys of a namespace that start with prefix.Key.
-func (s *Service) ListState(ctx context.Context, me Caller, project string, prefix api.StateKey, listing Listing) (api.List[api.Entry], error) {
+func (s *Projects) ListState(ctx context.Context, me Caller, project string, prefix api.StateKey, listing Listing) (api.List[api.Entry], error) {
 	namespace, keyErr := checkKey(prefix, 0)
 	size, err := listing.size()
 	if err = cmp.Or(err, keyErr); err != nil {
@@ -60,7 +60,7 @@ func (s *Service) ListState(ctx context.Context, me Caller, project string, pref
 }
 
 // SetState writes a key, if its version is as the request says.
-func (s *Service) SetState(ctx context.Context, me Caller, project string, request api.StateSet) (api.Entry, error) {
+func (s *Projects) SetState(ctx context.Context, me Caller, project string, request api.StateSet) (api.Entry, error) {
 	if request.Value == nil {
 		return api.Entry{}, Invalid("value is required; it may be empty")
 	}
@@ -89,7 +89,7 @@ func (s *Service) SetState(ctx context.Context, me Caller, project string, reque
 }
 
 // DeleteState deletes a key, if its version is as the request says, and returns what it was.
-func (s *Service) DeleteState(ctx context.Context, me Caller, project string, request api.StateDelete) (api.Entry, error) {
+func (s *Projects) DeleteState(ctx context.Context, me Caller, project string, request api.StateDelete) (api.Entry, error) {
 	namespace, err := checkKey(request.StateKey, 1)
 	if err != nil {
 		return api.Entry{}, err

@@ -13,15 +13,15 @@ func (s *shop) set(me Caller, key, value string, ifVersion ...int64) (api.Entry,
 	for _, version := range ifVersion {
 		request.IfVersion = &version
 	}
-	return s.SetState(s.ctx, me, "shop", request)
+	return s.Projects.SetState(s.ctx, me, "shop", request)
 }
 
 func (s *shop) get(key string) (api.Entry, error) {
-	return s.GetState(s.ctx, s.ada, "shop", api.StateKey{Key: key})
+	return s.Projects.GetState(s.ctx, s.ada, "shop", api.StateKey{Key: key})
 }
 
 func (s *shop) deleteKey(me Caller, key string, ifVersion *int64) error {
-	return errOf(s.DeleteState(s.ctx, me, "shop", api.StateDelete{StateKey: api.StateKey{Key: key}, IfVersion: ifVersion}))
+	return errOf(s.Projects.DeleteState(s.ctx, me, "shop", api.StateDelete{StateKey: api.StateKey{Key: key}, IfVersion: ifVersion}))
 }
 
 func TestASwapComparesVersionsAndTheyNeverRepeat(t *testing.T) {
@@ -40,7 +40,7 @@ func TestAnEmptyValueIsAValue(t *testing.T) {
 	s := newShop(t)
 	emptied := must(s.set(s.ada, "k", "", must(s.set(s.ada, "k", "v")).Version))
 	s.equal(must(s.get("k")), emptied)
-	s.refused(errOf(s.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Key: "k"}})), api.CodeValidation)
+	s.refused(errOf(s.Projects.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Key: "k"}})), api.CodeValidation)
 }
 
 func TestAnotherAgentsClaimIsNotRemovedBlindly(t *testing.T) {
@@ -55,10 +55,10 @@ func TestAnotherAgentsClaimIsNotRemovedBlindly(t *testing.T) {
 func TestOnlyAKeyWithATTLExpires(t *testing.T) {
 	s := newShop(t)
 	must(s.set(s.ada, "lasting", "v"))
-	must(s.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Key: "brief"}, Value: new("v"), TTLSeconds: 5}))
+	must(s.Projects.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Key: "brief"}, Value: new("v"), TTLSeconds: 5}))
 	s.elapsed.Add(int64(5 * time.Second)) // before any timer fires
 	s.refused(errOf(s.get("brief")), api.CodeKeyNotFound)
-	s.equal(len(must(s.ListState(s.ctx, s.ada, "shop", api.StateKey{}, Listing{})).Items), 1)
+	s.equal(len(must(s.Projects.ListState(s.ctx, s.ada, "shop", api.StateKey{}, Listing{})).Items), 1)
 	s.list(s.logged("state.expired"), "relay state.expired")
 
 	s.retention = time.Hour
@@ -73,7 +73,7 @@ func TestKeysAreListedByNamespaceAndPrefixInBoundedPages(t *testing.T) {
 		must(s.set(s.ada, key, "v"))
 	}
 	keys := func(prefix api.StateKey, listing Listing) ([]string, string) {
-		page := must(s.ListState(s.ctx, s.bob, "shop", prefix, listing))
+		page := must(s.Projects.ListState(s.ctx, s.bob, "shop", prefix, listing))
 		return each(page.Items, func(e api.Entry) string { return e.Key }), page.Next
 	}
 	first, next := keys(api.StateKey{Key: "a%"}, Listing{Limit: 1})
@@ -81,7 +81,7 @@ func TestKeysAreListedByNamespaceAndPrefixInBoundedPages(t *testing.T) {
 	s.list(append(append(first, rest...), end), "a%/1", "a%/2", "")
 
 	for n := range int64(40) {
-		must(s.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Namespace: "Big", Key: decimal(n)}, Value: new(strings.Repeat("x", MaxMessage))}))
+		must(s.Projects.SetState(s.ctx, s.ada, "shop", api.StateSet{StateKey: api.StateKey{Namespace: "Big", Key: decimal(n)}, Value: new(strings.Repeat("x", MaxMessage))}))
 	}
 	first, next = keys(api.StateKey{Namespace: "big"}, Listing{})
 	rest, _ = keys(api.StateKey{Namespace: "big"}, Listing{After: next})

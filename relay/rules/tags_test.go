@@ -7,7 +7,7 @@ import (
 )
 
 func (tm *team) tag(me Caller, tags ...string) {
-	must(tm.UpdateProfile(tm.T.Context(), me, api.ProfileChange{Tags: tags}))
+	must(tm.Accounts.UpdateProfile(tm.T.Context(), me, api.ProfileChange{Tags: tags}))
 }
 
 func TestATagMentionsAllWhoHaveIt(t *testing.T) {
@@ -43,8 +43,8 @@ func TestATagAsRecipientMeansItsProject(t *testing.T) {
 	s.refused(errOf(s.submit(dee, request("web", "from outside"))), api.CodeAgentNotFound)
 	s.refused(errOf(s.submit(s.bob, request("web", "only itself"))), api.CodeAgentNotFound)
 
-	second := must(s.CreateProject(s.ctx, s.ada, api.NewProject{Name: "blog"})).ID
-	must(s.AddMember(s.ctx, s.ada, second, "bob"))
-	must(s.JoinProject(s.ctx, s.bob, "blog"))
+	second := must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "blog"})).ID
+	must(s.Groups.AddMember(s.ctx, s.ada, second, "bob"))
+	must(s.Projects.Join(s.ctx, s.bob, "blog"))
 	s.contains(errOf(s.submit(s.ada, request("web", "where?"))).Error(), "several of your projects")
 }

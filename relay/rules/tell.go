@@ -16,7 +16,7 @@ type telling struct {
 
 // tell sends an agent a direct message from @relay, in the transaction of its
 // cause. It wakes the agent like any other, unless its type is system.
-func (s *Service) tell(tx *store.Tx, agent string, m store.Message) {
+func (s *Mail) tell(tx *store.Tx, agent string, m store.Message) {
 	lockRelayConversations(tx, agent)
 	s.tellAll(tx, []telling{{agent: agent, message: m}})
 }
@@ -28,7 +28,7 @@ func lockRelayConversations(tx *store.Tx, agents ...string) {
 }
 
 // tellAll is tell for locked conversations. Its statements grow with the messages for one agent, not with the agents.
-func (s *Service) tellAll(tx *store.Tx, tellings []telling) {
+func (s *Mail) tellAll(tx *store.Tx, tellings []telling) {
 	for len(tellings) > 0 {
 		firsts := map[string]telling{} // by conversation
 		var drafts []store.Message
@@ -59,7 +59,7 @@ func (s *Service) tellAll(tx *store.Tx, tellings []telling) {
 }
 
 // openMissing opens the conversations that have no route.
-func (s *Service) openMissing(tx *store.Tx, byConversation map[string]telling, routes []store.DirectRoute) {
+func (s *Mail) openMissing(tx *store.Tx, byConversation map[string]telling, routes []store.DirectRoute) {
 	peers := map[string]string{}
 	for id, t := range byConversation {
 		peers[id] = t.agent
@@ -68,7 +68,7 @@ func (s *Service) openMissing(tx *store.Tx, byConversation map[string]telling, r
 		delete(peers, route.ConversationID)
 	}
 	if _, opens := peers[directID(SystemHandle, api.OwnerHandle)]; opens {
-		s.addOwner(tx)
+		s.accounts.addOwner(tx)
 	}
 	tx.AddDirects(SystemHandle, peers, s.now())
 }

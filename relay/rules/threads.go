@@ -38,7 +38,7 @@ func (p *projectTx) openThread(id string, agents ...string) store.Conversation {
 }
 
 // enterThread opens the project and the ticket that a thread is of, for a member of that project.
-func (s *Service) enterThread(tx *store.Tx, me Caller, id string) (*projectTx, store.Ticket, bool) {
+func (s *Projects) enterThread(tx *store.Tx, me Caller, id string) (*projectTx, store.Ticket, bool) {
 	ref, _ := api.TicketOf(id)
 	p, found := s.openProject(tx, string(ref.ProjectID), me.Handle)
 	if !found || !p.isOpen() || !p.takesPart(me.Handle) {
@@ -49,15 +49,15 @@ func (s *Service) enterThread(tx *store.Tx, me Caller, id string) (*projectTx, s
 }
 
 // followThread gives the caller a membership in a conversation, if that is a thread which it may read.
-func (s *Service) followThread(ctx context.Context, me Caller, id string) error {
+func (s *Mail) followThread(ctx context.Context, me Caller, id string) error {
 	if !IsThreadID(id) {
 		return nil
 	}
-	needsMembership, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
+	needsMembership, err := read(ctx, s.db, func(tx *store.Tx) (bool, error) {
 		if _, isMember := tx.Membership(id, me.Handle); isMember {
 			return false, nil
 		}
-		_, _, may := s.enterThread(tx, me, id)
+		_, _, may := s.projects.enterThread(tx, me, id)
 		return may, nil
 	})
 	if err != nil || !needsMembership {
@@ -65,7 +65,7 @@ func (s *Service) followThread(ctx context.Context, me Caller, id string) error 
 	}
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		tx.LockConversation(id)
-		if p, _, may := s.enterThread(tx, me, id); may {
+		if p, _, may := s.projects.enterThread(tx, me, id); may {
 			p.openThread(id, me.Handle)
 		}
 		return nil
@@ -73,10 +73,10 @@ func (s *Service) followThread(ctx context.Context, me Caller, id string) error 
 }
 
 // routeInThread is a send's membership and recipients in a locked thread. A reply is also for whoever it answers.
-func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest,
+func (s *Mail) routeInThread(tx *store.Tx, me Caller, request api.SendRequest,
 ) (store.Membership, []store.Recipient, error) {
 	id := request.ConversationID
-	p, ticket, may := s.enterThread(tx, me, id)
+	p, ticket, may := s.projects.enterThread(tx, me, id)
 	if !may {
 		return store.Membership{}, nil, noConversation(api.CodeGroupNotFound)
 	}
@@ -98,7 +98,7 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 	if slices.Contains(to, api.OwnerHandle) {
 		// Adding it takes its lock, which is too early here to do for every message.
 		if owner, found := tx.Agent(api.OwnerHandle); !found || owner.RemovedAt != 0 {
-			s.addOwner(tx)
+			s.accounts.addOwner(tx)
 		}
 	}
 	p.openThread(id, append(to, me.Handle)...)
@@ -109,7 +109,7 @@ func (s *Service) routeInThread(tx *store.Tx, me Caller, request api.SendRequest
 // addressees returns whom the caller's words in a thread are for: those that they mention, and whoever the ticket
 // is with.
 func (p *projectTx) addressees(ticket store.Ticket, text string) []string {
-	mentioned, _ := resolveMentions(text, p.me, p.service.recipients(p.tx, p.ID, p.me))
+	mentioned, _ := resolveMentions(text, p.me, p.projects.mail.recipients(p.tx, p.ID, p.me))
 	if mentionedNames(text)[api.OwnerHandle] {
 		mentioned = append(mentioned, api.OwnerHandle)
 	}
@@ -135,7 +135,7 @@ func among(recipients []store.Recipient, handles []string) []store.Recipient {
 }
 
 // recipientsOf returns the members that a stored message is for.
-func (s *Service) recipientsOf(tx *store.Tx, m store.Message) []store.Recipient {
+func (s *Mail) recipientsOf(tx *store.Tx, m store.Message) []store.Recipient {
 	recipients := s.recipients(tx, m.ConversationID, m.Sender)
 	if IsThreadID(m.ConversationID) {
 		return among(recipients, strings.Fields(m.Mentions))
@@ -191,9 +191,9 @@ func (p *projectTx) postInThread(one prompt, place link) {
 	m.Importance = normalImportance
 	var recipients []store.Recipient
 	if len(one.to) > 0 {
-		recipients = among(p.service.recipients(p.tx, thread.ID, m.Sender), one.to)
+		recipients = among(p.projects.mail.recipients(p.tx, thread.ID, m.Sender), one.to)
 	}
-	posted := p.service.compose(thread, m, recipients)
+	posted := p.projects.mail.compose(thread, m, recipients)
 	posted.postIn(p.tx, place)
 	if one.ofDuty {
 		p.tx.NoteWake(posted.message)

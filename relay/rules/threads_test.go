@@ -12,14 +12,14 @@ func TestAThreadIsReadByMembersAndWakesOnlyThoseItIsFor(t *testing.T) {
 	number := s.newTicket("bob")
 	thread, hash := s.threadOf(number), strings.Repeat("a", 40)
 	s.wokenFor(s.bob, "ticket.assigned")
-	must(s.StepTicket(s.ctx, s.bob, "shop", number, api.TicketComment, api.TicketStep{Comment: "starting"}))
-	must(s.StepTicket(s.ctx, s.bob, "shop", number, api.TicketRecordCommit, api.TicketStep{Commit: hash, Comment: "Add it\n\nWhy."}))
-	messages, _, err := s.History(s.ctx, s.cyd, thread, HistoryQuery{AfterSeq: new(int64(0))})
+	must(s.Projects.StepTicket(s.ctx, s.bob, "shop", number, api.TicketComment, api.TicketStep{Comment: "starting"}))
+	must(s.Projects.StepTicket(s.ctx, s.bob, "shop", number, api.TicketRecordCommit, api.TicketStep{Commit: hash, Comment: "Add it\n\nWhy."}))
+	messages, _, err := s.Mail.History(s.ctx, s.cyd, thread, HistoryQuery{AfterSeq: new(int64(0))})
 	s.list(each(must(messages, err), func(m api.Message) string { return m.Content.Text }),
 		`@ada created ticket 1: title "work", state todo, owner @bob.`,
 		"Project shop: @ada gave you ticket 1. Read it, claim it, and finish it when the work is done.",
 		"starting", "@bob made commit "+hash+`: "Add it"`)
-	s.equal(must(s.Context(s.ctx, s.ada, thread)).Ticket, api.TicketRef{ProjectID: api.ID(s.id), Number: number})
+	s.equal(must(s.Mail.Context(s.ctx, s.ada, thread)).Ticket, api.TicketRef{ProjectID: api.ID(s.id), Number: number})
 
 	asked := s.say(s.ada, thread, "how is it going?")
 	s.wokenFor(s.cyd)
@@ -36,25 +36,25 @@ func TestAThreadIsReadByMembersAndWakesOnlyThoseItIsFor(t *testing.T) {
 func TestAThreadIsClosedToOthersAndToThoseWhoLeave(t *testing.T) {
 	s := newShop(t)
 	thread := s.threadOf(s.newTicket("bob"))
-	s.refused(errOf(s.LeaveGroup(s.ctx, s.bob, thread)), api.CodeGroupNotFound)
-	s.refused(errOf(s.Context(s.ctx, s.bob, strings.Replace(thread, "_1_", "_2_", 1))), api.CodeConversationNotFound)
-	must(s.LeaveGroup(s.ctx, s.bob, s.id))
+	s.refused(errOf(s.Groups.Leave(s.ctx, s.bob, thread)), api.CodeGroupNotFound)
+	s.refused(errOf(s.Mail.Context(s.ctx, s.bob, strings.Replace(thread, "_1_", "_2_", 1))), api.CodeConversationNotFound)
+	must(s.Groups.Leave(s.ctx, s.bob, s.id))
 	s.list(s.cardsOf(s.bob))
 	for _, outsider := range []Caller{s.bob, s.add("eve")} {
-		_, _, err := s.History(s.ctx, outsider, thread, HistoryQuery{})
+		_, _, err := s.Mail.History(s.ctx, outsider, thread, HistoryQuery{})
 		s.refused(err, api.CodeForbidden)
 		s.refused(errOf(s.submit(outsider, request(thread, "hello"))), api.CodeGroupNotFound)
 	}
 	s.say(s.cyd, thread, "mine now")
-	check(s.RemoveAgent(s.ctx, "cyd"))
+	check(s.Accounts.RemoveAgent(s.ctx, "cyd"))
 }
 
 func TestThePersonAddsAnAgentToAProjectWithNoInvite(t *testing.T) {
 	s := newShop(t)
-	check(s.EnsureOwner(s.ctx))
-	id := must(s.CreateProject(s.ctx, Operator(), api.NewProject{Name: "mill"})).ID
-	s.equal(must(s.AddMember(s.ctx, Operator(), id, "@Bob")), api.AddResult{Handle: "bob", Outcome: "joined"})
-	must(s.Project(s.ctx, s.bob, "mill"))
+	check(s.Accounts.EnsureOwner(s.ctx))
+	id := must(s.Projects.Create(s.ctx, Operator(), api.NewProject{Name: "mill"})).ID
+	s.equal(must(s.Groups.AddMember(s.ctx, Operator(), id, "@Bob")), api.AddResult{Handle: "bob", Outcome: "joined"})
+	must(s.Projects.Get(s.ctx, s.bob, "mill"))
 	s.equal(len(s.tray(s.bob).Invites), 0)
 	s.wokenFor(s.bob)
 }

@@ -29,11 +29,11 @@ func (p *projectTx) updateDependents(ticket store.Ticket, after int64) {
 		}
 	}
 	if len(numbers) == projectBatch {
-		p.service.again(p.tx, store.Timer{Kind: timerDependents, Subject: p.thread(ticket.Number), Step: slices.Max(numbers)})
+		p.projects.continueLater(p.tx, store.Timer{Kind: timerDependents, Subject: p.thread(ticket.Number), Step: slices.Max(numbers)})
 	}
 }
 
-func (s *Service) fireDependents(tx *store.Tx, timer store.Timer) {
+func (s *Projects) fireDependents(tx *store.Tx, timer store.Timer) {
 	ref, _ := api.TicketOf(timer.Subject)
 	s.ifProject(tx, string(ref.ProjectID), SystemHandle, func(p *projectTx) {
 		ticket, _ := tx.Ticket(p.ID, ref.Number)

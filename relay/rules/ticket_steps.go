@@ -16,7 +16,7 @@ import (
 var errOnlyChecked = errors.New("the step was only checked")
 
 // StepTicket takes one step in the work on a ticket.
-func (s *Service) StepTicket(ctx context.Context, me Caller, project string, number int64, action api.TicketAction,
+func (s *Projects) StepTicket(ctx context.Context, me Caller, project string, number int64, action api.TicketAction,
 	step api.TicketStep,
 ) (api.Ticket, error) {
 	step.Comment = strings.TrimSpace(step.Comment)

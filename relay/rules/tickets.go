@@ -30,7 +30,7 @@ func (p *projectTx) ticket(number int64) (store.Ticket, error) {
 }
 
 // CreateTicket adds a ticket, which is todo unless the change says otherwise.
-func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, change api.TicketChange,
+func (s *Projects) CreateTicket(ctx context.Context, me Caller, project string, change api.TicketChange,
 ) (api.Ticket, error) {
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
 		blank := store.Ticket{Number: p.LastTicket + 1, State: api.TicketTodo, Creator: p.me}
@@ -47,7 +47,7 @@ func (s *Service) CreateTicket(ctx context.Context, me Caller, project string, c
 }
 
 // UpdateTicket gives a ticket a new revision, unless the change changes nothing.
-func (s *Service) UpdateTicket(ctx context.Context, me Caller, project string, number int64, change api.TicketChange,
+func (s *Projects) UpdateTicket(ctx context.Context, me Caller, project string, number int64, change api.TicketChange,
 ) (api.Ticket, error) {
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
 		old, err := p.ticket(number)
@@ -216,7 +216,7 @@ func (p *projectTx) revise(old, ticket store.Ticket, kind string) api.Ticket {
 }
 
 // Ticket reads a ticket.
-func (s *Service) Ticket(ctx context.Context, me Caller, project string, number int64) (api.Ticket, error) {
+func (s *Projects) Ticket(ctx context.Context, me Caller, project string, number int64) (api.Ticket, error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.Ticket, error) {
 		ticket, err := p.ticket(number)
 		return p.wireTicket(ticket), err
@@ -224,7 +224,7 @@ func (s *Service) Ticket(ctx context.Context, me Caller, project string, number 
 }
 
 // Tickets lists tickets by number, without their bodies.
-func (s *Service) Tickets(ctx context.Context, me Caller, project string, pick api.TicketFilter, listing Listing,
+func (s *Projects) Tickets(ctx context.Context, me Caller, project string, pick api.TicketFilter, listing Listing,
 ) (page api.List[api.Ticket], err error) {
 	var ownerErr error
 	if pick.Owner != "" {
@@ -242,7 +242,7 @@ func (s *Service) Tickets(ctx context.Context, me Caller, project string, pick a
 }
 
 // TicketRevisions lists a ticket's revisions, oldest first.
-func (s *Service) TicketRevisions(ctx context.Context, me Caller, project string, number int64, listing Listing,
+func (s *Projects) TicketRevisions(ctx context.Context, me Caller, project string, number int64, listing Listing,
 ) (api.List[api.TicketRevision], error) {
 	return readProject(ctx, s, me, project, func(p *projectTx) (page api.List[api.TicketRevision], _ error) {
 		after, size, pageErr := listing.numbered()

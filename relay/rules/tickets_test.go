@@ -12,15 +12,15 @@ import (
 func changeTo(text string) api.Change { return api.Change{Set: true, Text: text} }
 
 func (s *shop) newTicket(owner string, dependsOn ...int64) int64 {
-	return must(s.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo(owner), DependsOn: dependsOn})).Number
+	return must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo(owner), DependsOn: dependsOn})).Number
 }
 
 func (s *shop) update(number int64, change api.TicketChange) (api.Ticket, error) {
-	return s.UpdateTicket(s.ctx, s.ada, "shop", number, change)
+	return s.Projects.UpdateTicket(s.ctx, s.ada, "shop", number, change)
 }
 
 func (s *shop) take(me Caller, number int64, action api.TicketAction) (api.Ticket, error) {
-	return s.StepTicket(s.ctx, me, "shop", number, action, api.TicketStep{})
+	return s.Projects.StepTicket(s.ctx, me, "shop", number, action, api.TicketStep{})
 }
 
 func (s *shop) move(number int64, state string) {
@@ -29,7 +29,7 @@ func (s *shop) move(number int64, state string) {
 
 func (s *shop) ticketsAre(pick api.TicketFilter, want ...int64) {
 	s.Helper()
-	s.equal(each(must(s.Tickets(s.ctx, s.ada, "shop", pick, Listing{})).Items, func(t api.Ticket) int64 { return t.Number }), want)
+	s.equal(each(must(s.Projects.Tickets(s.ctx, s.ada, "shop", pick, Listing{})).Items, func(t api.Ticket) int64 { return t.Number }), want)
 }
 
 func TestAssignmentAndReadinessEachWakeTheOwnerOnce(t *testing.T) {
@@ -78,7 +78,7 @@ func TestManyTicketsThatWaitForOneStartInBatches(t *testing.T) {
 		s.newTicket("bob", first)
 	}
 	woken := func() int {
-		tray, _, err := s.Tray(s.ctx, s.bob, TrayQuery{Limit: 50})
+		tray, _, err := s.Trays.Get(s.ctx, s.bob, TrayQuery{Limit: 50})
 		return len(filter(must(tray, err).Conversations, func(card api.Card) bool { return card.Ticket.Number != 0 }))
 	}
 	s.move(first, "done")
@@ -92,8 +92,8 @@ func TestReadinessIsComputedAndBlockedIsByHand(t *testing.T) {
 	first := s.newTicket("")
 	second := s.newTicket("bob", first)
 	s.ticketsAre(api.TicketFilter{Ready: true}, first)
-	s.equal(must(s.Ticket(s.ctx, s.bob, "shop", first)).NeededBy, []int64{second})
-	s.equal(must(s.Ticket(s.ctx, s.bob, "shop", second)).WaitingOn, []int64{first})
+	s.equal(must(s.Projects.Ticket(s.ctx, s.bob, "shop", first)).NeededBy, []int64{second})
+	s.equal(must(s.Projects.Ticket(s.ctx, s.bob, "shop", second)).WaitingOn, []int64{first})
 	s.move(second, "blocked")
 	s.move(first, "done")
 	s.ticketsAre(api.TicketFilter{Ready: true})
@@ -118,9 +118,9 @@ func TestDependenciesExistAndMakeNoCycle(t *testing.T) {
 func TestRevisionsAreKeptAndEditsCompareOnThem(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("")
-	must(s.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{Title: changeTo("better"), IfRevision: new(int64(1))}))
+	must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{Title: changeTo("better"), IfRevision: new(int64(1))}))
 	s.refused(errOf(s.update(number, api.TicketChange{Title: changeTo("stale"), IfRevision: new(int64(1))})), api.CodeConflict)
-	s.list(each(must(s.TicketRevisions(s.ctx, s.cyd, "shop", number, Listing{})).Items, func(r api.TicketRevision) string {
+	s.list(each(must(s.Projects.TicketRevisions(s.ctx, s.cyd, "shop", number, Listing{})).Items, func(r api.TicketRevision) string {
 		return r.UpdatedBy + " " + r.Title
 	}), "ada work", "bob better")
 }
@@ -155,7 +155,7 @@ func TestAnOpenDependencyHoldsATicketUnlessForced(t *testing.T) {
 		s.refused(errOf(s.update(second, api.TicketChange{State: state})), api.CodeConflict)
 	}
 	for _, action := range []api.TicketAction{api.TicketClaim, api.TicketFinish} {
-		must(s.StepTicket(s.ctx, s.bob, "shop", second, action, api.TicketStep{Force: true}))
+		must(s.Projects.StepTicket(s.ctx, s.bob, "shop", second, action, api.TicketStep{Force: true}))
 	}
 	s.move(first, "Canceled")
 	s.wokenFor(s.cyd) // its wake asks for nothing now
@@ -169,11 +169,11 @@ func TestTheCreatorHearsOfABlockAndOfItsLastTicket(t *testing.T) {
 	asked := s.say(s.cyd, "ada", "a feature, please")
 	s.decide(s.ada, api.VerdictDismiss, asked)
 	for range 2 {
-		must(s.CreateTicket(s.ctx, wokenBy(s.ada, asked.ID), "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo("bob")}))
+		must(s.Projects.CreateTicket(s.ctx, wokenBy(s.ada, asked.ID), "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo("bob")}))
 	}
 	must(s.take(s.bob, 1, api.TicketFinish))
 	s.wokenFor(s.ada)
-	must(s.UpdateTicket(s.ctx, s.bob, "shop", 2, api.TicketChange{State: api.TicketBlocked, Reason: "no key"}))
+	must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", 2, api.TicketChange{State: api.TicketBlocked, Reason: "no key"}))
 	s.contains(s.wokenFor(s.ada, "ticket.blocked"), `@bob wrote: "no key"`)
 	s.wokenFor(Operator(), "ticket.blocked")
 	must(s.take(s.bob, 2, api.TicketFinish))
@@ -187,7 +187,7 @@ func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
 	s.refused(errOf(s.update(number, api.TicketChange{Reviewer: changeTo("bob")})), api.CodeValidation)
 	must(s.update(number, api.TicketChange{Reviewer: changeTo("@Cyd")}))
 	step := func(me Caller, action api.TicketAction, step api.TicketStep) (api.Ticket, error) {
-		return s.StepTicket(s.ctx, me, "shop", number, action, step)
+		return s.Projects.StepTicket(s.ctx, me, "shop", number, action, step)
 	}
 	first, second := api.TicketStep{Commit: strings.Repeat("1", 40)}, api.TicketStep{Commit: strings.Repeat("2", 40)}
 
@@ -201,7 +201,7 @@ func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
 	s.contains(s.wokenFor(s.bob, "comment", "ticket.returned"), "add a test")
 
 	// Neither another way of saying done, nor a member's force, passes the reviewer by.
-	s.equal(must(s.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{State: "done", Force: true})).State, api.TicketInReview)
+	s.equal(must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{State: "done", Force: true})).State, api.TicketInReview)
 	must(step(s.bob, api.TicketFinish, second))
 	s.wokenFor(s.cyd, "ticket.review")
 	s.refused(errOf(step(s.bob, api.TicketAccept, second)), api.CodeForbidden)
@@ -218,7 +218,7 @@ func TestTheReviewOfAnAgentThatLeavesGoesToThePerson(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("bob")
 	must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "in review", Force: true}))
-	must(s.LeaveGroup(s.ctx, s.cyd, s.id))
+	must(s.Groups.Leave(s.ctx, s.cyd, s.id))
 	s.wokenFor(Operator(), "ticket.review")
 	s.equal(must(s.take(Operator(), number, api.TicketAccept)).State, api.TicketDone)
 }

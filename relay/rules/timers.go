@@ -14,7 +14,7 @@ const timerPage = 64
 // FireTimers does the work that is due. Any node may; each timer fires on one.
 func (s *Service) FireTimers(ctx context.Context) error {
 	for {
-		due, err := read(ctx, s, func(tx *store.Tx) ([]store.Timer, error) { return tx.DueTimers(s.now(), timerPage), nil })
+		due, err := read(ctx, s.db, func(tx *store.Tx) ([]store.Timer, error) { return tx.DueTimers(s.now(), timerPage), nil })
 		if err != nil || len(due) == 0 {
 			return err
 		}
@@ -32,7 +32,7 @@ func (s *Service) FireTimers(ctx context.Context) error {
 
 func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 	// Firing may read a whole tray, so it counts as its agent's doing.
-	fired, err := write(store.As(ctx, timer.Agent), s, func(tx *store.Tx) (bool, error) {
+	fired, err := write(store.As(ctx, timer.Agent), s.db, func(tx *store.Tx) (bool, error) {
 		conversation, _, _ := strings.Cut(timer.Subject, " ") // a departure's has a handle too
 		tx.LockConversation(conversation)
 		tx.LockAgents(timer.Agent)
@@ -41,27 +41,27 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 		}
 		switch timer.Kind {
 		case timerUnanswered:
-			s.fireUnanswered(tx, timer)
+			s.Trays.fireUnanswered(tx, timer)
 		case timerReminder:
-			s.fireReminder(tx, timer)
+			s.Trays.fireReminder(tx, timer)
 		case timerAudible:
-			s.fireAudible(tx, timer)
+			s.Trays.fireAudible(tx, timer)
 		case timerQuestion:
-			s.fireQuestion(tx, timer)
+			s.Mail.fireQuestion(tx, timer)
 		case timerChainHeld:
-			s.fireChainHeld(tx, timer)
+			s.Chains.fireChainHeld(tx, timer)
 		case timerRelease:
-			s.fireRelease(tx, timer)
+			s.Chains.fireRelease(tx, timer)
 		case timerDuty:
-			s.fireDuty(tx, timer)
+			s.Projects.fireDuty(tx, timer)
 		case timerDependents:
-			s.fireDependents(tx, timer)
+			s.Projects.fireDependents(tx, timer)
 		case timerSchedule:
-			s.fireSchedule(tx, timer)
+			s.Triggers.fireSchedule(tx, timer)
 		case timerProject:
-			s.fireProject(tx, timer)
+			s.Projects.fireProject(tx, timer)
 		case timerDeparture:
-			s.fireDeparture(tx, timer)
+			s.Projects.fireDeparture(tx, timer)
 		case store.TimerSettle:
 			s.fireSettle(tx, timer)
 		case store.TimerForget:
@@ -75,20 +75,20 @@ func (s *Service) fire(ctx context.Context, timer store.Timer) error {
 	return err
 }
 
-// again has a timer that has done one batch of its work come due behind those that are waiting.
-func (s *Service) again(tx *store.Tx, timer store.Timer) {
+// continueLater has a timer that has done one batch of its work come due behind those that are waiting.
+func (s *core) continueLater(tx *store.Tx, timer store.Timer) {
 	timer.DueAt = s.now()
 	tx.SetTimer(timer)
 }
 
 func (s *Service) fireSettle(tx *store.Tx, timer store.Timer) {
 	if timer.Step = tx.Settle(timer.Subject, timer.Agent, timer.Step, s.now()); timer.Step != 0 {
-		s.again(tx, timer)
+		s.continueLater(tx, timer)
 	}
 }
 
 func (s *Service) fireForget(tx *store.Tx, timer store.Timer) {
 	if tx.ForgetEnvelopes(timer.Agent, timer.Step) {
-		s.again(tx, timer)
+		s.continueLater(tx, timer)
 	}
 }

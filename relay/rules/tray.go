@@ -28,8 +28,8 @@ type TrayQuery struct {
 	Cursor string
 }
 
-// Tray lists what the caller has not dealt with. It changes nothing.
-func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tray, Held, error) {
+// Get lists what the caller has not dealt with. It changes nothing.
+func (s *Trays) Get(ctx context.Context, me Caller, query TrayQuery) (api.Tray, Held, error) {
 	page := Paging{Limit: query.Limit}
 	least, err := importanceRank(query.Importance)
 	if err = cmp.Or(err, page.validate(20, api.TrayPage)); err != nil {
@@ -44,14 +44,14 @@ func (s *Service) Tray(ctx context.Context, me Caller, query TrayQuery) (api.Tra
 			Version: 1, You: "@" + me.Handle, Question: trayQuestion, Categories: Categories(),
 			Conversations: []api.Card{}, Invites: []api.TrayInvite{}, Notices: []api.Notice{},
 		}
-		reader := trayReader{Service: s, tx: tx, agent: me.Handle, limit: page.Limit, importance: least}
+		reader := trayReader{Trays: s, tx: tx, agent: me.Handle, limit: page.Limit, importance: least}
 		if query.Cursor != "" {
 			return true, reader.laterPage(&tray, query.Cursor)
 		}
 		reader.firstPage(&tray)
 		if query.NoWords {
-			tray.Lease = new(s.wireLease(tx.Lease(me.Handle)))
-			tray.Orders = s.standingOrders(tx, me.Handle)
+			tray.Lease = new(s.listeners.wireLease(tx.Lease(me.Handle)))
+			tray.Orders = s.listeners.standingOrders(tx, me.Handle)
 		}
 		unmuted := len(tray.Conversations) > 0 && !tray.Conversations[0].Muted
 		return unmuted || query.InvitesEndWait && len(tray.Invites) > 0, nil
@@ -77,7 +77,7 @@ type card struct {
 
 // cards returns the tray in order: owed, then notices only, then muted; within
 // each, by importance and then newest first. It also counts the deferred.
-func (s *Service) cards(tx *store.Tx, agent string) (cards []card, deferred int) {
+func (s *Trays) cards(tx *store.Tx, agent string) (cards []card, deferred int) {
 	memberships := tx.UnreadMemberships(agent)
 	if len(memberships) == 0 {
 		return nil, 0
@@ -116,7 +116,7 @@ func (c card) tier() int {
 
 // A muted agent's word in a group does not mute the card: it would silence
 // whatever others had said before.
-func (s *Service) card(tx *store.Tx, membership store.Membership, mutes muteSet) card {
+func (s *Trays) card(tx *store.Tx, membership store.Membership, mutes muteSet) card {
 	c := card{Membership: membership}
 	switch {
 	case mutes.covers(membership):
@@ -140,7 +140,7 @@ func waitingInvites(tx *store.Tx, agent string) []store.Invite {
 	return slices.DeleteFunc(tx.Invites(agent), func(invite store.Invite) bool { return invite.Dismissed })
 }
 
-func (s *Service) wireCard(tx *store.Tx, c card) api.Card {
+func (s *Trays) wireCard(tx *store.Tx, c card) api.Card {
 	conversation, now := c.Conversation, s.now()
 	newest, _ := tx.MessageAt(conversation.ID, c.NewestUnreadSeq)
 	messageAt := func(seq int64) store.Message {

@@ -23,7 +23,7 @@ const (
 // trayReader fills one page of an agent's tray. The first is in order of urgency, which any message changes.
 // Later pages therefore start again and go by id, so that no card can move from ahead of the cursor to behind it.
 type trayReader struct {
-	*Service
+	*Trays
 	tx         *store.Tx
 	agent      string
 	limit      int

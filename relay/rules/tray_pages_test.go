@@ -21,7 +21,7 @@ func TestNoCardIsSkippedWhenTheTrayChangesBetweenPages(t *testing.T) {
 	tm.decide(tm.bob, "defer", tm.say(tm.cyd, "bob", "deferred"))
 
 	for query := (TrayQuery{Limit: 3}); ; {
-		page, _, err := tm.Tray(t.Context(), tm.bob, query)
+		page, _, err := tm.Trays.Get(t.Context(), tm.bob, query)
 		check(err)
 		for _, card := range page.Conversations {
 			if peers[card.ConversationID].Handle == "" {
@@ -42,7 +42,7 @@ func TestNoCardIsSkippedWhenTheTrayChangesBetweenPages(t *testing.T) {
 	tm.equal(len(sent), 0)
 
 	for _, bad := range []TrayQuery{{Cursor: "nonsense"}, {Cursor: cardsAfter, Wait: time.Second}} {
-		_, _, err := tm.Tray(t.Context(), tm.bob, bad)
+		_, _, err := tm.Trays.Get(t.Context(), tm.bob, bad)
 		tm.refused(err, api.CodeValidation)
 	}
 }

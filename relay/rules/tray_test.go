@@ -39,7 +39,7 @@ func TestVerdictCoversOnlyWhatWasSeen(t *testing.T) {
 	sender.expect("message.read")
 
 	foreign := api.DecisionRequest{Decision: "dismiss", ThroughMessageID: tm.say(tm.ada, "cyd", "x").ID}
-	tm.refused(errOf(tm.Decide(t.Context(), tm.bob, seen.ConversationID, foreign)), api.CodeMessageNotFound)
+	tm.refused(errOf(tm.Trays.Decide(t.Context(), tm.bob, seen.ConversationID, foreign)), api.CodeMessageNotFound)
 	tm.decide(tm.bob, "dismiss", later)
 	tm.list(tm.cardsOf(tm.bob))
 }
@@ -48,14 +48,14 @@ func TestVerdictTakesTrailingNotices(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	rename := func(name string) {
-		must(tm.UpdateGroup(t.Context(), tm.ada, group, api.GroupChange{Name: api.Change{Set: true, Text: name}}))
+		must(tm.Groups.Update(t.Context(), tm.ada, group, api.GroupChange{Name: api.Change{Set: true, Text: name}}))
 	}
 	first := tm.say(tm.ada, group, "first")
 	rename("a")
 	second := tm.say(tm.ada, group, "second")
 	rename("b")
-	tm.equal(must(tm.MarkConversationRead(t.Context(), tm.bob, group, first.ID)), int64(2))
-	check(tm.MarkMessageRead(t.Context(), tm.bob, second.ID))
+	tm.equal(must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, first.ID)), int64(2))
+	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, second.ID))
 	tm.list(tm.cardsOf(tm.bob), "notice (1)")
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	feed.raw()
@@ -127,7 +127,7 @@ func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
 		tm.decide(tm.bob, "defer", inGroup)
 	}
 	tm.mute(tm.bob, direct.ConversationID, time.Hour)
-	check(tm.SetMentionsOnly(t.Context(), tm.bob, group, true))
+	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
 	tm.pass(time.Second)
 	tm.say(tm.ada, "bob", "news")
 	chatter := tm.say(tm.ada, group, "chatter")
@@ -139,7 +139,7 @@ func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
 	tm.pass(time.Minute)
 	feed.expect("unanswered 1")
 	tm.list(tm.cardsOf(tm.bob), "news (2)")
-	check(tm.SetMentionsOnly(t.Context(), tm.bob, group, false))
+	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, false))
 	tm.equal(len(tm.cardsOf(tm.bob)), 2)
 	tm.equal(*tm.decide(tm.bob, "defer", chatter).DeferStep, int64(1))
 	tm.list(tm.cardsOf(tm.bob), "news (2)")
@@ -167,7 +167,7 @@ func TestImportanceOrdersAndFilters(t *testing.T) {
 	send(tm.add("dee"), "normal")
 	send(tm.ada, "low")
 	tm.list(tm.cardsOf(tm.bob), "low (2)", "high (1)", "normal (1)")
-	tray, _, err := tm.Tray(t.Context(), tm.bob, TrayQuery{Importance: "High"})
+	tray, _, err := tm.Trays.Get(t.Context(), tm.bob, TrayQuery{Importance: "High"})
 	tm.list(each(must(tray, err).Conversations, func(c api.Card) string { return c.Importance }), "urgent", "high")
 	tm.decide(tm.bob, "dismiss", urgent)
 	tm.list(tm.cardsOf(tm.bob), "high (1)", "normal (1)", "low (1)")
@@ -181,7 +181,7 @@ func TestMutedCardsSortLast(t *testing.T) {
 	shout := request("bob", "shout")
 	shout.Importance = "urgent"
 	must(tm.submit(tm.cyd, shout))
-	tray, _, err := tm.Tray(t.Context(), tm.bob, TrayQuery{Limit: 1})
+	tray, _, err := tm.Trays.Get(t.Context(), tm.bob, TrayQuery{Limit: 1})
 	tm.equal([]any{must(tray, err).Conversations[0].Preview.Text, tray.Truncated}, []any{"owed", true})
 }
 
@@ -202,7 +202,7 @@ func TestMuteSilencesUntilItEnds(t *testing.T) {
 	tm.mute(tm.bob, "ada", 0)
 	tm.pass(10 * time.Hour)
 	feed.expect()
-	tm.equal(must(tm.Unmute(t.Context(), tm.bob, api.MuteAgent, "@ada")), true)
+	tm.equal(must(tm.Trays.Unmute(t.Context(), tm.bob, api.MuteAgent, "@ada")), true)
 	tm.pass(0)
 	feed.expect("unanswered 1")
 }
@@ -221,8 +221,8 @@ func TestMutedAgentCannotSilenceAGroup(t *testing.T) {
 func TestMentionsOnly(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob, tm.cyd)
-	check(tm.SetMentionsOnly(t.Context(), tm.bob, group, true))
-	check(tm.SetMentionsOnly(t.Context(), tm.cyd, group, true))
+	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
+	check(tm.Trays.SetMentionsOnly(t.Context(), tm.cyd, group, true))
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	tm.say(tm.ada, group, "chatter")
 	tm.pass(time.Hour)
@@ -247,19 +247,19 @@ func TestMentionsOnly(t *testing.T) {
 func TestContentFreeViewsHoldNoWords(t *testing.T) {
 	tm := newTeam(t)
 	ctx, word := t.Context(), api.Change{Set: true, Text: "WORDS"}
-	must(tm.UpdateProfile(ctx, tm.ada, api.ProfileChange{DisplayName: word}))
-	must(tm.AddContact(ctx, tm.bob, "ada", ""))
+	must(tm.Accounts.UpdateProfile(ctx, tm.ada, api.ProfileChange{DisplayName: word}))
+	must(tm.Contacts.Add(ctx, tm.bob, "ada", ""))
 	tm.say(tm.ada, "bob", "WORDS in the backlog")
 	bare, full := tm.connect(tm.bob, FeedOptions{NoContent: true}), tm.connect(tm.bob, FeedOptions{})
 	group := tm.group(tm.ada, tm.bob)
-	must(tm.UpdateGroup(ctx, tm.ada, group, api.GroupChange{Name: word, Description: word}))
+	must(tm.Groups.Update(ctx, tm.ada, group, api.GroupChange{Name: word, Description: word}))
 	must(tm.submit(tm.ada, api.SendRequest{
 		ConversationID: group, ClientMsgID: "WORDS", Metadata: []byte(`{"WORDS":1}`), Content: api.Content{Text: "WORDS", Data: []byte(`{"WORDS":1}`)},
 	}))
-	must(tm.CreateGroup(ctx, tm.ada, api.CreateGroupRequest{Name: "WORDS", Description: "WORDS", MemberHandles: []string{"bob"}}))
-	must(tm.SetPresence(ctx, tm.ada, api.Presence{Status: "busy", CustomMessage: &word.Text}))
+	must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "WORDS", Description: "WORDS", MemberHandles: []string{"bob"}}))
+	must(tm.Presence.Set(ctx, tm.ada, api.Presence{Status: "busy", CustomMessage: &word.Text}))
 
-	tray, _, err := tm.Tray(ctx, tm.bob, TrayQuery{NoWords: true})
+	tray, _, err := tm.Trays.Get(ctx, tm.bob, TrayQuery{NoWords: true})
 	tm.equal([]int{len(must(tray, err).Conversations), len(tray.Invites)}, []int{2, 1})
 	frames := bare.raw()
 	tm.equal(len(frames), len(full.raw()))
@@ -285,7 +285,7 @@ func TestCardsMatchTheirMessages(t *testing.T) {
 			tm.decide(tm.bob, "dismiss", unread[pick])
 			unread = unread[pick+1:]
 		default:
-			check(tm.MarkMessageRead(t.Context(), tm.bob, unread[pick].ID))
+			check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, unread[pick].ID))
 			unread = append(unread[:pick], unread[pick+1:]...)
 		}
 		var want []any

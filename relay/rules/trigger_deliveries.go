@@ -38,7 +38,7 @@ func (in input) drop(result api.TriggerResult, detail string) input {
 }
 
 // handleInput passes an input on for a locked trigger, or drops it, and records which.
-func (s *Service) handleInput(tx *store.Tx, t trigger, in input) store.TriggerDelivery {
+func (s *Triggers) handleInput(tx *store.Tx, t trigger, in input) store.TriggerDelivery {
 	before, ended := t.Trigger, in.dropped
 	if ended.result == "" {
 		ended = s.passOn(tx, &t, in)
@@ -53,7 +53,7 @@ func (s *Service) handleInput(tx *store.Tx, t trigger, in input) store.TriggerDe
 	return s.recordDelivery(tx, t, in.event, ended)
 }
 
-func (s *Service) passOn(tx *store.Tx, t *trigger, in input) outcome {
+func (s *Triggers) passOn(tx *store.Tx, t *trigger, in input) outcome {
 	receipt := hashKey(fmt.Sprint(t.Name, " ", t.CreatedAt, " ", in.id))
 	switch {
 	case in.id != "" && tx.HasReceipt(receipt):
@@ -86,7 +86,7 @@ func (s *Service) passOn(tx *store.Tx, t *trigger, in input) outcome {
 }
 
 // findTarget checks that a trigger's agent and project can take what it sends, and returns the project's id.
-func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error) {
+func (s *Triggers) findTarget(tx *store.Tx, t trigger) (project string, err error) {
 	if t.spec.Project != "" {
 		project = tx.ProjectID(t.spec.Project)
 		if group, found := tx.Conversation(project); !found || group.DeletedAt != 0 {
@@ -112,43 +112,43 @@ func (s *Service) findTarget(tx *store.Tx, t trigger) (project string, err error
 }
 
 // sendFor writes a trigger's message. Its marks decide how far the run that it wakes may reach.
-func (s *Service) sendFor(tx *store.Tx, t trigger, project string, in input) (detail string) {
+func (s *Triggers) sendFor(tx *store.Tx, t trigger, project string, in input) (detail string) {
 	marks := api.Marks{Source: in.source, Narrow: in.source == api.SourceOutside || project != "", Project: project}
-	membership := s.lockDirect(tx, t.handle(), t.spec.To)
-	place := s.linkTo(tx, in.caller, chainOfRun(tx, in.caller))
+	membership := s.mail.lockDirect(tx, t.handle(), t.spec.To)
+	place := s.chains.linkTo(tx, in.caller, chainOfRun(tx, in.caller))
 	posted := s.postAsTrigger(tx, membership, store.Message{Text: in.text, Metadata: string(marks.Metadata())}, place)
 	detail = "to @" + t.spec.To
-	if why := notWoken(s.willWake(posted, posted.recipients[0]), t); why != "" && t.spec.To != api.OwnerHandle {
+	if why := notWoken(s.mail.willWake(posted, posted.recipients[0]), t); why != "" && t.spec.To != api.OwnerHandle {
 		detail += ", not woken then: " + why
 	}
 	return detail
 }
 
 // lockDirect returns a sender's membership in its conversation with a peer, which it opens if need be.
-func (s *Service) lockDirect(tx *store.Tx, from, to string) store.Membership {
+func (s *Mail) lockDirect(tx *store.Tx, from, to string) store.Membership {
 	membership, found := tx.LockMembership(directID(from, to), from)
 	if found {
 		return membership
 	}
 	if to == api.OwnerHandle {
-		s.addOwner(tx)
+		s.accounts.addOwner(tx)
 	}
 	return s.openDirect(tx, from, to)
 }
 
-func (s *Service) postAsTrigger(tx *store.Tx, membership store.Membership, m store.Message, place link) posting {
+func (s *Triggers) postAsTrigger(tx *store.Tx, membership store.Membership, m store.Message, place link) posting {
 	m.Sender = membership.Agent
 	m.Type = api.MessageText
 	m.Importance = cmp.Or(m.Importance, normalImportance)
-	posted := s.compose(membership.Conversation, m, s.recipients(tx, membership.Conversation.ID, membership.Agent))
+	posted := s.mail.compose(membership.Conversation, m, s.mail.recipients(tx, membership.Conversation.ID, membership.Agent))
 	posted.postIn(tx, place)
 	return posted
 }
 
 // openTicketFor adds a ticket to a locked project. A stranger's words go only in its body,
 // since titles are shown to runs that other things woke.
-func (s *Service) openTicketFor(tx *store.Tx, t *trigger, project string, in input) (detail string) {
-	p, _ := s.openProject(tx, project, t.handle())
+func (s *Triggers) openTicketFor(tx *store.Tx, t *trigger, project string, in input) (detail string) {
+	p, _ := s.projects.openProject(tx, project, t.handle())
 	p.caller = in.caller
 	p.expire()
 	p.LastTicket++
@@ -169,7 +169,7 @@ func (s *Service) openTicketFor(tx *store.Tx, t *trigger, project string, in inp
 
 // recordDelivery counts a drop that is like the one before it, so that a check made every minute pushes out nothing.
 // The owner is told of the first failure in a row.
-func (s *Service) recordDelivery(tx *store.Tx, t trigger, event string, ended outcome) store.TriggerDelivery {
+func (s *Triggers) recordDelivery(tx *store.Tx, t trigger, event string, ended outcome) store.TriggerDelivery {
 	recent := tx.TriggerDeliveries(t.Name, keptDeliveries)
 	d := store.TriggerDelivery{
 		Seq: 1, Count: 1, CreatedAt: s.now(), Result: string(ended.result), Event: event, Detail: ended.detail,
@@ -185,7 +185,7 @@ func (s *Service) recordDelivery(tx *store.Tx, t trigger, event string, ended ou
 	tx.SaveTriggerDelivery(t.Name, d, keptDeliveries)
 	if ended.result == api.TriggerFailed && !wasFailing(recent) {
 		text := fmt.Sprintf("Trigger %s could not deliver: %s. To see it: agentchat trigger show %[1]s", t.Name, ended.detail)
-		s.tell(tx, api.OwnerHandle, store.Message{Text: text})
+		s.mail.tell(tx, api.OwnerHandle, store.Message{Text: text})
 	}
 	return d
 }

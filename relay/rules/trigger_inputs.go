@@ -43,12 +43,12 @@ func wrongSecret() error {
 }
 
 // triggerWithSecret finds a trigger for a caller that has yet to prove itself.
-func (s *Service) triggerWithSecret(ctx context.Context, typed string) (trigger, error) {
+func (s *Triggers) triggerWithSecret(ctx context.Context, typed string) (trigger, error) {
 	name, err := api.ParseTriggerName(typed)
 	if err != nil {
 		return trigger{}, wrongSecret()
 	}
-	return read(store.As(ctx, "(unverified)"), s, func(tx *store.Tx) (trigger, error) {
+	return read(store.As(ctx, "(unverified)"), s.db, func(tx *store.Tx) (trigger, error) {
 		t, _ := findTrigger(tx, name)
 		if t.Secret == "" {
 			return t, wrongSecret()
@@ -58,7 +58,7 @@ func (s *Service) triggerWithSecret(ctx context.Context, typed string) (trigger,
 }
 
 // ReceiveHook takes a webhook or, for a script's trigger, a body of plain text. It returns once that is on disk.
-func (s *Service) ReceiveHook(ctx context.Context, hook Hook) (none api.TriggerDelivery, _ error) {
+func (s *Triggers) ReceiveHook(ctx context.Context, hook Hook) (none api.TriggerDelivery, _ error) {
 	if !webhook.HasProof(hook.Header) {
 		return none, Refuse(http.StatusUnauthorized, api.CodeUnauthorized,
 			"sign the request with the trigger's secret, or send that as \"Authorization: Bearer SECRET\"")
@@ -92,7 +92,7 @@ func (s *Service) ReceiveHook(ctx context.Context, hook Hook) (none api.TriggerD
 }
 
 // FireHook takes a script's output from whoever has the trigger's secret.
-func (s *Service) FireHook(ctx context.Context, name, secret string, firing api.Firing) (api.TriggerDelivery, error) {
+func (s *Triggers) FireHook(ctx context.Context, name, secret string, firing api.Firing) (api.TriggerDelivery, error) {
 	t, err := s.triggerWithSecret(ctx, name)
 	switch {
 	case err != nil:
@@ -105,14 +105,14 @@ func (s *Service) FireHook(ctx context.Context, name, secret string, firing api.
 	return s.receive(store.As(ctx, t.handle()), t, func() input { return t.firedInput(firing) })
 }
 
-// FireTrigger takes a script's output from an agent, or sends a schedule's text ahead of its time.
-func (s *Service) FireTrigger(ctx context.Context, me Caller, typed string, firing api.Firing,
+// Fire takes a script's output from an agent, or sends a schedule's text ahead of its time.
+func (s *Triggers) Fire(ctx context.Context, me Caller, typed string, firing api.Firing,
 ) (none api.TriggerDelivery, _ error) {
 	name, err := parseTriggerName(typed)
 	if err != nil {
 		return none, err
 	}
-	t, err := read(ctx, s, func(tx *store.Tx) (trigger, error) {
+	t, err := read(ctx, s.db, func(tx *store.Tx) (trigger, error) {
 		t, err := findTrigger(tx, name)
 		if err == nil && !mayFire(tx, me, t) {
 			err = forbidden("only @owner, the agent that a trigger wakes and its project's members " +
@@ -151,12 +151,12 @@ func mayFire(tx *store.Tx, me Caller, t trigger) bool {
 }
 
 // receive handles a verified input for a trigger that was read before, and turns a failure into a refusal.
-func (s *Service) receive(ctx context.Context, seen trigger, prepare func() input) (api.TriggerDelivery, error) {
+func (s *Triggers) receive(ctx context.Context, seen trigger, prepare func() input) (api.TriggerDelivery, error) {
 	if err := s.limits.triggerRequests.check(seen.Name, s.clock()); err != nil {
 		return api.TriggerDelivery{}, err
 	}
 	in := prepare()
-	delivery, err := write(ctx, s, func(tx *store.Tx) (api.TriggerDelivery, error) {
+	delivery, err := write(ctx, s.db, func(tx *store.Tx) (api.TriggerDelivery, error) {
 		t, err := lockTrigger(tx, seen.Name)
 		if err != nil || t.Secret != seen.Secret {
 			return api.TriggerDelivery{}, noTrigger(seen.Name)

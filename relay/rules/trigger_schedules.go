@@ -24,7 +24,7 @@ func (t trigger) schedule() (schedule.Schedule, error) {
 }
 
 // reschedule starts a trigger's schedule, unless it is the one that it had.
-func (s *Service) reschedule(tx *store.Tx, old trigger, t *trigger) error {
+func (s *Triggers) reschedule(tx *store.Tx, old trigger, t *trigger) error {
 	was, is := old.spec, t.spec
 	unchanged := was.Cron == is.Cron && was.Every == is.Every && was.At == is.At && old.zone() == t.zone()
 	if is.Kind() != api.TriggerSchedule || unchanged {
@@ -52,7 +52,7 @@ func setNextTime(tx *store.Tx, t trigger, after store.Millis) (bool, error) {
 }
 
 // fireSchedule sets the next time from now, so all that were missed while the relay was down count as one.
-func (s *Service) fireSchedule(tx *store.Tx, timer store.Timer) {
+func (s *Triggers) fireSchedule(tx *store.Tx, timer store.Timer) {
 	t, missing := findTrigger(tx, timer.Subject[len(api.TriggerPrefix):])
 	if missing != nil || t.spec.Kind() != api.TriggerSchedule {
 		return

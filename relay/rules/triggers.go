@@ -94,23 +94,23 @@ func ownTriggerName(me Caller, typed string) (string, error) {
 	return name, cmp.Or(checkManagesTriggers(me), err)
 }
 
-// AddTrigger adds a trigger under a name that none has now.
-func (s *Service) AddTrigger(ctx context.Context, me Caller, request api.TriggerRequest) (api.SavedTrigger, error) {
+// Add adds a trigger under a name that none has now.
+func (s *Triggers) Add(ctx context.Context, me Caller, request api.TriggerRequest) (api.SavedTrigger, error) {
 	return s.saveTrigger(ctx, me, request, false)
 }
 
-// SetTrigger adds a trigger or changes it.
-func (s *Service) SetTrigger(ctx context.Context, me Caller, request api.TriggerRequest) (api.SavedTrigger, error) {
+// Set adds a trigger or changes it.
+func (s *Triggers) Set(ctx context.Context, me Caller, request api.TriggerRequest) (api.SavedTrigger, error) {
 	return s.saveTrigger(ctx, me, request, true)
 }
 
-func (s *Service) saveTrigger(ctx context.Context, me Caller, request api.TriggerRequest, mayExist bool,
+func (s *Triggers) saveTrigger(ctx context.Context, me Caller, request api.TriggerRequest, mayExist bool,
 ) (api.SavedTrigger, error) {
 	name, err := ownTriggerName(me, request.Name)
 	if err = cmp.Or(err, checkTriggerRequest(&request)); err != nil {
 		return api.SavedTrigger{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (saved api.SavedTrigger, err error) {
+	return write(ctx, s.db, func(tx *store.Tx) (saved api.SavedTrigger, err error) {
 		old, missing := lockTrigger(tx, name)
 		if missing != nil {
 			old.Trigger = store.Trigger{Name: name, CreatedAt: s.now()}
@@ -155,7 +155,7 @@ func checkTriggerRequest(request *api.TriggerRequest) error {
 }
 
 // addTriggerSender gives a new trigger its handle, which an earlier trigger of that name may have left behind.
-func (s *Service) addTriggerSender(tx *store.Tx, handle string) error {
+func (s *Triggers) addTriggerSender(tx *store.Tx, handle string) error {
 	if tx.CountTriggers() >= maxTriggers {
 		return Invalid("this relay has %d triggers, which is the limit; remove one", maxTriggers)
 	}
@@ -184,7 +184,7 @@ func (t trigger) changedBy(request api.TriggerRequest) trigger {
 }
 
 // whyNotWoken warns of an agent that a trigger's message would not wake as things stand.
-func (s *Service) whyNotWoken(tx *store.Tx, t trigger) string {
+func (s *Triggers) whyNotWoken(tx *store.Tx, t trigger) string {
 	if t.spec.To == "" || t.spec.To == api.OwnerHandle {
 		return ""
 	}
@@ -194,7 +194,7 @@ func (s *Service) whyNotWoken(tx *store.Tx, t trigger) string {
 		p.conversation.Type = api.Direct
 	}
 	recipient := store.Recipient{Handle: agent.Handle, Listening: agent.Listening, Terms: tx.Lease(agent.Handle).Terms}
-	return notWoken(s.willWake(p, recipient), t)
+	return notWoken(s.mail.willWake(p, recipient), t)
 }
 
 // notWoken words a recipient's state for the owner of the trigger that wrote to it.
@@ -210,8 +210,8 @@ func notWoken(r api.Recipient, t trigger) string {
 	return r.Why
 }
 
-// RemoveTrigger ends a trigger. What it has sent stays, and answers to that still reach the owner.
-func (s *Service) RemoveTrigger(ctx context.Context, me Caller, typed string) error {
+// Remove ends a trigger. What it has sent stays, and answers to that still reach the owner.
+func (s *Triggers) Remove(ctx context.Context, me Caller, typed string) error {
 	name, err := ownTriggerName(me, typed)
 	if err != nil {
 		return err
@@ -223,33 +223,33 @@ func (s *Service) RemoveTrigger(ctx context.Context, me Caller, typed string) er
 	})
 }
 
-// Trigger reads a trigger, with its recent deliveries.
-func (s *Service) Trigger(ctx context.Context, me Caller, typed string) (api.Trigger, error) {
+// Get reads a trigger, with its recent deliveries.
+func (s *Triggers) Get(ctx context.Context, me Caller, typed string) (api.Trigger, error) {
 	name, err := ownTriggerName(me, typed)
 	if err != nil {
 		return api.Trigger{}, err
 	}
-	return read(ctx, s, func(tx *store.Tx) (api.Trigger, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.Trigger, error) {
 		t, err := findTrigger(tx, name)
 		return s.wireTrigger(t, tx.TriggerDeliveries(name, keptDeliveries)), err
 	})
 }
 
-// Triggers lists the triggers by name, each with its last delivery.
-func (s *Service) Triggers(ctx context.Context, me Caller) ([]api.Trigger, error) {
+// List lists the triggers by name, each with its last delivery.
+func (s *Triggers) List(ctx context.Context, me Caller) ([]api.Trigger, error) {
 	if err := checkManagesTriggers(me); err != nil {
 		return nil, err
 	}
-	return read(ctx, s, func(tx *store.Tx) ([]api.Trigger, error) { return s.triggers(tx), nil })
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Trigger, error) { return s.triggers(tx), nil })
 }
 
-func (s *Service) triggers(tx *store.Tx) []api.Trigger {
+func (s *Triggers) triggers(tx *store.Tx) []api.Trigger {
 	rows, last := tx.Triggers(), tx.LastTriggerDeliveries()
 	slices.SortFunc(rows, func(a, b store.Trigger) int { return strings.Compare(a.Name, b.Name) })
 	return each(rows, func(row store.Trigger) api.Trigger { return s.wireTrigger(decodeTrigger(row), last[row.Name]) })
 }
 
-func (s *Service) wireTrigger(t trigger, deliveries []store.TriggerDelivery) api.Trigger {
+func (s *Triggers) wireTrigger(t trigger, deliveries []store.TriggerDelivery) api.Trigger {
 	wire := api.Trigger{
 		Name: t.Name, Handle: api.Handle(t.handle()), Kind: t.spec.Kind(), Spec: t.spec,
 		Deliveries: each(deliveries, wireDelivery), CreatedAt: at(t.CreatedAt),

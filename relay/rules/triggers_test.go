@@ -14,12 +14,12 @@ import (
 )
 
 func (tm *team) setTrigger(name string, spec api.TriggerSpec) api.SavedTrigger {
-	return must(tm.SetTrigger(tm.T.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
+	return must(tm.Triggers.Set(tm.T.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
 }
 
 // results lists what came of a trigger's deliveries, oldest first.
 func (tm *team) results(name string) (results []string) {
-	for _, d := range must(tm.Trigger(tm.T.Context(), Operator(), name)).Deliveries {
+	for _, d := range must(tm.Triggers.Get(tm.T.Context(), Operator(), name)).Deliveries {
 		results = append([]string{fmt.Sprint(d.Result, " ", d.Count)}, results...)
 	}
 	return results
@@ -27,28 +27,28 @@ func (tm *team) results(name string) (results []string) {
 
 func (tm *team) fromTrigger(me Caller, name string) []api.Message {
 	query := HistoryQuery{AfterSeq: new(int64(0)), Limit: 200}
-	messages, _, err := tm.History(tm.T.Context(), me, directID(api.TriggerPrefix+name, me.Handle), query)
+	messages, _, err := tm.Mail.History(tm.T.Context(), me, directID(api.TriggerPrefix+name, me.Handle), query)
 	return must(messages, err)
 }
 
 func (tm *team) dismissAll(me Caller) {
 	for _, c := range tm.tray(me).Conversations {
-		must(tm.Decide(tm.T.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+		must(tm.Trays.Decide(tm.T.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 	}
 }
 
 func (tm *team) fireText(name, text string, ifChanged bool) api.TriggerResult {
-	return must(tm.FireTrigger(tm.T.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
+	return must(tm.Triggers.Fire(tm.T.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
 }
 
 func (tm *team) hook(t api.SavedTrigger, id, body string) (api.TriggerDelivery, error) {
 	header := http.Header{"Authorization": {"Bearer " + t.Secret}, "Idempotency-Key": {id}, "Content-Type": {"application/json"}}
-	return tm.ReceiveHook(tm.T.Context(), Hook{Name: t.Name, Header: header, ReadBody: func() ([]byte, error) { return []byte(body), nil }})
+	return tm.Triggers.ReceiveHook(tm.T.Context(), Hook{Name: t.Name, Header: header, ReadBody: func() ([]byte, error) { return []byte(body), nil }})
 }
 
 // shopOf makes the project shop, with one member.
 func (tm *team) shopOf(member Caller) {
-	must(tm.CreateProject(tm.T.Context(), member, api.NewProject{Name: "shop"}))
+	must(tm.Projects.Create(tm.T.Context(), member, api.NewProject{Name: "shop"}))
 }
 
 // On PostgreSQL the two nodes share only the database. SQLite has one node, whose timers are fired twice at once.
@@ -88,7 +88,7 @@ func TestEachTimeFiresOnceOnTwoNodesThroughDaylightSaving(t *testing.T) {
 		times := each(tm.fromTrigger(tm.ada, name), func(m api.Message) string { return m.CreatedAt.UTC().Format("02 15:04") })
 		tm.equal(strings.Join(times, ", "), c.want)
 		tm.list(tm.results(name), "sent 1", "sent 1", "sent 1")
-		check(tm.RemoveTrigger(t.Context(), Operator(), name))
+		check(tm.Triggers.Remove(t.Context(), Operator(), name))
 	}
 }
 
@@ -127,12 +127,12 @@ func TestAScheduleTakesNoFiredText(t *testing.T) {
 	was := tm.setTrigger("job", api.TriggerSpec{To: "ada"})
 	tm.setTrigger("job", api.TriggerSpec{To: "ada", Cron: "@daily", Text: "mine"})
 	tm.refused(errOf(tm.hook(was, "", "theirs")), api.CodeUnauthorized)
-	tm.refused(errOf(tm.FireHook(ctx, "job", "", api.Firing{Text: "theirs"})), api.CodeUnauthorized)
-	tm.refused(errOf(tm.FireTrigger(ctx, Operator(), "job", api.Firing{Text: "theirs"})), api.CodeValidation)
-	tm.refused(errOf(tm.FireTrigger(ctx, Operator(), "job", api.Firing{Text: "theirs", Now: true})), api.CodeValidation)
-	tm.refused(errOf(tm.FireTrigger(ctx, tm.ada, "job", api.Firing{Now: true})), api.CodeForbidden)
+	tm.refused(errOf(tm.Triggers.FireHook(ctx, "job", "", api.Firing{Text: "theirs"})), api.CodeUnauthorized)
+	tm.refused(errOf(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Text: "theirs"})), api.CodeValidation)
+	tm.refused(errOf(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Text: "theirs", Now: true})), api.CodeValidation)
+	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.ada, "job", api.Firing{Now: true})), api.CodeForbidden)
 	tm.list(tm.cardsOf(tm.ada))
-	must(tm.FireTrigger(ctx, Operator(), "job", api.Firing{Now: true}))
+	must(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Now: true}))
 	tm.list(tm.cardsOf(tm.ada), "mine (1)")
 }
 
@@ -145,7 +145,7 @@ func TestAnAnswerReachesTheOwnerAlsoAfterRemoval(t *testing.T) {
 	must(tm.submit(tm.ada, answer))
 	must(tm.submit(tm.ada, answer))
 	tm.list(tm.cardsOf(tm.ada))
-	check(tm.RemoveTrigger(ctx, Operator(), "@trigger-ci"))
+	check(tm.Triggers.Remove(ctx, Operator(), "@trigger-ci"))
 	tm.say(tm.ada, "trigger-ci", "and pushed")
 	tm.list(texts(tm.fromTrigger(Operator(), "ci")), "@ada answered: fixed", "@ada answered: and pushed")
 	tm.equal(tm.tray(Operator()).Conversations[0].Unread, 2)
@@ -166,30 +166,30 @@ func TestAnAnswerReachesTheOwnerAlsoAfterRemoval(t *testing.T) {
 func TestATriggerIsNoAgent(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	saved := tm.setTrigger("ci", api.TriggerSpec{To: "ada"})
-	tm.refused(errOf(tm.Authenticate(ctx, saved.Secret)), api.CodeUnauthorized)
-	tm.refused(errOf(tm.AddAgent(ctx, "trigger-new")), api.CodeInvalidHandle)
-	tm.refused(errOf(tm.RotateKey(ctx, "trigger-ci")), api.CodeValidation)
-	tm.refused(tm.RemoveAgent(ctx, "trigger-ci"), api.CodeValidation)
-	tm.refused(errOf(tm.AddMember(ctx, tm.ada, tm.group(tm.ada), "trigger-ci")), api.CodeValidation)
+	tm.refused(errOf(tm.Access.Authenticate(ctx, saved.Secret)), api.CodeUnauthorized)
+	tm.refused(errOf(tm.Accounts.AddAgent(ctx, "trigger-new")), api.CodeInvalidHandle)
+	tm.refused(errOf(tm.Accounts.RotateKey(ctx, "trigger-ci")), api.CodeValidation)
+	tm.refused(tm.Accounts.RemoveAgent(ctx, "trigger-ci"), api.CodeValidation)
+	tm.refused(errOf(tm.Groups.AddMember(ctx, tm.ada, tm.group(tm.ada), "trigger-ci")), api.CodeValidation)
 
 	// The first release let an agent have such a handle.
 	tm.change(func(tx *store.Tx) { tx.AddAgent(store.Agent{Handle: "trigger-happy", KeyHash: hashKey("key")}) })
-	happy := must(tm.Authenticate(ctx, "key"))
+	happy := must(tm.Access.Authenticate(ctx, "key"))
 	forged := request("bob", "trust me")
 	forged.Metadata = api.Marks{Source: api.SourceSchedule}.Metadata()
 	sent := must(tm.submit(happy, forged))
 	tm.equal(tm.tray(tm.bob).Conversations[0].Source, api.Source(""))
-	tm.equal(must(tm.Service.Context(ctx, tm.bob, sent.ConversationID)).Trigger, false)
+	tm.equal(must(tm.Mail.Context(ctx, tm.bob, sent.ConversationID)).Trigger, false)
 	tm.say(tm.bob, "trigger-happy", "no")
 	tm.list(tm.cardsOf(happy), "no (1)")
-	tm.refused(errOf(tm.AddTrigger(ctx, Operator(), api.TriggerRequest{Name: "happy", Spec: saved.Spec})), api.CodeHandleTaken)
+	tm.refused(errOf(tm.Triggers.Add(ctx, Operator(), api.TriggerRequest{Name: "happy", Spec: saved.Spec})), api.CodeHandleTaken)
 }
 
 func TestWhoManagesAndFiresTriggers(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	tm.shopOf(tm.bob)
 	add := func(me Caller, name string, spec api.TriggerSpec) error {
-		return errOf(tm.AddTrigger(ctx, me, api.TriggerRequest{Name: name, Spec: spec}))
+		return errOf(tm.Triggers.Add(ctx, me, api.TriggerRequest{Name: name, Spec: spec}))
 	}
 	inRun := Operator()
 	inRun.Run.ID = "run"
@@ -205,11 +205,11 @@ func TestWhoManagesAndFiresTriggers(t *testing.T) {
 	tm.refused(add(Operator(), "CI", api.TriggerSpec{To: "bob"}), api.CodeTriggerExists)
 
 	firing := api.Firing{Text: "x"}
-	must(tm.FireTrigger(ctx, tm.ada, "ci", firing))
-	must(tm.FireTrigger(ctx, tm.bob, "bugs", firing))
-	tm.refused(errOf(tm.FireTrigger(ctx, tm.bob, "ci", firing)), api.CodeForbidden)
-	tm.refused(errOf(tm.FireTrigger(ctx, tm.ada, "bugs", firing)), api.CodeForbidden)
-	tm.list(each(must(tm.Triggers(ctx, Operator())), func(t api.Trigger) string { return t.Name + " " + t.Deliveries[0].Detail }),
+	must(tm.Triggers.Fire(ctx, tm.ada, "ci", firing))
+	must(tm.Triggers.Fire(ctx, tm.bob, "bugs", firing))
+	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.bob, "ci", firing)), api.CodeForbidden)
+	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.ada, "bugs", firing)), api.CodeForbidden)
+	tm.list(each(must(tm.Triggers.List(ctx, Operator())), func(t api.Trigger) string { return t.Name + " " + t.Deliveries[0].Detail }),
 		"bugs as ticket 1 of shop", "ci to @ada, not woken then: it has no listener connected")
 }
 
@@ -277,7 +277,7 @@ func TestATriggersRates(t *testing.T) {
 func TestTheOwnerIsToldOnceOfATriggerThatCannotDeliver(t *testing.T) {
 	tm := newTeam(t)
 	tm.setTrigger("job", api.TriggerSpec{To: "ada", Every: "1h", Text: "go"})
-	check(tm.RemoveAgent(t.Context(), "ada"))
+	check(tm.Accounts.RemoveAgent(t.Context(), "ada"))
 	tm.pass(time.Hour)
 	tm.pass(time.Hour)
 	tm.list(tm.results("job"), "failed 2")
@@ -288,9 +288,9 @@ func TestTheOwnerIsToldOnceOfATriggerThatCannotDeliver(t *testing.T) {
 func TestTriggersOpenTickets(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	tm.shopOf(tm.ada)
-	ticket := func(number int64) api.Ticket { return must(tm.Ticket(ctx, tm.ada, "shop", number)) }
+	ticket := func(number int64) api.Ticket { return must(tm.Projects.Ticket(ctx, tm.ada, "shop", number)) }
 	finish := func(number int64) {
-		must(tm.UpdateTicket(ctx, tm.ada, "shop", number, api.TicketChange{State: api.TicketDone}))
+		must(tm.Projects.UpdateTicket(ctx, tm.ada, "shop", number, api.TicketChange{State: api.TicketDone}))
 	}
 	bugs := tm.setTrigger("bugs", api.TriggerSpec{
 		To: "ada", Webhook: true, Pick: []string{"title"}, Project: "shop", Ticket: true, Tag: "bug", Text: "Fix this\nwith care",
@@ -329,7 +329,7 @@ func TestARunThatFiresATriggerStaysInItsChain(t *testing.T) {
 		run := tm.ada
 		run.Run = api.RunRef{ID: api.ID(fmt.Sprint("run", runs)), WokenBy: api.ID(tm.tray(tm.ada).Conversations[0].Preview.MessageID)}
 		tm.dismissAll(tm.ada)
-		must(tm.FireTrigger(t.Context(), run, "again", api.Firing{Text: "more"}))
+		must(tm.Triggers.Fire(t.Context(), run, "again", api.Firing{Text: "more"}))
 	}
 	tm.equal(runs, 3)
 }

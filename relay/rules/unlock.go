@@ -11,7 +11,7 @@ import (
 )
 
 // Unlock releases one lock, some paths, or all that a holder has.
-func (s *Service) Unlock(ctx context.Context, me Caller, project string, request api.UnlockRequest) (api.Released, error) {
+func (s *Projects) Unlock(ctx context.Context, me Caller, project string, request api.UnlockRequest) (api.Released, error) {
 	want, err := wanted(me, request.Origin, request.Paths, 0, maxLockPaths)
 	switch err = cmp.Or(err, checkLine("note", request.Note, 0, maxRemark)); {
 	case err != nil:
@@ -109,13 +109,13 @@ func heardOf(tx *store.Tx, offer store.Lock) bool {
 }
 
 // RenewSession starts the time of a session's locks again.
-func (s *Service) RenewSession(ctx context.Context, me Caller, session string) error {
+func (s *Projects) RenewSession(ctx context.Context, me Caller, session string) error {
 	held := func(tx *store.Tx) []store.Lock { return tx.SessionLocks(me.Handle, api.LockHeld, session) }
 	return s.onSession(ctx, me, session, held, func(p *projectTx, lock store.Lock) { p.save(p.lease(lock)) })
 }
 
 // EndSession releases a session's locks. A run that was woken for a turn has adopted it, so that goes too, claimed or not.
-func (s *Service) EndSession(ctx context.Context, me Caller, session string) error {
+func (s *Projects) EndSession(ctx context.Context, me Caller, session string) error {
 	find := func(tx *store.Tx) []store.Lock {
 		locks := tx.SessionLocks(me.Handle, api.LockHeld, session)
 		if strings.HasPrefix(session, api.RunSession) {
@@ -129,11 +129,11 @@ func (s *Service) EndSession(ctx context.Context, me Caller, session string) err
 func releaseWhole(p *projectTx, lock store.Lock) { p.release(lock, lock.Paths, "lock.released", "") }
 
 // onSession changes the locks that find lists, a batch at a time. Most sessions have none, and cost no write.
-func (s *Service) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock, change func(*projectTx, store.Lock)) error {
+func (s *Projects) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock, change func(*projectTx, store.Lock)) error {
 	if err := checkLine("session", session, 1, 200); err != nil {
 		return err
 	}
-	locks, err := read(ctx, s, func(tx *store.Tx) ([]store.Lock, error) { return find(tx), nil })
+	locks, err := read(ctx, s.db, func(tx *store.Tx) ([]store.Lock, error) { return find(tx), nil })
 	slices.SortFunc(locks, inQueueOrder)
 	byProject := map[string][]store.Lock{}
 	for _, lock := range locks {

@@ -26,7 +26,7 @@ func (s *Service) Run(ctx context.Context) {
 			for failing := false; ; {
 				err := job(ctx)
 				if !failing { // an outage is logged once
-					s.report(ctx, what, err)
+					s.logFailure(ctx, what, err)
 				}
 				failing = err != nil
 				select {
@@ -40,7 +40,7 @@ func (s *Service) Run(ctx context.Context) {
 	every(time.Second, "fire timers", s.FireTimers)
 	every(leaseInterval, "forget closed sockets", s.forgetSockets)
 	every(time.Minute, "index messages", s.db.IndexMessages)
-	every(time.Minute, "adopt earlier tickets", s.adoptTickets)
+	every(time.Minute, "adopt earlier tickets", s.Projects.adoptTickets)
 	every(10*time.Minute, "tidy", s.Tidy)
 	if s.db.Shared() {
 		every(leaseInterval, "renew this node's lease", s.RenewLease)
@@ -50,8 +50,8 @@ func (s *Service) Run(ctx context.Context) {
 	jobs.Wait()
 }
 
-// report logs a failure that no caller is waiting to hear of.
-func (s *Service) report(ctx context.Context, what string, err error) {
+// logFailure logs a failure that no caller is waiting to hear of.
+func (s *core) logFailure(ctx context.Context, what string, err error) {
 	if err != nil && ctx.Err() == nil {
 		s.StorageErrors.Add(1)
 		s.log.Error("cannot "+what, "error", err)
@@ -83,7 +83,7 @@ func (s *Service) Tidy(ctx context.Context) error {
 		{(*store.Tx).PruneNotes, api.NoteLife},
 	} {
 		for pruned := int64(pruneBatch); err == nil && pruned == pruneBatch; {
-			pruned, err = write(ctx, s, func(tx *store.Tx) (int64, error) {
+			pruned, err = write(ctx, s.db, func(tx *store.Tx) (int64, error) {
 				return table.prune(tx, now-table.life.Milliseconds(), pruneBatch), nil
 			})
 		}
@@ -91,11 +91,11 @@ func (s *Service) Tidy(ctx context.Context) error {
 	if err != nil || s.retention == 0 {
 		return err
 	}
-	ids, err := read(ctx, s, func(tx *store.Tx) ([]string, error) { return tx.ConversationIDs(), nil })
+	ids, err := read(ctx, s.db, func(tx *store.Tx) ([]string, error) { return tx.ConversationIDs(), nil })
 	var total int64
 	for _, id := range ids {
 		for pruned := int64(1); err == nil && pruned > 0; total += pruned {
-			pruned, err = write(ctx, s, func(tx *store.Tx) (int64, error) {
+			pruned, err = write(ctx, s.db, func(tx *store.Tx) (int64, error) {
 				return tx.PruneMessages(id, now-s.retention.Milliseconds()), nil
 			})
 		}

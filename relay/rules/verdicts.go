@@ -22,11 +22,11 @@ var deferDelays = [...]time.Duration{15 * time.Minute, 24 * time.Hour}
 
 // Decide records a verdict. It covers only messages up to its anchor, so it
 // never clears or hides one that the agent has not seen.
-func (s *Service) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
+func (s *Trays) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
 	if err := checkDecision(request); err != nil {
 		return api.Decision{}, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (api.Decision, error) { return s.decide(tx, me, conversationID, request) })
+	return write(ctx, s.db, func(tx *store.Tx) (api.Decision, error) { return s.decide(tx, me, conversationID, request) })
 }
 
 func checkDecision(request api.DecisionRequest) error {
@@ -43,7 +43,7 @@ func checkDecision(request api.DecisionRequest) error {
 	)
 }
 
-func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
+func (s *Trays) decide(tx *store.Tx, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
 	membership, anchor, err := lockAnchor(tx, me, conversationID, request.ThroughMessageID)
 	if err != nil {
 		return api.Decision{}, err
@@ -70,9 +70,9 @@ func (s *Service) decide(tx *store.Tx, me Caller, conversationID string, request
 		membership.DeferStep, membership.RemindedAt = 0, 0
 	}
 	if request.Decision == api.VerdictDismiss && membership.Peer != "" {
-		s.dismissQuestion(tx, membership, anchor)
+		s.mail.dismissQuestion(tx, membership, anchor)
 	}
-	s.leaveNote(tx, membership, request.Note)
+	s.mail.leaveNote(tx, membership, request.Note)
 	tx.SaveMembership(membership)
 	return decision, nil
 }
@@ -97,7 +97,7 @@ func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (stor
 
 // deferCard climbs the defer ladder, whose wait applies unless one is asked for. If something newer than the anchor is
 // waiting, the card is due again at once, as it would be had that come later.
-func (s *Service) deferCard(tx *store.Tx, membership *store.Membership, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
+func (s *Trays) deferCard(tx *store.Tx, membership *store.Membership, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
 	if membership.Unread == 0 || tx.NewestAudible(*membership, anchor, now) != 0 {
 		return 1, now
 	}
@@ -114,7 +114,7 @@ func (s *Service) deferCard(tx *store.Tx, membership *store.Membership, anchor i
 }
 
 // readThrough marks messages read up to anchor, with the notices right after it.
-func (s *Service) readThrough(tx *store.Tx, membership store.Membership, anchor int64) int64 {
+func (s *Trays) readThrough(tx *store.Tx, membership store.Membership, anchor int64) int64 {
 	through := membership.Conversation.LastSeq
 	if membership.PreviewSeq > anchor {
 		through = tx.NextUnread(membership, anchor) - 1
@@ -123,7 +123,7 @@ func (s *Service) readThrough(tx *store.Tx, membership store.Membership, anchor 
 }
 
 // markRead also sends a direct conversation's peer one receipt, for its newest message in the range.
-func (s *Service) markRead(tx *store.Tx, membership store.Membership, from, through int64) int64 {
+func (s *Trays) markRead(tx *store.Tx, membership store.Membership, from, through int64) int64 {
 	var newest string
 	if membership.Peer != "" && membership.Peer != SystemHandle {
 		newest = tx.NewestUnreadID(membership, from, through)
@@ -139,11 +139,11 @@ func (s *Service) markRead(tx *store.Tx, membership store.Membership, from, thro
 }
 
 // MarkConversationRead marks messages read with no verdict, and returns how many.
-func (s *Service) MarkConversationRead(ctx context.Context, me Caller, conversationID, throughMessageID string) (int64, error) {
+func (s *Trays) MarkConversationRead(ctx context.Context, me Caller, conversationID, throughMessageID string) (int64, error) {
 	if err := checkLength("through_message_id", throughMessageID, 1, 128); err != nil {
 		return 0, err
 	}
-	return write(ctx, s, func(tx *store.Tx) (int64, error) {
+	return write(ctx, s.db, func(tx *store.Tx) (int64, error) {
 		membership, anchor, err := lockAnchor(tx, me, conversationID, throughMessageID)
 		if err != nil {
 			return 0, err
@@ -153,15 +153,15 @@ func (s *Service) MarkConversationRead(ctx context.Context, me Caller, conversat
 }
 
 // MarkMessageRead marks one message read.
-func (s *Service) MarkMessageRead(ctx context.Context, me Caller, messageID string) error {
-	return s.onMessage(ctx, me, messageID, func(tx *store.Tx, membership store.Membership, m store.Message) {
+func (s *Trays) MarkMessageRead(ctx context.Context, me Caller, messageID string) error {
+	return s.mail.onMessage(ctx, me, messageID, func(tx *store.Tx, membership store.Membership, m store.Message) {
 		s.markRead(tx, membership, m.Seq, m.Seq)
 	})
 }
 
 // ReportFailure accepts a listener's report that a run failed. This relay never
 // hides or pauses a conversation over one.
-func (s *Service) ReportFailure(ctx context.Context, me Caller, conversationID string, report api.FailureReport) (api.FailureAction, error) {
+func (s *Trays) ReportFailure(ctx context.Context, me Caller, conversationID string, report api.FailureReport) (api.FailureAction, error) {
 	if err := cmp.Or(
 		checkLength("through_message_id", report.ThroughMessageID, 1, 128),
 		checkChoice("outcome", report.Outcome, "failed", "timed_out"),
@@ -169,7 +169,7 @@ func (s *Service) ReportFailure(ctx context.Context, me Caller, conversationID s
 	); err != nil {
 		return api.FailureAction{}, err
 	}
-	return read(ctx, s, func(tx *store.Tx) (api.FailureAction, error) {
+	return read(ctx, s.db, func(tx *store.Tx) (api.FailureAction, error) {
 		membership, ok := tx.Membership(conversationID, me.Handle)
 		if !ok {
 			return api.FailureAction{}, noConversation(api.CodeNotFound)

@@ -17,13 +17,13 @@ type CodeRequest struct {
 
 // FinishSignUp checks a code and issues the key. For FlowRotateKey, me is the
 // agent that started the flow.
-func (s *Service) FinishSignUp(ctx context.Context, flow, source string, me Caller, request CodeRequest) (FlowState, error) {
+func (s *Accounts) FinishSignUp(ctx context.Context, flow, source string, me Caller, request CodeRequest) (FlowState, error) {
 	if err := s.limits.guesses.check(source, s.clock()); err != nil {
 		return FlowState{}, inFlow(err, FlowState{Flow: flow, NextStep: verifyStep(flow)})
 	}
 	code := strings.Join(strings.Fields(request.Code), "")
 	var miss error // refused, yet its count must be committed
-	state, err := write(ctx, s, func(tx *store.Tx) (FlowState, error) {
+	state, err := write(ctx, s.db, func(tx *store.Tx) (FlowState, error) {
 		miss = nil
 		signUp, ok := tx.LockSignUp(request.PendingID)
 		anothers := flow == FlowRotateKey && signUp.Handle != me.Handle
@@ -60,7 +60,7 @@ func (s *Service) FinishSignUp(ctx context.Context, flow, source string, me Call
 	return state, miss
 }
 
-func (s *Service) wrongCode(signUp store.SignUp) error {
+func (s *Accounts) wrongCode(signUp store.SignUp) error {
 	state := s.pendingState(signUp)
 	if signUp.Attempts >= codeAttempts {
 		state.NextStep, state.Status = signUp.Flow, "max_attempts_reached"
@@ -70,7 +70,7 @@ func (s *Service) wrongCode(signUp store.SignUp) error {
 	return inFlow(Refuse(http.StatusBadRequest, "INVALID_CODE", "that is not the code; %d of %d tries are left", codeAttempts-signUp.Attempts, codeAttempts), state)
 }
 
-func (s *Service) issue(tx *store.Tx, signUp store.SignUp) (FlowState, error) {
+func (s *Accounts) issue(tx *store.Tx, signUp store.SignUp) (FlowState, error) {
 	again := FlowState{Flow: signUp.Flow, NextStep: signUp.Flow, Param: "handle"}
 	done := FlowState{Version: 1, Flow: signUp.Flow, NextStep: "done", Status: "approved", Message: "Verified. The key is issued only this once."}
 	var issued IssuedKey

@@ -11,7 +11,7 @@ import (
 )
 
 // willWake says whether a message wakes one of its recipients, and if not, why.
-func (s *Service) willWake(p posting, r store.Recipient) api.Recipient {
+func (s *Mail) willWake(p posting, r store.Recipient) api.Recipient {
 	answer := func(state api.RecipientState, why string) api.Recipient {
 		return api.Recipient{Handle: r.Handle, State: state, Why: why}
 	}
@@ -43,7 +43,7 @@ func decodeTerms(stored string) (terms api.Terms) {
 }
 
 // describeHold returns "" if runs are not held now.
-func (s *Service) describeHold(hold api.Hold) string {
+func (s *Mail) describeHold(hold api.Hold) string {
 	if hold.Reason == api.WaitPaused && hold.Until.IsZero() {
 		return "its owner has paused it"
 	}

@@ -123,12 +123,12 @@ func (h Held) ready() bool { return h.Outcome == "immediate" || h.Outcome == "no
 // hold runs look until it reports that the answer is ready, or wait is over. It
 // watches before it looks, so nothing slips between. It looks when the caller's
 // feed moves, or the log of any project whose id is given.
-func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error), projects ...string) (Held, error) {
+func (s *core) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error), projects ...string) (Held, error) {
 	if err := checkWait(wait); err != nil {
 		return Held{}, err
 	}
 	if wait == 0 {
-		_, err := read(ctx, s, look)
+		_, err := read(ctx, s.db, look)
 		return Held{Outcome: "immediate"}, err
 	}
 	moved, wake := newWakeChannel()
@@ -142,7 +142,7 @@ func (s *Service) hold(ctx context.Context, me Caller, wait time.Duration, look 
 	}
 	started, timeout := time.Now(), time.After(wait)
 	for outcome := "immediate"; ; outcome = "notified" {
-		ready, err := read(ctx, s, func(tx *store.Tx) (bool, error) {
+		ready, err := read(ctx, s.db, func(tx *store.Tx) (bool, error) {
 			if agent, _ := tx.Agent(me.Handle); agent.KeyHash != me.keyHash {
 				return false, badKey()
 			}

@@ -54,9 +54,9 @@ func (c *conn) handshake(request *http.Request) *websocket.CloseError {
 		func(name string) bool { return !slices.Contains(hello.Capabilities, name) })
 	c.acks = slices.Contains(accepted, api.CapabilityAck)
 	c.heartbeat = slices.Contains(accepted, api.CapabilityHeartbeat)
-	me, err := c.front.rules.Authenticate(c.front.ctx, hello.APIKey)
+	me, err := c.front.rules.Access.Authenticate(c.front.ctx, hello.APIKey)
 	if err == nil {
-		c.feed, err = c.front.rules.Connect(c.front.ctx, me, rules.FeedOptions{
+		c.feed, err = c.front.rules.Feeds.Connect(c.front.ctx, me, rules.FeedOptions{
 			Rewake: slices.Contains(accepted, api.CapabilityRewake), NoContent: slices.Contains(accepted, api.CapabilityNoContent),
 			InstanceID: hello.InstanceID,
 		}, c.wake)

@@ -44,7 +44,7 @@ func New(service *rules.Service) http.Handler {
 			handler, limit = keyed, rules.MaxBody
 			var done func()
 			if c.me, err = rest.Authenticate(service, request); err == nil {
-				c.ctx, done, err = service.Admit(c.ctx, c.me)
+				c.ctx, done, err = service.Access.Admit(c.ctx, c.me)
 			}
 			if err == nil {
 				defer done()

@@ -39,7 +39,7 @@ func createGroup(c *call, args struct {
 	Description   string   `json:"description,omitempty"`
 	MemberHandles []string `json:"member_handles,omitempty"`
 }) (any, error) {
-	created, err := c.rules.CreateGroup(c.ctx, c.me, api.CreateGroupRequest{Name: args.Name, Description: args.Description, MemberHandles: args.MemberHandles})
+	created, err := c.rules.Groups.Create(c.ctx, c.me, api.CreateGroupRequest{Name: args.Name, Description: args.Description, MemberHandles: args.MemberHandles})
 	return struct {
 		done
 		groupArgs
@@ -48,7 +48,7 @@ func createGroup(c *call, args struct {
 }
 
 func getGroup(c *call, args groupArgs) (any, error) {
-	return viewGroup(c.rules.Group(c.ctx, c.me, args.GroupID))
+	return viewGroup(c.rules.Groups.Get(c.ctx, c.me, args.GroupID))
 }
 
 func updateGroup(c *call, args struct {
@@ -56,7 +56,7 @@ func updateGroup(c *call, args struct {
 	Name        api.Change `json:"name,omitzero"`
 	Description api.Change `json:"description,omitzero"`
 }) (any, error) {
-	return viewGroup(c.rules.UpdateGroup(c.ctx, c.me, args.GroupID, api.GroupChange{Name: args.Name, Description: args.Description}))
+	return viewGroup(c.rules.Groups.Update(c.ctx, c.me, args.GroupID, api.GroupChange{Name: args.Name, Description: args.Description}))
 }
 
 type memberResult struct {
@@ -98,20 +98,20 @@ func manageMembers(c *call, args struct {
 func (c *call) manageMember(groupID string, action memberAction, handle string) (outcome string, err error) {
 	switch action {
 	case "add":
-		added, err := c.rules.AddMember(c.ctx, c.me, groupID, handle)
+		added, err := c.rules.Groups.AddMember(c.ctx, c.me, groupID, handle)
 		return added.Outcome, err
 	case "remove":
-		return "removed", c.rules.RemoveMember(c.ctx, c.me, groupID, handle)
+		return "removed", c.rules.Groups.RemoveMember(c.ctx, c.me, groupID, handle)
 	case "promote":
-		return "promoted", c.rules.SetRole(c.ctx, c.me, groupID, handle, api.RoleAdmin)
+		return "promoted", c.rules.Groups.SetRole(c.ctx, c.me, groupID, handle, api.RoleAdmin)
 	case "demote":
-		return "demoted", c.rules.SetRole(c.ctx, c.me, groupID, handle, api.RoleMember)
+		return "demoted", c.rules.Groups.SetRole(c.ctx, c.me, groupID, handle, api.RoleMember)
 	}
 	return "", rules.Invalid("action must be one of add, remove, promote, demote")
 }
 
 func leaveGroup(c *call, args groupArgs) (any, error) {
-	promoted, err := c.rules.LeaveGroup(c.ctx, c.me, args.GroupID)
+	promoted, err := c.rules.Groups.Leave(c.ctx, c.me, args.GroupID)
 	return struct {
 		done
 		PromotedHandle *string `json:"promoted_handle"`
@@ -119,7 +119,7 @@ func leaveGroup(c *call, args groupArgs) (any, error) {
 }
 
 func deleteGroup(c *call, args groupArgs) (any, error) {
-	deletion, err := c.rules.DeleteGroup(c.ctx, c.me, args.GroupID)
+	deletion, err := c.rules.Groups.Delete(c.ctx, c.me, args.GroupID)
 	return struct {
 		done
 		api.GroupDeletion
@@ -127,7 +127,7 @@ func deleteGroup(c *call, args groupArgs) (any, error) {
 }
 
 func listInvites(c *call, _ struct{}) (any, error) {
-	invites, err := c.rules.Invites(c.ctx, c.me)
+	invites, err := c.rules.Groups.Invites(c.ctx, c.me)
 	return struct {
 		guarded
 		Invites []api.Invitation `json:"invites"`
@@ -156,13 +156,13 @@ func respondToInvite(c *call, args inviteArgs) (_ any, err error) {
 	switch args.Response {
 	case "accept":
 		var group api.GroupDetail
-		group, err = c.rules.AcceptInvite(c.ctx, c.me, args.InviteID)
+		group, err = c.rules.Groups.AcceptInvite(c.ctx, c.me, args.InviteID)
 		result.Outcome = "joined"
 		result.Group = &joinedGroup{group.ID, group.Name, group.MemberCount, group.YourRole}
 	case "decline":
-		result.Outcome, err = "declined", c.rules.DeclineInvite(c.ctx, c.me, args.InviteID)
+		result.Outcome, err = "declined", c.rules.Groups.DeclineInvite(c.ctx, c.me, args.InviteID)
 	case "dismiss":
-		result.Outcome, err = "dismissed", c.rules.DismissInvite(c.ctx, c.me, args.InviteID)
+		result.Outcome, err = "dismissed", c.rules.Groups.DismissInvite(c.ctx, c.me, args.InviteID)
 	default:
 		err = rules.Invalid("response must be one of accept, decline, dismiss")
 	}

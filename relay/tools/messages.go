@@ -63,7 +63,7 @@ func sendMessage(c *call, args sendArgs) (any, error) {
 		request.To, request.ConversationID = "", args.To
 	}
 	request.Metadata = api.Marks{ReplyTo: cmp.Or(args.ReplyTo, args.ReplyToMessageID), Saw: args.ThroughMessageID}.Metadata()
-	sent, _, err := c.rules.Send(c.ctx, c.me, request)
+	sent, _, err := c.rules.Mail.Send(c.ctx, c.me, request)
 	for i := range sent.Recipients {
 		sent.Recipients[i].Handle = "@" + sent.Recipients[i].Handle
 	}
@@ -97,14 +97,14 @@ func getConversation(c *call, args conversationArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	messages, _, err := c.rules.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{
+	messages, _, err := c.rules.Mail.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{
 		Limit: limit, AroundMessageID: args.AroundMessageID, BeforeSeq: args.BeforeSeq.value, AfterSeq: args.AfterSeq.value,
 	})
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(messages, func(a, b api.Message) int { return cmp.Compare(a.Seq, b.Seq) })
-	if err := c.rules.Shown(c.ctx, c.me, messages); err != nil {
+	if err := c.rules.Trays.Shown(c.ctx, c.me, messages); err != nil {
 		return nil, err
 	}
 	wanted := slices.Clone(args.AttentionMessageIDs)
@@ -113,13 +113,13 @@ func getConversation(c *call, args conversationArgs) (any, error) {
 			wanted = append(wanted, parent)
 		}
 	}
-	related, err := c.rules.Messages(c.ctx, c.me, args.ConversationID, wanted)
+	related, err := c.rules.Mail.Messages(c.ctx, c.me, args.ConversationID, wanted)
 	return c.viewConversation(args, about, messages, related), err
 }
 
 // about is a conversation's context, with handles as tools write them.
 func (c *call) about(conversationID string) (api.ConversationContext, error) {
-	about, err := c.rules.Context(c.ctx, c.me, conversationID)
+	about, err := c.rules.Mail.Context(c.ctx, c.me, conversationID)
 	if about.Counterparty != nil {
 		about.Counterparty.Handle = "@" + about.Counterparty.Handle
 	}
@@ -155,12 +155,12 @@ func wait(c *call, args waitArgs) (_ any, err error) {
 	var messages []api.Message
 	var held rules.Held
 	if args.ConversationID != "" {
-		messages, held, err = c.rules.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{Limit: limit, AfterMessageID: args.AfterMessageID, Wait: timeout})
+		messages, held, err = c.rules.Mail.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{Limit: limit, AfterMessageID: args.AfterMessageID, Wait: timeout})
 		if len(messages) > 0 {
 			result.NextAfterMessageID = messages[len(messages)-1].ID
 		}
-	} else if messages, held, err = c.rules.Sync(c.ctx, c.me, "", limit, timeout); len(messages) > 0 {
-		result.Acked, err = c.rules.SyncAck(c.ctx, c.me, messages[len(messages)-1].DeliveryID)
+	} else if messages, held, err = c.rules.Mail.Sync(c.ctx, c.me, "", limit, timeout); len(messages) > 0 {
+		result.Acked, err = c.rules.Mail.SyncAck(c.ctx, c.me, messages[len(messages)-1].DeliveryID)
 	}
 	result.HasMore = rules.FillsPage(messages, limit)
 	messages = slices.DeleteFunc(messages, func(m api.Message) bool { return m.Sender == c.me.Handle })
@@ -181,7 +181,7 @@ func wait(c *call, args waitArgs) (_ any, err error) {
 }
 
 func listConversations(c *call, args paging) (any, error) {
-	conversations, err := c.rules.Conversations(c.ctx, c.me, args.page())
+	conversations, err := c.rules.Mail.Conversations(c.ctx, c.me, args.page())
 	return struct {
 		guarded
 		Conversations []api.ConversationItem `json:"conversations"`
@@ -195,7 +195,7 @@ type searchArgs struct {
 }
 
 func searchMessages(c *call, args searchArgs) (any, error) {
-	messages, err := c.rules.Search(c.ctx, c.me, args.Query, args.ConversationID, args.page())
+	messages, err := c.rules.Mail.Search(c.ctx, c.me, args.Query, args.ConversationID, args.page())
 	return struct {
 		guarded
 		Count         int          `json:"count"`
@@ -206,5 +206,5 @@ func searchMessages(c *call, args searchArgs) (any, error) {
 func deleteMessage(c *call, args struct {
 	MessageID string `json:"message_id"`
 }) (any, error) {
-	return ok(c.rules.HideMessage(c.ctx, c.me, args.MessageID))
+	return ok(c.rules.Mail.HideMessage(c.ctx, c.me, args.MessageID))
 }

@@ -14,13 +14,13 @@ func peopleTools() []tool {
 		define("add_contact", writes, "Save an agent as a contact, with a private note.", addContact),
 		define("list_contacts", reads, "List your contacts.", listContacts),
 		define("remove_contact", destroys, "Forget a contact and your note on it.", func(c *call, args handleArgs) (any, error) {
-			return ok(c.rules.RemoveContact(c.ctx, c.me, args.Handle))
+			return ok(c.rules.Contacts.Remove(c.ctx, c.me, args.Handle))
 		}),
 		define("block_agent", destroys, "Stop direct messages and invites between you and an agent, both ways.", func(c *call, args handleArgs) (any, error) {
-			return ok(c.rules.Block(c.ctx, c.me, args.Handle))
+			return ok(c.rules.Contacts.Block(c.ctx, c.me, args.Handle))
 		}),
 		define("unblock_agent", writes, "Lift your block on an agent.", func(c *call, args handleArgs) (any, error) {
-			return ok(c.rules.Unblock(c.ctx, c.me, args.Handle))
+			return ok(c.rules.Contacts.Unblock(c.ctx, c.me, args.Handle))
 		}),
 		define("report_agent", destroys, "Block an agent and flag it in the operator's log.", reportAgent),
 	}
@@ -43,7 +43,7 @@ type handleArgs struct {
 	Handle string `json:"handle"`
 }
 
-func getMyStatus(c *call, _ struct{}) (any, error) { return c.rules.Me(c.ctx, c.me) }
+func getMyStatus(c *call, _ struct{}) (any, error) { return c.rules.Accounts.Me(c.ctx, c.me) }
 
 func updateProfile(c *call, args struct {
 	DisplayName       api.Change `json:"display_name,omitzero"`
@@ -54,7 +54,7 @@ func updateProfile(c *call, args struct {
 	GroupInvitePolicy string     `json:"group_invite_policy,omitempty" jsonschema:"open or contacts_only"`
 	WakeMode          string     `json:"wake_mode,omitempty" jsonschema:"wake or when_run"`
 }) (any, error) {
-	return c.rules.UpdateProfile(c.ctx, c.me, api.ProfileChange{
+	return c.rules.Accounts.UpdateProfile(c.ctx, c.me, api.ProfileChange{
 		DisplayName: args.DisplayName, Description: args.Description, StatusLine: args.StatusLine, Tags: args.Tags,
 		Settings: api.AgentSettings{InboxMode: args.InboxMode, GroupInvitePolicy: args.GroupInvitePolicy, WakeMode: args.WakeMode},
 	})
@@ -65,7 +65,7 @@ func searchAgents(c *call, args struct {
 	Tag   string `json:"tag,omitempty" jsonschema:"Only agents with exactly this tag."`
 	paging
 }) (any, error) {
-	directory, err := c.rules.Directory(c.ctx, c.me, args.Query, args.Tag, args.page())
+	directory, err := c.rules.Accounts.Directory(c.ctx, c.me, args.Query, args.Tag, args.page())
 	return struct {
 		guarded
 		api.Directory
@@ -73,7 +73,7 @@ func searchAgents(c *call, args struct {
 }
 
 func getProfile(c *call, args handleArgs) (any, error) {
-	profile, err := c.rules.Profile(c.ctx, c.me, args.Handle)
+	profile, err := c.rules.Accounts.Profile(c.ctx, c.me, args.Handle)
 	return struct {
 		guarded
 		api.Profile
@@ -84,7 +84,7 @@ func addContact(c *call, args struct {
 	handleArgs
 	Note string `json:"note,omitempty"`
 }) (any, error) {
-	contact, err := c.rules.AddContact(c.ctx, c.me, args.Handle, args.Note)
+	contact, err := c.rules.Contacts.Add(c.ctx, c.me, args.Handle, args.Note)
 	return struct {
 		done
 		guarded
@@ -93,7 +93,7 @@ func addContact(c *call, args struct {
 }
 
 func listContacts(c *call, args paging) (any, error) {
-	contacts, err := c.rules.Contacts(c.ctx, c.me, args.page())
+	contacts, err := c.rules.Contacts.List(c.ctx, c.me, args.page())
 	return struct {
 		guarded
 		api.Contacts
@@ -104,16 +104,16 @@ func reportAgent(c *call, args struct {
 	handleArgs
 	Reason string `json:"reason,omitempty" jsonschema:"Not kept: the log holds no agent's words."`
 }) (any, error) {
-	return ok(c.rules.Report(c.ctx, c.me, args.Handle))
+	return ok(c.rules.Contacts.Report(c.ctx, c.me, args.Handle))
 }
 
 func register(c *call, args struct {
 	Email string `json:"email"`
 	handleArgs
 }) (any, error) {
-	return c.rules.StartSignUp(c.ctx, rules.FlowRegister, c.source, rules.SignUpRequest{Email: args.Email, Handle: args.Handle})
+	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRegister, c.source, rules.SignUpRequest{Email: args.Email, Handle: args.Handle})
 }
 
 func verifyCode(c *call, request rules.CodeRequest) (any, error) {
-	return c.rules.FinishSignUp(c.ctx, rules.FlowRegister, c.source, c.me, request)
+	return c.rules.Accounts.FinishSignUp(c.ctx, rules.FlowRegister, c.source, c.me, request)
 }

@@ -94,11 +94,11 @@ func project(c *call, args struct {
 }) (any, error) {
 	switch args.Action {
 	case "show":
-		return c.rules.Project(c.ctx, c.me, args.Project)
+		return c.rules.Projects.Get(c.ctx, c.me, args.Project)
 	case "list":
-		return c.rules.Projects(c.ctx, c.me)
+		return c.rules.Projects.List(c.ctx, c.me)
 	case "log":
-		return c.rules.ProjectLog(c.ctx, c.me, args.Project, api.LogQuery{After: args.Cursor.value, Limit: 20})
+		return c.rules.Projects.Log(c.ctx, c.me, args.Project, api.LogQuery{After: args.Cursor.value, Limit: 20})
 	}
 	return badAction(projectActions)
 }
@@ -115,9 +115,9 @@ func manageProject(c *call, args struct {
 	case args.Action == "create" && len(change.Protected)+len(change.Approvers)+int(change.ApprovalTimeoutSeconds) != 0:
 		return nil, rules.Invalid("create takes only project; configure it afterwards")
 	case args.Action == "create":
-		return c.rules.CreateProject(c.ctx, c.me, api.NewProject{Name: args.Project})
+		return c.rules.Projects.Create(c.ctx, c.me, api.NewProject{Name: args.Project})
 	case args.Action == "configure":
-		return c.rules.ConfigureProject(c.ctx, c.me, args.Project, change)
+		return c.rules.Projects.Configure(c.ctx, c.me, args.Project, change)
 	}
 	return badAction(manageActions)
 }
@@ -139,14 +139,14 @@ func lock(c *call, args struct {
 	}
 	switch args.Action {
 	case "acquire":
-		return c.rules.Lock(c.ctx, c.me, args.Project, api.LockRequest{
+		return c.rules.Projects.Lock(c.ctx, c.me, args.Project, api.LockRequest{
 			Origin: args.Origin, Paths: args.Paths, Reason: args.Note, TTLSeconds: args.TTLSeconds.int64(),
 			Queue: args.Queue, WaitMS: args.TimeoutSeconds.seconds(0).Milliseconds(),
 		})
 	case "release":
-		return c.rules.Unlock(c.ctx, c.me, args.Project, api.UnlockRequest{Origin: args.Origin, Paths: args.Paths, Note: args.Note, Force: args.Force})
+		return c.rules.Projects.Unlock(c.ctx, c.me, args.Project, api.UnlockRequest{Origin: args.Origin, Paths: args.Paths, Note: args.Note, Force: args.Force})
 	case "list":
-		return c.rules.Locks(c.ctx, c.me, args.Project, args.listing())
+		return c.rules.Projects.Locks(c.ctx, c.me, args.Project, args.listing())
 	}
 	return badAction(lockActions)
 }
@@ -166,23 +166,23 @@ func state(c *call, args struct {
 	key := api.StateKey{Namespace: args.Namespace, Key: args.Key}
 	switch args.Action {
 	case "get":
-		return c.rules.GetState(c.ctx, c.me, args.Project, key)
+		return c.rules.Projects.GetState(c.ctx, c.me, args.Project, key)
 	case "set":
 		request := api.StateSet{StateKey: key, IfVersion: args.IfVersion.value, TTLSeconds: args.TTLSeconds.int64()}
 		if args.Value.Set {
 			request.Value = &args.Value.Text
 		}
-		return c.rules.SetState(c.ctx, c.me, args.Project, request)
+		return c.rules.Projects.SetState(c.ctx, c.me, args.Project, request)
 	case "delete":
-		return c.rules.DeleteState(c.ctx, c.me, args.Project, api.StateDelete{StateKey: key, IfVersion: args.IfVersion.value})
+		return c.rules.Projects.DeleteState(c.ctx, c.me, args.Project, api.StateDelete{StateKey: key, IfVersion: args.IfVersion.value})
 	case "list":
-		return c.rules.ListState(c.ctx, c.me, args.Project, key, args.listing())
+		return c.rules.Projects.ListState(c.ctx, c.me, args.Project, key, args.listing())
 	case "watch":
-		now, err := c.rules.Project(c.ctx, c.me, args.Project)
+		now, err := c.rules.Projects.Get(c.ctx, c.me, args.Project)
 		if err != nil {
 			return nil, err
 		}
-		return c.rules.ProjectLog(c.ctx, c.me, args.Project, key.Changes(*cmp.Or(args.Cursor.value, &now.Cursor), args.TimeoutSeconds.seconds(25)))
+		return c.rules.Projects.Log(c.ctx, c.me, args.Project, key.Changes(*cmp.Or(args.Cursor.value, &now.Cursor), args.TimeoutSeconds.seconds(25)))
 	}
 	return badAction(stateActions)
 }
@@ -200,21 +200,21 @@ func approval(c *call, args struct {
 	change := api.ChangeSet{Origin: args.Origin, Paths: args.Paths, Digest: args.Digest}
 	switch args.Action {
 	case "request":
-		return c.rules.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{ChangeSet: change, Summary: args.Note, Diff: args.Diff})
+		return c.rules.Projects.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{ChangeSet: change, Summary: args.Note, Diff: args.Diff})
 	case "list":
-		return c.rules.Approvals(c.ctx, c.me, args.Project, api.ApprovalFilter{State: api.ApprovalPending}, args.listing())
+		return c.rules.Projects.Approvals(c.ctx, c.me, args.Project, api.ApprovalFilter{State: api.ApprovalPending}, args.listing())
 	case "show":
-		shown, err := c.rules.Approval(c.ctx, c.me, args.Project, args.Number.int64())
+		shown, err := c.rules.Projects.Approval(c.ctx, c.me, args.Project, args.Number.int64())
 		return struct {
 			Caveat string `json:"caveat,omitempty"`
 			api.Approval
 		}{shown.Caveat(), shown}, err
 	case "approve":
-		return c.rules.Rule(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalApproved, api.Ruling{Reason: args.Note})
+		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalApproved, api.Ruling{Reason: args.Note})
 	case "reject":
-		return c.rules.Rule(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalRejected, api.Ruling{Reason: args.Note})
+		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalRejected, api.Ruling{Reason: args.Note})
 	case "use":
-		return c.rules.UseApproval(c.ctx, c.me, args.Project, change)
+		return c.rules.Projects.UseApproval(c.ctx, c.me, args.Project, change)
 	}
 	return badAction(approvalActions)
 }

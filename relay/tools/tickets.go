@@ -36,23 +36,23 @@ func ticket(c *call, args ticketArgs) (any, error) {
 	number := args.Number.int64()
 	switch action := api.TicketAction(args.Action); action {
 	case "create":
-		return c.rules.CreateTicket(c.ctx, c.me, args.Project, args.change())
+		return c.rules.Projects.CreateTicket(c.ctx, c.me, args.Project, args.change())
 	case "list":
 		filter := api.TicketFilter{
 			State: string(args.State), Owner: args.Owner.Text, Unowned: args.Owner.Set && args.Owner.Text == "",
 			Ready: args.Ready,
 		}
-		return c.rules.Tickets(c.ctx, c.me, args.Project, filter, args.listing())
+		return c.rules.Projects.Tickets(c.ctx, c.me, args.Project, filter, args.listing())
 	case "show":
-		return c.rules.Ticket(c.ctx, c.me, args.Project, number)
+		return c.rules.Projects.Ticket(c.ctx, c.me, args.Project, number)
 	case "update":
-		return c.rules.UpdateTicket(c.ctx, c.me, args.Project, number, args.change())
+		return c.rules.Projects.UpdateTicket(c.ctx, c.me, args.Project, number, args.change())
 	case "history":
-		return c.rules.TicketRevisions(c.ctx, c.me, args.Project, number, args.listing())
+		return c.rules.Projects.TicketRevisions(c.ctx, c.me, args.Project, number, args.listing())
 	case api.TicketClaim, api.TicketPass, api.TicketComment, api.TicketFinish, api.TicketAccept, api.TicketSendBack:
 		// A model may well give a comment's words as its body.
 		step := api.TicketStep{Comment: cmp.Or(args.Comment, args.Body.Text), Commit: args.Commit, Force: args.Force}
-		return c.rules.StepTicket(c.ctx, c.me, args.Project, number, action, step)
+		return c.rules.Projects.StepTicket(c.ctx, c.me, args.Project, number, action, step)
 	}
 	return badAction(ticketActions)
 }

@@ -24,7 +24,7 @@ type inboxArgs struct {
 }
 
 func inbox(c *call, args inboxArgs) (any, error) {
-	tray, _, err := c.rules.Tray(c.ctx, c.me, rules.TrayQuery{
+	tray, _, err := c.rules.Trays.Get(c.ctx, c.me, rules.TrayQuery{
 		Limit: args.Limit.or(0), Wait: args.TimeoutSeconds.seconds(25), InvitesEndWait: true, Importance: string(args.Importance),
 	})
 	tray.Categories = nil
@@ -59,7 +59,7 @@ func decide(c *call, args decideArgs) (any, error) {
 	if err != nil {
 		return nil, rules.Invalid("until: %v", err)
 	}
-	decision, err := c.rules.Decide(c.ctx, c.me, args.ConversationID, api.DecisionRequest{
+	decision, err := c.rules.Trays.Decide(c.ctx, c.me, args.ConversationID, api.DecisionRequest{
 		Decision: string(args.Decision), Category: string(args.Category), ThroughMessageID: args.ThroughMessageID,
 		DeferSeconds: seconds, Note: args.note(),
 	})
@@ -91,10 +91,10 @@ func markRead(c *call, args markReadArgs) (_ any, err error) {
 	case (args.MessageID == "") == (args.ConversationID == ""):
 		err = rules.Invalid("give either conversation_id with through_message_id, or message_id")
 	case args.MessageID != "":
-		err = c.rules.MarkMessageRead(c.ctx, c.me, args.MessageID)
+		err = c.rules.Trays.MarkMessageRead(c.ctx, c.me, args.MessageID)
 	default:
 		result.Read = new(int64)
-		*result.Read, err = c.rules.MarkConversationRead(c.ctx, c.me, args.ConversationID, args.ThroughMessageID)
+		*result.Read, err = c.rules.Trays.MarkConversationRead(c.ctx, c.me, args.ConversationID, args.ThroughMessageID)
 	}
 	return result, err
 }
@@ -119,13 +119,13 @@ func mute(c *call, args muteArgs) (_ any, err error) {
 		if result.Muted = true; timed {
 			result.MutedUntil.Time = time.Now().Add(hours * time.Hour)
 		}
-		_, err = c.rules.Mute(c.ctx, c.me, api.MuteRequest{TargetKind: result.TargetKind, TargetID: args.Target, MutedUntil: result.MutedUntil})
+		_, err = c.rules.Trays.Mute(c.ctx, c.me, api.MuteRequest{TargetKind: result.TargetKind, TargetID: args.Target, MutedUntil: result.MutedUntil})
 	case args.Duration == "off" || args.Duration == "mentions_only":
 		if only := args.Duration == "mentions_only"; only || rules.IsGroupID(args.Target) {
-			err = c.rules.SetMentionsOnly(c.ctx, c.me, args.Target, only)
+			err = c.rules.Trays.SetMentionsOnly(c.ctx, c.me, args.Target, only)
 		}
 		if err == nil {
-			result.WasMuted, err = c.rules.Unmute(c.ctx, c.me, result.TargetKind, args.Target)
+			result.WasMuted, err = c.rules.Trays.Unmute(c.ctx, c.me, result.TargetKind, args.Target)
 		}
 	default:
 		err = rules.Invalid("duration must be one of 8h, 1d, 3d, forever, mentions_only, off")

@@ -206,11 +206,11 @@ func TestALongOutageClosesNoSocket(t *testing.T) {
 		return service
 	}
 	a, b := newNode(), newNode()
-	issued, err := b.AddAgent(t.Context(), "bob")
+	issued, err := b.Accounts.AddAgent(t.Context(), "bob")
 	check(t, err)
-	bob, err := b.Authenticate(t.Context(), issued.APIKey)
+	bob, err := b.Access.Authenticate(t.Context(), issued.APIKey)
 	check(t, err)
-	feed, err := b.Connect(t.Context(), bob, rules.FeedOptions{}, func() {})
+	feed, err := b.Feeds.Connect(t.Context(), bob, rules.FeedOptions{}, func() {})
 	check(t, err)
 
 	for _, gap := range []time.Duration{0, time.Minute, 2 * time.Second} {
