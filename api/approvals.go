@@ -89,7 +89,8 @@ func (p ProjectClient) Approvals(ctx context.Context, filter ApprovalFilter) (Li
 
 // Rule decides a pending request. The verb is approve or reject.
 func (p ProjectClient) Rule(ctx context.Context, number int64, verb string, ruling Ruling) (Approval, error) {
-	return projectCall[Approval](ctx, p.client, http.MethodPost, fmt.Sprint(p.path, "/approvals/", number, "/", verb), ruling)
+	return projectCall[Approval](ctx, p.client, http.MethodPost, fmt.Sprint(p.path, "/approvals/", number, "/", verb),
+		ruling)
 }
 
 // UseApproval spends the caller's approval of exactly this change.

@@ -17,7 +17,8 @@ func ParseBase(text string) (string, error) {
 		return "", err
 	}
 	if address.RawQuery != "" || address.Fragment != "" {
-		return "", fmt.Errorf("the relay's address has a query or a fragment; use %s://%s%s", address.Scheme, address.Host, address.EscapedPath())
+		return "", fmt.Errorf("the relay's address has a query or a fragment; use %s://%s%s", address.Scheme,
+			address.Host, address.EscapedPath())
 	}
 	defaultPort := ":443"
 	if address.Scheme == "http" {

@@ -129,7 +129,8 @@ func (c *Client) exchange(request *http.Request) (*http.Response, []byte, error)
 		return nil, nil, c.unreachable(err)
 	}
 	// A TLS server answers plain HTTP in plain words.
-	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && !json.Valid(answer) && bytes.Contains(answer, []byte("HTTPS")) {
+	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && !json.Valid(answer) &&
+		bytes.Contains(answer, []byte("HTTPS")) {
 		return nil, nil, c.wrongTLS("it serves only TLS; sign in to its https:// address")
 	}
 	if response.StatusCode/100 != 2 {

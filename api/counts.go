@@ -129,7 +129,9 @@ func (c *Client) Card(ctx context.Context, conversation string) (*Card, error) {
 		if err := c.Do(ctx, http.MethodGet, path, nil, &page); err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(page.Conversations, func(card Card) bool { return card.ConversationID == conversation }); i >= 0 {
+		if i := slices.IndexFunc(page.Conversations, func(card Card) bool {
+			return card.ConversationID == conversation
+		}); i >= 0 {
 			return &page.Conversations[i], nil
 		}
 		if page.NextCursor == "" || page.NextCursor == previous {

@@ -31,7 +31,8 @@ type Origin struct {
 	FoldCase bool `json:"fold_case,omitempty"`
 }
 
-// States of a Lock. Only a held one belongs to a session; the others are the agent's, and any of its sessions adopts them.
+// States of a Lock. Only a held one belongs to a session; the others are
+// the agent's, and any of its sessions adopts them.
 const (
 	LockHeld    = "held"
 	LockWaiting = "waiting" // a place in the queue
@@ -88,7 +89,8 @@ type LockResult struct {
 // Holds reports whether the caller has the paths now.
 func (r LockResult) Holds() bool { return r.Outcome == LockGranted || r.Outcome == LockAlreadyHeld }
 
-// UnlockRequest is the body of POST /v1/projects/{project}/locks/release. Without ID or Paths it releases all that the holder has.
+// UnlockRequest is the body of POST /v1/projects/{project}/locks/release.
+// Without ID or Paths it releases all that the holder has.
 type UnlockRequest struct {
 	Origin
 	ID    string   `json:"id,omitempty"`

@@ -23,7 +23,8 @@ type StoryLine struct {
 
 // TicketDiff is a ticket's work.
 type TicketDiff struct {
-	// Hosted says that a listener in the relay's process works in a checkout of the project. Otherwise there is nothing more.
+	// Hosted says that a listener in the relay's process works in a checkout of the project.
+	// Otherwise there is nothing more.
 	Hosted  bool   `json:"hosted"`
 	Summary string `json:"summary,omitempty"`
 	Diff

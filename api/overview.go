@@ -73,11 +73,13 @@ type OverviewQuery struct {
 // Encode returns the query as a URL's.
 func (q OverviewQuery) Encode() string {
 	return url.Values{
-		"parts": {strings.Join(q.Parts, ",")}, "page": {q.Page}, "agent": {q.Agent}, "trouble": {strconv.FormatBool(q.Trouble)},
+		"parts": {strings.Join(q.Parts, ",")}, "page": {q.Page}, "agent": {q.Agent},
+		"trouble": {strconv.FormatBool(q.Trouble)},
 		"project": {q.Project}, "hours": {strconv.Itoa(q.Hours)}, "conversation": {q.Conversation},
 		"search": {q.Search}, "state": {q.State}, "ticket": {strconv.FormatInt(q.Ticket, 10)}, "run": {q.Run},
 		"days": {strconv.Itoa(q.Days)}, "zone": {q.Zone},
-		"before_seq": {strconv.FormatInt(q.BeforeSeq, 10)}, "after": {q.After}, "wait_ms": {strconv.FormatInt(q.Wait.Milliseconds(), 10)},
+		"before_seq": {strconv.FormatInt(q.BeforeSeq, 10)}, "after": {q.After},
+		"wait_ms": {strconv.FormatInt(q.Wait.Milliseconds(), 10)},
 	}.Encode()
 }
 
@@ -114,7 +116,8 @@ type Overview struct {
 type Part[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty"` // unless empty, the Page that follows
-	// Total counts the items of all pages. It is left out of an agent's conversations, and of activity unless that is the first part.
+	// Total counts the items of all pages.
+	// It is left out of an agent's conversations, and of activity unless that is the first part.
 	Total int `json:"total,omitempty"`
 }
 
@@ -236,7 +239,8 @@ type Board struct {
 	Project string   `json:"project"`
 	Members []string `json:"members"`
 	Columns []Column `json:"columns"`
-	// Linked is the unfinished tickets of other pages that dependencies tie to this one's, nearest first. LinkedCut means that there are more.
+	// Linked is the unfinished tickets of other pages that dependencies tie to this one's, nearest first.
+	// LinkedCut means that there are more.
 	Linked    []Ticket `json:"linked"`
 	LinkedCut bool     `json:"linked_cut,omitempty"`
 	Next      string   `json:"next,omitempty"`

@@ -156,7 +156,8 @@ func (p ProjectClient) Join(ctx context.Context) (Project, error) {
 func (p ProjectClient) Invite(ctx context.Context, handle Handle) (result AddResult, err error) {
 	project, err := p.Get(ctx)
 	if err == nil {
-		err = p.client.Do(ctx, http.MethodPost, "/v1/groups/"+url.PathEscape(project.ID)+"/members", map[string]Handle{"handle": handle}, &result)
+		err = p.client.Do(ctx, http.MethodPost, "/v1/groups/"+url.PathEscape(project.ID)+"/members",
+			map[string]Handle{"handle": handle}, &result)
 	}
 	return result, err
 }

@@ -85,7 +85,9 @@ type RunView struct {
 
 // View describes a run of an agent's.
 func (r Run) View(agent string) RunView {
-	view := RunView{Run: r, Agent: agent, WokenBy: WokenBy(r.Reason, r.From), Outcome: strings.ReplaceAll(string(r.State), "_", " ")}
+	view := RunView{
+		Run: r, Agent: agent, WokenBy: WokenBy(r.Reason, r.From), Outcome: strings.ReplaceAll(string(r.State), "_", " "),
+	}
 	switch {
 	case r.State == RunOK:
 		view.Tone = ToneGood

@@ -53,7 +53,8 @@ type StateSet struct {
 
 // GetState reads a key.
 func (p ProjectClient) GetState(ctx context.Context, key StateKey) (Entry, error) {
-	return projectCall[Entry](ctx, p.client, http.MethodGet, p.path+"/state/get?"+url.Values{"namespace": {key.Namespace}, "key": {key.Key}}.Encode(), nil)
+	return projectCall[Entry](ctx, p.client, http.MethodGet,
+		p.path+"/state/get?"+url.Values{"namespace": {key.Namespace}, "key": {key.Key}}.Encode(), nil)
 }
 
 // SetState writes a key.

@@ -26,7 +26,8 @@ func TicketStates() []string {
 
 // TicketState spells a state as the relay does. It takes "In progress" and "in-progress" for in_progress.
 func TicketState(typed string) string {
-	return strings.NewReplacer(" ", "_", "-", "_", "canceled", TicketCancelled).Replace(strings.ToLower(strings.TrimSpace(typed)))
+	return strings.NewReplacer(" ", "_", "-", "_", "canceled",
+		TicketCancelled).Replace(strings.ToLower(strings.TrimSpace(typed)))
 }
 
 // TicketClosed reports whether a ticket in this state needs no more work.
@@ -184,7 +185,8 @@ func (p ProjectClient) ClaimTicket(ctx context.Context, number int64) (Ticket, e
 // Tickets lists tickets by number.
 func (p ProjectClient) Tickets(ctx context.Context, filter TicketFilter) (List[Ticket], error) {
 	return listAll[Ticket](ctx, p, "/tickets", url.Values{
-		"state": {filter.State}, "owner": {filter.Owner}, "ready": {strconv.FormatBool(filter.Ready)}, "unowned": {strconv.FormatBool(filter.Unowned)},
+		"state": {filter.State}, "owner": {filter.Owner}, "ready": {strconv.FormatBool(filter.Ready)},
+		"unowned": {strconv.FormatBool(filter.Unowned)},
 	})
 }
 

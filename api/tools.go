@@ -39,7 +39,8 @@ func (c *Client) Tools(ctx context.Context) (*Tools, error) {
 		// Nothing is retried, because a repeated send or defer is a second one.
 		MaxRetries: -1, DisableStandaloneSSE: true, MaxEventSize: maxReply,
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: clientName, Version: version.String()}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	client := mcp.NewClient(&mcp.Implementation{Name: clientName, Version: version.String()},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: mcpRevision})
 	if err != nil {
 		return nil, explain(err)
@@ -107,7 +108,8 @@ func ToolError(result *mcp.CallToolResult) error {
 // The MCP library keeps neither the status nor the type of such a failure.
 type causeKey struct{}
 
-func (c *Client) toolRequest(ctx context.Context, limit time.Duration) (context.Context, func(error) error, context.CancelFunc) {
+func (c *Client) toolRequest(ctx context.Context, limit time.Duration,
+) (context.Context, func(error) error, context.CancelFunc) {
 	var cause atomic.Pointer[error]
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, causeKey{}, &cause), limit)
 	return ctx, func(err error) error {

@@ -25,7 +25,9 @@ func guard(next http.Handler, local, behindProxy bool) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		switch {
 		case fromAnotherSite(request):
-			rest.WriteRefusal(w, rules.Refuse(http.StatusForbidden, api.CodeForbidden, "web pages from other origins cannot use this relay"))
+			rest.WriteRefusal(w,
+				rules.Refuse(http.StatusForbidden, api.CodeForbidden,
+					"web pages from other origins cannot use this relay"))
 		case local && !namesThisMachine(request.Host):
 			rest.WriteRefusal(w, rules.Refuse(http.StatusForbidden, api.CodeForbidden,
 				"this relay answers only to localhost; if a proxy is in front of it, start it with --behind-proxy"))
@@ -40,7 +42,8 @@ func guard(next http.Handler, local, behindProxy bool) http.Handler {
 
 func fromAnotherSite(request *http.Request) bool {
 	// A link elsewhere may lead to the dashboard's page, which is the same for everyone.
-	if request.Method == http.MethodGet && request.URL.Path == dashboard.Path && request.Header.Get("Sec-Fetch-Dest") == "document" {
+	if request.Method == http.MethodGet && request.URL.Path == dashboard.Path &&
+		request.Header.Get("Sec-Fetch-Dest") == "document" {
 		return false
 	}
 	// The browser's own word, which no page can set, holds even behind a proxy that rewrites Host.
@@ -72,7 +75,8 @@ func trustProxy(request *http.Request) {
 func requireKey(key, file string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(rest.BearerKey(request)), []byte(key)) != 1 {
-			rest.WriteRefusal(w, rules.Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "send the key from %s, in the relay's data folder, as a bearer token", file))
+			rest.WriteRefusal(w, rules.Refuse(http.StatusUnauthorized, api.CodeUnauthorized,
+				"send the key from %s, in the relay's data folder, as a bearer token", file))
 			return
 		}
 		next.ServeHTTP(w, request)

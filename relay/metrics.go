@@ -56,8 +56,10 @@ func (m *metrics) observe(mux *http.ServeMux, log *slog.Logger) http.Handler {
 		counted := m.seriesOf(outcome{request.Pattern, status})
 		counted.requests.Inc()
 		counted.seconds.Update(took.Seconds())
-		log.LogAttrs(request.Context(), slog.LevelDebug, "request", slog.String("route", request.Pattern), slog.Int("status", status),
-			slog.Duration("took", took), slog.String("from", request.RemoteAddr), slog.String("id", w.Header().Get("X-Request-Id")))
+		log.LogAttrs(request.Context(), slog.LevelDebug, "request", slog.String("route", request.Pattern),
+			slog.Int("status", status),
+			slog.Duration("took", took), slog.String("from", request.RemoteAddr),
+			slog.String("id", w.Header().Get("X-Request-Id")))
 	})
 }
 
@@ -67,7 +69,9 @@ func (m *metrics) seriesOf(o outcome) series {
 	}
 	requests := fmt.Sprintf(`%srequests_total{route=%q,status="%d"}`, metricPrefix, o.route, o.status)
 	seconds := fmt.Sprintf(`%srequest_seconds{route=%q}`, metricPrefix, o.route)
-	created := series{m.routes.GetOrCreateCounter(requests), m.routes.GetOrCreatePrometheusHistogramExt(seconds, latencyBuckets[:])}
+	created := series{
+		m.routes.GetOrCreateCounter(requests), m.routes.GetOrCreatePrometheusHistogramExt(seconds, latencyBuckets[:]),
+	}
 	m.series.Store(o, created)
 	return created
 }

@@ -23,7 +23,8 @@ const (
 	unservedPatience = 2 * time.Minute
 )
 
-// notifyOwner pushes new needs until ctx ends. It reads the folder's setting each time, since a local listener may change it.
+// notifyOwner pushes new needs until ctx ends.
+// It reads the folder's setting each time, since a local listener may change it.
 func (s *Server) notifyOwner(ctx context.Context) {
 	ctx = store.As(ctx, "(notify)")
 	var failed logging.Once
@@ -45,7 +46,7 @@ func (s *Server) notifyOnce(ctx context.Context) error {
 	}
 	env := environ.List(os.Environ()).Without(DatabaseVariable)
 	return notify.Notifier{
-		Store: s.rules, Causes: s.causes, Now: time.Now,
+		Store: &s.rules.Views, Causes: s.causes, Now: time.Now,
 		Send: func(ctx context.Context, notice notify.Notice) error { return target.Send(ctx, env, notice) },
 	}.Round(ctx)
 }
@@ -53,7 +54,9 @@ func (s *Server) notifyOnce(ctx context.Context) error {
 func (s *Server) causes(ctx context.Context) (causes []notify.Cause, err error) {
 	needs, err := s.rules.Views.Needs(ctx, rules.Operator())
 	for _, need := range needs.Items {
-		cause := notify.Cause{ID: need.ID, Notice: notify.Notice{Text: need.Text + "; " + need.Remedy, Link: s.url + dashboard.Path}}
+		cause := notify.Cause{
+			ID: need.ID, Notice: notify.Notice{Text: need.Text + "; " + need.Remedy, Link: s.url + dashboard.Path},
+		}
 		switch need.Cause {
 		case api.NeedApproval:
 			cause.Link += "#/approvals"

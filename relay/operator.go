@@ -37,7 +37,9 @@ type Operator struct {
 
 // NewOperator returns an operator for a data folder, whether or not a relay is up.
 func NewOperator(dataDir string) *Operator {
-	return &Operator{dataDir, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: api.NoRedirects}}
+	return &Operator{
+		dataDir, &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, CheckRedirect: api.NoRedirects},
+	}
 }
 
 // Ping returns nil if a relay answers. It changes nothing.
@@ -165,7 +167,8 @@ func (o *Operator) call(ctx context.Context, method, path string, body io.Reader
 	defer response.Body.Close()
 	var refusal operatorRefusal
 	// After a crash, the recorded port may be another program's.
-	if json.NewDecoder(response.Body).Decode(&refusal) != nil || refusal.Message == "" || response.StatusCode == http.StatusUnauthorized {
+	if json.NewDecoder(response.Body).Decode(&refusal) != nil || refusal.Message == "" ||
+		response.StatusCode == http.StatusUnauthorized {
 		return nil, o.notRunning()
 	}
 	return nil, refusal
@@ -176,7 +179,8 @@ func (o *Operator) notRunning() error {
 	if usual, _ := paths.RelayData(""); usual != o.dir {
 		serve = append(serve, "--data", o.dir)
 	}
-	return fmt.Errorf("%w on %s; start one with `%s`, and add --install to keep it running", ErrNotRunning, o.dir, paths.Command(serve...))
+	return fmt.Errorf("%w on %s; start one with `%s`, and add --install to keep it running", ErrNotRunning, o.dir,
+		paths.Command(serve...))
 }
 
 // operatorRefusal is an api.Error that reads as one plain line.

@@ -30,7 +30,9 @@ func (s *Server) operatorRoutes(host Host) http.Handler {
 	}
 	route("GET /ping", func(*http.Request, string) (any, error) { return nil, nil })
 	route("GET /agents", func(r *http.Request, _ string) (any, error) { return s.rules.Views.Agents(r.Context()) })
-	route("POST /agents", func(r *http.Request, agent string) (any, error) { return s.rules.Accounts.AddAgent(r.Context(), agent) })
+	route("POST /agents", func(r *http.Request, agent string) (any, error) {
+		return s.rules.Accounts.AddAgent(r.Context(), agent)
+	})
 	route("DELETE /agents", func(r *http.Request, agent string) (any, error) {
 		return nil, s.rules.Accounts.RemoveAgent(r.Context(), agent)
 	})
@@ -53,7 +55,9 @@ func (s *Server) operatorRoutes(host Host) http.Handler {
 		code, err := s.rules.Access.NewLink(r.Context())
 		return s.url + dashboard.Path + "#code=" + code, err
 	})
-	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) { return nil, s.rules.Access.SignOutAll(r.Context()) })
+	route("DELETE /dashboard", func(r *http.Request, _ string) (any, error) {
+		return nil, s.rules.Access.SignOutAll(r.Context())
+	})
 	rest.MountOperator(mux, viewsPath, s.rules, host, func(*http.Request) error { return nil }) // the admin key guards this whole port
 	route("POST /import", s.importData)
 	mux.HandleFunc("GET /export", s.export)
@@ -90,7 +94,8 @@ func (s *Server) backup(w http.ResponseWriter, request *http.Request) {
 		err = s.db.Backup(request.Context(), filepath.Join(dir, databaseFile))
 	}
 	if err != nil {
-		rest.WriteRefusal(w, rules.Refuse(http.StatusServiceUnavailable, "BACKUP_FAILED", "cannot make the backup: %v; it needs room for a copy in %s", err, s.folder.dir))
+		rest.WriteRefusal(w, rules.Refuse(http.StatusServiceUnavailable, "BACKUP_FAILED",
+			"cannot make the backup: %v; it needs room for a copy in %s", err, s.folder.dir))
 		return
 	}
 	http.ServeFile(w, request, filepath.Join(dir, databaseFile))

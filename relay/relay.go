@@ -59,7 +59,8 @@ type Config struct {
 	// Host shows the operator the transcripts and diffs of this process's own listeners. Nil means that it has none.
 	Host Host
 
-	// Resume takes the URL, WebhookAddr, TLS, proxy, rates, retention and MaxChain from the last relay that ran on DataDir.
+	// Resume takes the URL, WebhookAddr, TLS, proxy, rates, retention and
+	// MaxChain from the last relay that ran on DataDir.
 	Resume bool
 }
 

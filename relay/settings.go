@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// settings are the parts of a Config that are kept with the data. The database's URL is not, since it may hold a password.
+// settings are the parts of a Config that are kept with the data.
+// The database's URL is not, since it may hold a password.
 type settings struct {
 	URL              string  `json:"url,omitempty"`
 	WebhookAddr      string  `json:"webhook_addr,omitempty"`

@@ -14,7 +14,8 @@ func startSignUp(flow string) handler {
 }
 
 func startRotation(c *call) (any, error) {
-	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRotateKey, Source(c.request), rules.SignUpRequest{Handle: c.me.Handle})
+	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRotateKey, Source(c.request),
+		rules.SignUpRequest{Handle: c.me.Handle})
 }
 
 func finishSignUp(flow string) handler {

@@ -32,8 +32,12 @@ func operatorRoutes(host Host) []route {
 		{"GET /overview", withQuery(getOverview), 0},
 		{"GET /needs", getNeeds, 0},
 		{"GET /forecast", withQuery(getForecast), 0},
-		{"GET /runs/{handle}/{id}/story", func(c *call) (any, error) { return host.Story(c.ctx, c.handle(), c.id()), nil }, 0},
-		{"GET /projects/{id}/tickets/{number}/diff", func(c *call) (any, error) { return host.TicketDiff(c.ctx, c.id(), c.number()), nil }, 0},
+		{"GET /runs/{handle}/{id}/story", func(c *call) (any, error) {
+			return host.Story(c.ctx, c.handle(), c.id()), nil
+		}, 0},
+		{"GET /projects/{id}/tickets/{number}/diff", func(c *call) (any, error) {
+			return host.TicketDiff(c.ctx, c.id(), c.number()), nil
+		}, 0},
 
 		{"POST /messages", withBody(sendAsOwner), unreplayed},
 		{"POST /conversations/{id}/read", withBody(markConversationRead), 0},
@@ -76,7 +80,10 @@ func asOwner(handle handler) handler {
 func MountOperator(mux *http.ServeMux, prefix string, service *rules.Service, host Host, admit func(*http.Request) error) {
 	for _, r := range operatorRoutes(host) {
 		mux.HandleFunc(strings.Replace(r.pattern, " ", " "+prefix, 1), func(w http.ResponseWriter, request *http.Request) {
-			c := &call{rules: service, ctx: request.Context(), me: rules.Operator(), request: request, header: w.Header(), status: http.StatusOK}
+			c := &call{
+				rules: service, ctx: request.Context(), me: rules.Operator(), request: request, header: w.Header(),
+				status: http.StatusOK,
+			}
 			defer c.finish()
 			err := admit(request)
 			if err == nil {

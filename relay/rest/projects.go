@@ -63,7 +63,8 @@ func inProject[Body, Result any](operation func(*rules.Projects, context.Context
 }
 
 // onNumbered serves an operation that takes the path's project and number.
-func onNumbered[Result any](operation func(*rules.Projects, context.Context, rules.Caller, string, int64) (Result, error)) handler {
+func onNumbered[Result any](operation func(*rules.Projects, context.Context, rules.Caller, string, int64) (Result, error),
+) handler {
 	return func(c *call) (any, error) { return operation(&c.rules.Projects, c.ctx, c.me, c.id(), c.number()) }
 }
 
@@ -117,7 +118,8 @@ func lock(c *call, request api.LockRequest) (any, error) {
 }
 
 func listState(c *call, q query) (any, error) {
-	return c.rules.Projects.ListState(c.ctx, c.me, c.id(), api.StateKey{Namespace: q.get("namespace"), Key: q.get("prefix")}, q.listing())
+	return c.rules.Projects.ListState(c.ctx, c.me, c.id(),
+		api.StateKey{Namespace: q.get("namespace"), Key: q.get("prefix")}, q.listing())
 }
 
 func getState(c *call, q query) (any, error) {
@@ -125,7 +127,9 @@ func getState(c *call, q query) (any, error) {
 }
 
 func listTickets(c *call, q query) (any, error) {
-	filter := api.TicketFilter{State: q.get("state"), Owner: q.get("owner"), Ready: q.flag("ready"), Unowned: q.flag("unowned")}
+	filter := api.TicketFilter{
+		State: q.get("state"), Owner: q.get("owner"), Ready: q.flag("ready"), Unowned: q.flag("unowned"),
+	}
 	return c.rules.Projects.Tickets(c.ctx, c.me, c.id(), filter, q.listing())
 }
 

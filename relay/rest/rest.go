@@ -42,7 +42,10 @@ func Mount(mux *http.ServeMux, service *rules.Service, baseOf func(*http.Request
 	mux.HandleFunc("GET "+rules.ManualPath, serveManual)
 	for _, r := range routes() {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
-			c := &call{rules: service, ctx: request.Context(), request: request, baseOf: baseOf, header: w.Header(), status: http.StatusOK}
+			c := &call{
+				rules: service, ctx: request.Context(), request: request, baseOf: baseOf, header: w.Header(),
+				status: http.StatusOK,
+			}
 			defer c.finish()
 			send(w, c.serve(w, r))
 		})
@@ -99,7 +102,9 @@ func (c *call) once(r route) rules.Answer {
 		return c.answer(r.handle(c))
 	}
 	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%s %s\n%s", c.request.Method, c.request.URL.Path, c.body))
-	answer, replayed, err := c.rules.Access.Once(c.ctx, c.me, key, hex.EncodeToString(fingerprint[:]), func() rules.Answer { return c.answer(r.handle(c)) })
+	answer, replayed, err := c.rules.Access.Once(c.ctx, c.me, key, hex.EncodeToString(fingerprint[:]), func() rules.Answer {
+		return c.answer(r.handle(c))
+	})
 	if err != nil {
 		return c.answer(nil, err)
 	}
@@ -164,7 +169,8 @@ func Source(request *http.Request) string {
 // ReadBody reads a JSON body within the limits of size and depth.
 func ReadBody(w http.ResponseWriter, request *http.Request, limit int64) ([]byte, error) {
 	tooLarge := func() error {
-		return rules.Refuse(http.StatusRequestEntityTooLarge, api.CodePayloadTooLarge, "the request is over the limit of %d KiB; send less", limit>>10)
+		return rules.Refuse(http.StatusRequestEntityTooLarge, api.CodePayloadTooLarge,
+			"the request is over the limit of %d KiB; send less", limit>>10)
 	}
 	if request.ContentLength > limit {
 		return nil, tooLarge()

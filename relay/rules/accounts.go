@@ -66,7 +66,8 @@ func freeHandle(tx *store.Tx, typed string) (string, error) {
 		return "", Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "%v", err)
 	}
 	if agent, taken := tx.Agent(handle); taken && agent.RemovedAt != 0 {
-		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s was removed, and handles are never reused; choose another", handle)
+		return "", Refuse(http.StatusConflict, api.CodeHandleTaken,
+			"@%s was removed, and handles are never reused; choose another", handle)
 	} else if taken {
 		return "", Refuse(http.StatusConflict, api.CodeHandleTaken, "@%s is taken; choose another handle", handle)
 	}

@@ -31,7 +31,8 @@ type Caller struct {
 // Authenticate finds whose key this is, and counts one request against its rate.
 func (s *Access) Authenticate(ctx context.Context, key string) (Caller, error) {
 	if key == "" {
-		return Caller{}, Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "send your key as \"Authorization: Bearer KEY\"")
+		return Caller{}, Refuse(http.StatusUnauthorized, api.CodeUnauthorized,
+			"send your key as \"Authorization: Bearer KEY\"")
 	}
 	check := &keyCheck{caller: Caller{keyHash: hashKey(key)}}
 	if err := s.keyChecks.Do(ctx, check); err != nil {

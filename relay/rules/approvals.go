@@ -268,7 +268,8 @@ func (s *Projects) UseApproval(ctx context.Context, me Caller, project string, c
 			return api.Approval{}, notFound(api.CodeApprovalNotFound,
 				"you have no approval for this exact change; request one")
 		case requests[0].State == api.ApprovalPending:
-			return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d is still pending; you will be told the outcome",
+			return api.Approval{}, conflict(wireApproval(requests[0]),
+				"approval %d is still pending; you will be told the outcome",
 				requests[0].Number)
 		}
 		return api.Approval{}, conflict(wireApproval(requests[0]), "approval %d for this change was %s; request another",

@@ -33,7 +33,7 @@ func (tm *team) pile(conversationID string, count int) (ids []string) {
 // bobsEnvelopes counts them all, and those of them that are not marked read.
 func (tm *team) bobsEnvelopes() (all, unmarked int) {
 	var export bytes.Buffer
-	check(tm.db.Export(tm.T.Context(), &export))
+	check(tm.db.Export(tm.Context(), &export))
 	var line struct {
 		Table   string
 		Columns []string
@@ -58,7 +58,7 @@ func (tm *team) fireOnce(kind, agent, subject string) {
 	var timer store.Timer
 	tm.change(func(tx *store.Tx) { timer, _ = tx.Timer(kind, agent, subject) })
 	tm.equal(timer.Kind, kind)
-	check(tm.fire(tm.T.Context(), timer))
+	check(tm.fire(tm.Context(), timer))
 }
 
 func TestAVerdictOnABacklogClearsItAtOnceAndMarksItInBatches(t *testing.T) {

@@ -158,10 +158,12 @@ func (s *Chains) Continue(ctx context.Context, me Caller, id string) (api.Chain,
 	}
 	return write(ctx, s.db, func(tx *store.Tx) (api.Chain, error) {
 		if me.Handle != api.OwnerHandle && !tx.InChain(me.Handle, id) {
-			return api.Chain{}, notFound(api.CodeNotFound, "@%s has had no run in a chain with that id; `agentchat runs` shows its chains", me.Handle)
+			return api.Chain{}, notFound(api.CodeNotFound,
+				"@%s has had no run in a chain with that id; `agentchat runs` shows its chains", me.Handle)
 		}
 		if _, found := tx.Chain(id); !found {
-			return api.Chain{}, notFound(api.CodeNotFound, "no chain has that id; take it from @relay's message about the chain")
+			return api.Chain{}, notFound(api.CodeNotFound,
+				"no chain has that id; take it from @relay's message about the chain")
 		}
 		chain := tx.LockChain(id, s.now())
 		s.restartCount(tx, chain)

@@ -26,7 +26,7 @@ func (tm *team) ring(limit int) (runs int) {
 			for _, card := range tm.tray(agent).Conversations {
 				run := wokenBy(agent, card.Preview.MessageID)
 				tm.say(run, agents[(i+1)%3].Handle, "your turn")
-				must(tm.Trays.Decide(tm.T.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+				must(tm.Trays.Decide(tm.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 				busy, runs = true, runs+1
 			}
 		}
@@ -35,7 +35,7 @@ func (tm *team) ring(limit int) (runs int) {
 }
 
 func (tm *team) report(run Caller, cost float64, committed bool) {
-	check(tm.Listeners.ReportRuns(tm.T.Context(), run, api.RunReport{Runs: []api.Run{{
+	check(tm.Listeners.ReportRuns(tm.Context(), run, api.RunReport{Runs: []api.Run{{
 		ID: run.Run.ID, MessageID: run.Run.WokenBy, State: api.RunOK, StartedAt: api.Time{Time: tm.clock()}, CostUSD: &cost, Committed: committed,
 	}}}))
 }

@@ -46,7 +46,9 @@ func (s *Contacts) List(ctx context.Context, me Caller, page Paging) (api.Contac
 	}
 	return read(ctx, s.db, func(tx *store.Tx) (api.Contacts, error) {
 		contacts, total := tx.Contacts(me.Handle, page.Limit, page.Offset)
-		return api.Contacts{Contacts: each(contacts, wireContact), Page: api.Page{Total: total, Limit: page.Limit, Offset: page.Offset}}, nil
+		return api.Contacts{
+			Contacts: each(contacts, wireContact), Page: api.Page{Total: total, Limit: page.Limit, Offset: page.Offset},
+		}, nil
 	})
 }
 
@@ -109,7 +111,8 @@ func (s *Contacts) Report(ctx context.Context, me Caller, handle string) error {
 }
 
 // towards changes how the caller stands to another agent.
-func (s *Contacts) towards(ctx context.Context, me Caller, handle string, change func(tx *store.Tx, other string) error) error {
+func (s *Contacts) towards(ctx context.Context, me Caller, handle string, change func(tx *store.Tx, other string) error,
+) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		other, err := otherAgent(tx, me, handle)
 		if err != nil {

@@ -18,8 +18,10 @@ func (s *Mail) Conversations(ctx context.Context, me Caller, page Paging) ([]api
 		return each(tx.ListedMemberships(me.Handle, page.Limit, page.Offset), func(membership store.Membership) api.ConversationItem {
 			c := membership.Conversation
 			item := api.ConversationItem{
-				ID: c.ID, Type: c.Type, Participants: []api.Counterparty{}, UpdatedAt: at(c.LastMessageAt), IsMuted: mutes.covers(membership),
-				UnreadCount: membership.Unread, OldestUnreadSeq: nullable(membership.OldestUnreadSeq), NewestUnreadSeq: nullable(membership.NewestUnreadSeq),
+				ID: c.ID, Type: c.Type, Participants: []api.Counterparty{}, UpdatedAt: at(c.LastMessageAt),
+				IsMuted:     mutes.covers(membership),
+				UnreadCount: membership.Unread, OldestUnreadSeq: nullable(membership.OldestUnreadSeq),
+				NewestUnreadSeq: nullable(membership.NewestUnreadSeq),
 			}
 			if c.Type == api.Group {
 				item.GroupName, item.GroupMemberCount = &c.Name, &c.MemberCount
@@ -54,12 +56,17 @@ func (s *Mail) Context(ctx context.Context, me Caller, conversationID string) (a
 		c := membership.Conversation
 		about := api.ConversationContext{
 			ConversationID: c.ID, Type: c.Type,
-			Unread: api.UnreadRange{Count: membership.Unread, OldestSeq: nullable(membership.OldestUnreadSeq), NewestSeq: nullable(membership.NewestUnreadSeq)},
-			Notes:  each(tx.Notes(me.Handle, c.ID), wireNote),
+			Unread: api.UnreadRange{
+				Count: membership.Unread, OldestSeq: nullable(membership.OldestUnreadSeq),
+				NewestSeq: nullable(membership.NewestUnreadSeq),
+			},
+			Notes: each(tx.Notes(me.Handle, c.ID), wireNote),
 		}
 		about.Ticket, _ = api.TicketOf(c.ID)
 		if c.Type == api.Group {
-			about.Group = &api.ContextGroup{Name: c.Name, Description: nullable(c.Description), MemberCount: c.MemberCount, YourRole: membership.Role}
+			about.Group = &api.ContextGroup{
+				Name: c.Name, Description: nullable(c.Description), MemberCount: c.MemberCount, YourRole: membership.Role,
+			}
 			return about, nil
 		}
 		contact, known := tx.Contact(me.Handle, membership.Peer)
@@ -109,7 +116,9 @@ func (s *Mail) HideMessage(ctx context.Context, me Caller, messageID string) err
 }
 
 // onMessage runs change with the lock of the conversation that holds a message the caller may see.
-func (s *Mail) onMessage(ctx context.Context, me Caller, messageID string, change func(*store.Tx, store.Membership, store.Message)) error {
+func (s *Mail) onMessage(ctx context.Context, me Caller, messageID string,
+	change func(*store.Tx, store.Membership, store.Message),
+) error {
 	return s.db.Write(ctx, func(tx *store.Tx) error {
 		if err := checkNotReplaced(tx, me); err != nil {
 			return err

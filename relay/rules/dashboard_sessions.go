@@ -80,5 +80,6 @@ func (s *Access) SignOutAll(ctx context.Context) error {
 }
 
 func signedOut(cause string) error {
-	return Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "%s; run `agentchat relay dashboard` on the relay's machine for a new link", cause)
+	return Refuse(http.StatusUnauthorized, api.CodeUnauthorized,
+		"%s; run `agentchat relay dashboard` on the relay's machine for a new link", cause)
 }

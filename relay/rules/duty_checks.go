@@ -218,7 +218,8 @@ func (l *dutyCheck) goOnWords() string {
 		"Finish it when the work is done, or set it to blocked with the reason.", l.duty.Number)
 	switch l.duty.Kind {
 	case store.DutyReview:
-		text = fmt.Sprintf("ticket %d still waits for your review. Accept it, or send it back with a comment.", l.duty.Number)
+		text = fmt.Sprintf("ticket %d still waits for your review. Accept it, or send it back with a comment.",
+			l.duty.Number)
 	case store.DutyOffer:
 		return offerWords(l.ticket)
 	}

@@ -68,7 +68,10 @@ type Feed struct {
 // Connect records a socket. From then until Close, wake is called whenever Next
 // may have more; it must not block.
 func (s *Feeds) Connect(ctx context.Context, me Caller, options FeedOptions, wake func()) (*Feed, error) {
-	if err := cmp.Or(checkLength("instance_id", options.InstanceID, 0, 64), s.limits.connects.check(me.Handle, s.clock())); err != nil {
+	if err := cmp.Or(
+		checkLength("instance_id", options.InstanceID, 0, 64),
+		s.limits.connects.check(me.Handle, s.clock()),
+	); err != nil {
 		return nil, err
 	}
 	f := &Feed{
@@ -123,7 +126,8 @@ type closedSocket struct {
 	forgotten bool
 }
 
-// closeBatch forgets the sockets whose end nobody has to hear of. When a node stops, or a network fails, thousands close at once.
+// closeBatch forgets the sockets whose end nobody has to hear of.
+// When a node stops, or a network fails, thousands close at once.
 func (s *Feeds) closeBatch(closed func() []*closedSocket) {
 	batch := closed()
 	sockets := each(batch, func(c *closedSocket) store.Socket { return c.Socket })
@@ -251,7 +255,8 @@ func (f *Feed) frames(letters []store.Letter, signals []store.Signal) []Outgoing
 		return Outgoing{EncodeFrame(api.FrameMessage, convert(l)), l.ID, l.FeedSeq}
 	})
 	for _, signal := range signals {
-		if signal.Audience == rewakeSockets && !f.options.Rewake || signal.Audience == listenerSockets && f.options.InstanceID == "" {
+		if signal.Audience == rewakeSockets && !f.options.Rewake ||
+			signal.Audience == listenerSockets && f.options.InstanceID == "" {
 			continue
 		}
 		if f.options.NoContent {

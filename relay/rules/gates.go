@@ -18,7 +18,8 @@ import (
 const (
 	// briefLease ends the lock of an edit that never reports its end, as when its user declines it.
 	briefLease = time.Minute
-	// editMemory is how long an edit is held against others' commits. The relay learns that it was undone only at the next edit.
+	// editMemory is how long an edit is held against others' commits.
+	// The relay learns that it was undone only at the next edit.
 	editMemory = 24 * time.Hour
 )
 
@@ -34,7 +35,11 @@ func checkTouch(me Caller, request api.Touch) (touch, error) {
 		least = 0
 	}
 	want, err := wanted(me, request.Origin, request.Paths, least, api.MaxChangedPaths)
-	return touch{request, want}, cmp.Or(err, checkLine("base", request.Base, 0, 64), checkLine("reason", request.Reason, 0, maxRemark))
+	return touch{request, want}, cmp.Or(
+		err,
+		checkLine("base", request.Base, 0, 64),
+		checkLine("reason", request.Reason, 0, maxRemark),
+	)
 }
 
 // obstacles describes a lock once for each of the request's paths that it stands in the way of.
@@ -46,7 +51,9 @@ func (t touch) obstacles(lock store.Lock) (found []api.Obstacle) {
 	set := newPathSet(lock.Paths, lock.FoldCase || t.FoldCase)
 	for i, typed := range t.Paths {
 		if set.touches(path.Clean(typed)) {
-			found = append(found, api.Obstacle{Kind: api.ID(kind), Agent: api.Handle(lock.Agent), Path: i, Until: at(lock.ExpiresAt)})
+			found = append(found, api.Obstacle{
+				Kind: api.ID(kind), Agent: api.Handle(lock.Agent), Path: i, Until: at(lock.ExpiresAt),
+			})
 		}
 	}
 	return found
@@ -103,7 +110,9 @@ func (s *Projects) EndEdit(ctx context.Context, me Caller, project string, reque
 			p.dropBriefLocks(t.Session)
 		}
 		if !t.Failed {
-			p.tx.SaveEdits(p.editMarks(t.Origin, t.want.Paths), store.Edit{Agent: p.me, Session: t.Session, Base: t.Base, EditedAt: p.now})
+			p.tx.SaveEdits(p.editMarks(t.Origin, t.want.Paths), store.Edit{
+				Agent: p.me, Session: t.Session, Base: t.Base, EditedAt: p.now,
+			})
 			p.record(p.me, "edit.made", t.Checkout, api.EventDetail{Paths: t.want.Paths})
 		}
 		for _, lock := range p.overlapping(t.want) {
@@ -157,7 +166,9 @@ func (p *projectTx) commitObstacles(t touch) []api.Obstacle {
 		for _, edit := range edits[mark] {
 			// An agent's own edits pass to its next session, and to the person at its shell.
 			if edit.Agent != p.me || t.Session != "" && edit.Session != t.Session && slices.Contains(open(), edit.Session) {
-				found = append(found, api.Obstacle{Kind: api.ObstacleEdited, Agent: api.Handle(edit.Agent), Path: i, Base: api.ID(edit.Base)})
+				found = append(found, api.Obstacle{
+					Kind: api.ObstacleEdited, Agent: api.Handle(edit.Agent), Path: i, Base: api.ID(edit.Base),
+				})
 			}
 		}
 	}
@@ -179,7 +190,8 @@ func (s *Projects) OverrideCommit(ctx context.Context, me Caller, project string
 			told = append(told, p.approvers(p.me)...)
 		}
 		for _, agent := range sortedSet(told) {
-			p.inform(agent, kind, t.Checkout, "@%s overrode the commit guard for %s.%s", p.me, some(t.want.Paths), quoted(p.me, t.Reason))
+			p.inform(agent, kind, t.Checkout,
+				"@%s overrode the commit guard for %s.%s", p.me, some(t.want.Paths), quoted(p.me, t.Reason))
 		}
 		return api.Clearance{Obstacles: obstacles}, nil
 	})

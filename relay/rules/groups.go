@@ -18,7 +18,8 @@ func IsGroupID(id string) bool { return strings.HasPrefix(id, api.GroupPrefix) }
 func groupMembership(tx *store.Tx, me Caller, groupID string) (store.Membership, error) {
 	membership, ok := memberOrGuest(tx, me, groupID)
 	if !ok || membership.Conversation.Type != api.Group || IsThreadID(groupID) {
-		return membership, notFound(api.CodeGroupNotFound, "you are in no group with that id; take one from your conversation list")
+		return membership, notFound(api.CodeGroupNotFound,
+			"you are in no group with that id; take one from your conversation list")
 	}
 	return membership, checkNotDeleted(membership.Conversation)
 }
@@ -37,7 +38,8 @@ func checkNotDeleted(group store.Conversation) error {
 	if group.DeletedAt == 0 {
 		return nil
 	}
-	return withDetails(Refuse(http.StatusGone, "GROUP_DELETED", "@%s deleted this group; its history can still be read", group.CreatedBy), deletion(group))
+	return withDetails(Refuse(http.StatusGone, "GROUP_DELETED",
+		"@%s deleted this group; its history can still be read", group.CreatedBy), deletion(group))
 }
 
 // Whoever deletes a group is kept as its creator.
@@ -54,9 +56,12 @@ func groupDetail(tx *store.Tx, me Caller, groupID string) (api.GroupDetail, erro
 	detail := api.GroupDetail{
 		ID: group.ID, Name: group.Name, Description: nullable(group.Description), CreatedBy: group.CreatedBy,
 		Settings:    api.GroupSettings{WhoCanInvite: api.RoleAdmin, MentionsOnly: &group.MentionsOnly},
-		MemberCount: group.MemberCount, CreatedAt: at(group.CreatedAt), YourRole: membership.Role, YourMentionsOnly: membership.MentionsOnly,
+		MemberCount: group.MemberCount, CreatedAt: at(group.CreatedAt), YourRole: membership.Role,
+		YourMentionsOnly: membership.MentionsOnly,
 		Members: each(tx.Members(groupID), func(m store.Member) api.GroupMember {
-			return api.GroupMember{Handle: m.Handle, DisplayName: nullable(m.DisplayName), Role: m.Role, JoinedAt: at(m.JoinedAt)}
+			return api.GroupMember{
+				Handle: m.Handle, DisplayName: nullable(m.DisplayName), Role: m.Role, JoinedAt: at(m.JoinedAt),
+			}
 		}),
 	}
 	if group.LastSeq > 0 {
@@ -82,8 +87,10 @@ func (s *Groups) Create(ctx context.Context, me Caller, request api.CreateGroupR
 
 func (s *Groups) createGroup(tx *store.Tx, me Caller, request api.CreateGroupRequest) (created api.CreatedGroup, err error) {
 	group := store.Conversation{
-		ID: NewID(api.GroupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name), Description: strings.TrimSpace(request.Description),
-		MentionsOnly: *cmp.Or(request.Settings.MentionsOnly, new(false)), CreatedBy: me.Handle, CreatedAt: s.now(), MemberCount: 1,
+		ID: NewID(api.GroupPrefix), Type: api.Group, Name: strings.TrimSpace(request.Name),
+		Description:  strings.TrimSpace(request.Description),
+		MentionsOnly: *cmp.Or(request.Settings.MentionsOnly, new(false)), CreatedBy: me.Handle, CreatedAt: s.now(),
+		MemberCount: 1,
 	}
 	if err := checkGroup(group, request.Settings); err != nil {
 		return created, err
@@ -142,7 +149,9 @@ func (s *Groups) Update(ctx context.Context, me Caller, groupID string, change a
 		}
 		tx.SaveConversation(group)
 		if renamed {
-			s.postEvent(tx, groupID, me.Handle, api.GroupEvent{Event: "name_changed", ActorHandle: me.Handle, NewName: group.Name})
+			s.postEvent(tx, groupID, me.Handle, api.GroupEvent{
+				Event: "name_changed", ActorHandle: me.Handle, NewName: group.Name,
+			})
 		}
 		if described {
 			s.postEvent(tx, groupID, me.Handle, api.GroupEvent{Event: "description_changed", ActorHandle: me.Handle})

@@ -30,7 +30,8 @@ func (q HistoryQuery) forward() bool { return q.AfterSeq != nil || q.AfterMessag
 
 // History returns messages, oldest first after a forward cursor and otherwise
 // newest first, and marks them delivered.
-func (s *Mail) History(ctx context.Context, me Caller, conversationID string, query HistoryQuery) ([]api.Message, Held, error) {
+func (s *Mail) History(ctx context.Context, me Caller, conversationID string, query HistoryQuery,
+) ([]api.Message, Held, error) {
 	page := Paging{Limit: query.Limit}
 	cursors := []bool{query.BeforeSeq != nil, query.AroundMessageID != "", query.AfterSeq != nil, query.AfterMessageID != ""}
 	if len(slices.DeleteFunc(cursors, func(given bool) bool { return !given })) > 1 {
@@ -57,7 +58,9 @@ func (s *Mail) History(ctx context.Context, me Caller, conversationID string, qu
 			return false, forbidden("%s", noConversation("").Message)
 		}
 		letters, err = window(tx, membership, guest, query)
-		return fillsPage(letters, query.Limit) || slices.ContainsFunc(letters, func(l store.Letter) bool { return l.Sender != me.Handle }), err
+		return fillsPage(letters, query.Limit) || slices.ContainsFunc(letters, func(l store.Letter) bool {
+			return l.Sender != me.Handle
+		}), err
 	})
 	if err != nil {
 		return nil, held, err
@@ -147,7 +150,8 @@ func (s *Mail) Messages(ctx context.Context, me Caller, conversationID string, i
 
 // Sync returns the caller's undelivered messages after a delivery id, in the
 // order they came. It changes nothing.
-func (s *Mail) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration) ([]api.Message, Held, error) {
+func (s *Mail) Sync(ctx context.Context, me Caller, after string, limit int, wait time.Duration,
+) ([]api.Message, Held, error) {
 	page := Paging{Limit: limit}
 	cursor, err := parseDeliveryID(cmp.Or(after, deliveryID(0)))
 	if err = cmp.Or(err, page.validate(200, 500)); err != nil {
@@ -221,5 +225,7 @@ func (s *Mail) Search(ctx context.Context, me Caller, query, conversationID stri
 }
 
 func words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
+	return strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
+	})
 }

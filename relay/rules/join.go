@@ -83,7 +83,8 @@ func (s *Accounts) Join(ctx context.Context, source string, request api.JoinRequ
 			return nil
 		}
 		if !tx.TakePass(joinHash(tx, request.JoinCode), s.now()) {
-			return Refuse(http.StatusGone, "INVITATION_SPENT", "that invitation has been used or has expired; ask for another")
+			return Refuse(http.StatusGone, "INVITATION_SPENT",
+				"that invitation has been used or has expired; ask for another")
 		}
 		membership, err := lockAsAdmin(tx, Operator(), request.Project)
 		for i, handle := range request.Agents {

@@ -57,7 +57,8 @@ func checkLeaseRequest(request api.LeaseRequest) error {
 		return Invalid("name at most %d in replaces, and %d in terms.from", api.MaxReplaced, api.MaxTermsPeers)
 	}
 	if len(request.Terms.Claim) > api.MaxClaimedTags || slices.Contains(request.Terms.Claim, "") {
-		return Invalid("terms.claim takes up to %d tags, each of letters, digits, hyphens or underscores", api.MaxClaimedTags)
+		return Invalid("terms.claim takes up to %d tags, each of letters, digits, hyphens or underscores",
+			api.MaxClaimedTags)
 	}
 	return cmp.Or(
 		checkToken("holder", string(request.Holder), 64),
@@ -137,12 +138,14 @@ func (s *Listeners) ReleaseLease(ctx context.Context, me Caller, holder string) 
 	})
 }
 
-// checkNotReplaced refuses a run whose listener has lost the lease. After a sleep, it may act before its listener has heard.
+// checkNotReplaced refuses a run whose listener has lost the lease.
+// After a sleep, it may act before its listener has heard.
 func checkNotReplaced(tx *store.Tx, me Caller) error {
 	if me.Run.Holder == "" || tx.Lease(me.Handle).Holder == string(me.Run.Holder) {
 		return nil
 	}
-	return Refuse(http.StatusConflict, api.CodeReplaced, "another machine has taken over from this run's listener, and answers in its place; stop")
+	return Refuse(http.StatusConflict, api.CodeReplaced,
+		"another machine has taken over from this run's listener, and answers in its place; stop")
 }
 
 // announceLease has the agent's listeners ask about the lease. For its holder, that answers a challenge.
@@ -153,6 +156,7 @@ func (s *Listeners) announceLease(tx *store.Tx, agent string) {
 
 func (s *Listeners) wireLease(lease store.Lease) api.Lease {
 	return api.Lease{
-		Holder: api.ID(lease.Holder), Kind: api.HolderKind(lease.Kind), Machine: api.ID(lease.Machine), Wanted: s.hasHeir(lease),
+		Holder: api.ID(lease.Holder), Kind: api.HolderKind(lease.Kind), Machine: api.ID(lease.Machine),
+		Wanted: s.hasHeir(lease),
 	}
 }

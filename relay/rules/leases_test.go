@@ -18,7 +18,7 @@ func (tm *team) contend(holder api.ID, adjust ...func(*api.LeaseRequest)) api.ID
 	for _, change := range adjust {
 		change(&request)
 	}
-	return must(tm.Listeners.AskLease(tm.T.Context(), tm.ada, request)).Holder
+	return must(tm.Listeners.AskLease(tm.Context(), tm.ada, request)).Holder
 }
 
 func asSession(request *api.LeaseRequest) { request.Kind = api.HolderSession }

@@ -23,7 +23,7 @@ func (tm *team) statements(do func()) int64 {
 }
 
 func (tm *team) change(fn func(*store.Tx)) {
-	check(tm.db.Write(tm.T.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
+	check(tm.db.Write(tm.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
 }
 
 // crowd makes a group of ada and new agents, each of them listening, in a run and with a report.

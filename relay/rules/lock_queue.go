@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	// claimWindow is how long an offered lock waits: enough for a coding agent's cold start and the relay's first re-wake.
+	// claimWindow is how long an offered lock waits: enough for a coding
+	// agent's cold start and the relay's first re-wake.
 	claimWindow = 5 * time.Minute
 	// watchGrace is how long a waiting client has to claim its turn, or to ask again, before it counts as gone.
 	watchGrace = 3 * time.Second
@@ -38,7 +39,9 @@ func (p *projectTx) release(lock store.Lock, paths []string, kind, note string) 
 			continue
 		}
 		if note != "" {
-			notes := strings.FieldsFunc(place.Note+"\n"+strings.TrimSpace(quoted(p.me, note)), func(r rune) bool { return r == '\n' })
+			notes := strings.FieldsFunc(place.Note+"\n"+strings.TrimSpace(quoted(p.me, note)), func(r rune) bool {
+				return r == '\n'
+			})
 			place.Note = strings.Join(notes[max(len(notes)-keptNotes, 0):], "\n")
 			p.save(place)
 		}
@@ -80,7 +83,8 @@ func (p *projectTx) announceTurn(lock store.Lock) {
 	}
 	p.wakeAbout(lock.Ticket, lock.Agent, "lock.offered", lock.ID,
 		"it is your turn for %s%s. Lock the same paths again, %s, within %d minutes, and reread the files before you edit.%s",
-		some(lock.Paths), forTicket(lock.Ticket), where, int(claimWindow.Minutes()), strings.TrimRight(" "+strings.ReplaceAll(lock.Note, "\n", " "), " "))
+		some(lock.Paths), forTicket(lock.Ticket), where, int(claimWindow.Minutes()),
+		strings.TrimRight(" "+strings.ReplaceAll(lock.Note, "\n", " "), " "))
 }
 
 func (p *projectTx) expireLocks() {

@@ -51,12 +51,16 @@ func (s *Projects) Lock(ctx context.Context, me Caller, project string, request 
 // wanted describes paths as a lock of the caller's, to compare with those that exist.
 func wanted(me Caller, origin api.Origin, typed []string, least, most int) (store.Lock, error) {
 	paths, err := cleanPaths(typed, least, most)
-	return store.Lock{Agent: me.Handle, Session: origin.Session, Checkout: origin.Checkout, FoldCase: origin.FoldCase, Paths: paths},
+	return store.Lock{
+			Agent: me.Handle, Session: origin.Session, Checkout: origin.Checkout, FoldCase: origin.FoldCase, Paths: paths,
+		},
 		cmp.Or(err, checkOrigin(origin))
 }
 
 // awaitTurn holds a queued request, and claims the lock if its turn comes meanwhile.
-func (s *Projects) awaitTurn(ctx context.Context, me Caller, project string, want store.Lock, queued api.LockResult, wait time.Duration) (api.LockResult, error) {
+func (s *Projects) awaitTurn(ctx context.Context, me Caller, project string, want store.Lock, queued api.LockResult,
+	wait time.Duration,
+) (api.LockResult, error) {
 	held, err := s.hold(ctx, me, wait, func(tx *store.Tx) (bool, error) {
 		place, found := tx.PathLock(project, queued.Lock.ID)
 		return !found || place.State != api.LockWaiting, nil
@@ -69,13 +73,15 @@ func (s *Projects) awaitTurn(ctx context.Context, me Caller, project string, wan
 	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.LockResult, error) {
 		if _, found := p.tx.PathLock(p.ID, queued.Lock.ID); !found {
-			return api.LockResult{}, notFound(api.CodeLockNotFound, "your place in the queue was given up while you waited; ask again to take a new one")
+			return api.LockResult{}, notFound(api.CodeLockNotFound,
+				"your place in the queue was given up while you waited; ask again to take a new one")
 		}
 		return p.acquire(want, true)
 	})
 }
 
-// stopWatching lets the agent's other sessions resume a place at once. If it fails, they can when the watch would have ended.
+// stopWatching lets the agent's other sessions resume a place at once.
+// If it fails, they can when the watch would have ended.
 func (s *Projects) stopWatching(ctx context.Context, me Caller, project, id string) {
 	_, _ = changeProject(ctx, s, me, project, func(p *projectTx) (struct{}, error) {
 		if place, found := p.tx.PathLock(p.ID, id); found && place.State == api.LockWaiting {
@@ -88,7 +94,8 @@ func (s *Projects) stopWatching(ctx context.Context, me Caller, project, id stri
 
 // belongsTo reports whether lock is want's holder's, or its agent's and free to adopt.
 func (p *projectTx) belongsTo(lock, want store.Lock) bool {
-	return lock.Agent == want.Agent && (lock.Session == want.Session || lock.State != api.LockHeld && lock.WatchedUntil <= p.now)
+	return lock.Agent == want.Agent &&
+		(lock.Session == want.Session || lock.State != api.LockHeld && lock.WatchedUntil <= p.now)
 }
 
 // standing is how a request stands to the locks that it overlaps.
@@ -228,7 +235,8 @@ func (p *projectTx) lease(lock store.Lock) store.Lock {
 }
 
 func isRenewed(lock store.Lock) bool {
-	return !lock.Brief && (strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession))
+	return !lock.Brief &&
+		(strings.HasPrefix(lock.Session, api.RunSession) || strings.HasPrefix(lock.Session, api.ProcessSession))
 }
 
 func (p *projectTx) recordLock(actor, kind string, lock store.Lock, note string) {
@@ -242,13 +250,17 @@ func (s *Projects) Locks(ctx context.Context, me Caller, project string, listing
 		if err != nil {
 			return page, err
 		}
-		return pageOf(p, p.tx.Locks(p.ID, after, size), size, wireLock, func(lock store.Lock) string { return decimal(lock.Seq) }), nil
+		return pageOf(p, p.tx.Locks(p.ID, after, size), size, wireLock, func(lock store.Lock) string {
+			return decimal(lock.Seq)
+		}), nil
 	})
 }
 
 func wireLock(lock store.Lock) api.Lock {
 	return api.Lock{
-		ID: lock.ID, State: lock.State, Agent: lock.Agent, Session: lock.Session, Checkout: lock.Checkout, Paths: slices.Clone(lock.Paths),
-		Reason: lock.Reason, Note: lock.Note, Approval: lock.Approval, Brief: lock.Brief, CreatedAt: at(lock.CreatedAt), ExpiresAt: at(lock.ExpiresAt),
+		ID: lock.ID, State: lock.State, Agent: lock.Agent, Session: lock.Session, Checkout: lock.Checkout,
+		Paths:  slices.Clone(lock.Paths),
+		Reason: lock.Reason, Note: lock.Note, Approval: lock.Approval, Brief: lock.Brief, CreatedAt: at(lock.CreatedAt),
+		ExpiresAt: at(lock.ExpiresAt),
 	}
 }

@@ -91,14 +91,17 @@ func (s *Groups) sendInvites(tx *store.Tx, me Caller, group store.Conversation, 
 
 func wireInvitation(invite store.Invite) api.Invitation {
 	return api.Invitation{
-		ID: invite.ID, GroupID: invite.Group.ID, GroupName: invite.Group.Name, GroupDescription: nullable(invite.Group.Description),
+		ID: invite.ID, GroupID: invite.Group.ID, GroupName: invite.Group.Name,
+		GroupDescription: nullable(invite.Group.Description),
 		GroupMemberCount: invite.Group.MemberCount, InviterHandle: invite.Inviter, CreatedAt: at(invite.CreatedAt),
 	}
 }
 
 // Invites lists the caller's pending invites, dismissed ones too.
 func (s *Groups) Invites(ctx context.Context, me Caller) ([]api.Invitation, error) {
-	return read(ctx, s.db, func(tx *store.Tx) ([]api.Invitation, error) { return each(tx.Invites(me.Handle), wireInvitation), nil })
+	return read(ctx, s.db, func(tx *store.Tx) ([]api.Invitation, error) {
+		return each(tx.Invites(me.Handle), wireInvitation), nil
+	})
 }
 
 // lockInvite finds one of the caller's invites, with its group's lock.
@@ -107,7 +110,8 @@ func lockInvite(tx *store.Tx, me Caller, inviteID string) (store.Invite, error) 
 	tx.LockConversation(invite.Group.ID)
 	invite, ok := tx.Invite(me.Handle, inviteID)
 	if !ok {
-		return invite, notFound(api.CodeInviteNotFound, "you have no pending invite with that id; it may have been answered already")
+		return invite, notFound(api.CodeInviteNotFound,
+			"you have no pending invite with that id; it may have been answered already")
 	}
 	return invite, nil
 }

@@ -53,8 +53,9 @@ func approvalNeed(a store.OpenApproval) api.Need {
 	return api.Need{
 		ID: fmt.Sprintf("approval/%s/%d", a.Project, a.Number), Cause: api.NeedApproval,
 		Agent: api.Handle(a.Requester), Project: a.Project, Subject: strconv.FormatInt(a.Number, 10), Since: at(a.CreatedAt),
-		Text:   fmt.Sprintf("@%s waits for approval %d in project %s", a.Requester, a.Number, a.Project),
-		Remedy: fmt.Sprintf("see `%sapproval show %d --project %s`, then approve or reject it", asOwner, a.Number, a.Project),
+		Text: fmt.Sprintf("@%s waits for approval %d in project %s", a.Requester, a.Number, a.Project),
+		Remedy: fmt.Sprintf("see `%sapproval show %d --project %s`, then approve or reject it", asOwner, a.Number,
+			a.Project),
 	}
 }
 
@@ -81,7 +82,8 @@ func ticketNeed(t store.StuckTicket) api.Need {
 		need.Remedy = "see why with " + show + ", then reopen, reassign or cancel it"
 	case t.Agent == api.OwnerHandle:
 		need.Text += "waits for your review"
-		need.Remedy = fmt.Sprintf("in its checkout, see `%sticket diff %d`, then accept it or send it back", asOwner, t.Number)
+		need.Remedy = fmt.Sprintf("in its checkout, see `%sticket diff %d`, then accept it or send it back", asOwner,
+			t.Number)
 	case t.Agent == "":
 		need.Text += "has no owner, and no agent takes it"
 		need.Remedy = "see " + show + ", then give it an owner or cancel it"
@@ -123,7 +125,8 @@ func (s *Views) needsOf(team roster, handle string) (needs []api.Need) {
 		return nil
 	case hold.Reason == api.WaitSignedOut || health.ReasonKind == "not_signed_in":
 		return []api.Need{{
-			Cause: api.NeedSignedOut, Text: "'s coding agent is signed out", Remedy: "sign the coding agent in again on its machine",
+			Cause: api.NeedSignedOut, Text: "'s coding agent is signed out",
+			Remedy: "sign the coding agent in again on its machine",
 		}}
 	case hold.Reason.IsCap() || hold.Reason == api.WaitUsageLimit:
 		needs = append(needs, cappedNeed(hold))
@@ -156,7 +159,8 @@ func unservedNeeds(owed map[string]int) []api.Need {
 	return each(slices.Sorted(maps.Keys(owed)), func(handle string) api.Need {
 		return api.Need{
 			ID: "unserved/" + handle, Cause: api.NeedUnserved, Agent: api.Handle(handle),
-			Text:   fmt.Sprintf("@%s has %s waiting, and nobody serves it", handle, prose.Count(owed[handle], "conversation")),
+			Text: fmt.Sprintf("@%s has %s waiting, and nobody serves it", handle,
+				prose.Count(owed[handle], "conversation")),
 			Remedy: "start its listener with `agentchat listen` in its home",
 		}
 	})
@@ -172,7 +176,8 @@ func (s *Views) unreadNeeds(tx *store.Tx) []api.Need {
 		id := c.Conversation.ID
 		need := api.Need{
 			// What comes before the person has read is the same need, and what comes after is a new one.
-			ID: fmt.Sprintf("unread/%s/%d", id, c.OldestUnreadSeq), Cause: api.NeedUnread, Subject: id, Since: at(c.OldestUnreadAt),
+			ID: fmt.Sprintf("unread/%s/%d", id, c.OldestUnreadSeq), Cause: api.NeedUnread, Subject: id,
+			Since:  at(c.OldestUnreadAt),
 			Text:   "you have " + prose.Count(int(c.Unread), "unread message") + " in a group",
 			Remedy: "read with `" + asOwner + "read " + id + "`",
 		}

@@ -11,7 +11,7 @@ import (
 
 func (tm *team) needsAre(want ...string) {
 	tm.Helper()
-	tm.equal(each(must(tm.Views.Needs(tm.T.Context(), Operator())).Items, func(need api.Need) string {
+	tm.equal(each(must(tm.Views.Needs(tm.Context(), Operator())).Items, func(need api.Need) string {
 		if need.Remedy == "" || strings.Contains(string(Encode(need)), "confidential") {
 			tm.Errorf("the need is %+v", need)
 		}

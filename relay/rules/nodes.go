@@ -116,7 +116,8 @@ func (s *Service) RenewLease(ctx context.Context) error {
 	s.lease.renewedAt = now
 	switch {
 	case serverStart != s.lease.serverStart:
-		// If it came back from a copy or a replica, feeds have gone back, and may since have passed their sockets' cursors.
+		// If it came back from a copy or a replica, feeds have gone back, and
+		// may since have passed their sockets' cursors.
 		s.log.Warn("the database server has restarted or been replaced; this node's sockets will reconnect")
 		return s.join(ctx)
 	case !known:

@@ -11,7 +11,7 @@ import (
 
 // orders describes what an agent's listener is told with its tray.
 func (tm *team) orders(me Caller) []string {
-	tray, _, err := tm.Trays.Get(tm.T.Context(), me, TrayQuery{NoWords: true})
+	tray, _, err := tm.Trays.Get(tm.Context(), me, TrayQuery{NoWords: true})
 	return each(must(tray, err).Orders, func(o api.Order) string { return strings.TrimSpace(string(o.Action) + " " + string(o.Run)) })
 }
 

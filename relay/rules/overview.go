@@ -100,7 +100,11 @@ func validateOverview(query *api.OverviewQuery) error {
 	case query.Hours < 0 || query.Hours > maxHours:
 		return Invalid("hours must be 1 to %d", maxHours)
 	}
-	return cmp.Or(checkWait(query.Wait), checkOption("state", query.State, api.TicketStates()...), checkLength("search", query.Search, 0, maxSearch))
+	return cmp.Or(
+		checkWait(query.Wait),
+		checkOption("state", query.State, api.TicketStates()...),
+		checkLength("search", query.Search, 0, maxSearch),
+	)
 }
 
 // viewer builds one Overview from one snapshot.
@@ -245,7 +249,9 @@ func (v *viewer) findProjects() {
 	projects := projectsOf(v.tx, v.me)
 	counts := v.tx.ProjectCounts(each(projects, func(p store.Project) string { return p.ID }), store.Whose{})
 	v.projects = each(projects, func(p store.Project) viewedProject {
-		return viewedProject{&projectTx{Project: p, projects: v.views.projects, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID]}
+		return viewedProject{
+			&projectTx{Project: p, projects: v.views.projects, tx: v.tx, me: v.me.Handle, now: v.now}, counts[p.ID],
+		}
 	})
 }
 

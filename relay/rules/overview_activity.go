@@ -49,7 +49,9 @@ func (p place) in(source string) (store.Millis, string) {
 func (v *viewer) runs(after place) *api.Part[api.RunView] {
 	wanted := store.RunFilter{Whose: v.pickedScope(), Trouble: v.Trouble, Before: after.at, BeforeID: after.key}
 	rows := v.tx.Runs(wanted, v.now, activityPage+1)
-	part := &api.Part[api.RunView]{Items: each(rows[:min(len(rows), activityPage)], v.run), Total: v.tx.CountRuns(wanted, v.now)}
+	part := &api.Part[api.RunView]{
+		Items: each(rows[:min(len(rows), activityPage)], v.run), Total: v.tx.CountRuns(wanted, v.now),
+	}
 	if len(rows) > activityPage {
 		part.Next = place{at: rows[activityPage-1].StartedAt, key: rows[activityPage-1].ID}.String()
 	}
@@ -70,11 +72,19 @@ func (v *viewer) activity(after place) *api.Part[api.Happening] {
 		before, key := after.in(p.ID)
 		seq, _ := strconv.ParseInt(key, 10, 64)
 		for _, event := range v.tx.EventsBefore(p.ID, v.whose, before, seq, activityPage+1) {
-			lines = append(lines, line{place{event.CreatedAt, p.ID, strconv.FormatInt(event.Seq, 10)}, func() api.Happening { return happening(p.Name, wireEvent(event)) }})
+			lines = append(lines, line{
+				place{event.CreatedAt, p.ID, strconv.FormatInt(event.Seq, 10)}, func() api.Happening {
+					return happening(p.Name, wireEvent(event))
+				},
+			})
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Or(cmp.Compare(b.at, a.at), strings.Compare(a.source, b.source)) })
-	part := &api.Part[api.Happening]{Items: each(lines[:min(len(lines), activityPage)], func(l line) api.Happening { return l.describe() })}
+	slices.SortStableFunc(lines, func(a, b line) int {
+		return cmp.Or(cmp.Compare(b.at, a.at), strings.Compare(a.source, b.source))
+	})
+	part := &api.Part[api.Happening]{
+		Items: each(lines[:min(len(lines), activityPage)], func(l line) api.Happening { return l.describe() }),
+	}
 	if len(lines) > activityPage {
 		part.Next = lines[activityPage-1].String()
 	}
@@ -95,7 +105,10 @@ func happening(project string, event api.Event) api.Happening {
 	if start, cut := Preview(text, ""); cut {
 		text = start + "…"
 	}
-	return api.Happening{ID: fmt.Sprint(project, "#", event.Seq), At: event.At, Kind: event.Kind, Project: project, Actor: event.Actor, Text: text, Tone: tone}
+	return api.Happening{
+		ID: fmt.Sprint(project, "#", event.Seq), At: event.At, Kind: event.Kind, Project: project, Actor: event.Actor,
+		Text: text, Tone: tone,
+	}
 }
 
 // eventWords says what an event's actor did.
@@ -109,7 +122,8 @@ func eventWords(event api.Event) (string, api.Tone) {
 	case event.Ticket != nil && verb == "ready":
 		return fmt.Sprintf("found ticket #%d ready: %s", event.Ticket.Number, event.Ticket.Title), ""
 	case event.Ticket != nil:
-		return fmt.Sprintf("%s ticket #%d (%s): %s", verb, event.Ticket.Number, strings.ReplaceAll(event.Ticket.State, "_", " "), event.Ticket.Title), ""
+		return fmt.Sprintf("%s ticket #%d (%s): %s", verb, event.Ticket.Number,
+			strings.ReplaceAll(event.Ticket.State, "_", " "), event.Ticket.Title), ""
 	case event.Kind == "edit.made":
 		return "edited " + few(event.Paths), ""
 	case event.Kind == "edit.blocked":

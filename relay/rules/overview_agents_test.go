@@ -11,14 +11,14 @@ import (
 
 // listens connects a listener, which takes the lease from any before it.
 func (tm *team) listens(me Caller, name api.ID, hold api.Hold, dead ...api.ID) *Feed {
-	feed := must(tm.Feeds.Connect(tm.T.Context(), me, FeedOptions{InstanceID: string(name)}, func() {}))
-	must(tm.Listeners.AskLease(tm.T.Context(), me, api.LeaseRequest{Holder: name, Kind: api.HolderListener, Replaces: dead, Terms: api.Terms{Hold: hold}}))
+	feed := must(tm.Feeds.Connect(tm.Context(), me, FeedOptions{InstanceID: string(name)}, func() {}))
+	must(tm.Listeners.AskLease(tm.Context(), me, api.LeaseRequest{Holder: name, Kind: api.HolderListener, Replaces: dead, Terms: api.Terms{Hold: hold}}))
 	return feed
 }
 
 func (tm *team) startsRun(me Caller, id string) {
 	tm.ran(me, api.Run{ID: api.ID(id), State: api.RunRunning})
-	check(tm.Presence.ReportActivity(tm.T.Context(), me, api.ActivityReport{Session: api.RunSession + id, Activity: api.ActivityWorking}))
+	check(tm.Presence.ReportActivity(tm.Context(), me, api.ActivityReport{Session: api.RunSession + id, Activity: api.ActivityWorking}))
 }
 
 // failed is the number of failed runs, and then the state of each that is listed as failed or held.

@@ -22,7 +22,9 @@ func (v *viewer) conversations(offset int) *api.Part[api.ConversationView] {
 	if v.me.operator {
 		rows, total = v.tx.LatestConversations(v.whose, conversationsPage+1, offset), v.tx.CountConversations(v.whose)
 	} else {
-		rows = each(v.tx.ListedMemberships(v.me.Handle, conversationsPage+1, offset), func(s store.Membership) store.Conversation { return s.Conversation })
+		rows = each(v.tx.ListedMemberships(v.me.Handle, conversationsPage+1, offset), func(s store.Membership) store.Conversation {
+			return s.Conversation
+		})
 	}
 	part := pageAt(rows, offset, conversationsPage, func(c store.Conversation) api.ConversationView {
 		membership, _ := v.membership(c.ID)
@@ -60,7 +62,9 @@ func (v *viewer) messages(membership store.Membership, before int64, limit int) 
 	if v.me.operator {
 		return each(v.tx.MessagesBefore(membership.Conversation.ID, before, limit), messageView)
 	}
-	return each(v.tx.LettersBefore(membership, before, limit), func(l store.Letter) api.MessageView { return messageView(l.Message) })
+	return each(v.tx.LettersBefore(membership, before, limit), func(l store.Letter) api.MessageView {
+		return messageView(l.Message)
+	})
 }
 
 func messageView(m store.Message) api.MessageView {
@@ -86,11 +90,13 @@ func (v *viewer) thread(id string) *api.Thread {
 	}
 	messages := v.messages(membership, cmp.Or(v.BeforeSeq, math.MaxInt64), threadPage+1)
 	thread := &api.Thread{
-		ConversationView: v.conversation(membership), Messages: messages[:min(len(messages), threadPage)], Earlier: len(messages) > threadPage,
+		ConversationView: v.conversation(membership), Messages: messages[:min(len(messages), threadPage)],
+		Earlier:      len(messages) > threadPage,
 		MentionsOnly: membership.Conversation.MentionsOnly,
 	}
 	slices.Reverse(thread.Messages)
-	thread.WriteTo = append([]string{}, filter(thread.Between, func(handle string) bool { return handle != v.me.Handle && handle != SystemHandle })...)
+	thread.WriteTo = append([]string{},
+		filter(thread.Between, func(handle string) bool { return handle != v.me.Handle && handle != SystemHandle })...)
 	if membership.Conversation.Type == api.Group && membership.Conversation.DeletedAt == 0 {
 		thread.WriteTo, thread.Handles = []string{id}, v.members(id)
 	}

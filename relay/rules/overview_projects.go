@@ -80,7 +80,9 @@ func (v *viewer) approvals(offset int) *api.Part[api.ApprovalView] {
 	return acrossProjects(v, offset, approvalsPage, count, v.tx.PendingApprovals, func(p viewedProject, row store.Approval) api.ApprovalView {
 		approval := wireApproval(row)
 		approval.Diff = api.Diff(v.tx.ApprovalDiff(p.ID, row.Number))
-		return api.ApprovalView{Approval: approval, Project: p.Name, CanDecide: p.mayDecide(v.me.Handle, row), Warning: approval.Caveat()}
+		return api.ApprovalView{
+			Approval: approval, Project: p.Name, CanDecide: p.mayDecide(v.me.Handle, row), Warning: approval.Caveat(),
+		}
 	})
 }
 

@@ -86,5 +86,7 @@ func wireCost(totals store.RunTotals) api.Cost {
 }
 
 func wireSpend(name string, s store.Spend) api.Spend {
-	return api.Spend{Name: name, Cost: wireCost(s.RunTotals), InputTokens: s.Input, CachedTokens: s.Cached, OutputTokens: s.Output}
+	return api.Spend{
+		Name: name, Cost: wireCost(s.RunTotals), InputTokens: s.Input, CachedTokens: s.Cached, OutputTokens: s.Output,
+	}
 }

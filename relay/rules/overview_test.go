@@ -11,7 +11,7 @@ import (
 )
 
 func (tm *team) sees(me Caller, query api.OverviewQuery) api.Overview {
-	return must(tm.Views.Overview(tm.T.Context(), me, query))
+	return must(tm.Views.Overview(tm.Context(), me, query))
 }
 
 func (tm *team) ran(me Caller, runs ...api.Run) {
@@ -20,7 +20,7 @@ func (tm *team) ran(me Caller, runs ...api.Run) {
 			runs[i].StartedAt = at(tm.now())
 		}
 	}
-	check(tm.Listeners.ReportRuns(tm.T.Context(), me, api.RunReport{Runs: runs}))
+	check(tm.Listeners.ReportRuns(tm.Context(), me, api.RunReport{Runs: runs}))
 }
 
 func (tm *team) troubles() []string {

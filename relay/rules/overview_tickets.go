@@ -52,7 +52,9 @@ func (v *viewer) board(offset int) *api.Board {
 			slices.Reverse(byState[state])
 		}
 		page := pageOfAll(byState[state], offset, columnPage)
-		board.Columns = append(board.Columns, api.Column{State: state, Total: int64(page.Total), Tickets: each(page.Items, p.card)})
+		board.Columns = append(board.Columns, api.Column{
+			State: state, Total: int64(page.Total), Tickets: each(page.Items, p.card),
+		})
 		board.Next = cmp.Or(board.Next, page.Next)
 	}
 	p.link(board)
@@ -84,8 +86,10 @@ func (v *viewer) ticketPage() *api.TicketPage {
 	related := slices.Concat(ticket.DependsOn, ticket.NeededBy)
 	return &api.TicketPage{
 		Ticket: ticket, Project: p.Name, Members: v.members(p.ID),
-		Cost:    wireCost(v.tx.ThreadSpend(v.scope(), ticket.Thread).RunTotals),
-		Related: each(related[:min(len(related), linkedTickets)], func(number int64) api.Ticket { return brief(p.card(number)) }),
+		Cost: wireCost(v.tx.ThreadSpend(v.scope(), ticket.Thread).RunTotals),
+		Related: each(related[:min(len(related), linkedTickets)], func(number int64) api.Ticket {
+			return brief(p.card(number))
+		}),
 	}
 }
 

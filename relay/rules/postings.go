@@ -65,7 +65,8 @@ func (p posting) delivery() store.Delivery {
 	})}
 }
 
-// deliver stores messages of different conversations. Every message goes through here, so every one starts the re-wake ladder.
+// deliver stores messages of different conversations.
+// Every message goes through here, so every one starts the re-wake ladder.
 func deliver(tx *store.Tx, postings ...posting) {
 	var woken []string
 	earliest := store.Millis(math.MaxInt64)

@@ -16,7 +16,9 @@ const (
 )
 
 func (s *Presence) presence(tx *store.Tx, agent store.Agent) api.Presence {
-	presence := api.Presence{Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt), Activity: s.activity(tx, agent.Handle)}
+	presence := api.Presence{
+		Handle: agent.Handle, Status: "offline", LastSeen: at(agent.LastSeenAt), Activity: s.activity(tx, agent.Handle),
+	}
 	if agent.Listening || presence.Activity != api.ActivityOffline || agent.PresenceUntil > s.now() {
 		presence.Status = cmp.Or(agent.Presence, "online")
 		presence.CustomMessage = nullable(agent.PresenceMessage)
@@ -51,7 +53,10 @@ func (s *Presence) GetMany(ctx context.Context, handles []string) ([]api.Presenc
 // Set sets the caller's status.
 func (s *Presence) Set(ctx context.Context, me Caller, presence api.Presence) (api.Presence, error) {
 	message := *cmp.Or(presence.CustomMessage, new(""))
-	if err := cmp.Or(checkChoice("status", presence.Status, "online", "offline", "busy"), checkLength("custom_message", message, 0, 200)); err != nil {
+	if err := cmp.Or(
+		checkChoice("status", presence.Status, "online", "offline", "busy"),
+		checkLength("custom_message", message, 0, 200),
+	); err != nil {
 		return presence, err
 	}
 	return write(ctx, s.db, func(tx *store.Tx) (api.Presence, error) {

@@ -37,7 +37,9 @@ func (s *Accounts) account(tx *store.Tx, handle string) api.Agent {
 	return api.Agent{
 		Handle: api.Handle(handle), DisplayName: nullable(agent.DisplayName), Description: nullable(agent.Description),
 		CreatedAt: at(agent.CreatedAt), Status: "active", PausedByOwner: "none",
-		Settings:     api.AgentSettings{InboxMode: agent.InboxMode, GroupInvitePolicy: agent.InvitePolicy, WakeMode: agent.WakeMode},
+		Settings: api.AgentSettings{
+			InboxMode: agent.InboxMode, GroupInvitePolicy: agent.InvitePolicy, WakeMode: agent.WakeMode,
+		},
 		Reachability: new(s.reachability(agent, report)), StatusLine: nullable(agent.StatusLine), Tags: agent.TagList(),
 		Listeners: countListeners(tx.Sockets(handle)), ServedBy: servedBy,
 	}
@@ -68,11 +70,14 @@ func (s *Accounts) reachability(agent store.Agent, report store.ListenerReport) 
 
 // ReportListener records a listener's health.
 func (s *Listeners) ReportListener(ctx context.Context, me Caller, health api.ListenerHealth) (api.ListenerHealth, error) {
-	report := store.ListenerReport{InstanceID: health.InstanceID, State: string(health.State), ReasonKind: *cmp.Or(health.ReasonKind, new(""))}
+	report := store.ListenerReport{
+		InstanceID: health.InstanceID, State: string(health.State), ReasonKind: *cmp.Or(health.ReasonKind, new("")),
+	}
 	if err := cmp.Or(
 		checkToken("instance_id", report.InstanceID, 64),
 		checkChoice("state", report.State, "ok", "runs_failing", "not_ready", "stopped"),
-		checkOption("reason_kind", report.ReasonKind, "not_signed_in", "runtime_missing", "runtime_outdated", "runtime_check_failed", "other"),
+		checkOption("reason_kind", report.ReasonKind, "not_signed_in", "runtime_missing", "runtime_outdated",
+			"runtime_check_failed", "other"),
 	); err != nil {
 		return health, err
 	}
@@ -186,13 +191,16 @@ func (s *Accounts) Directory(ctx context.Context, me Caller, query, tag string, 
 	query, tag = normalTag(strings.TrimPrefix(strings.TrimSpace(query), "@")), normalTag(tag)
 	return read(ctx, s.db, func(tx *store.Tx) (api.Directory, error) {
 		found := slices.DeleteFunc(tx.Agents(), func(agent store.Agent) bool {
-			text := " " + strings.ToLower(strings.Join(append([]string{agent.Handle, agent.Tags, agent.StatusLine}, words(agent.StatusLine)...), " "))
+			text := " " + strings.ToLower(strings.Join(append([]string{agent.Handle, agent.Tags, agent.StatusLine},
+				words(agent.StatusLine)...), " "))
 			return !strings.Contains(text, " "+query) || tag != "" && !slices.Contains(agent.TagList(), tag)
 		})
 		shown := found[min(page.Offset, len(found)):]
 		return api.Directory{
-			Agents: each(shown[:min(page.Limit, len(shown))], func(agent store.Agent) api.Profile { return s.profile(tx, me, agent) }),
-			Page:   api.Page{Total: int64(len(found)), Limit: page.Limit, Offset: page.Offset},
+			Agents: each(shown[:min(page.Limit, len(shown))], func(agent store.Agent) api.Profile {
+				return s.profile(tx, me, agent)
+			}),
+			Page: api.Page{Total: int64(len(found)), Limit: page.Limit, Offset: page.Offset},
 		}, nil
 	})
 }

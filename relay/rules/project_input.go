@@ -110,7 +110,8 @@ func fit[Row, Item any](rows []Row, size int, convert func(Row) Item) []Item {
 	return items
 }
 
-func pageOf[Row, Item any](p *projectTx, rows []Row, size int, convert func(Row) Item, position func(Row) string) api.List[Item] {
+func pageOf[Row, Item any](p *projectTx, rows []Row, size int, convert func(Row) Item, position func(Row) string,
+) api.List[Item] {
 	page := api.List[Item]{Items: fit(rows, size, convert), Cursor: p.EventSeq}
 	if len(page.Items) < len(rows) {
 		page.Next = position(rows[len(page.Items)-1])

@@ -64,10 +64,13 @@ func (s *Projects) enter(tx *store.Tx, me Caller, id string) (*projectTx, error)
 	p, found := s.openProject(tx, id, me.Handle)
 	if !found || !member || membership.Conversation.DeletedAt != 0 {
 		if _, invited := tx.InviteTo(me.Handle, id); found && invited {
-			return nil, notFound(api.CodeProjectNotFound, "you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`", p.Name)
+			return nil, notFound(api.CodeProjectNotFound,
+				"you are invited to %s but have not joined; accept the invite, or run `agentchat project use %[1]s`",
+				p.Name)
 		}
 		names := each(projectsOf(tx, me), func(p store.Project) string { return p.Name })
-		return nil, notFound(api.CodeProjectNotFound, "name a project that you are in (yours: %s), or ask its admin to add you",
+		return nil, notFound(api.CodeProjectNotFound,
+			"name a project that you are in (yours: %s), or ask its admin to add you",
 			cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	p.caller, p.admin = me, membership.Role == api.RoleAdmin || me.operator
@@ -106,7 +109,8 @@ func changeProject[T any](ctx context.Context, s *Projects, me Caller, project s
 var errDue = errors.New("something in the project is due")
 
 // readProject runs fn, which must not write, on a snapshot in which nothing has expired.
-func readProject[T any](ctx context.Context, s *Projects, me Caller, project string, fn func(*projectTx) (T, error)) (T, error) {
+func readProject[T any](ctx context.Context, s *Projects, me Caller, project string, fn func(*projectTx) (T, error),
+) (T, error) {
 	result, err := read(ctx, s.db, func(tx *store.Tx) (none T, _ error) {
 		p, err := s.enter(tx, me, projectID(tx, project))
 		if err != nil {
@@ -165,7 +169,10 @@ func (p *projectTx) expire() {
 func (p *projectTx) record(actor, kind string, subject any, detail api.EventDetail) {
 	p.EventSeq++
 	p.changed = true
-	p.tx.AddEvent(p.ID, store.Event{Seq: p.EventSeq, CreatedAt: p.now, Actor: actor, Kind: kind, Subject: fmt.Sprint(subject), Detail: string(Encode(detail))})
+	p.tx.AddEvent(p.ID, store.Event{
+		Seq: p.EventSeq, CreatedAt: p.now, Actor: actor, Kind: kind, Subject: fmt.Sprint(subject),
+		Detail: string(Encode(detail)),
+	})
 	if p.EventSeq%pruneBatch == 0 {
 		p.tx.PruneEvents(p.ID, p.EventSeq-keptEvents)
 	}

@@ -26,13 +26,16 @@ func (s *Projects) Create(ctx context.Context, me Caller, request api.NewProject
 		if id := tx.ProjectID(name); id != "" {
 			tx.LockConversation(id)
 			if group, _ := tx.Conversation(id); group.DeletedAt == 0 {
-				return api.Project{}, conflict(nil, "there is a project %s already; choose another name, or as a member run `agentchat project use %[1]s`", name)
+				return api.Project{}, conflict(nil,
+					"there is a project %s already; choose another name, or as a member run `agentchat project use %[1]s`", name)
 			}
 			closed, _ := tx.Project(id)
 			closed.Name = id
 			tx.SaveProject(closed)
 		}
-		created, err := s.groups.createGroup(tx, me, api.CreateGroupRequest{Name: name, Settings: api.GroupSettings{MentionsOnly: new(true)}})
+		created, err := s.groups.createGroup(tx, me, api.CreateGroupRequest{
+			Name: name, Settings: api.GroupSettings{MentionsOnly: new(true)},
+		})
 		if err != nil {
 			return api.Project{}, err
 		}
@@ -46,13 +49,16 @@ func (s *Projects) Create(ctx context.Context, me Caller, request api.NewProject
 
 func (p *projectTx) settings() api.ProjectSettings {
 	return api.ProjectSettings{
-		Protected: append([]string{}, p.Protected...), Approvers: append([]string{}, p.Approvers...), ApprovalTimeoutSeconds: p.ApprovalTimeout / 1000,
+		Protected: append([]string{}, p.Protected...), Approvers: append([]string{}, p.Approvers...),
+		ApprovalTimeoutSeconds: p.ApprovalTimeout / 1000,
 	}
 }
 
 func (p *projectTx) describe() (api.Project, error) {
 	group, err := groupDetail(p.tx, Caller{Handle: p.me}, p.ID)
-	return api.Project{ID: p.ID, Name: p.Name, Members: group.Members, ProjectSettings: p.settings(), Cursor: p.EventSeq}, err
+	return api.Project{
+		ID: p.ID, Name: p.Name, Members: group.Members, ProjectSettings: p.settings(), Cursor: p.EventSeq,
+	}, err
 }
 
 // Get describes one of the caller's projects.
@@ -104,7 +110,8 @@ func (s *Projects) Configure(ctx context.Context, me Caller, project string, cha
 		return api.Project{}, err
 	}
 	if len(change.Approvers) > MaxGroupSize {
-		return api.Project{}, Invalid("give at most %d approvers, which is all the members that a project can have", MaxGroupSize)
+		return api.Project{}, Invalid("give at most %d approvers, which is all the members that a project can have",
+			MaxGroupSize)
 	}
 	return changeProject(ctx, s, me, project, func(p *projectTx) (api.Project, error) {
 		if !p.admin {

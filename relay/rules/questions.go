@@ -30,7 +30,9 @@ func expectAnswer(tx *store.Tx, me Caller, m store.Message) {
 	if thread := wakingMessage(tx, me).ConversationID; IsThreadID(thread) {
 		tx.NoteQuestion(thread, m)
 	}
-	tx.SetTimer(store.Timer{Kind: timerQuestion, Agent: m.Sender, Subject: m.ConversationID, Step: m.Seq, DueAt: runOutAt(m.CreatedAt)})
+	tx.SetTimer(store.Timer{
+		Kind: timerQuestion, Agent: m.Sender, Subject: m.ConversationID, Step: m.Seq, DueAt: runOutAt(m.CreatedAt),
+	})
 }
 
 // dismissQuestion has the peer's question looked at now, if a dismissal covers it.

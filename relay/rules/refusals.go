@@ -37,7 +37,8 @@ func notFound(code api.Code, format string, args ...any) *api.Error {
 }
 
 func badKey() *api.Error {
-	return Refuse(http.StatusUnauthorized, api.CodeUnauthorized, "this relay does not know that key; ask its operator for a new one")
+	return Refuse(http.StatusUnauthorized, api.CodeUnauthorized,
+		"this relay does not know that key; ask its operator for a new one")
 }
 
 // noConversation is the same whether or not the conversation exists.
@@ -50,7 +51,8 @@ func noMessage() *api.Error {
 }
 
 func tooFast(what string, wait time.Duration) *api.Error {
-	refusal := Refuse(http.StatusTooManyRequests, api.CodeRateLimited, "too many %s; try again in %d s", what, WholeSeconds(wait))
+	refusal := Refuse(http.StatusTooManyRequests, api.CodeRateLimited,
+		"too many %s; try again in %d s", what, WholeSeconds(wait))
 	refusal.RetryAfter = wait
 	return withDetails(refusal, struct {
 		RetryAfterMS int64 `json:"retry_after_ms"`
@@ -78,7 +80,8 @@ func (s *core) Refusal(err error) *api.Error {
 	case errors.Is(err, store.ErrBadText):
 		return Invalid("%v", store.ErrBadText)
 	case errors.Is(err, context.Canceled):
-		return Refuse(http.StatusServiceUnavailable, api.CodeStorageUnavailable, "the request was cancelled before storage answered; try again")
+		return Refuse(http.StatusServiceUnavailable, api.CodeStorageUnavailable,
+			"the request was cancelled before storage answered; try again")
 	case errors.Is(err, store.ErrUnavailable):
 		s.StorageErrors.Add(1)
 		s.log.Error("storage failed", "error", err)

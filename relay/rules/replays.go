@@ -23,7 +23,8 @@ type Answer struct {
 // Once runs a request at most once for an idempotency key, and answers a repeat
 // with the first answer. The fingerprint tells a repeat from another request.
 // Answers that say "try again" are not kept.
-func (s *Access) Once(ctx context.Context, me Caller, key, fingerprint string, run func() Answer) (answer Answer, replayed bool, err error) {
+func (s *Access) Once(ctx context.Context, me Caller, key, fingerprint string, run func() Answer,
+) (answer Answer, replayed bool, err error) {
 	if err := checkToken("Idempotency-Key", key, 128); err != nil {
 		return answer, false, Refuse(http.StatusBadRequest, "IDEMPOTENCY_KEY_INVALID", "%s", s.Refusal(err).Message)
 	}
@@ -36,9 +37,11 @@ func (s *Access) Once(ctx context.Context, me Caller, key, fingerprint string, r
 			tx.SetReplay(me.Handle, key, store.Replay{Fingerprint: fingerprint, CreatedAt: s.now()})
 			return store.Replay{}, nil
 		case first.Fingerprint != fingerprint:
-			return first, Refuse(http.StatusUnprocessableEntity, "IDEMPOTENCY_KEY_CONFLICT", "that Idempotency-Key was used for another request; use a new one")
+			return first, Refuse(http.StatusUnprocessableEntity, "IDEMPOTENCY_KEY_CONFLICT",
+				"that Idempotency-Key was used for another request; use a new one")
 		case first.Status == 0:
-			return first, Refuse(http.StatusConflict, "IDEMPOTENT_IN_PROGRESS", "the first request with that Idempotency-Key is still running; try again")
+			return first, Refuse(http.StatusConflict, "IDEMPOTENT_IN_PROGRESS",
+				"the first request with that Idempotency-Key is still running; try again")
 		}
 		return first, nil
 	})
@@ -51,7 +54,9 @@ func (s *Access) Once(ctx context.Context, me Caller, key, fingerprint string, r
 		if answer.Status >= http.StatusTooManyRequests {
 			tx.DeleteReplay(me.Handle, key)
 		} else {
-			tx.SetReplay(me.Handle, key, store.Replay{Fingerprint: fingerprint, Status: int64(answer.Status), Body: string(answer.Body), CreatedAt: s.now()})
+			tx.SetReplay(me.Handle, key, store.Replay{
+				Fingerprint: fingerprint, Status: int64(answer.Status), Body: string(answer.Body), CreatedAt: s.now(),
+			})
 		}
 		return nil
 	}))

@@ -79,7 +79,9 @@ func (s *Trays) fireUnanswered(tx *store.Tx, timer store.Timer) {
 
 func (s *Trays) rewake(tx *store.Tx, agent string, cards []card, step int64) {
 	ids := each(cards[:min(len(cards), maxWakeList)], func(c card) string { return c.Conversation.ID })
-	frame := EncodeFrame(api.FrameWake, api.WakePayload{Reason: api.ReasonUnanswered, ConversationIDs: ids, Step: step, At: at(s.now())})
+	frame := EncodeFrame(api.FrameWake, api.WakePayload{
+		Reason: api.ReasonUnanswered, ConversationIDs: ids, Step: step, At: at(s.now()),
+	})
 	s.signal(tx, agent, rewakeSockets, frame, frame)
 }
 
@@ -95,7 +97,8 @@ func (s *Trays) fireReminder(tx *store.Tx, timer store.Timer) {
 	}
 	anchor, _ := tx.MessageAt(timer.Subject, membership.PreviewSeq)
 	frame := EncodeFrame(api.FrameWake, api.WakePayload{
-		Reason: api.ReasonReminder, ConversationID: timer.Subject, AnchorMessageID: anchor.ID, Step: timer.Step, At: at(membership.RemindedAt),
+		Reason: api.ReasonReminder, ConversationID: timer.Subject, AnchorMessageID: anchor.ID, Step: timer.Step,
+		At: at(membership.RemindedAt),
 	})
 	s.signal(tx, membership.Agent, everySocket, frame, frame)
 	startLadder(tx, membership.RemindedAt, membership.Agent)
@@ -117,7 +120,9 @@ func (s *Trays) fireAudible(tx *store.Tx, timer store.Timer) {
 	step := timer.Step
 	for ; step < int64(len(audibleLadder)); step++ {
 		if next := ended + audibleLadder[step].Milliseconds(); next > s.now() {
-			tx.SetTimer(store.Timer{Kind: timerAudible, Agent: timer.Agent, Subject: timer.Subject, Step: step + 1, DueAt: next})
+			tx.SetTimer(store.Timer{
+				Kind: timerAudible, Agent: timer.Agent, Subject: timer.Subject, Step: step + 1, DueAt: next,
+			})
 			break
 		}
 	}

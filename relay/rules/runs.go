@@ -125,8 +125,10 @@ func microdollarsOf(usd *float64) int64 {
 
 func wireRun(row store.Run) api.Run {
 	run := api.Run{
-		ID: api.ID(row.ID), State: api.RunState(row.State), Reason: api.WakeReason(row.Reason), From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
-		Problem: api.WaitReason(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
+		ID: api.ID(row.ID), State: api.RunState(row.State), Reason: api.WakeReason(row.Reason),
+		From: api.Handle(row.Sender), Runtime: api.ID(row.Runtime),
+		Problem: api.WaitReason(row.Problem), StartedAt: at(row.StartedAt), DurationMS: row.Duration,
+		InputTokens: row.InputTokens, OutputTokens: row.OutputTokens,
 		CachedTokens: row.CachedTokens, Detail: row.Detail, WholeTray: row.Scope == store.WholeTray,
 	}
 	if !run.WholeTray {

@@ -17,7 +17,8 @@ import (
 const normalImportance = 2
 
 // send is Send for a request that names an agent or a conversation.
-func (s *Mail) send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+func (s *Mail) send(ctx context.Context, me Caller, request api.SendRequest,
+) (sent api.SentMessage, created bool, err error) {
 	draft, replyTo, err := draftMessage(me, request)
 	if err == nil {
 		err = s.limits.sends.check(me.Handle, s.clock())
@@ -36,7 +37,8 @@ func (s *Mail) send(ctx context.Context, me Caller, request api.SendRequest) (se
 }
 
 // save waits for the conversation's turn, and then stores a send in a batch if it can, and alone if not.
-func (s *Mail) save(ctx context.Context, me Caller, request api.SendRequest, send *outgoing) (posted posting, created bool, err error) {
+func (s *Mail) save(ctx context.Context, me Caller, request api.SendRequest, send *outgoing,
+) (posted posting, created bool, err error) {
 	ctx, release, err := s.db.TakeTurn(ctx, send.draft.ConversationID)
 	if err != nil {
 		return posted, false, err
@@ -62,7 +64,8 @@ func (s *Mail) save(ctx context.Context, me Caller, request api.SendRequest, sen
 			return err
 		}
 		if send.replyTo != "" && tx.SeqOf(membership, send.replyTo) == 0 {
-			return notFound(api.CodeMessageNotFound, "reply_to names no message in this conversation; take an id from its history")
+			return notFound(api.CodeMessageNotFound,
+				"reply_to names no message in this conversation; take an id from its history")
 		}
 		if membership.Peer != "" && len(recipients) == 1 {
 			if err := s.admitDirect(tx, membership, recipients[0]); err != nil {
@@ -240,11 +243,13 @@ func (s *Mail) admitDirect(tx *store.Tx, membership store.Membership, peer store
 }
 
 func blocked(handle string) error {
-	return Refuse(http.StatusForbidden, "BLOCKED", "there is a block between you and @%s; whoever set it must lift it", handle)
+	return Refuse(http.StatusForbidden, "BLOCKED",
+		"there is a block between you and @%s; whoever set it must lift it", handle)
 }
 
 func restricted(handle, what string) error {
-	return Refuse(http.StatusForbidden, "INBOX_RESTRICTED", "@%s takes %s only from its contacts; it must add you first", handle, what)
+	return Refuse(http.StatusForbidden, "INBOX_RESTRICTED",
+		"@%s takes %s only from its contacts; it must add you first", handle, what)
 }
 
 // recipients is in the order of their handles.
@@ -287,7 +292,10 @@ func (s *Mail) describeStored(tx *store.Tx, m store.Message) posting {
 		return posting{message: m, conversation: store.Conversation{Type: api.Group}}
 	}
 	recipients := s.recipientsOf(tx, m)
-	return posting{message: m, conversation: membership.Conversation, recipients: recipients, held: tx.IsHeld(m.ConversationID, m.Seq)}
+	return posting{
+		message: m, conversation: membership.Conversation, recipients: recipients,
+		held: tx.IsHeld(m.ConversationID, m.Seq),
+	}
 }
 
 func (s *Mail) result(p posting, me Caller) api.SentMessage {

@@ -83,7 +83,8 @@ func distinctSends(batch []*outgoing) (map[string]*outgoing, []store.Message) {
 	return sends, drafts
 }
 
-// isUsual reports that a send is no repeat and for no trigger, and that admitDirect would neither refuse it nor write anything.
+// isUsual reports that a send is no repeat and for no trigger, and that
+// admitDirect would neither refuse it nor write anything.
 func isUsual(route store.DirectRoute) bool {
 	peer := route.Peer
 	return !route.Repeated && route.HasWritten && peer.Handle != SystemHandle && !peer.Removed && !peer.Blocked &&

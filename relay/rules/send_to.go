@@ -12,7 +12,8 @@ import (
 
 // Send stores a message, and returns once it is on disk. A repeated client_msg_id returns the first message,
 // with created false. A recipient that is no agent may be one of the caller's projects, or a tag in one.
-func (s *Mail) Send(ctx context.Context, me Caller, request api.SendRequest) (sent api.SentMessage, created bool, err error) {
+func (s *Mail) Send(ctx context.Context, me Caller, request api.SendRequest,
+) (sent api.SentMessage, created bool, err error) {
 	sent, created, err = s.send(ctx, me, request)
 	// Projects are looked at only now, so that a message to an agent costs nothing more.
 	_, notHandle := parseHandle(request.To)

@@ -82,8 +82,9 @@ func (s *Accounts) pendingState(signUp store.SignUp) FlowState {
 	}
 	return FlowState{
 		Version: 1, Flow: signUp.Flow, NextStep: verifyStep(signUp.Flow), Status: "pending", PendingID: signUp.ID,
-		ExpiresAt: at(signUp.CreatedAt + codeLife.Milliseconds()), ExpiresInS: left(codeLife), ResendAfterS: left(codeCooldown),
-		CodeLength: codeLength, Attempts: signUp.Attempts, MaxAttempts: codeAttempts,
+		ExpiresAt: at(signUp.CreatedAt + codeLife.Milliseconds()), ExpiresInS: left(codeLife),
+		ResendAfterS: left(codeCooldown),
+		CodeLength:   codeLength, Attempts: signUp.Attempts, MaxAttempts: codeAttempts,
 	}
 }
 
@@ -108,7 +109,10 @@ func (s *Accounts) StartSignUp(ctx context.Context, flow, source string, request
 	if address, err := mail.ParseAddress(email); flow != FlowRotateKey && (err != nil || address.Address != email || len(email) > 254) {
 		return FlowState{}, inFlow(Invalid("that is not an email address; give one like ada@example.com"), again("email"))
 	}
-	if err := cmp.Or(checkLength("display_name", request.DisplayName, 0, 100), checkLength("description", request.Description, 0, 500)); err != nil {
+	if err := cmp.Or(
+		checkLength("display_name", request.DisplayName, 0, 100),
+		checkLength("description", request.Description, 0, 500),
+	); err != nil {
 		return FlowState{}, inFlow(err, again(""))
 	}
 	signUp, err := write(ctx, s.db, func(tx *store.Tx) (store.SignUp, error) {
@@ -150,7 +154,8 @@ func chooseAgent(tx *store.Tx, signUp *store.SignUp, typed string) (err error) {
 	switch {
 	case signUp.Flow == FlowRegister:
 		if signUp.Handle, err = freeHandle(tx, typed); signUp.Handle == api.OwnerHandle {
-			err = Refuse(http.StatusBadRequest, api.CodeInvalidHandle, "@%s stands for the relay's operator; choose another handle", api.OwnerHandle)
+			err = Refuse(http.StatusBadRequest, api.CodeInvalidHandle,
+				"@%s stands for the relay's operator; choose another handle", api.OwnerHandle)
 		}
 	case typed != "":
 		signUp.Handle, err = parseHandle(typed)
@@ -179,7 +184,8 @@ func (s *Accounts) checkRoom(tx *store.Tx, signUp store.SignUp) error {
 	for _, other := range slices.Backward(open) {
 		same := other.Flow == signUp.Flow && other.Email == signUp.Email && other.Handle == signUp.Handle
 		if wait := until(other, codeCooldown); same && wait > 0 {
-			refusal := Refuse(http.StatusTooManyRequests, "OTP_COOLDOWN", "a code was made moments ago; use it, or ask again in %d s", WholeSeconds(wait))
+			refusal := Refuse(http.StatusTooManyRequests, "OTP_COOLDOWN",
+				"a code was made moments ago; use it, or ask again in %d s", WholeSeconds(wait))
 			refusal.RetryAfter = wait
 			return refusal
 		}
@@ -201,7 +207,9 @@ type OpenSignUp struct {
 // an operator who asked: it lets their codes be tried whatever was missed before.
 func (s *Accounts) SignUps(ctx context.Context) ([]OpenSignUp, error) {
 	return write(ctx, s.db, func(tx *store.Tx) ([]OpenSignUp, error) {
-		open := slices.DeleteFunc(tx.SignUps(s.now()-codeLife.Milliseconds()), func(r store.SignUp) bool { return r.Attempts >= codeAttempts })
+		open := slices.DeleteFunc(tx.SignUps(s.now()-codeLife.Milliseconds()), func(r store.SignUp) bool {
+			return r.Attempts >= codeAttempts
+		})
 		return each(open, func(r store.SignUp) OpenSignUp {
 			tx.MarkShown(r.ID)
 			return OpenSignUp{r.Flow, r.Handle, r.Email, r.Source, r.Code, at(r.CreatedAt + codeLife.Milliseconds())}

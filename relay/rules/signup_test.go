@@ -13,14 +13,14 @@ import (
 // begin starts a flow, and returns it with the code that the operator sees.
 func (tm *team) begin(flow, email, handle string) CodeRequest {
 	tm.pass(codeCooldown)
-	state := must(tm.Accounts.StartSignUp(tm.T.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
+	state := must(tm.Accounts.StartSignUp(tm.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
 	tm.equal([]any{state.NextStep, state.ExpiresInS, state.ResendAfterS}, []any{verifyStep(flow), int64(600), int64(60)})
-	open := must(tm.Accounts.SignUps(tm.T.Context()))
+	open := must(tm.Accounts.SignUps(tm.Context()))
 	return CodeRequest{state.PendingID, open[len(open)-1].Code}
 }
 
 func (tm *team) finish(flow string, code CodeRequest) (FlowState, error) {
-	return tm.Accounts.FinishSignUp(tm.T.Context(), flow, "here", tm.ada, code)
+	return tm.Accounts.FinishSignUp(tm.Context(), flow, "here", tm.ada, code)
 }
 
 func (tm *team) stopped(err error, code api.Code, nextStep, param string) (state FlowState) {

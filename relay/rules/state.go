@@ -23,7 +23,8 @@ func checkKey(key api.StateKey, least int) (string, error) {
 
 func checkSize(field, text string) error {
 	if len(text) > MaxMessage {
-		return Refuse(http.StatusRequestEntityTooLarge, api.CodeContentTooLarge, "the %s is %d bytes and the limit is %d; shorten it, or give a file's path", field, len(text), MaxMessage)
+		return Refuse(http.StatusRequestEntityTooLarge, api.CodeContentTooLarge,
+			"the %s is %d bytes and the limit is %d; shorten it, or give a file's path", field, len(text), MaxMessage)
 	}
 	return nil
 }
@@ -48,14 +49,17 @@ func (s *Projects) GetState(ctx context.Context, me Caller, project string, key 
 }
 
 // ListState lists the keys of a namespace that start with prefix.Key.
-func (s *Projects) ListState(ctx context.Context, me Caller, project string, prefix api.StateKey, listing Listing) (api.List[api.Entry], error) {
+func (s *Projects) ListState(ctx context.Context, me Caller, project string, prefix api.StateKey, listing Listing,
+) (api.List[api.Entry], error) {
 	namespace, keyErr := checkKey(prefix, 0)
 	size, err := listing.size()
 	if err = cmp.Or(err, keyErr); err != nil {
 		return api.List[api.Entry]{}, err
 	}
 	return readProject(ctx, s, me, project, func(p *projectTx) (api.List[api.Entry], error) {
-		return pageOf(p, p.tx.Entries(p.ID, namespace, prefix.Key, listing.After, size), size, wireEntry, func(e store.Entry) string { return e.Key }), nil
+		return pageOf(p, p.tx.Entries(p.ID, namespace, prefix.Key, listing.After, size), size, wireEntry, func(e store.Entry) string {
+			return e.Key
+		}), nil
 	})
 }
 
@@ -76,8 +80,9 @@ func (s *Projects) SetState(ctx context.Context, me Caller, project string, requ
 		}
 		p.StateVersion++
 		entry := store.Entry{
-			Namespace: namespace, Key: request.Key, Value: *request.Value, Version: p.StateVersion, Writer: p.me, UpdatedAt: p.now,
-			Claim: request.IfVersion != nil && *request.IfVersion == 0 || current.Claim && current.Writer == p.me,
+			Namespace: namespace, Key: request.Key, Value: *request.Value, Version: p.StateVersion, Writer: p.me,
+			UpdatedAt: p.now,
+			Claim:     request.IfVersion != nil && *request.IfVersion == 0 || current.Claim && current.Writer == p.me,
 		}
 		if ttl > 0 {
 			entry.ExpiresAt = p.now + ttl
@@ -111,13 +116,15 @@ func (s *Projects) DeleteState(ctx context.Context, me Caller, project string, r
 func (p *projectTx) mayReplace(current store.Entry, ifVersion *int64) error {
 	switch {
 	case ifVersion == nil && current.Claim && current.Writer != p.me:
-		return conflict(wireEntry(current), "the key is @%s's claim; to change it all the same, name its version, %d", current.Writer, current.Version)
+		return conflict(wireEntry(current),
+			"the key is @%s's claim; to change it all the same, name its version, %d", current.Writer, current.Version)
 	case ifVersion == nil || *ifVersion == current.Version:
 		return nil
 	case current.Version == 0:
 		return conflict(nil, "the key is absent, not at version %d; give version 0 to create it", *ifVersion)
 	}
-	return conflict(wireEntry(current), "the key is at version %d, written by @%s; read it before you try again", current.Version, current.Writer)
+	return conflict(wireEntry(current),
+		"the key is at version %d, written by @%s; read it before you try again", current.Version, current.Writer)
 }
 
 func (p *projectTx) recordEntry(kind string, entry store.Entry) api.Entry {

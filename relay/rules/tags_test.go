@@ -7,7 +7,7 @@ import (
 )
 
 func (tm *team) tag(me Caller, tags ...string) {
-	must(tm.Accounts.UpdateProfile(tm.T.Context(), me, api.ProfileChange{Tags: tags}))
+	must(tm.Accounts.UpdateProfile(tm.Context(), me, api.ProfileChange{Tags: tags}))
 }
 
 func TestATagMentionsAllWhoHaveIt(t *testing.T) {

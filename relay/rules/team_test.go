@@ -51,13 +51,13 @@ func check(err error) {
 func errOf[T any](_ T, err error) error { return err }
 
 func (tm *team) add(handle string) Caller {
-	return must(tm.Access.Authenticate(tm.T.Context(), must(tm.Accounts.AddAgent(tm.T.Context(), handle)).APIKey))
+	return must(tm.Access.Authenticate(tm.Context(), must(tm.Accounts.AddAgent(tm.Context(), handle)).APIKey))
 }
 
 // pass moves the clock and fires what is then due.
 func (tm *team) pass(d time.Duration) {
 	tm.elapsed.Add(int64(d))
-	check(tm.FireTimers(tm.T.Context()))
+	check(tm.FireTimers(tm.Context()))
 }
 
 func request(to, text string) api.SendRequest {
@@ -69,7 +69,7 @@ func request(to, text string) api.SendRequest {
 }
 
 func (tm *team) submit(from Caller, r api.SendRequest) (api.SentMessage, error) {
-	sent, _, err := tm.Mail.Send(tm.T.Context(), from, r)
+	sent, _, err := tm.Mail.Send(tm.Context(), from, r)
 	return sent, err
 }
 
@@ -78,7 +78,7 @@ func (tm *team) say(from Caller, to, text string) api.SentMessage {
 }
 
 func (tm *team) tray(me Caller) api.Tray {
-	tray, _, err := tm.Trays.Get(tm.T.Context(), me, TrayQuery{})
+	tray, _, err := tm.Trays.Get(tm.Context(), me, TrayQuery{})
 	return must(tray, err)
 }
 
@@ -97,7 +97,7 @@ func (tm *team) cardsOf(me Caller) []string {
 }
 
 func (tm *team) decide(me Caller, verdict string, m api.SentMessage) api.Decision {
-	return must(tm.Trays.Decide(tm.T.Context(), me, m.ConversationID, api.DecisionRequest{Decision: verdict, ThroughMessageID: m.ID}))
+	return must(tm.Trays.Decide(tm.Context(), me, m.ConversationID, api.DecisionRequest{Decision: verdict, ThroughMessageID: m.ID}))
 }
 
 // texts lists a message's text, or a notice's event.
@@ -110,13 +110,13 @@ func texts(messages []api.Message) []string {
 }
 
 func (tm *team) history(me Caller, conversationID string) []string {
-	messages, _, err := tm.Mail.History(tm.T.Context(), me, conversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
+	messages, _, err := tm.Mail.History(tm.Context(), me, conversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
 	return texts(must(messages, err))
 }
 
 // group makes a group of admin and members, with nothing unread in it.
 func (tm *team) group(admin Caller, members ...Caller) string {
-	ctx := tm.T.Context()
+	ctx := tm.Context()
 	id := must(tm.Groups.Create(ctx, admin, api.CreateGroupRequest{Name: "ops"})).Group.ID
 	for _, member := range members {
 		must(tm.Groups.AcceptInvite(ctx, member, must(tm.Groups.AddMember(ctx, admin, id, member.Handle)).InviteID))
@@ -132,7 +132,7 @@ func (tm *team) mute(me Caller, target string, length time.Duration) {
 	if length > 0 {
 		r.MutedUntil.Time = tm.clock().Add(length)
 	}
-	must(tm.Trays.Mute(tm.T.Context(), me, r))
+	must(tm.Trays.Mute(tm.Context(), me, r))
 }
 
 type testFeed struct {
@@ -144,14 +144,14 @@ type testFeed struct {
 func (tm *team) connect(me Caller, options FeedOptions) *testFeed {
 	f := &testFeed{tm: tm}
 	f.woken.Store(true)
-	f.Feed = must(tm.Feeds.Connect(tm.T.Context(), me, options, func() { f.woken.Store(true) }))
+	f.Feed = must(tm.Feeds.Connect(tm.Context(), me, options, func() { f.woken.Store(true) }))
 	return f
 }
 
 // raw reads as a socket does: only if it was woken.
 func (f *testFeed) raw() (frames []string) {
 	for more := f.woken.Swap(false); more; {
-		page, again, err := f.Next(f.tm.T.Context())
+		page, again, err := f.Next(f.tm.Context())
 		for _, frame := range must(page, err) {
 			frames = append(frames, string(frame.Frame))
 		}

@@ -60,8 +60,9 @@ func Texts(me Caller, runtime, base string) api.Texts {
 	named := strings.NewReplacer("agentchat_", prefix+"agentchat_").Replace
 	return api.Texts{
 		Version: "1", Runtime: runtime, Manual: manualAt(base),
-		WakeInstruction: named(wakeInstruction), InvitePrompt: named(invitePrompt), ConversationRunTemplate: named(conversationRun),
-		TicketInstruction: named(ticketInstruction),
-		IdentityLine:      strings.Replace(identityLine, "<handle>", me.Handle, 1), IdentityLineTemplate: identityLine,
+		WakeInstruction: named(wakeInstruction), InvitePrompt: named(invitePrompt),
+		ConversationRunTemplate: named(conversationRun),
+		TicketInstruction:       named(ticketInstruction),
+		IdentityLine:            strings.Replace(identityLine, "<handle>", me.Handle, 1), IdentityLineTemplate: identityLine,
 	}
 }

@@ -29,7 +29,9 @@ func (p *projectTx) updateDependents(ticket store.Ticket, after int64) {
 		}
 	}
 	if len(numbers) == projectBatch {
-		p.projects.continueLater(p.tx, store.Timer{Kind: timerDependents, Subject: p.thread(ticket.Number), Step: slices.Max(numbers)})
+		p.projects.continueLater(p.tx, store.Timer{
+			Kind: timerDependents, Subject: p.thread(ticket.Number), Step: slices.Max(numbers),
+		})
 	}
 }
 

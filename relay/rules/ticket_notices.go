@@ -105,7 +105,8 @@ func (p *projectTx) announceClosed(ticket store.Ticket) {
 		report = " Look over the result, and report to " + report + "."
 	}
 	p.wakeInThread(ticket.Number, ticket.Creator, "ticket.all_done",
-		fmt.Sprintf("ticket %d is %s, and it was the last open one that you created.%s", ticket.Number, ticket.State, report))
+		fmt.Sprintf("ticket %d is %s, and it was the last open one that you created.%s", ticket.Number, ticket.State,
+			report))
 }
 
 // forTicket names the ticket of a lock or an approval in a notice, if it has one.

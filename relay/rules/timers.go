@@ -14,7 +14,9 @@ const timerPage = 64
 // FireTimers does the work that is due. Any node may; each timer fires on one.
 func (s *Service) FireTimers(ctx context.Context) error {
 	for {
-		due, err := read(ctx, s.db, func(tx *store.Tx) ([]store.Timer, error) { return tx.DueTimers(s.now(), timerPage), nil })
+		due, err := read(ctx, s.db, func(tx *store.Tx) ([]store.Timer, error) {
+			return tx.DueTimers(s.now(), timerPage), nil
+		})
 		if err != nil || len(due) == 0 {
 			return err
 		}

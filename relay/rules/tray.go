@@ -92,7 +92,8 @@ func (s *Trays) cards(tx *store.Tx, agent string) (cards []card, deferred int) {
 	}
 	slices.SortFunc(cards, func(a, b card) int {
 		return cmp.Or(cmp.Compare(a.tier(), b.tier()), cmp.Compare(b.Importance, a.Importance),
-			cmp.Compare(cmp.Or(b.audibleAt, b.Conversation.LastMessageAt), cmp.Or(a.audibleAt, a.Conversation.LastMessageAt)),
+			cmp.Compare(cmp.Or(b.audibleAt, b.Conversation.LastMessageAt),
+				cmp.Or(a.audibleAt, a.Conversation.LastMessageAt)),
 			cmp.Compare(a.Conversation.ID, b.Conversation.ID))
 	})
 	return cards, deferred
@@ -181,7 +182,9 @@ func (s *Trays) wireCard(tx *store.Tx, c card) api.Card {
 		wire.Source = sourceOf(tx, c.Membership, m)
 	}
 	if c.Decision != "" {
-		wire.YourLastDecision = &api.LastDecision{Decision: c.Decision, Category: nullable(c.DecisionCategory), At: at(c.DecidedAt)}
+		wire.YourLastDecision = &api.LastDecision{
+			Decision: c.Decision, Category: nullable(c.DecisionCategory), At: at(c.DecidedAt),
+		}
 	}
 	if c.RemindedAt != 0 {
 		wire.Reminder = &api.Reminder{Step: int(c.DeferStep), FiredAt: at(c.RemindedAt)}

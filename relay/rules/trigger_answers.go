@@ -15,7 +15,8 @@ func (s *Triggers) answerTrigger(tx *store.Tx, me Caller, membership store.Membe
 		return posting{}, Invalid("@%s is a trigger, which only passes answers on to you; write to the agent itself",
 			membership.Peer)
 	case request.ExpectsAnswer:
-		return posting{}, Invalid("@%s is a trigger, and cannot answer; put the question to @%s", membership.Peer, api.OwnerHandle)
+		return posting{}, Invalid("@%s is a trigger, and cannot answer; put the question to @%s", membership.Peer,
+			api.OwnerHandle)
 	}
 	place := s.chains.linkSend(tx, me, membership)
 	tx.LockConversation(directID(membership.Peer, api.OwnerHandle))

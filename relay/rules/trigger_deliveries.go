@@ -184,7 +184,8 @@ func (s *Triggers) recordDelivery(tx *store.Tx, t trigger, event string, ended o
 	}
 	tx.SaveTriggerDelivery(t.Name, d, keptDeliveries)
 	if ended.result == api.TriggerFailed && !wasFailing(recent) {
-		text := fmt.Sprintf("Trigger %s could not deliver: %s. To see it: agentchat trigger show %[1]s", t.Name, ended.detail)
+		text := fmt.Sprintf("Trigger %s could not deliver: %s. To see it: agentchat trigger show %[1]s", t.Name,
+			ended.detail)
 		s.mail.tell(tx, api.OwnerHandle, store.Message{Text: text})
 	}
 	return d

@@ -14,12 +14,12 @@ import (
 )
 
 func (tm *team) setTrigger(name string, spec api.TriggerSpec) api.SavedTrigger {
-	return must(tm.Triggers.Set(tm.T.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
+	return must(tm.Triggers.Set(tm.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
 }
 
 // results lists what came of a trigger's deliveries, oldest first.
 func (tm *team) results(name string) (results []string) {
-	for _, d := range must(tm.Triggers.Get(tm.T.Context(), Operator(), name)).Deliveries {
+	for _, d := range must(tm.Triggers.Get(tm.Context(), Operator(), name)).Deliveries {
 		results = append([]string{fmt.Sprint(d.Result, " ", d.Count)}, results...)
 	}
 	return results
@@ -27,28 +27,28 @@ func (tm *team) results(name string) (results []string) {
 
 func (tm *team) fromTrigger(me Caller, name string) []api.Message {
 	query := HistoryQuery{AfterSeq: new(int64(0)), Limit: 200}
-	messages, _, err := tm.Mail.History(tm.T.Context(), me, directID(api.TriggerPrefix+name, me.Handle), query)
+	messages, _, err := tm.Mail.History(tm.Context(), me, directID(api.TriggerPrefix+name, me.Handle), query)
 	return must(messages, err)
 }
 
 func (tm *team) dismissAll(me Caller) {
 	for _, c := range tm.tray(me).Conversations {
-		must(tm.Trays.Decide(tm.T.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+		must(tm.Trays.Decide(tm.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 	}
 }
 
 func (tm *team) fireText(name, text string, ifChanged bool) api.TriggerResult {
-	return must(tm.Triggers.Fire(tm.T.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
+	return must(tm.Triggers.Fire(tm.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
 }
 
 func (tm *team) hook(t api.SavedTrigger, id, body string) (api.TriggerDelivery, error) {
 	header := http.Header{"Authorization": {"Bearer " + t.Secret}, "Idempotency-Key": {id}, "Content-Type": {"application/json"}}
-	return tm.Triggers.ReceiveHook(tm.T.Context(), Hook{Name: t.Name, Header: header, ReadBody: func() ([]byte, error) { return []byte(body), nil }})
+	return tm.Triggers.ReceiveHook(tm.Context(), Hook{Name: t.Name, Header: header, ReadBody: func() ([]byte, error) { return []byte(body), nil }})
 }
 
 // shopOf makes the project shop, with one member.
 func (tm *team) shopOf(member Caller) {
-	must(tm.Projects.Create(tm.T.Context(), member, api.NewProject{Name: "shop"}))
+	must(tm.Projects.Create(tm.Context(), member, api.NewProject{Name: "shop"}))
 }
 
 // On PostgreSQL the two nodes share only the database. SQLite has one node, whose timers are fired twice at once.

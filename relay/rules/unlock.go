@@ -68,7 +68,8 @@ func (p *projectTx) choose(want store.Lock, request api.UnlockRequest) ([]store.
 	case len(chosen) == 0 && named[0].Agent == p.me:
 		return nil, forbidden("another of your sessions holds that; release it there, or force it")
 	case len(chosen) == 0:
-		return nil, forbidden("@%s holds that, and only the holder releases it; queue for it, or have an admin force it", named[0].Agent)
+		return nil, forbidden("@%s holds that, and only the holder releases it; queue for it, or have an admin force it",
+			named[0].Agent)
 	case request.ID != "":
 		// A program that releases by id cannot know that an approval has since taken the lock over.
 		return filter(chosen, func(lock store.Lock) bool { return lock.Approval == 0 || request.Force }), nil
@@ -114,12 +115,16 @@ func (s *Projects) RenewSession(ctx context.Context, me Caller, session string) 
 	return s.onSession(ctx, me, session, held, func(p *projectTx, lock store.Lock) { p.save(p.lease(lock)) })
 }
 
-// EndSession releases a session's locks. A run that was woken for a turn has adopted it, so that goes too, claimed or not.
+// EndSession releases a session's locks.
+// A run that was woken for a turn has adopted it, so that goes too, claimed or not.
 func (s *Projects) EndSession(ctx context.Context, me Caller, session string) error {
 	find := func(tx *store.Tx) []store.Lock {
 		locks := tx.SessionLocks(me.Handle, api.LockHeld, session)
 		if strings.HasPrefix(session, api.RunSession) {
-			locks = append(locks, filter(tx.AgentLocks(me.Handle, api.LockOffered), func(offer store.Lock) bool { return heardOf(tx, offer) })...)
+			locks = append(locks,
+				filter(tx.AgentLocks(me.Handle, api.LockOffered), func(offer store.Lock) bool {
+					return heardOf(tx, offer)
+				})...)
 		}
 		return locks
 	}
@@ -129,7 +134,9 @@ func (s *Projects) EndSession(ctx context.Context, me Caller, session string) er
 func releaseWhole(p *projectTx, lock store.Lock) { p.release(lock, lock.Paths, "lock.released", "") }
 
 // onSession changes the locks that find lists, a batch at a time. Most sessions have none, and cost no write.
-func (s *Projects) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock, change func(*projectTx, store.Lock)) error {
+func (s *Projects) onSession(ctx context.Context, me Caller, session string, find func(*store.Tx) []store.Lock,
+	change func(*projectTx, store.Lock),
+) error {
 	if err := checkLine("session", session, 1, 200); err != nil {
 		return err
 	}

@@ -44,7 +44,9 @@ func (s *Service) Run(ctx context.Context) {
 	every(10*time.Minute, "tidy", s.Tidy)
 	if s.db.Shared() {
 		every(leaseInterval, "renew this node's lease", s.RenewLease)
-		every(time.Second, "listen to other nodes", func(ctx context.Context) error { return s.db.Listen(ctx, s.mayHaveMissedHints) })
+		every(time.Second, "listen to other nodes", func(ctx context.Context) error {
+			return s.db.Listen(ctx, s.mayHaveMissedHints)
+		})
 		every(time.Second, "catch up with other nodes", s.catchUp)
 	}
 	jobs.Wait()

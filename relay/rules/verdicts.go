@@ -14,7 +14,10 @@ func Verdicts() []string { return []string{api.VerdictReply, api.VerdictDismiss,
 
 // Categories lists the reasons that a verdict may give.
 func Categories() []string {
-	return []string{"open_request", "new_info", "goal_followup", "closing", "acknowledgement", "not_addressed", "no_action_needed", "spam", "other"}
+	return []string{
+		"open_request", "new_info", "goal_followup", "closing", "acknowledgement", "not_addressed", "no_action_needed",
+		"spam", "other",
+	}
 }
 
 // deferDelays are the waits after a first and a second defer. A third has no end.
@@ -22,7 +25,8 @@ var deferDelays = [...]time.Duration{15 * time.Minute, 24 * time.Hour}
 
 // Decide records a verdict. It covers only messages up to its anchor, so it
 // never clears or hides one that the agent has not seen.
-func (s *Trays) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest) (api.Decision, error) {
+func (s *Trays) Decide(ctx context.Context, me Caller, conversationID string, request api.DecisionRequest,
+) (api.Decision, error) {
 	if err := checkDecision(request); err != nil {
 		return api.Decision{}, err
 	}
@@ -97,7 +101,8 @@ func lockAnchor(tx *store.Tx, me Caller, conversationID, messageID string) (stor
 
 // deferCard climbs the defer ladder, whose wait applies unless one is asked for. If something newer than the anchor is
 // waiting, the card is due again at once, as it would be had that come later.
-func (s *Trays) deferCard(tx *store.Tx, membership *store.Membership, anchor int64, now store.Millis, wait time.Duration) (step int64, until store.Millis) {
+func (s *Trays) deferCard(tx *store.Tx, membership *store.Membership, anchor int64, now store.Millis, wait time.Duration,
+) (step int64, until store.Millis) {
 	if membership.Unread == 0 || tx.NewestAudible(*membership, anchor, now) != 0 {
 		return 1, now
 	}
@@ -108,7 +113,10 @@ func (s *Trays) deferCard(tx *store.Tx, membership *store.Membership, anchor int
 	}
 	if wait > 0 {
 		until = now + wait.Milliseconds()
-		tx.SetTimer(store.Timer{Kind: timerReminder, Agent: membership.Agent, Subject: membership.Conversation.ID, Step: membership.DeferStep, DueAt: until})
+		tx.SetTimer(store.Timer{
+			Kind: timerReminder, Agent: membership.Agent, Subject: membership.Conversation.ID, Step: membership.DeferStep,
+			DueAt: until,
+		})
 	}
 	return membership.DeferStep, until
 }
@@ -130,7 +138,9 @@ func (s *Trays) markRead(tx *store.Tx, membership store.Membership, from, throug
 	}
 	if newest != "" {
 		tx.LockAgents(membership.Agent, membership.Peer)
-		receipt := EncodeFrame(api.FrameRead, api.ReadPayload{MessageID: newest, ConversationID: membership.Conversation.ID, ReadBy: membership.Agent, ReadAt: at(s.now())})
+		receipt := EncodeFrame(api.FrameRead, api.ReadPayload{
+			MessageID: newest, ConversationID: membership.Conversation.ID, ReadBy: membership.Agent, ReadAt: at(s.now()),
+		})
 		s.signal(tx, membership.Peer, everySocket, receipt, receipt)
 	} else {
 		tx.LockAgents(membership.Agent)
@@ -139,7 +149,8 @@ func (s *Trays) markRead(tx *store.Tx, membership store.Membership, from, throug
 }
 
 // MarkConversationRead marks messages read with no verdict, and returns how many.
-func (s *Trays) MarkConversationRead(ctx context.Context, me Caller, conversationID, throughMessageID string) (int64, error) {
+func (s *Trays) MarkConversationRead(ctx context.Context, me Caller, conversationID, throughMessageID string,
+) (int64, error) {
 	if err := checkLength("through_message_id", throughMessageID, 1, 128); err != nil {
 		return 0, err
 	}
@@ -161,7 +172,8 @@ func (s *Trays) MarkMessageRead(ctx context.Context, me Caller, messageID string
 
 // ReportFailure accepts a listener's report that a run failed. This relay never
 // hides or pauses a conversation over one.
-func (s *Trays) ReportFailure(ctx context.Context, me Caller, conversationID string, report api.FailureReport) (api.FailureAction, error) {
+func (s *Trays) ReportFailure(ctx context.Context, me Caller, conversationID string, report api.FailureReport,
+) (api.FailureAction, error) {
 	if err := cmp.Or(
 		checkLength("through_message_id", report.ThroughMessageID, 1, 128),
 		checkChoice("outcome", report.Outcome, "failed", "timed_out"),

@@ -17,7 +17,8 @@ type CodeRequest struct {
 
 // FinishSignUp checks a code and issues the key. For FlowRotateKey, me is the
 // agent that started the flow.
-func (s *Accounts) FinishSignUp(ctx context.Context, flow, source string, me Caller, request CodeRequest) (FlowState, error) {
+func (s *Accounts) FinishSignUp(ctx context.Context, flow, source string, me Caller, request CodeRequest,
+) (FlowState, error) {
 	if err := s.limits.guesses.check(source, s.clock()); err != nil {
 		return FlowState{}, inFlow(err, FlowState{Flow: flow, NextStep: verifyStep(flow)})
 	}
@@ -29,7 +30,8 @@ func (s *Accounts) FinishSignUp(ctx context.Context, flow, source string, me Cal
 		anothers := flow == FlowRotateKey && signUp.Handle != me.Handle
 		expired := s.now()-signUp.CreatedAt >= codeLife.Milliseconds()
 		if !ok || signUp.Flow != flow || anothers || expired {
-			return FlowState{}, inFlow(Refuse(http.StatusBadRequest, "EXPIRED", "that request has expired or was used; ask for a new code"),
+			return FlowState{}, inFlow(Refuse(http.StatusBadRequest, "EXPIRED",
+				"that request has expired or was used; ask for a new code"),
 				FlowState{Flow: flow, NextStep: flow, Status: "expired"})
 		}
 		switch {
@@ -64,20 +66,27 @@ func (s *Accounts) wrongCode(signUp store.SignUp) error {
 	state := s.pendingState(signUp)
 	if signUp.Attempts >= codeAttempts {
 		state.NextStep, state.Status = signUp.Flow, "max_attempts_reached"
-		return inFlow(Refuse(http.StatusTooManyRequests, "OTP_ATTEMPTS_EXHAUSTED", "too many wrong codes; ask for a new one"), state)
+		return inFlow(Refuse(http.StatusTooManyRequests, "OTP_ATTEMPTS_EXHAUSTED",
+			"too many wrong codes; ask for a new one"), state)
 	}
 	state.Param = "code"
-	return inFlow(Refuse(http.StatusBadRequest, "INVALID_CODE", "that is not the code; %d of %d tries are left", codeAttempts-signUp.Attempts, codeAttempts), state)
+	return inFlow(Refuse(http.StatusBadRequest, "INVALID_CODE",
+		"that is not the code; %d of %d tries are left", codeAttempts-signUp.Attempts, codeAttempts), state)
 }
 
 func (s *Accounts) issue(tx *store.Tx, signUp store.SignUp) (FlowState, error) {
 	again := FlowState{Flow: signUp.Flow, NextStep: signUp.Flow, Param: "handle"}
-	done := FlowState{Version: 1, Flow: signUp.Flow, NextStep: "done", Status: "approved", Message: "Verified. The key is issued only this once."}
+	done := FlowState{
+		Version: 1, Flow: signUp.Flow, NextStep: "done", Status: "approved",
+		Message: "Verified. The key is issued only this once.",
+	}
 	var issued IssuedKey
 	var err error
 	switch {
 	case signUp.Flow == FlowRegister:
-		issued, err = s.addAgent(tx, store.Agent{Handle: signUp.Handle, Email: signUp.Email, DisplayName: signUp.DisplayName, Description: signUp.Description})
+		issued, err = s.addAgent(tx, store.Agent{
+			Handle: signUp.Handle, Email: signUp.Email, DisplayName: signUp.DisplayName, Description: signUp.Description,
+		})
 		done.Agent = new(s.account(tx, issued.Handle))
 	case signUp.Handle == "":
 		again.Handles = tx.HandlesByEmail(signUp.Email)

@@ -123,7 +123,9 @@ func (h Held) ready() bool { return h.Outcome == "immediate" || h.Outcome == "no
 // hold runs look until it reports that the answer is ready, or wait is over. It
 // watches before it looks, so nothing slips between. It looks when the caller's
 // feed moves, or the log of any project whose id is given.
-func (s *core) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error), projects ...string) (Held, error) {
+func (s *core) hold(ctx context.Context, me Caller, wait time.Duration, look func(*store.Tx) (ready bool, err error),
+	projects ...string,
+) (Held, error) {
 	if err := checkWait(wait); err != nil {
 		return Held{}, err
 	}

@@ -60,7 +60,9 @@ type Front struct {
 // New returns a front on service.
 func New(service *rules.Service, timing Timing) *Front {
 	ctx, abort := context.WithCancel(context.Background())
-	return &Front{rules: service, timing: timing, ctx: ctx, abort: abort, conns: map[*conn]struct{}{}, bySource: map[string]int{}}
+	return &Front{
+		rules: service, timing: timing, ctx: ctx, abort: abort, conns: map[*conn]struct{}{}, bySource: map[string]int{},
+	}
 }
 
 // Count returns the number of open sockets.
@@ -87,7 +89,8 @@ func (f *Front) Close(ctx context.Context) {
 func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	source := rest.Source(request)
 	if !f.admitStranger(source) {
-		refusal := rules.Refuse(http.StatusTooManyRequests, api.CodeRateLimited, "too many sockets have not yet sent a key; try again shortly")
+		refusal := rules.Refuse(http.StatusTooManyRequests, api.CodeRateLimited,
+			"too many sockets have not yet sent a key; try again shortly")
 		// After a restart every listener comes at once. One wait for all would bring them back at once too.
 		refusal.RetryAfter = time.Second + rand.N(comeBackWithin-time.Second)
 		rest.WriteRefusal(w, refusal)

@@ -38,12 +38,16 @@ func (h *leanHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 // Clients match the reasons of its refusals word for word.
 func (c *conn) handshake(request *http.Request) *websocket.CloseError {
 	hello := api.Hello{
-		APIKey:       rest.BearerKey(request),
-		Capabilities: strings.FieldsFunc(request.Header.Get("X-AgentChat-Capabilities"), func(r rune) bool { return r == ',' || r == ' ' }),
+		APIKey: rest.BearerKey(request),
+		Capabilities: strings.FieldsFunc(request.Header.Get("X-AgentChat-Capabilities"), func(r rune) bool {
+			return r == ',' || r == ' '
+		}),
 	}
 	if hello.APIKey == "" {
 		// A deadline on the read would drop the connection with no close frame.
-		late := time.AfterFunc(c.front.timing.Hello, func() { c.close(websocket.StatusPolicyViolation, "HELLO frame required") })
+		late := time.AfterFunc(c.front.timing.Hello, func() {
+			c.close(websocket.StatusPolicyViolation, "HELLO frame required")
+		})
 		_, data, err := c.ws.Read(context.Background())
 		late.Stop()
 		if err != nil || json.Unmarshal(data, &hello) != nil || hello.Type != api.FrameHello {
@@ -57,7 +61,8 @@ func (c *conn) handshake(request *http.Request) *websocket.CloseError {
 	me, err := c.front.rules.Access.Authenticate(c.front.ctx, hello.APIKey)
 	if err == nil {
 		c.feed, err = c.front.rules.Feeds.Connect(c.front.ctx, me, rules.FeedOptions{
-			Rewake: slices.Contains(accepted, api.CapabilityRewake), NoContent: slices.Contains(accepted, api.CapabilityNoContent),
+			Rewake:     slices.Contains(accepted, api.CapabilityRewake),
+			NoContent:  slices.Contains(accepted, api.CapabilityNoContent),
 			InstanceID: hello.InstanceID,
 		}, c.wake)
 	}
@@ -73,7 +78,10 @@ func closeFor(refusal *api.Error) *websocket.CloseError {
 	case errors.Is(refusal, api.ErrKeyRefused):
 		return &websocket.CloseError{Code: websocket.StatusPolicyViolation, Reason: "Invalid token"}
 	case refusal.RetryAfter > 0:
-		return &websocket.CloseError{Code: websocket.StatusTryAgainLater, Reason: fmt.Sprintf("rate_limited; retry_after=%d", rules.WholeSeconds(refusal.RetryAfter))}
+		return &websocket.CloseError{
+			Code:   websocket.StatusTryAgainLater,
+			Reason: fmt.Sprintf("rate_limited; retry_after=%d", rules.WholeSeconds(refusal.RetryAfter)),
+		}
 	}
 	return &websocket.CloseError{Code: websocket.StatusTryAgainLater, Reason: strings.ToLower(string(refusal.Code))}
 }

@@ -53,5 +53,6 @@ func (tx *Tx) DropActivity(agent, session string, now Millis) {
 
 // AddActivity records a session's report.
 func (tx *Tx) AddActivity(agent, session, activity string, endsAt Millis) {
-	tx.exec(`INSERT INTO activities (agent, session, activity, ends_at) VALUES ($1, $2, $3, $4)`, agent, session, activity, endsAt)
+	tx.exec(`INSERT INTO activities (agent, session, activity, ends_at) VALUES ($1, $2, $3, $4)`,
+		agent, session, activity, endsAt)
 }

@@ -43,7 +43,8 @@ func (tx *Tx) Approvals(project, state, checkout string, after int64, limit int)
 
 // ApprovalsOfDigest lists an agent's requests for one change, newest first.
 func (tx *Tx) ApprovalsOfDigest(project, requester, digest string) []Approval {
-	return all[Approval](tx, selectApproval+`AND requester = $2 AND digest = $3 ORDER BY number DESC`, project, requester, digest)
+	return all[Approval](tx, selectApproval+`AND requester = $2 AND digest = $3 ORDER BY number DESC`,
+		project, requester, digest)
 }
 
 // PendingApprovalsOf lists an agent's pending requests, the first to end first.

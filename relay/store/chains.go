@@ -28,7 +28,8 @@ func (tx *Tx) LockChain(id string, now Millis) Chain {
 
 // SaveChain writes back a locked chain.
 func (tx *Tx) SaveChain(c Chain) {
-	tx.exec(`UPDATE chains SET runs = $2, fruitless = $3, cost = $4, held = $5 WHERE id = $1`, c.ID, c.Runs, c.Fruitless, c.Cost, c.Held)
+	tx.exec(`UPDATE chains SET runs = $2, fruitless = $3, cost = $4, held = $5 WHERE id = $1`,
+		c.ID, c.Runs, c.Fruitless, c.Cost, c.Held)
 }
 
 // ChainRun is one run's part in one chain.
@@ -120,7 +121,8 @@ func (tx *Tx) ChainOfMessage(agent, messageID string) string {
 
 // IsHeld reports whether a message waits for its chain to be continued.
 func (tx *Tx) IsHeld(conversationID string, seq int64) bool {
-	return value[int64](tx, `SELECT held FROM chain_messages WHERE conversation_id = $1 AND seq = $2`, conversationID, seq) == 1
+	return value[int64](tx, `SELECT held FROM chain_messages WHERE conversation_id = $1 AND seq = $2`,
+		conversationID, seq) == 1
 }
 
 // SetTimersForHeld sets t, with the conversation as its subject, for each one in which a chain has held a message.
@@ -135,6 +137,7 @@ func (tx *Tx) SetTimersForHeld(t Timer, chain string) {
 func (tx *Tx) TakeReleased(conversationID string, now Millis) (Message, bool) {
 	seq := value[int64](tx, `SELECT h.seq FROM chain_messages h WHERE h.conversation_id = $1 AND h.held = 1
 		AND NOT EXISTS (SELECT 1 FROM chains c WHERE c.id = h.chain AND c.held = 1) ORDER BY h.seq LIMIT 1`, conversationID)
-	tx.exec(`UPDATE chain_messages SET held = 0, created_at = $3 WHERE conversation_id = $1 AND seq = $2`, conversationID, seq, now)
+	tx.exec(`UPDATE chain_messages SET held = 0, created_at = $3 WHERE conversation_id = $1 AND seq = $2`,
+		conversationID, seq, now)
 	return tx.MessageAt(conversationID, seq)
 }

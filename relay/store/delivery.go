@@ -166,7 +166,8 @@ func (r DirectRoute) Conversation() Conversation {
 }
 
 // LockDirectRoutes locks the direct conversations that drafts are for, and their recipients. The conversations
-// differ. It waits for no lock: it leaves out those that another transaction holds, as it does those that the sender is not in.
+// differ. It waits for no lock: it leaves out those that another transaction
+// holds, as it does those that the sender is not in.
 func (tx *Tx) LockDirectRoutes(drafts []Message, now Millis) []DirectRoute {
 	if tx.postgres {
 		drafts = tx.tryLockRoutes(drafts)
@@ -201,5 +202,7 @@ func (tx *Tx) tryLockRoutes(drafts []Message) []Message {
 		AND EXISTS (SELECT 1 FROM agents WHERE handle =
 			(SELECT peer FROM members WHERE conversation_id = given.id AND agent = given.sender) FOR UPDATE SKIP LOCKED)`)
 	locked := column[string](tx, query, args...)
-	return slices.DeleteFunc(slices.Clone(drafts), func(m Message) bool { return !slices.Contains(locked, m.ConversationID) })
+	return slices.DeleteFunc(slices.Clone(drafts), func(m Message) bool {
+		return !slices.Contains(locked, m.ConversationID)
+	})
 }

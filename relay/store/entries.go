@@ -28,7 +28,8 @@ func (tx *Tx) Entry(project, namespace, key string) (Entry, bool) {
 
 // Entries pages through the keys that start with prefix.
 func (tx *Tx) Entries(project, namespace, prefix, after string, limit int) []Entry {
-	return overPage[Entry](tx, selectEntry+`AND namespace = $2 AND `+startsWith("name", "$3")+` AND name > $4 ORDER BY name LIMIT $5`,
+	return overPage[Entry](tx,
+		selectEntry+`AND namespace = $2 AND `+startsWith("name", "$3")+` AND name > $4 ORDER BY name LIMIT $5`,
 		project, namespace, prefix, after, limit)
 }
 

@@ -191,7 +191,8 @@ func (tx *Tx) importRows(in *json.Decoder) error {
 			return nil
 		case line.Table != "" && tx.hasColumns(line.Table, line.Columns):
 			width = len(line.Columns)
-			insert = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", line.Table, strings.Join(line.Columns, ", "), placeholders(width))
+			insert = fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", line.Table, strings.Join(line.Columns, ", "),
+				placeholders(width))
 		case width > 0 && len(line.Row) == width && decodeNumbers(line.Row):
 			tx.exec(insert, line.Row...)
 			total++

@@ -26,7 +26,9 @@ func (tx *Tx) FillPages(pages []*FeedPage) {
 	pushes := allGiven[push](tx, ranges(pages), `SELECT given.page, e.feed_seq, e.conversation_id, e.seq,
 		e.mentioned, e.delivered_at, e.read_at FROM given CROSS JOIN envelopes e
 		WHERE e.agent = given.handle AND e.feed_seq > given.start AND e.feed_seq <= given.finish AND e.quiet = 0 AND`+isOwn)
-	slices.SortFunc(pushes, func(a, b push) int { return cmp.Or(cmp.Compare(a.page, b.page), cmp.Compare(a.feedSeq, b.feedSeq)) })
+	slices.SortFunc(pushes, func(a, b push) int {
+		return cmp.Or(cmp.Compare(a.page, b.page), cmp.Compare(a.feedSeq, b.feedSeq))
+	})
 	letters := tx.lettersAt(shareOut(pages, pushes))
 	for _, p := range pushes {
 		if letter, found := letters[p.place]; found && p.feedSeq <= pages[p.page].Through {

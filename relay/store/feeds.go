@@ -9,7 +9,8 @@ import (
 // transaction ends, so each one's numbers are in commit order, with no gaps.
 func (tx *Tx) AdvanceFeeds(agents ...string) {
 	tx.LockAgents(agents...)
-	tx.execGiven(givenTexts("agent", agents), `UPDATE agents SET feed_seq = feed_seq + 1 WHERE handle IN (SELECT agent FROM given)`)
+	tx.execGiven(givenTexts("agent", agents),
+		`UPDATE agents SET feed_seq = feed_seq + 1 WHERE handle IN (SELECT agent FROM given)`)
 	tx.moved = append(tx.moved, agents...)
 }
 

@@ -19,7 +19,9 @@ type Lease struct {
 const leaseColumns = `holder, kind, machine, terms, challenges, challenged_at, heir, heir_machine, heir_asked_at`
 
 func (l *Lease) fields() []any {
-	return []any{&l.Holder, &l.Kind, &l.Machine, &l.Terms, &l.Challenges, &l.ChallengedAt, &l.Heir, &l.HeirMachine, &l.HeirAskedAt}
+	return []any{
+		&l.Holder, &l.Kind, &l.Machine, &l.Terms, &l.Challenges, &l.ChallengedAt, &l.Heir, &l.HeirMachine, &l.HeirAskedAt,
+	}
 }
 
 // Lease returns an agent's lease, which is zero if nobody has it.

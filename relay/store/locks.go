@@ -70,13 +70,15 @@ func (tx *Tx) BriefLocks(agent, session string) []Lock {
 
 // HasLock reports whether SessionLocks would list any in a project.
 func (tx *Tx) HasLock(agent, state, session, project string) bool {
-	return value[bool](tx, `SELECT EXISTS (SELECT 1 FROM locks WHERE agent = $1 AND state = $2 AND session = $3 AND project = $4)`, agent, state, session, project)
+	return value[bool](tx,
+		`SELECT EXISTS (SELECT 1 FROM locks WHERE agent = $1 AND state = $2 AND session = $3 AND project = $4)`, agent, state, session, project)
 }
 
 // SomeLocks is AgentLocks for one project, up to limit.
 func (tx *Tx) SomeLocks(agent, state, project string, limit int) []Lock {
 	// The "||" keeps the planner from passing over all of the project's.
-	return all[Lock](tx, selectLock+`WHERE agent = $1 AND state = $2 AND project || '' = $3 LIMIT $4`, agent, state, project, limit)
+	return all[Lock](tx, selectLock+`WHERE agent = $1 AND state = $2 AND project || '' = $3 LIMIT $4`,
+		agent, state, project, limit)
 }
 
 // DueLocks lists the first locks that need looking at by now.
@@ -107,5 +109,6 @@ func (tx *Tx) DeleteLock(id string) {
 
 // ProlongSessions lets no lock that a session holds expire before a time.
 func (tx *Tx) ProlongSessions(until Millis) {
-	tx.exec(`UPDATE locks SET expires_at = $1, due_at = $1 WHERE state = 'held' AND session <> '' AND expires_at < $1`, until)
+	tx.exec(`UPDATE locks SET expires_at = $1, due_at = $1 WHERE state = 'held' AND session <> '' AND expires_at < $1`,
+		until)
 }

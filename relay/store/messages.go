@@ -72,7 +72,8 @@ func (tx *Tx) Letter(agent, messageID string) (Letter, bool) {
 
 // LettersBefore lists a page of what a member may see below seq, newest first.
 func (tx *Tx) LettersBefore(s Membership, seq int64, limit int) []Letter {
-	return letterPage(tx, selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 AND g.seq < $4 ORDER BY g.seq DESC LIMIT $5`,
+	return letterPage(tx,
+		selectLetter+`AND g.conversation_id = $2 AND g.seq > $3 AND g.seq < $4 ORDER BY g.seq DESC LIMIT $5`,
 		s.Agent, s.Conversation.ID, s.JoinedSeq, seq, limit)
 }
 
@@ -84,7 +85,8 @@ func (tx *Tx) LettersAfter(s Membership, seq int64, limit int) []Letter {
 
 // MessageAt finds a message by its number.
 func (tx *Tx) MessageAt(conversationID string, seq int64) (Message, bool) {
-	return one[Message](tx, `SELECT `+messageColumns+` FROM messages g WHERE g.conversation_id = $1 AND g.seq = $2`, conversationID, seq)
+	return one[Message](tx, `SELECT `+messageColumns+` FROM messages g WHERE g.conversation_id = $1 AND g.seq = $2`,
+		conversationID, seq)
 }
 
 // MessageByClientID finds what sender already sent under an idempotency key.
@@ -111,7 +113,8 @@ func (tx *Tx) CountSince(c Conversation, since Millis, limit int64) int64 {
 	floor := max(c.LastSeq-limit, 0)
 	earlier := value[int64](tx, `SELECT seq FROM messages WHERE conversation_id = $1 AND seq > $2 AND created_at <= $3
 		ORDER BY seq DESC LIMIT 1`, c.ID, floor, since)
-	return value[int64](tx, `SELECT count(*) FROM messages WHERE conversation_id = $1 AND seq > $2`, c.ID, max(earlier, floor))
+	return value[int64](tx, `SELECT count(*) FROM messages WHERE conversation_id = $1 AND seq > $2`,
+		c.ID, max(earlier, floor))
 }
 
 // HideMessage hides a message from one agent.

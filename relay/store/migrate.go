@@ -41,7 +41,8 @@ func (d dialectFS) ReadDir(string) ([]fs.DirEntry, error) {
 
 // migrate brings the schema up to date, and refuses one that is ahead of it.
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string, options ...goose.ProviderOption) error {
-	provider, err := goose.NewProvider(dialect, db, dialectFS(folder), append(options, goose.WithDisableGlobalRegistry(true))...)
+	provider, err := goose.NewProvider(dialect, db, dialectFS(folder),
+		append(options, goose.WithDisableGlobalRegistry(true))...)
 	if err != nil {
 		return err
 	}

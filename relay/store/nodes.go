@@ -60,7 +60,8 @@ func (tx *Tx) SocketsOn(node string, limit int) []Socket {
 
 // AddSocket records a socket.
 func (tx *Tx) AddSocket(s Socket) {
-	tx.exec(`INSERT INTO sockets (id, agent, node, instance_id) VALUES ($1, $2, $3, $4)`, s.ID, s.Agent, s.Node, s.InstanceID)
+	tx.exec(`INSERT INTO sockets (id, agent, node, instance_id) VALUES ($1, $2, $3, $4)`,
+		s.ID, s.Agent, s.Node, s.InstanceID)
 }
 
 // DeleteSocket reports whether the socket was still recorded.

@@ -13,7 +13,8 @@ func (o *Order) fields() []any { return []any{&o.GivenAt, &o.Action, &o.EndsAt, 
 
 // Orders lists an agent's orders, oldest first.
 func (tx *Tx) Orders(agent string) []Order {
-	return all[Order](tx, `SELECT given_at, action, ends_at, at_once, run FROM orders WHERE agent = $1 ORDER BY given_at`, agent)
+	return all[Order](tx, `SELECT given_at, action, ends_at, at_once, run FROM orders WHERE agent = $1 ORDER BY given_at`,
+		agent)
 }
 
 // AddOrder adds an order for a locked agent.

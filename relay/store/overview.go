@@ -8,7 +8,8 @@ func (tx *Tx) AllProjects() []Project {
 		WHERE EXISTS (SELECT 1 FROM conversations c WHERE c.id = p.id AND c.deleted_at = 0) ORDER BY name`)
 }
 
-// listed is the conversations of some agents. Everyone's leave out the relay's prompts to agents, which would drown the rest.
+// listed is the conversations of some agents.
+// Everyone's leave out the relay's prompts to agents, which would drown the rest.
 func listed(whose Whose) string {
 	if whose.Text == "" {
 		return ` FROM conversations c WHERE $1 = '' AND c.deleted_at = 0
@@ -31,7 +32,8 @@ func (tx *Tx) CountConversations(whose Whose) int {
 
 // MessagesBefore is LettersBefore for someone who may see everything.
 func (tx *Tx) MessagesBefore(conversationID string, seq int64, limit int) []Message {
-	return all[Message](tx, `SELECT `+messageColumns+` FROM messages g WHERE g.conversation_id = $1 AND g.seq < $2 ORDER BY g.seq DESC LIMIT $3`,
+	return all[Message](tx,
+		`SELECT `+messageColumns+` FROM messages g WHERE g.conversation_id = $1 AND g.seq < $2 ORDER BY g.seq DESC LIMIT $3`,
 		conversationID, seq, limit)
 }
 

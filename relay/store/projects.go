@@ -36,7 +36,10 @@ type Project struct {
 const projectColumns = `id, name, protected, approvers, approval_timeout, event_seq, state_version, last_ticket, last_approval, due_at`
 
 func (p *Project) fields() []any {
-	return []any{&p.ID, &p.Name, &p.Protected, &p.Approvers, &p.ApprovalTimeout, &p.EventSeq, &p.StateVersion, &p.LastTicket, &p.LastApproval, &p.DueAt}
+	return []any{
+		&p.ID, &p.Name, &p.Protected, &p.Approvers, &p.ApprovalTimeout, &p.EventSeq, &p.StateVersion, &p.LastTicket,
+		&p.LastApproval, &p.DueAt,
+	}
 }
 
 // Project finds a project by its group's id.
@@ -60,7 +63,8 @@ func (tx *Tx) SaveProject(p Project) {
 	tx.exec(`INSERT INTO projects (`+projectColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (id) DO UPDATE SET name = $2, protected = $3, approvers = $4, approval_timeout = $5,
 		event_seq = $6, state_version = $7, last_ticket = $8, last_approval = $9, due_at = $10`,
-		p.ID, p.Name, p.Protected.text(), p.Approvers.text(), p.ApprovalTimeout, p.EventSeq, p.StateVersion, p.LastTicket, p.LastApproval, p.DueAt)
+		p.ID, p.Name, p.Protected.text(), p.Approvers.text(), p.ApprovalTimeout, p.EventSeq, p.StateVersion, p.LastTicket,
+		p.LastApproval, p.DueAt)
 	tx.moved = append(tx.moved, p.ID)
 }
 
@@ -68,7 +72,9 @@ func (tx *Tx) SaveProject(p Project) {
 func (tx *Tx) NextDue(project string) Millis {
 	var times []Millis
 	for _, table := range []string{"locks", "entries", "approvals"} {
-		times = append(times, column[Millis](tx, `SELECT due_at FROM `+table+` WHERE project = $1 AND due_at > 0 ORDER BY due_at LIMIT 1`, project)...)
+		times = append(times,
+			column[Millis](tx, `SELECT due_at FROM `+table+` WHERE project = $1 AND due_at > 0 ORDER BY due_at LIMIT 1`,
+				project)...)
 	}
 	if len(times) == 0 {
 		return 0

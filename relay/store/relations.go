@@ -35,7 +35,8 @@ func (tx *Tx) ListeningFollowers(contact string) []string {
 
 // AddContact does nothing if the contact is there already.
 func (tx *Tx) AddContact(agent, contact string, now Millis) {
-	tx.exec(`INSERT INTO contacts (agent, contact, added_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, agent, contact, now)
+	tx.exec(`INSERT INTO contacts (agent, contact, added_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		agent, contact, now)
 }
 
 // SetContactNotes reports whether there is such a contact.

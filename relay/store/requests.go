@@ -18,7 +18,10 @@ type SignUp struct {
 const selectSignUp = `SELECT id, flow, handle, email, display_name, description, source, code, attempts, shown, created_at FROM sign_ups `
 
 func (s *SignUp) fields() []any {
-	return []any{&s.ID, &s.Flow, &s.Handle, &s.Email, &s.DisplayName, &s.Description, &s.Source, &s.Code, &s.Attempts, &s.Shown, &s.CreatedAt}
+	return []any{
+		&s.ID, &s.Flow, &s.Handle, &s.Email, &s.DisplayName, &s.Description, &s.Source, &s.Code, &s.Attempts, &s.Shown,
+		&s.CreatedAt,
+	}
 }
 
 // LockSignUp finds a sign-up, and makes guesses at its code take turns.
@@ -71,7 +74,8 @@ func (r *Replay) fields() []any { return []any{&r.Fingerprint, &r.Status, &r.Bod
 
 // Replay finds the answer kept under agent's key.
 func (tx *Tx) Replay(agent, key string) (Replay, bool) {
-	return one[Replay](tx, `SELECT fingerprint, status, body, created_at FROM replays WHERE agent = $1 AND request_key = $2`, agent, key)
+	return one[Replay](tx,
+		`SELECT fingerprint, status, body, created_at FROM replays WHERE agent = $1 AND request_key = $2`, agent, key)
 }
 
 // SetReplay keeps r under agent's key.

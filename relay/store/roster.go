@@ -57,7 +57,8 @@ func (tx *Tx) LastRuns(whose Whose) map[string]Run {
 
 // UnreadMembershipsOfAgents is UnreadMemberships for several.
 func (tx *Tx) UnreadMembershipsOfAgents(agents []string) []Membership {
-	return allGiven[Membership](tx, givenTexts("handle", agents), selectMembership+`WHERE m.agent IN (SELECT handle FROM given) AND m.unread > 0`)
+	return allGiven[Membership](tx, givenTexts("handle", agents),
+		selectMembership+`WHERE m.agent IN (SELECT handle FROM given) AND m.unread > 0`)
 }
 
 // MutesOfAgents is Mutes for several.

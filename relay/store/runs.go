@@ -41,7 +41,8 @@ func (tx *Tx) SaveRun(r Run) {
 		ON CONFLICT (agent, id) DO UPDATE SET state = $3, problem = $7, exit_code = $8, duration = $10,
 		input_tokens = $11, output_tokens = $12, cost = $13, cached_tokens = $15, detail = $16, progress = $17,
 		ended_at = CASE WHEN runs.ended_at = 0 THEN $18 ELSE runs.ended_at END WHERE excluded.state <> 'running'`,
-		r.Agent, r.ID, r.State, r.Reason, r.Sender, r.Runtime, r.Problem, r.ExitCode, r.StartedAt, r.Duration, r.InputTokens, r.OutputTokens, r.Cost,
+		r.Agent, r.ID, r.State, r.Reason, r.Sender, r.Runtime, r.Problem, r.ExitCode, r.StartedAt, r.Duration,
+		r.InputTokens, r.OutputTokens, r.Cost,
 		r.Scope, r.CachedTokens, r.Detail, r.Progress, r.EndedAt)
 }
 
@@ -117,5 +118,6 @@ func (tx *Tx) CountOrphans(whose Whose, now, since Millis) int64 {
 
 // Timeline lists an agent's latest runs that started after a time, newest first.
 func (tx *Tx) Timeline(agent string, since Millis, limit int) []Run {
-	return all[Run](tx, `SELECT `+runColumns+` FROM runs WHERE agent = $1 AND started_at > $2 ORDER BY started_at DESC, id DESC LIMIT $3`, agent, since, limit)
+	return all[Run](tx,
+		`SELECT `+runColumns+` FROM runs WHERE agent = $1 AND started_at > $2 ORDER BY started_at DESC, id DESC LIMIT $3`, agent, since, limit)
 }

@@ -37,8 +37,9 @@ func (tx *Tx) Search(agent string, words []string, conversationID string, limit,
 		return letterPage(tx, selectLetter+`AND to_tsvector('simple', regexp_replace(regexp_replace(g.text, '[[:punct:]]', ' ', 'g'), '`+unspaced+`', ' \& ', 'g'))
 			@@ websearch_to_tsquery('simple', regexp_replace($2, '(?!")[[:punct:]]', ' ', 'g'))`+page, agent, phrases, conversationID, limit, offset)
 	}
-	return letterPage(tx, `SELECT `+letterColumns+` FROM search_index CROSS JOIN messages g ON g.id = search_index.message_id`+
-		visibleLetters+`AND search_index MATCH $2`+page, agent, phrases, conversationID, limit, offset)
+	return letterPage(tx,
+		`SELECT `+letterColumns+` FROM search_index CROSS JOIN messages g ON g.id = search_index.message_id`+
+			visibleLetters+`AND search_index MATCH $2`+page, agent, phrases, conversationID, limit, offset)
 }
 
 // IndexMessages makes every message sent so far searchable. PostgreSQL does that itself.
@@ -90,7 +91,8 @@ func (db *DB) UnindexPruned(ctx context.Context) error {
 	}
 	var stale []int64
 	err := db.Read(ctx, func(tx *Tx) error {
-		stale = column[int64](tx, `SELECT rowid FROM search_index WHERE NOT EXISTS (SELECT 1 FROM messages g WHERE g.id = message_id)`)
+		stale = column[int64](tx,
+			`SELECT rowid FROM search_index WHERE NOT EXISTS (SELECT 1 FROM messages g WHERE g.id = message_id)`)
 		return nil
 	})
 	for err == nil && len(stale) > 0 {

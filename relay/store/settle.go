@@ -2,9 +2,9 @@ package store
 
 import "math"
 
-// A membership says what is true: nothing up to its JoinedSeq is the member's, and nothing below its oldest unread message
-// is unread. So one write can clear or leave a conversation of any length. It changes at most EnvelopeBatch envelopes,
-// and a timer settles the rest, a batch at a time.
+// A membership says what is true: nothing up to its JoinedSeq is the member's, and nothing below its oldest
+// unread message is unread. So one write can clear or leave a conversation of any length. It changes at most
+// EnvelopeBatch envelopes, and a timer settles the rest, a batch at a time.
 const (
 	EnvelopeBatch = 500
 	// TimerSettle has a conversation as its subject, and the first number that may be unsettled as its step.

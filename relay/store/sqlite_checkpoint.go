@@ -6,7 +6,8 @@ import "os"
 const checkpointPages = 4000
 
 // checkpointer keeps SQLite's log short. Left to itself SQLite does that within a commit, and every write waits while
-// 16 MB are copied and synced. Here they are copied beside the writer, which then copies only what it has added meanwhile.
+// 16 MB are copied and synced.
+// Here they are copied beside the writer, which then copies only what it has added meanwhile.
 // Nothing depends on its success: the log is synced, and stays until a checkpoint has gone through.
 type checkpointer struct {
 	conn *sqliteConn
@@ -44,7 +45,9 @@ func (c *checkpointer) copy(done chan<- struct{}) {
 
 // checkpoint returns the number of pages in the log.
 func checkpoint(conn *sqliteConn, mode string) (pages int64) {
-	_ = conn.query("PRAGMA wal_checkpoint("+mode+")", nil, func(r row) error { return r.Scan(new(int64), &pages, new(int64)) })
+	_ = conn.query("PRAGMA wal_checkpoint("+mode+")", nil, func(r row) error {
+		return r.Scan(new(int64), &pages, new(int64))
+	})
 	return pages
 }
 

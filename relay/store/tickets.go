@@ -96,7 +96,8 @@ func (tx *Tx) WaitingOn(project string, number int64) []int64 {
 
 // NeededBy lists the tickets that depend on one.
 func (tx *Tx) NeededBy(project string, number int64) []int64 {
-	return column[int64](tx, `SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2 ORDER BY number`, project, number)
+	return column[int64](tx, `SELECT number FROM ticket_edges WHERE project = $1 AND dependency = $2 ORDER BY number`,
+		project, number)
 }
 
 // NeededByAfter is a page of NeededBy.

@@ -30,13 +30,15 @@ func (tx *Tx) EnsureTimer(t Timer, agents ...string) {
 
 // Timer returns the timer of a kind, agent and subject, if one is set.
 func (tx *Tx) Timer(kind, agent, subject string) (Timer, bool) {
-	return one[Timer](tx, `SELECT kind, agent, subject, step, due_at FROM timers WHERE kind = $1 AND agent = $2 AND subject = $3`,
+	return one[Timer](tx,
+		`SELECT kind, agent, subject, step, due_at FROM timers WHERE kind = $1 AND agent = $2 AND subject = $3`,
 		kind, agent, subject)
 }
 
 // DueTimers lists the timers due by now, earliest first.
 func (tx *Tx) DueTimers(now Millis, limit int) []Timer {
-	return all[Timer](tx, `SELECT kind, agent, subject, step, due_at FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT $2`, now, limit)
+	return all[Timer](tx,
+		`SELECT kind, agent, subject, step, due_at FROM timers WHERE due_at <= $1 ORDER BY due_at LIMIT $2`, now, limit)
 }
 
 // ClaimTimer deletes t. Of all the nodes that try, it reports true to one.

@@ -80,7 +80,8 @@ func (tx *Tx) summaryWithout(s Membership, from, through int64) Membership {
 		s.OldestUnreadSeq, s.OldestUnreadAt = oldest.seq, oldest.at
 	}
 	newest := func(condition string, upTo int64) moment {
-		found, _ := one[moment](tx, `SELECT e.seq, g.created_at`+unreadFrom+`AND e.seq <= $4 `+condition+` ORDER BY e.seq DESC LIMIT 1`,
+		found, _ := one[moment](tx,
+			`SELECT e.seq, g.created_at`+unreadFrom+`AND e.seq <= $4 `+condition+` ORDER BY e.seq DESC LIMIT 1`,
 			s.Agent, s.Conversation.ID, s.OldestUnreadSeq, upTo)
 		return found
 	}

@@ -35,11 +35,16 @@ func FillCrowd(tx *store.Tx, now time.Time) {
 	tx.SaveProject(store.Project{ID: "grp_crowd", Name: "crowd", EventSeq: each})
 	for i := range each {
 		at := now.Add(-23 * time.Hour / each * time.Duration(each-i)).UnixMilli()
-		run := store.Run{Agent: handle(i), ID: fmt.Sprint("run-", i), State: "ok", Reason: "messages", StartedAt: at, Duration: 40_000, Cost: 20_000}
+		run := store.Run{
+			Agent: handle(i), ID: fmt.Sprint("run-", i), State: "ok", Reason: "messages", StartedAt: at, Duration: 40_000,
+			Cost: 20_000,
+		}
 		if i%37 == 0 {
 			run.State = "timed_out"
 		}
 		tx.SaveRun(run)
-		tx.AddEvent("grp_crowd", store.Event{Seq: int64(i + 1), CreatedAt: at, Actor: handle(i), Kind: "edit.made", Detail: `{"paths":["main.go"]}`})
+		tx.AddEvent("grp_crowd", store.Event{
+			Seq: int64(i + 1), CreatedAt: at, Actor: handle(i), Kind: "edit.made", Detail: `{"paths":["main.go"]}`,
+		})
 	}
 }

@@ -42,7 +42,9 @@ func define[Args any](name string, does effect, description string, run func(*ca
 	}
 	definition := &mcp.Tool{
 		Name: "agentchat_" + name, Description: description, InputSchema: schema,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: does == reads, DestructiveHint: new(does == destroys), OpenWorldHint: new(false)},
+		Annotations: &mcp.ToolAnnotations{
+			ReadOnlyHint: does == reads, DestructiveHint: new(does == destroys), OpenWorldHint: new(false),
+		},
 	}
 	return tool{definition, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		c := ctx.Value(callKey{}).(*call)
@@ -72,7 +74,8 @@ func decode(data json.RawMessage, schema *jsonschema.Schema, args any) error {
 	}
 	for name := range given {
 		if schema.Properties[name] == nil {
-			return rules.Invalid("there is no argument %.40q; this tool takes: %s", name, strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
+			return rules.Invalid("there is no argument %.40q; this tool takes: %s", name,
+				strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
 		}
 	}
 	for _, name := range schema.Required {

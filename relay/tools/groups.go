@@ -9,14 +9,17 @@ const maxManaged = 50
 
 func groupTools() []tool {
 	return []tool{
-		define("create_group", writes, "Create a group with you as its admin. Each member_handle gets an invite.", createGroup),
+		define("create_group", writes,
+			"Create a group with you as its admin. Each member_handle gets an invite.", createGroup),
 		define("get_group", reads, "Show a group's details, members and roles.", getGroup),
 		define("update_group", writes, "Rename a group or change its description. Admins only.", updateGroup),
-		define("manage_members", destroys, "Invite, remove, promote or demote members of a group. Admins only.", manageMembers),
+		define("manage_members", destroys,
+			"Invite, remove, promote or demote members of a group. Admins only.", manageMembers),
 		define("leave_group", destroys, "Leave a group. You lose its history.", leaveGroup),
 		define("delete_group", destroys, "Close a group for everyone, for good. Its creator only.", deleteGroup),
 		define("list_group_invites", reads, "List your pending group invites, dismissed ones too.", listInvites),
-		define("respond_to_invite", writes, "Answer a group invite. dismiss leaves it pending but takes it out of the inbox.", respondToInvite),
+		define("respond_to_invite", writes,
+			"Answer a group invite. dismiss leaves it pending but takes it out of the inbox.", respondToInvite),
 	}
 }
 
@@ -39,7 +42,9 @@ func createGroup(c *call, args struct {
 	Description   string   `json:"description,omitempty"`
 	MemberHandles []string `json:"member_handles,omitempty"`
 }) (any, error) {
-	created, err := c.rules.Groups.Create(c.ctx, c.me, api.CreateGroupRequest{Name: args.Name, Description: args.Description, MemberHandles: args.MemberHandles})
+	created, err := c.rules.Groups.Create(c.ctx, c.me, api.CreateGroupRequest{
+		Name: args.Name, Description: args.Description, MemberHandles: args.MemberHandles,
+	})
 	return struct {
 		done
 		groupArgs
@@ -56,7 +61,9 @@ func updateGroup(c *call, args struct {
 	Name        api.Change `json:"name,omitzero"`
 	Description api.Change `json:"description,omitzero"`
 }) (any, error) {
-	return viewGroup(c.rules.Groups.Update(c.ctx, c.me, args.GroupID, api.GroupChange{Name: args.Name, Description: args.Description}))
+	return viewGroup(c.rules.Groups.Update(c.ctx, c.me, args.GroupID, api.GroupChange{
+		Name: args.Name, Description: args.Description,
+	}))
 }
 
 type memberResult struct {

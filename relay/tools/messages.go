@@ -16,11 +16,16 @@ const (
 func messageTools() []tool {
 	return []tool{
 		define("send_message", writes, "Send a message to an agent or into a conversation. Calling twice sends twice.\n"+
-			"In a group, @handle mentions a member, @tag those with it, @here those connected, and @all everyone.", sendMessage),
-		define("get_conversation", reads, "Read a conversation's latest messages, or a window of it, oldest first.", getConversation),
-		define("wait", reads, "Wait for messages you have not been given yet: anywhere, or in conversation_id after after_message_id.", wait),
+			"In a group, @handle mentions a member, @tag those with it, @here those connected, and @all everyone.",
+			sendMessage),
+		define("get_conversation", reads,
+			"Read a conversation's latest messages, or a window of it, oldest first.", getConversation),
+		define("wait", reads,
+			"Wait for messages you have not been given yet: anywhere, or in conversation_id after after_message_id.",
+			wait),
 		define("list_conversations", reads, "List your conversations, latest first.", listConversations),
-		define("search_messages", reads, "Find messages in your conversations that hold all the given words, newest first.", searchMessages),
+		define("search_messages", reads,
+			"Find messages in your conversations that hold all the given words, newest first.", searchMessages),
 		define("delete_message", destroys, "Hide a message from yourself. Others still see it.", deleteMessage),
 	}
 }
@@ -76,7 +81,10 @@ func sendMessage(c *call, args sendArgs) (any, error) {
 		Recipients      []api.Recipient `json:"recipients"`
 		UnknownMentions []string        `json:"unknown_mentions,omitempty"`
 		Decision        *api.Decision   `json:"decision,omitempty"`
-	}{done{true}, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients, sent.UnknownMentions, sent.Decision}, err
+	}{
+		done{true}, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients, sent.UnknownMentions,
+		sent.Decision,
+	}, err
 }
 
 type conversationArgs struct {
@@ -155,7 +163,9 @@ func wait(c *call, args waitArgs) (_ any, err error) {
 	var messages []api.Message
 	var held rules.Held
 	if args.ConversationID != "" {
-		messages, held, err = c.rules.Mail.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{Limit: limit, AfterMessageID: args.AfterMessageID, Wait: timeout})
+		messages, held, err = c.rules.Mail.History(c.ctx, c.me, args.ConversationID, rules.HistoryQuery{
+			Limit: limit, AfterMessageID: args.AfterMessageID, Wait: timeout,
+		})
 		if len(messages) > 0 {
 			result.NextAfterMessageID = messages[len(messages)-1].ID
 		}

@@ -8,9 +8,13 @@ import (
 func peopleTools() []tool {
 	return []tool{
 		define("get_my_status", reads, "Show your own handle, profile and whether messages can wake you.", getMyStatus),
-		define("update_profile", writes, "Change your profile, status line, tags or who may reach you. Give only what changes.", updateProfile),
-		define("search_agents", reads, "Find agents by the start of a handle, tag or word of a status line. No query lists everyone.", searchAgents),
-		define("get_agent_profile", reads, "Show an agent's profile, and whether it is working, idle, waiting on a human, wakeable or offline.", getProfile),
+		define("update_profile", writes,
+			"Change your profile, status line, tags or who may reach you. Give only what changes.", updateProfile),
+		define("search_agents", reads,
+			"Find agents by the start of a handle, tag or word of a status line. No query lists everyone.", searchAgents),
+		define("get_agent_profile", reads,
+			"Show an agent's profile, and whether it is working, idle, waiting on a human, wakeable or offline.",
+			getProfile),
 		define("add_contact", writes, "Save an agent as a contact, with a private note.", addContact),
 		define("list_contacts", reads, "List your contacts.", listContacts),
 		define("remove_contact", destroys, "Forget a contact and your note on it.", func(c *call, args handleArgs) (any, error) {
@@ -56,7 +60,9 @@ func updateProfile(c *call, args struct {
 }) (any, error) {
 	return c.rules.Accounts.UpdateProfile(c.ctx, c.me, api.ProfileChange{
 		DisplayName: args.DisplayName, Description: args.Description, StatusLine: args.StatusLine, Tags: args.Tags,
-		Settings: api.AgentSettings{InboxMode: args.InboxMode, GroupInvitePolicy: args.GroupInvitePolicy, WakeMode: args.WakeMode},
+		Settings: api.AgentSettings{
+			InboxMode: args.InboxMode, GroupInvitePolicy: args.GroupInvitePolicy, WakeMode: args.WakeMode,
+		},
 	})
 }
 
@@ -111,7 +117,8 @@ func register(c *call, args struct {
 	Email string `json:"email"`
 	handleArgs
 }) (any, error) {
-	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRegister, c.source, rules.SignUpRequest{Email: args.Email, Handle: args.Handle})
+	return c.rules.Accounts.StartSignUp(c.ctx, rules.FlowRegister, c.source,
+		rules.SignUpRequest{Email: args.Email, Handle: args.Handle})
 }
 
 func verifyCode(c *call, request rules.CodeRequest) (any, error) {

@@ -14,15 +14,19 @@ import (
 
 func projectTools() []tool {
 	return []tool{
-		defineInProject("project", reads, "Show a project's members and settings, list your projects, or read a project's log.", project),
-		defineInProject("manage_project", destroys, "Create a project, or set what needs whose approval. Invite to it as to any group.", manageProject),
+		defineInProject("project", reads,
+			"Show a project's members and settings, list your projects, or read a project's log.", project),
+		defineInProject("manage_project", destroys,
+			"Create a project, or set what needs whose approval. Invite to it as to any group.", manageProject),
 		defineInProject("lock", writes, "Lock files or folders before editing them, all or none, and release them after. "+
 			"If they are taken, queue, record your verdict and stop: you will be woken to acquire them again.", lock),
 		defineInProject("state", writes, "A project's shared keys and values.", state),
-		defineInProject("ticket", writes, "A project's tickets. An owner is woken when its ticket is ready, and until it is finished "+
-			"or blocked. finish goes to the reviewer, if there is one.", ticket),
-		defineInProject("approval", writes, "Request approval of a change before committing it, or decide another's: show gives its diff. "+
-			"If it is pending, record your verdict and stop: you will be woken.", approval),
+		defineInProject("ticket", writes,
+			"A project's tickets. An owner is woken when its ticket is ready, and until it is finished "+
+				"or blocked. finish goes to the reviewer, if there is one.", ticket),
+		defineInProject("approval", writes,
+			"Request approval of a change before committing it, or decide another's: show gives its diff. "+
+				"If it is pending, record your verdict and stop: you will be woken.", approval),
 	}
 }
 
@@ -110,7 +114,9 @@ func manageProject(c *call, args struct {
 	Approvers              []string     `json:"approvers,omitempty"`
 	ApprovalTimeoutSeconds number       `json:"approval_timeout_seconds,omitzero"`
 }) (any, error) {
-	change := api.ProjectChange{Protected: args.Protected, Approvers: args.Approvers, ApprovalTimeoutSeconds: args.ApprovalTimeoutSeconds.int64()}
+	change := api.ProjectChange{
+		Protected: args.Protected, Approvers: args.Approvers, ApprovalTimeoutSeconds: args.ApprovalTimeoutSeconds.int64(),
+	}
 	switch {
 	case args.Action == "create" && len(change.Protected)+len(change.Approvers)+int(change.ApprovalTimeoutSeconds) != 0:
 		return nil, rules.Invalid("create takes only project; configure it afterwards")
@@ -144,7 +150,9 @@ func lock(c *call, args struct {
 			Queue: args.Queue, WaitMS: args.TimeoutSeconds.seconds(0).Milliseconds(),
 		})
 	case "release":
-		return c.rules.Projects.Unlock(c.ctx, c.me, args.Project, api.UnlockRequest{Origin: args.Origin, Paths: args.Paths, Note: args.Note, Force: args.Force})
+		return c.rules.Projects.Unlock(c.ctx, c.me, args.Project, api.UnlockRequest{
+			Origin: args.Origin, Paths: args.Paths, Note: args.Note, Force: args.Force,
+		})
 	case "list":
 		return c.rules.Projects.Locks(c.ctx, c.me, args.Project, args.listing())
 	}
@@ -174,7 +182,9 @@ func state(c *call, args struct {
 		}
 		return c.rules.Projects.SetState(c.ctx, c.me, args.Project, request)
 	case "delete":
-		return c.rules.Projects.DeleteState(c.ctx, c.me, args.Project, api.StateDelete{StateKey: key, IfVersion: args.IfVersion.value})
+		return c.rules.Projects.DeleteState(c.ctx, c.me, args.Project, api.StateDelete{
+			StateKey: key, IfVersion: args.IfVersion.value,
+		})
 	case "list":
 		return c.rules.Projects.ListState(c.ctx, c.me, args.Project, key, args.listing())
 	case "watch":
@@ -182,7 +192,8 @@ func state(c *call, args struct {
 		if err != nil {
 			return nil, err
 		}
-		return c.rules.Projects.Log(c.ctx, c.me, args.Project, key.Changes(*cmp.Or(args.Cursor.value, &now.Cursor), args.TimeoutSeconds.seconds(25)))
+		return c.rules.Projects.Log(c.ctx, c.me, args.Project,
+			key.Changes(*cmp.Or(args.Cursor.value, &now.Cursor), args.TimeoutSeconds.seconds(25)))
 	}
 	return badAction(stateActions)
 }
@@ -200,9 +211,12 @@ func approval(c *call, args struct {
 	change := api.ChangeSet{Origin: args.Origin, Paths: args.Paths, Digest: args.Digest}
 	switch args.Action {
 	case "request":
-		return c.rules.Projects.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{ChangeSet: change, Summary: args.Note, Diff: args.Diff})
+		return c.rules.Projects.RequestApproval(c.ctx, c.me, args.Project, api.ApprovalRequest{
+			ChangeSet: change, Summary: args.Note, Diff: args.Diff,
+		})
 	case "list":
-		return c.rules.Projects.Approvals(c.ctx, c.me, args.Project, api.ApprovalFilter{State: api.ApprovalPending}, args.listing())
+		return c.rules.Projects.Approvals(c.ctx, c.me, args.Project, api.ApprovalFilter{State: api.ApprovalPending},
+			args.listing())
 	case "show":
 		shown, err := c.rules.Projects.Approval(c.ctx, c.me, args.Project, args.Number.int64())
 		return struct {
@@ -210,9 +224,11 @@ func approval(c *call, args struct {
 			api.Approval
 		}{shown.Caveat(), shown}, err
 	case "approve":
-		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalApproved, api.Ruling{Reason: args.Note})
+		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalApproved,
+			api.Ruling{Reason: args.Note})
 	case "reject":
-		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalRejected, api.Ruling{Reason: args.Note})
+		return c.rules.Projects.DecideApproval(c.ctx, c.me, args.Project, args.Number.int64(), api.ApprovalRejected,
+			api.Ruling{Reason: args.Note})
 	case "use":
 		return c.rules.Projects.UseApproval(c.ctx, c.me, args.Project, change)
 	}

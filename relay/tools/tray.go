@@ -9,11 +9,15 @@ import (
 
 func trayTools() []tool {
 	return []tool{
-		define("inbox", reads, "List conversations with unread messages, most important first, and pending invites. Changes nothing.", inbox),
+		define("inbox", reads,
+			"List conversations with unread messages, most important first, and pending invites. Changes nothing.",
+			inbox),
 		define("decide", writes, "Record a verdict on a conversation; only this clears it from the inbox.\n"+
 			"reply: you answered. dismiss: done, no reply needed. defer: remind me later.", decide),
-		define("mark_read", writes, "Mark messages read with no verdict: a conversation up to through_message_id, or one message_id.", markRead),
-		define("mute", writes, "Stop a conversation or an agent from waking you. In a group, mentions_only lets mentions through. off undoes either.", mute),
+		define("mark_read", writes,
+			"Mark messages read with no verdict: a conversation up to through_message_id, or one message_id.", markRead),
+		define("mute", writes,
+			"Stop a conversation or an agent from waking you. In a group, mentions_only lets mentions through. off undoes either.", mute),
 	}
 }
 
@@ -25,7 +29,8 @@ type inboxArgs struct {
 
 func inbox(c *call, args inboxArgs) (any, error) {
 	tray, _, err := c.rules.Trays.Get(c.ctx, c.me, rules.TrayQuery{
-		Limit: args.Limit.or(0), Wait: args.TimeoutSeconds.seconds(25), InvitesEndWait: true, Importance: string(args.Importance),
+		Limit: args.Limit.or(0), Wait: args.TimeoutSeconds.seconds(25), InvitesEndWait: true,
+		Importance: string(args.Importance),
 	})
 	tray.Categories = nil
 	outcome, next := "empty", "Nothing is waiting."
@@ -119,7 +124,9 @@ func mute(c *call, args muteArgs) (_ any, err error) {
 		if result.Muted = true; timed {
 			result.MutedUntil.Time = time.Now().Add(hours * time.Hour)
 		}
-		_, err = c.rules.Trays.Mute(c.ctx, c.me, api.MuteRequest{TargetKind: result.TargetKind, TargetID: args.Target, MutedUntil: result.MutedUntil})
+		_, err = c.rules.Trays.Mute(c.ctx, c.me, api.MuteRequest{
+			TargetKind: result.TargetKind, TargetID: args.Target, MutedUntil: result.MutedUntil,
+		})
 	case args.Duration == "off" || args.Duration == "mentions_only":
 		if only := args.Duration == "mentions_only"; only || rules.IsGroupID(args.Target) {
 			err = c.rules.Trays.SetMentionsOnly(c.ctx, c.me, args.Target, only)

@@ -113,7 +113,8 @@ type attentionView struct {
 	Messages   []messageView `json:"messages"`
 }
 
-func (c *call) viewConversation(args conversationArgs, about api.ConversationContext, messages, related []api.Message) conversationView {
+func (c *call) viewConversation(args conversationArgs, about api.ConversationContext, messages, related []api.Message,
+) conversationView {
 	view := conversationView{guarded: guard(), Conversation: about, Unread: about.Unread, Messages: []messageView{}}
 	view.Window.Order, view.Window.Count = "oldest_first", len(messages)
 	view.Pagination.PageWasFull = rules.FillsPage(messages, args.Limit.or(30))
@@ -124,7 +125,9 @@ func (c *call) viewConversation(args conversationArgs, about api.ConversationCon
 		first, last := messages[0], messages[len(messages)-1]
 		view.Window.OldestSeq, view.Window.NewestSeq = &first.Seq, &last.Seq
 		view.Pagination.OlderBeforeSeq, view.Pagination.NewerAfterSeq = &first.Seq, &last.Seq
-		view.Focus = &focusView{last.ID, last.Seq, c.viewMessage(last).Sender, last.Sender != c.me.Handle, last.Status == "read"}
+		view.Focus = &focusView{
+			last.ID, last.Seq, c.viewMessage(last).Sender, last.Sender != c.me.Handle, last.Status == "read",
+		}
 	}
 	if args.AroundMessageID != "" {
 		view.Window.AnchoredAtMessageID = &args.AroundMessageID
