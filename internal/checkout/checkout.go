@@ -71,7 +71,12 @@ func at(root string) (Checkout, bool) {
 		return c, false
 	}
 	if !info.IsDir() {
-		c.GitDir = under(root, strings.TrimPrefix(read(c.GitDir), "gitdir: "))
+		named, ok := strings.CutPrefix(read(c.GitDir), "gitdir: ")
+		if !ok {
+			// Or a sandbox's empty placeholder would make a git folder of root, in which the run can write.
+			return c, false
+		}
+		c.GitDir = under(root, named)
 	}
 	if read(c.GitDir, "HEAD") == "" {
 		return c, false // sandboxes leave empty ones behind

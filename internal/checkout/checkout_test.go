@@ -121,3 +121,15 @@ func TestOnlyACommitCountsAsOne(t *testing.T) {
 		t.Error("a commit on another branch did not count")
 	}
 }
+
+func TestAnEmptyGitFileMakesNoRepositoryOfItsFolder(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{".git": "", "HEAD": "ref: refs/heads/main", "commondir": t.TempDir()} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if c, found := at(dir); found {
+		t.Errorf("found %+v", c)
+	}
+}
