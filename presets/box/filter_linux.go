@@ -14,7 +14,8 @@ import (
 const (
 	callOffset         = 0
 	architectureOffset = 4
-	argumentOffset     = 16
+	familyOffset       = 16 // the first argument of socket and socketpair
+	typeOffset         = 24 // the second
 )
 
 // x32Calls is the lowest number of a system call in the x32 interface, which numbers them all anew.
@@ -23,10 +24,24 @@ const x32Calls = 0x40000000
 // systemCallFilter returns a file with a seccomp filter that closes the ways out which no namespace does:
 // a Unix socket in a folder that is shown, a socket to a virtual machine's host, and the kernel's keyring.
 func systemCallFilter() (*os.File, error) {
-	architecture, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
+	architectures := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}
+	architecture, known := architectures[runtime.GOARCH]
 	if !known {
 		return nil, fmt.Errorf("it has no system call filter for %s", runtime.GOARCH)
 	}
+	assembled, err := bpf.Assemble(filterProgram(architecture))
+	if err != nil {
+		return nil, err
+	}
+	filter, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	return filter, binary.Write(writer, binary.NativeEndian, assembled) // far less than a pipe holds
+}
+
+func filterProgram(architecture uint32) []bpf.Instruction {
 	allow := bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
 	refuse := bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}
 	var program []bpf.Instruction
@@ -43,20 +58,22 @@ func systemCallFilter() (*os.File, error) {
 	for _, call := range []uint32{unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY} {
 		when(bpf.JumpEqual, call, refuse)
 	}
+
+	// One end of a pair of datagram sockets can be aimed at any other socket. The connected kinds cannot.
+	pair := []bpf.Instruction{
+		bpf.LoadAbsolute{Off: typeOffset, Size: 4},
+		bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: ^uint32(unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK)},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SOCK_STREAM, SkipFalse: 1}, allow,
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SOCK_SEQPACKET, SkipFalse: 1}, allow,
+		refuse,
+	}
+	program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_SOCKETPAIR, SkipFalse: uint8(len(pair))})
+	program = append(program, pair...)
+
 	when(bpf.JumpNotEqual, unix.SYS_SOCKET, allow)
-	load(argumentOffset)
+	load(familyOffset)
 	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 		when(bpf.JumpEqual, family, allow)
 	}
-	assembled, err := bpf.Assemble(append(program, refuse))
-	if err != nil {
-		return nil, err
-	}
-
-	filter, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer writer.Close()
-	return filter, binary.Write(writer, binary.NativeEndian, assembled) // far less than a pipe holds
+	return append(program, refuse)
 }
