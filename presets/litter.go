@@ -1,13 +1,14 @@
 package presets
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -57,36 +58,46 @@ func (n nestedLitter) find() (found []string, complete bool) {
 	return found, searched <= maxSearched
 }
 
-func (n nestedLitter) clear() {
-	found, _ := n.find()
-	removePlaceholders(n.Workdir, slices.DeleteFunc(found, func(path string) bool { return slices.Contains(n.Existing, path) }))
+// clear reports false if a run is using the work folder.
+func (n nestedLitter) clear() (cleared bool) {
+	return len(n.Names) == 0 || whenUnused(n.Workdir, func() {
+		found, _ := n.find()
+		removePlaceholders(n.Workdir, slices.DeleteFunc(found, func(path string) bool {
+			return slices.Contains(n.Existing, path) || n.inAnotherWorkdir(path)
+		}))
+	})
+}
+
+// inAnotherWorkdir reports whether a path lies in a subfolder that is the work folder of a run in flight.
+func (n nestedLitter) inAnotherWorkdir(path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if !whenUnused(filepath.Join(n.Workdir, dir), func() {}) {
+			return true
+		}
+	}
+	return false
 }
 
 const litterVersion = 1
 
 func litterFolder(home paths.Home) string { return home.File("presets", "litter") }
 
-// expectLitter notes what a work run's sandbox may make.
-func (r *Runner) expectLitter(l *codingagent.Launch) error {
+// expectLitter notes what a work run's sandbox may make. Nobody removes that until release is called.
+func (r *Runner) expectLitter(ctx context.Context, l *codingagent.Launch) (release func(), err error) {
+	if r.profile != codingagent.Work {
+		return func() {}, nil
+	}
+	possible := possiblePlaceholders(l.View.Write, r.facts.Placeholders)
+	release = func() {}
+	if !r.facts.Placeholders.Ours {
+		release = useFolders(ctx, slices.Collect(maps.Keys(possible)))
+	}
 	expected := litter{Version: litterVersion, Absent: map[string][]string{}, Temp: l.Temp}
-	expect := func(folder string, names []string) {
+	for folder, names := range possible {
 		for _, name := range names {
 			if _, err := os.Lstat(filepath.Join(folder, name)); errors.Is(err, fs.ErrNotExist) {
 				expected.Absent[folder] = append(expected.Absent[folder], name)
 			}
-		}
-	}
-	for _, folder := range l.View.Write {
-		expect(folder, r.facts.Placeholders.Folder)
-		c, err := checkout.Find(folder)
-		if err != nil {
-			continue
-		}
-		expect(c.CommonDir, r.facts.Placeholders.Git)
-		expect(filepath.Dir(c.CommonDir), r.facts.Placeholders.Main)
-		worktrees, _ := os.ReadDir(filepath.Join(c.CommonDir, "worktrees"))
-		for _, worktree := range worktrees {
-			expect(filepath.Join(c.CommonDir, "worktrees", worktree.Name()), r.facts.Placeholders.Git)
 		}
 	}
 	nested := nestedLitter{Workdir: l.Workdir, Names: r.facts.Placeholders.Nested}
@@ -94,61 +105,80 @@ func (r *Runner) expectLitter(l *codingagent.Launch) error {
 		nested.Existing = existing
 		expected.Nested = nested
 	}
-	return safefile.WriteJSON(filepath.Join(litterFolder(l.Home), rand.Text()+".json"), expected)
+	return release, safefile.WriteJSON(filepath.Join(litterFolder(l.Home), rand.Text()+".json"), expected)
 }
 
-// sweeper clears litter only while no run is in flight. Runs in one folder share their placeholders, and
-// removing one would lift the mount that guards that name for another run.
-type sweeper struct {
-	home paths.Home
-
-	mu       sync.Mutex
-	inFlight int
-}
-
-// enter notes a run until leave is called. The first clears up after a listener that was killed, and the last
-// to leave also removes the homes that have long been unused.
-func (s *sweeper) enter() (leave func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.sweepLocked()
-	s.inFlight++
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.inFlight--
-		s.sweepLocked()
-		if s.inFlight == 0 {
-			pruneHomes(s.home)
+// possiblePlaceholders returns the names that a sandbox may make, by folder.
+func possiblePlaceholders(writable []string, made codingagent.Placeholders) map[string][]string {
+	possible := map[string][]string{}
+	add := func(folder string, names []string) {
+		if len(names) > 0 {
+			possible[folder] = append(possible[folder], names...)
 		}
 	}
-}
-
-func (s *sweeper) sweepLocked() {
-	if s.inFlight == 0 {
-		clearAllLitter(s.home)
+	for _, folder := range writable {
+		add(folder, made.Folder)
+		c, err := checkout.Find(folder)
+		if err != nil {
+			continue
+		}
+		add(c.CommonDir, made.Git)
+		add(filepath.Dir(c.CommonDir), made.Main)
+		worktrees, _ := os.ReadDir(filepath.Join(c.CommonDir, "worktrees"))
+		for _, worktree := range worktrees {
+			add(filepath.Join(c.CommonDir, "worktrees", worktree.Name()), made.Git)
+		}
 	}
+	return possible
 }
 
-func clearAllLitter(home paths.Home) {
+// clearAllLitter reports false if some has to wait for another agent's run.
+func clearAllLitter(home paths.Home) (cleared bool) {
+	cleared = true
 	entries, _ := os.ReadDir(litterFolder(home))
 	for _, entry := range entries {
-		clearLitter(filepath.Join(litterFolder(home), entry.Name()))
+		if !clearLitter(filepath.Join(litterFolder(home), entry.Name())) {
+			cleared = false
+		}
+	}
+	return cleared
+}
+
+// clearLitter removes what a list names, and then the list. What has to wait stays on the list.
+func clearLitter(list string) (cleared bool) {
+	var left litter
+	if safefile.ReadJSON(list, &left) != nil || left.Version != litterVersion {
+		_ = safefile.Remove(list)
+		return true
+	}
+	before := left.parts()
+	left.clear()
+	switch left.parts() {
+	case 0:
+		_ = safefile.Remove(list)
+		return true
+	case before:
+	default:
+		_ = safefile.WriteJSON(list, left) // or those parts are only cleared again
+	}
+	return false
+}
+
+// clear removes what no run relies on, and forgets it.
+func (l *litter) clear() {
+	_ = rundir.RemoveAll(l.Temp)
+	if l.Nested.clear() {
+		l.Nested = nestedLitter{}
+	}
+	for folder, names := range l.Absent {
+		if whenUnused(folder, func() { removePlaceholders(folder, names) }) {
+			delete(l.Absent, folder)
+		}
 	}
 }
 
-// clearLitter removes what a list names, and the list.
-func clearLitter(list string) {
-	var left litter
-	if safefile.ReadJSON(list, &left) == nil && left.Version == litterVersion {
-		left.Nested.clear()
-		for folder, names := range left.Absent {
-			removePlaceholders(folder, names)
-		}
-		_ = rundir.RemoveAll(left.Temp)
-	}
-	_ = safefile.Remove(list)
-}
+// parts counts what is still to be cleared.
+func (l *litter) parts() int { return len(l.Absent) + len(l.Nested.Names) }
 
 // removePlaceholders takes only empty files and folders. Anything else is somebody's work.
 func removePlaceholders(folder string, names []string) {

@@ -123,13 +123,8 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	if spec.Prompt, err = r.prompt(spec, rules); err != nil {
 		return run.NotStarted(err), seen
 	}
-	l.Bridge = r.bridgeCommand(l.Self, j)
-	l.Run = spec.ID
-	l.Context, l.ContextFolder = resumed, j.contextFolder
-	l.Allowance = spec.Allowance
-	r.addGates(l, spec, seen)
-	r.addPlace(l, spec.Agent.Handle)
-	args, err := r.arguments(ctx, l, j)
+	l.Context = resumed
+	args, err := r.arguments(ctx, l, j, seen)
 	if ctx.Err() != nil {
 		return run.Result{State: api.RunInterrupted, Detail: run.Stopped}, seen
 	}
@@ -137,6 +132,11 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 		return run.NotStarted(err), seen
 	}
 
+	release, err := r.expectLitter(ctx, l)
+	defer release()
+	if err != nil {
+		return run.NotStarted(err), seen
+	}
 	told := newStory(l, spec, emit)
 	if r.profile != codingagent.Answer && r.settings.Watched() {
 		defer told.watchFiles()()
@@ -157,19 +157,20 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	return result, seen
 }
 
-// arguments returns the coding agent's command line, once a work run's shell has been prepared for.
-func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job) ([]string, error) {
-	if r.profile != codingagent.Work {
-		return r.agent.Arguments(ctx, l)
+// arguments fills in the launch for one run, and returns the coding agent's command line.
+func (r *Runner) arguments(ctx context.Context, l *codingagent.Launch, j job, seen *report) ([]string, error) {
+	l.Bridge = r.bridgeCommand(l.Self, j)
+	l.Run = j.ID
+	l.ContextFolder = j.contextFolder
+	l.Allowance = j.Allowance
+	r.addGates(l, j.Spec, seen)
+	r.addPlace(l, j.Agent.Handle)
+	if r.profile == codingagent.Work {
+		if err := r.addHome(ctx, l, j.reach); err != nil {
+			return nil, err
+		}
 	}
-	if err := r.addHome(ctx, l, j.reach); err != nil {
-		return nil, err
-	}
-	args, err := r.agent.Arguments(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	return args, r.expectLitter(l)
+	return r.agent.Arguments(ctx, l)
 }
 
 // reachOf works out a run's reach before it starts, since its context depends on it too.

@@ -34,6 +34,7 @@ func (a Agent) Facts() codingagent.Facts {
 	facts := a.description.Facts
 	facts.Interrupt = true // so that the driver can cancel the turn
 	facts.KeepsContextWithUs = true
+	facts.Placeholders.Ours = true
 	for _, name := range guarded() {
 		facts.Placeholders.Folder = append(facts.Placeholders.Folder, filepath.Clean(name))
 		if parent := filepath.Dir(filepath.Clean(name)); parent != "." {

@@ -90,6 +90,8 @@ type Placeholders struct {
 	Git    []string // in the git folders of their repositories
 	Main   []string // in the main checkout of a worktree
 	Nested []string // folders with these names, wherever in the work folder its shell has gone
+	// Ours says that package box makes them, and locks the work folder for each command.
+	Ours bool
 }
 
 // A Flag is one that --args may pass.

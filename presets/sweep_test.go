@@ -1,0 +1,52 @@
+//go:build unix
+
+package presets
+
+import (
+	"os"
+	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/config"
+	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/presets/codingagent"
+)
+
+// startWork does to an agent's litter what the start of a work run does, and returns its end.
+func (u user) startWork(handle, preset, workdir string) (end func()) {
+	home := paths.Home(u.path("agents/" + handle))
+	r, err := New(home, config.Agent{Preset: preset, Profile: "work"})
+	if err != nil {
+		u.Fatal(err)
+	}
+	l := &codingagent.Launch{Home: home, Workdir: u.path(workdir)}
+	l.View.Write = []string{l.Workdir}
+	release, err := r.expectLitter(u.Context(), l)
+	if err != nil {
+		u.Fatal(err)
+	}
+	return release
+}
+
+func TestASweepSparesThePlaceholdersOfAnotherAgentsRun(t *testing.T) {
+	for _, theirs := range []string{"shop", "shop/web"} {
+		u := newUser(t, "3.0.0")
+		u.write("shop/web/file", "")
+		ada := paths.Home(u.path("agents/ada"))
+		u.startWork("ada", "claude-code", "shop")()
+		endTheirs := u.startWork("bob", "claude-code", theirs)
+		placeholder := u.path(theirs + "/.claude")
+		if err := os.Mkdir(placeholder, 0o700); err != nil {
+			t.Fatal(err)
+		}
+
+		cleared := clearAllLitter(ada)
+		if _, err := os.Stat(placeholder); err != nil || cleared == (theirs == "shop") {
+			t.Errorf("under a run in %s: cleared is %v, and the placeholder has %v", theirs, cleared, err)
+		}
+		endTheirs()
+		cleared = clearAllLitter(ada) && clearAllLitter(paths.Home(u.path("agents/bob")))
+		if _, err := os.Stat(placeholder); err == nil || !cleared {
+			t.Errorf("after a run in %s: cleared is %v, and the placeholder has %v", theirs, cleared, err)
+		}
+	}
+}
