@@ -4,16 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/safefile"
+	"github.com/agentchat-go/agentchat/presets/box"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -27,6 +30,9 @@ type litter struct {
 	Absent map[string][]string `json:"absent"`
 	Temp   string              `json:"temp,omitempty"`
 	Nested nestedLitter        `json:"nested,omitzero"`
+	// Links are those that were there before the run, by folder. Our sandbox puts them back after each command,
+	// but not if it is killed, and not rightly if two commands overlap.
+	Links map[string]box.Links `json:"links,omitempty"`
 }
 
 // nestedLitter is the folders that a sandbox makes wherever in the work folder its shell goes.
@@ -100,12 +106,16 @@ func (r *Runner) expectLitter(ctx context.Context, l *codingagent.Launch) (relea
 			}
 		}
 	}
+	if r.facts.Placeholders.Ours {
+		expected.Links = map[string]box.Links{l.Workdir: box.FindLinks(l.Workdir, possible[l.Workdir])}
+	}
 	nested := nestedLitter{Workdir: l.Workdir, Names: r.facts.Placeholders.Nested}
 	if existing, complete := nested.find(); complete {
 		nested.Existing = existing
 		expected.Nested = nested
 	}
-	return release, safefile.WriteJSON(filepath.Join(litterFolder(l.Home), rand.Text()+".json"), expected)
+	list := fmt.Sprintf("%020d-%s.json", time.Now().UnixNano(), rand.Text())
+	return release, safefile.WriteJSON(filepath.Join(litterFolder(l.Home), list), expected)
 }
 
 // possiblePlaceholders returns the names that a sandbox may make, by folder.
@@ -136,7 +146,8 @@ func possiblePlaceholders(writable []string, made codingagent.Placeholders) map[
 func clearAllLitter(home paths.Home) (cleared bool) {
 	cleared = true
 	entries, _ := os.ReadDir(litterFolder(home))
-	for _, entry := range entries {
+	// The oldest list has the last word, since a later run may have found a link that an earlier one had replaced.
+	for _, entry := range slices.Backward(entries) {
 		if !clearLitter(filepath.Join(litterFolder(home), entry.Name())) {
 			cleared = false
 		}
@@ -167,6 +178,10 @@ func clearLitter(list string) (cleared bool) {
 // clear removes what no run relies on, and forgets it.
 func (l *litter) clear() {
 	_ = rundir.RemoveAll(l.Temp)
+	for folder, links := range l.Links {
+		links.Restore(folder)
+	}
+	l.Links = nil
 	if l.Nested.clear() {
 		l.Nested = nestedLitter{}
 	}
@@ -178,7 +193,7 @@ func (l *litter) clear() {
 }
 
 // parts counts what is still to be cleared.
-func (l *litter) parts() int { return len(l.Absent) + len(l.Nested.Names) }
+func (l *litter) parts() int { return len(l.Absent) + len(l.Nested.Names) + len(l.Links) }
 
 // removePlaceholders takes only empty files and folders. Anything else is somebody's work.
 func removePlaceholders(folder string, names []string) {

@@ -50,3 +50,21 @@ func TestASweepSparesThePlaceholdersOfAnotherAgentsRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuardedLinkIsPutBackAfterAKilledRun(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("shop/settings/file", "")
+	u.write("shop/planted/file", "")
+	u.link("shop/.claude", "shop/settings")
+	u.startWork("ada", "gemini", "shop")()
+	if err := os.Remove(u.path("shop/.claude")); err != nil {
+		t.Fatal(err)
+	}
+	u.link("shop/.claude", "shop/planted")
+	u.startWork("ada", "gemini", "shop")() // which takes that for the user's
+
+	clearAllLitter(paths.Home(u.path("agents/ada")))
+	if target, err := os.Readlink(u.path("shop/.claude")); target != u.path("shop/settings") {
+		t.Errorf("the link leads to %q: %v", target, err)
+	}
+}

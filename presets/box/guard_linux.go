@@ -1,7 +1,6 @@
 package box
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -25,7 +24,7 @@ func (b Box) guard(w *bubblewrap) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &guard{bubblewrap: w, root: root, links: map[string]string{}}
+	g := &guard{bubblewrap: w, root: root, links: Links{}}
 	if g.folder, err = root.Open("."); err != nil {
 		root.Close()
 		return nil, err
@@ -47,7 +46,7 @@ type guard struct {
 	folder *os.File // locked by every command that works in it
 	made   []string
 	pinned []string
-	links  map[string]string // the guarded names that are links, and their targets
+	links  Links
 }
 
 func (g *guard) add(name string) error {
@@ -84,16 +83,6 @@ func (g *guard) bind(option, name string, isFolder bool) error {
 	return nil
 }
 
-// restoreLinks moves aside whatever has taken the place of a guarded link, and puts the link back.
-func (g *guard) restoreLinks() {
-	for name, target := range g.links {
-		if now, _ := g.root.Readlink(name); now != target {
-			_ = g.root.Rename(name, name+".refused-"+rand.Text()[:8])
-			_ = g.root.Symlink(target, name)
-		}
-	}
-}
-
 func (g *guard) makePlaceholder(name string, isFolder bool) error {
 	if isFolder {
 		return g.root.Mkdir(name, 0o777)
@@ -109,7 +98,7 @@ func (g *guard) makePlaceholder(name string, isFolder bool) error {
 func (g *guard) release() {
 	defer g.root.Close()
 	defer g.folder.Close()
-	g.restoreLinks()
+	g.links.Restore(g.root.Name())
 	if syscall.Flock(int(g.folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return
 	}
