@@ -113,6 +113,10 @@ func (d Driver) drive(ctx context.Context, t *turn, prompt string) {
 	}
 	defer s.close()
 	s.converse(ctx, g, prompt)
+	// The bridge's own receipt proves nothing here, since the gateway has taken its tools.
+	if l.Bridge != nil && !g.contacted.Load() {
+		t.fail("its tools did not load; check that "+t.agent.Facts.Title+" may use MCP servers", nil)
+	}
 }
 
 // workTools returns the tools that stand in for a confined coding agent's own.

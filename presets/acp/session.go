@@ -148,9 +148,6 @@ func (s *session) converse(ctx context.Context, g *gateway, prompt string) {
 			break
 		}
 	}
-	if !g.contacted.Load() && ctx.Err() == nil {
-		t.fail("its tools did not load; check that "+t.agent.Facts.Title+" may use MCP servers", nil)
-	}
 }
 
 // fail reports the error of a request, or the end of the process if that is behind it.
@@ -170,6 +167,8 @@ func (s *session) fail(ctx context.Context, err error) {
 	default:
 		if ctx.Err() == nil {
 			s.turn.refusedWith(err)
+		} else {
+			s.turn.fail(title+" was stopped before its result", nil)
 		}
 	}
 }
