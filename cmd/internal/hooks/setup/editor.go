@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 	"github.com/agentchat-go/agentchat/presets/hostfile"
@@ -143,6 +144,9 @@ func (e editorForm) add(t Target, b *batch, result *Result, command, flags []str
 	}
 	if e.head != "" && f.rules.Existed && !f.hasRules {
 		return fmt.Errorf("%s does not have our rules, so nothing was changed; rename it", e.rules)
+	}
+	if f.rules != nil && !utf8.Valid(f.rules.Before) {
+		return f.rules.Unreadable("is not UTF-8 text")
 	}
 	if !f.recorded && !f.hasRules {
 		f.survey()

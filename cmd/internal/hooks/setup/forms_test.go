@@ -100,3 +100,12 @@ func TestAPluginOfAnotherVersionIsAProblem(t *testing.T) {
 		t.Errorf("%+v", status)
 	}
 }
+
+func TestRulesInAnotherEncodingAreNotAddedTo(t *testing.T) {
+	target := withUser(t, windsurf(), tree{windsurfRules: "\xff\xfeO\x00n\x00e\x00"})
+	before := snapshot()
+	_, err := target.Add("/home", hooks.Choices{})
+	if err == nil || !strings.Contains(err.Error(), "not UTF-8") || !cmp.Equal(before, snapshot()) {
+		t.Errorf("adding gave %v, and left %q", err, snapshot())
+	}
+}
