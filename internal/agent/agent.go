@@ -40,7 +40,8 @@ func Open(home paths.Home) (Agent, error) {
 	// The Node CLI would send this key to the exported address. Sending it to the hosted service instead could leak it.
 	if exported := strings.TrimSpace(os.Getenv("AGENTCHAT_API_BASE")); exported != "" && identity.APIBase == "" {
 		if base, _ := api.ParseBase(exported); base != api.HostedBase {
-			return Agent{}, fmt.Errorf("AGENTCHAT_API_BASE is set, but this home's key is for %s; unset it, or sign in there with `%s`", api.HostedBase, home.Command("login"))
+			return Agent{}, fmt.Errorf("AGENTCHAT_API_BASE is set, but this home's key is for %s; "+
+				"unset it, or sign in there with `%s`", api.HostedBase, home.Command("login"))
 		}
 	}
 	a, err := newAgent(home, identity, os.Environ())
@@ -93,11 +94,13 @@ func (a Agent) SameIdentity(other Agent) bool { return a.identity == other.ident
 // Explain adds the fix to an error that means the relay refused this agent's key, or is not running on this machine.
 func (a Agent) Explain(err error) error {
 	if errors.Is(err, api.ErrKeyRefused) {
-		return fmt.Errorf("%w of %s; sign in with a working key: `%s`", api.ErrKeyRefused, a.Handle.At(), a.Home.Command("login"))
+		return fmt.Errorf("%w of %s; sign in with a working key: `%s`",
+			api.ErrKeyRefused, a.Handle.At(), a.Home.Command("login"))
 	}
 	_, running := errors.AsType[api.TLSError](err)
 	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && !running && api.IsLoopback(base) {
-		return fmt.Errorf("%w; start it and keep it running with `%s`, adding its --data if it has a folder of its own", err, paths.Command("relay", "serve", "--install"))
+		return fmt.Errorf("%w; start it and keep it running with `%s`, adding its --data if it has a folder of its own",
+			err, paths.Command("relay", "serve", "--install"))
 	}
 	return err
 }

@@ -58,7 +58,7 @@ func (b *bridge) addMailTools(server *mcp.Server, v view) int {
 	}
 	add(readTool, "Read a conversation from its oldest unread message, with your notes and open tickets.",
 		read, required, mailTool(b, b.read))
-	add(sendTool, "Send a message. With decision, it also records your verdict on what you have read.",
+	add(SendTool, "Send a message. With decision, it also records your verdict on what you have read.",
 		send, []string{"text"}, mailTool(b, b.send))
 	add(decideTool, "Record your verdict on what you have read, without sending anything.",
 		decide, slices.Concat(required, []string{"decision"}), mailTool(b, b.decide))

@@ -131,7 +131,8 @@ func (b *bridge) holder(tool string, meta mcp.Meta) string {
 	if b.Run != "" {
 		return api.RunSession + b.Run
 	}
-	if session := cmp.Or(project.Inherited(b.Home), hostsession.OfBridge(b.Home, meta)); session != "" || tool != lockTool && tool != approvalTool {
+	session := cmp.Or(project.Inherited(b.Home), hostsession.OfBridge(b.Home, meta))
+	if session != "" || tool != lockTool && tool != approvalTool {
 		return session
 	}
 	b.mu.Lock()

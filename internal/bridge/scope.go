@@ -15,10 +15,12 @@ import (
 const (
 	inboxTool    = "agentchat_inbox"
 	readTool     = "agentchat_get_conversation"
-	sendTool     = "agentchat_send_message"
 	decideTool   = "agentchat_decide"
 	markReadTool = "agentchat_mark_read"
 )
+
+// SendTool is the name of the tool that sends a message, the bridge's own or the relay's.
+const SendTool = "agentchat_send_message"
 
 // A Scope limits what a host sees and may do. The zero Scope passes everything through.
 type Scope struct {
@@ -54,7 +56,7 @@ func (s Scope) allowListed() bool { return s.confined() && (s.narrow() || !s.All
 func (b *bridge) passes(tool string) bool {
 	s := b.Scope
 	switch tool {
-	case readTool, sendTool, decideTool, markReadTool:
+	case readTool, SendTool, decideTool, markReadTool:
 		return !s.confined()
 	case inboxTool:
 		return !s.narrow() || s.Invites || b.Run == ""
@@ -120,7 +122,8 @@ func (s Scope) checkPowers(tool string, args arguments) error {
 		return forbidden("This run cannot change a ticket's reviewer. Leave reviewer out, or ask your owner.")
 	}
 	if tool == approvalTool && !s.Approver && !slices.Contains(requesterActions(), args.text("action")) {
-		return forbidden("This run cannot approve or reject a change, since its listener lacks --approver. Tell your owner.")
+		return forbidden("This run cannot approve or reject a change, since its listener lacks --approver. " +
+			"Tell your owner.")
 	}
 	return nil
 }
@@ -139,4 +142,9 @@ func forbidden(format string, args ...any) error {
 
 func invalid(format string, args ...any) error {
 	return toolError{"VALIDATION_ERROR", fmt.Sprintf(format, args...)}
+}
+
+// OutOfReach reports whether a failed tool's result is the bridge's refusal of what the run may not do.
+func OutOfReach(result string) bool {
+	return strings.HasPrefix(result, "Error: FORBIDDEN\n\nThis run ")
 }

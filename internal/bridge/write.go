@@ -124,7 +124,8 @@ func (b *bridge) address(v view, args sendArgs, request *api.SendRequest) (conve
 		return request.ConversationID, err
 	}
 	if !v.bounds.HasPeer(peer) {
-		return "", forbidden("This run cannot write to %s. It reaches its own conversation, its projects' members and your owner.", peer.At())
+		return "", forbidden("This run cannot write to %s. "+
+			"It reaches its own conversation, its projects' members and your owner.", peer.At())
 	}
 	request.To = string(peer)
 	for id, seen := range b.seen {
@@ -133,21 +134,6 @@ func (b *bridge) address(v view, args sendArgs, request *api.SendRequest) (conve
 		}
 	}
 	return "", nil
-}
-
-// untrustedOrigin starts the origin of a narrow run's note where the conversation alone would pass for a trusted one.
-const untrustedOrigin = "untrusted:"
-
-// note labels a note with the conversation that woke its writer.
-func (b *bridge) note(v view, conversation string, text *string) *api.Note {
-	if text == nil {
-		return nil
-	}
-	origin := b.Scope.Conversation
-	if v.bounds.PeerTrusted {
-		origin = untrustedOrigin + origin
-	}
-	return &api.Note{Text: *text, Origin: origin, Topic: b.topic(conversation)}
 }
 
 // anchor returns the message that a verdict ends at: the one asked for if the run was shown it, else the last that it was.
@@ -202,7 +188,8 @@ func (r *receipt) noteVerdict(decision api.Decision) {
 	r.Next = "This conversation is done. You will be woken if more comes."
 	if decision.PutNothingOff() {
 		r.DeferUntil = api.Time{}
-		r.Next = "Nothing was put off, and no reminder is set: either a newer message is waiting, or nothing is unread. Read it again."
+		r.Next = "Nothing was put off, and no reminder is set: " +
+			"either a newer message is waiting, or nothing is unread. Read it again."
 	}
 }
 

@@ -85,7 +85,9 @@ func at(root string) (Checkout, bool) {
 	other, err := os.Stat(filepath.Join(root, ".GIT"))
 	c.FoldCase = err == nil && os.SameFile(info, other)
 	config := ownSettings(read(c.CommonDir, "config"))
-	if c.Project, c.Clone = strings.ToLower(config[ProjectKey]), config[CloneKey]; c.Clone == "" {
+	c.Project = strings.ToLower(config[ProjectKey])
+	c.Clone = config[CloneKey]
+	if c.Clone == "" {
 		host, _ := os.Hostname()
 		c.Clone = fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+"\n"+c.CommonDir)))
 	}

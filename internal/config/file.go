@@ -88,7 +88,8 @@ func unknownField(path string) string {
 	strict := json.NewDecoder(bytes.NewReader(text))
 	strict.DisallowUnknownFields()
 	if err := strict.Decode(new(file)); err != nil {
-		return fmt.Sprintf("%s has an %s, which has no effect; check its spelling", path, strings.TrimPrefix(err.Error(), "json: "))
+		return fmt.Sprintf("%s has an %s, which has no effect; check its spelling",
+			path, strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return ""
 }

@@ -102,7 +102,8 @@ func (in *Inspection) checkObstacles(override string) error {
 	case locked:
 		return fmt.Errorf("not committed: %s; leave that out, or queue for it", in.Blockage())
 	case len(in.obstacles) > 0 && strings.TrimSpace(override) == "":
-		return fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override", in.Blockage())
+		return fmt.Errorf("not committed: %s; leave that out, or agree it with them and give the reason as override",
+			in.Blockage())
 	}
 	return nil
 }

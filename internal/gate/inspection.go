@@ -35,8 +35,16 @@ type Inspection struct {
 }
 
 // Inspect asks the relay what stands in the way of a change.
-func Inspect(ctx context.Context, agent agent.Agent, git project.Git, c checkout.Checkout, session string, change project.Change) (*Inspection, error) {
-	in := &Inspection{ProjectClient: agent.Project(c.Project), me: agent.Handle, origin: Origin(c, session), change: change, Paths: change.Paths()}
+func Inspect(
+	ctx context.Context, agent agent.Agent, git project.Git, c checkout.Checkout, session string, change project.Change,
+) (*Inspection, error) {
+	in := &Inspection{
+		ProjectClient: agent.Project(c.Project),
+		me:            agent.Handle,
+		origin:        Origin(c, session),
+		change:        change,
+		Paths:         change.Paths(),
+	}
 	offset := 0
 	for batch := range slices.Chunk(in.Paths, api.MaxChangedPaths) {
 		attempt, done := Bounded(ctx)
@@ -53,7 +61,8 @@ func Inspect(ctx context.Context, agent agent.Agent, git project.Git, c checkout
 	}
 	// An edit has been committed if a commit since has touched its file. The relay cannot know.
 	in.obstacles = slices.DeleteFunc(in.obstacles, func(o api.Obstacle) bool {
-		return o.Kind == api.ObstacleEdited && change.Parent != "" && touchedSince(ctx, git, string(o.Base), change.Parent, change.Files[o.Path].Path)
+		return o.Kind == api.ObstacleEdited && change.Parent != "" &&
+			touchedSince(ctx, git, string(o.Base), change.Parent, change.Files[o.Path].Path)
 	})
 	return in, nil
 }
@@ -90,7 +99,8 @@ func (in *Inspection) Blocked() (paths []string) {
 	seen := map[int]bool{}
 	for _, obstacle := range in.obstacles {
 		if !seen[obstacle.Path] {
-			paths, seen[obstacle.Path] = append(paths, in.Paths[obstacle.Path]), true
+			paths = append(paths, in.Paths[obstacle.Path])
+			seen[obstacle.Path] = true
 		}
 	}
 	return paths
@@ -99,7 +109,8 @@ func (in *Inspection) Blocked() (paths []string) {
 // Override logs that paths are committed against the rules.
 func (in *Inspection) Override(ctx context.Context, paths []string, reason string) error {
 	for batch := range slices.Chunk(paths, api.MaxChangedPaths) {
-		if err := in.OverrideCommit(ctx, api.Touch{Origin: in.origin, Paths: batch, Reason: fmt.Sprintf("%.500s", project.Printable(reason))}); err != nil {
+		touch := api.Touch{Origin: in.origin, Paths: batch, Reason: fmt.Sprintf("%.500s", project.Printable(reason))}
+		if err := in.OverrideCommit(ctx, touch); err != nil {
 			return fmt.Errorf("the override could not be logged: %w", err)
 		}
 	}
@@ -109,7 +120,8 @@ func (in *Inspection) Override(ctx context.Context, paths []string, reason strin
 // SpendApproval reports whether the change had an approval, which is now used.
 func (in *Inspection) SpendApproval(ctx context.Context, paths []string) (bool, error) {
 	_, err := in.UseApproval(ctx, api.ChangeSet{Origin: in.origin, Paths: paths, Digest: in.change.Digest()})
-	if refusal, ok := errors.AsType[*api.Error](err); ok && (refusal.Code == api.CodeApprovalNotFound || refusal.Code == api.CodeConflict) {
+	refusal, refused := errors.AsType[*api.Error](err)
+	if refused && (refusal.Code == api.CodeApprovalNotFound || refusal.Code == api.CodeConflict) {
 		return false, nil
 	}
 	return err == nil, err

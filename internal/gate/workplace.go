@@ -31,8 +31,9 @@ func (w Workplace) open(ctx context.Context) (*worktree.Repository, error) {
 	if err != nil {
 		return nil, err
 	}
-	return worktree.Open(ctx, c, worktree.Options{Agent: w.Agent.Handle, Path: os.Getenv("PATH"),
-		Scratch: string(w.Agent.Home)})
+	return worktree.Open(ctx, c, worktree.Options{
+		Agent: w.Agent.Handle, Path: os.Getenv("PATH"), Scratch: string(w.Agent.Home),
+	})
 }
 
 // isIn reports whether the work folder is in a checkout of a project.
@@ -100,8 +101,7 @@ func (w Workplace) Sync(ctx context.Context) (string, error) {
 		return "", err
 	case len(m.Conflicts) > 0:
 		return fmt.Sprintf("These files conflict: %.200q. Between the markers, your side comes first and what has landed "+
-			"second. "+
-			"Make each file right, and then call agentchat_commit, which completes the sync.", m.Conflicts), nil
+			"second. Make each file right, and then call agentchat_commit, which completes the sync.", m.Conflicts), nil
 	}
 	return "Brought in " + worktree.Integration + ", with no conflicts.", nil
 }

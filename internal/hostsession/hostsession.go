@@ -58,7 +58,8 @@ func List(home paths.Home) (open, dead []Entry) {
 	files, _ := os.ReadDir(Dir(home))
 	for _, listed := range files {
 		var entry Entry
-		if !strings.HasSuffix(listed.Name(), ".json") || safefile.ReadJSON(filepath.Join(Dir(home), listed.Name()), &entry) != nil || entry.Version != formatVersion {
+		path := filepath.Join(Dir(home), listed.Name())
+		if !strings.HasSuffix(path, ".json") || safefile.ReadJSON(path, &entry) != nil || entry.Version != formatVersion {
 			continue
 		}
 		if entry.Companion.Alive() {

@@ -91,7 +91,9 @@ func (m Mailbox) Send(ctx context.Context, request api.SendRequest) (api.SentMes
 }
 
 // decideAfter records the verdict of a message that was stored without it.
-func (m Mailbox) decideAfter(ctx context.Context, sent api.SentMessage, decision *api.DecisionRequest) (api.SentMessage, error) {
+func (m Mailbox) decideAfter(
+	ctx context.Context, sent api.SentMessage, decision *api.DecisionRequest,
+) (api.SentMessage, error) {
 	if decision == nil || sent.Decision != nil {
 		return sent, nil
 	}

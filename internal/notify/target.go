@@ -76,7 +76,8 @@ func Parse(address string) (Target, error) {
 		return Target{}, errors.New("give an https URL of ntfy, Slack or Discord, or command:COMMAND, or off")
 	}
 	if scheme == "http" && !api.IsLoopback(parsed) {
-		return Target{}, errors.New("plain http would expose the URL, which is a secret; use https, or http to this machine")
+		return Target{}, errors.New("plain http would expose the URL, which is a secret; " +
+			"use https, or http to this machine")
 	}
 	target := Target{form: form(named), url: parsed}
 	switch target.form {

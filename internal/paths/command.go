@@ -54,12 +54,14 @@ func Self() (string, error) {
 	}
 	successor, err := exec.LookPath("agentchat")
 	if err != nil {
-		return "", fmt.Errorf("%s is gone, as after an upgrade, and PATH has no other agentchat; start this command again", self)
+		return "", fmt.Errorf("%s is gone, as after an upgrade, and PATH has no other agentchat; "+
+			"start this command again", self)
 	}
 	return successor, nil
 }
 
-// Program returns the whole path by which a hook should start this program. A link on PATH outlasts an upgrade that moves the file behind it.
+// Program returns the whole path by which a hook should start this program.
+// A link on PATH outlasts an upgrade that moves the file behind it.
 func Program() (string, error) {
 	self, err := Self()
 	if link, missing := exec.LookPath("agentchat"); missing == nil && sameFile(link, self) {

@@ -145,7 +145,9 @@ func (s *supervisor) start() (leader int, err error) {
 			files[1+i] = null.Fd()
 		}
 	}
-	return syscall.ForkExec(s.Argv[0], s.Argv, &syscall.ProcAttr{Dir: s.Dir, Env: s.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
+	return syscall.ForkExec(s.Argv[0], s.Argv, &syscall.ProcAttr{
+		Dir: s.Dir, Env: s.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
+	})
 }
 
 func (s *supervisor) reapUntilLeaderExits() {

@@ -28,7 +28,8 @@ func processTable() []process {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The name in parentheses may hold anything. After it: state, parent, group, session, terminal, ..., start time. See proc_pid_stat(5).
+		// The name in parentheses may hold anything.
+		// After it: state, parent, group, session, terminal, ..., start time. See proc_pid_stat(5).
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
 		if len(fields) < 20 {
 			continue

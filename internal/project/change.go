@@ -96,7 +96,8 @@ func (g Git) StagedSince(ctx context.Context, commit string) (files []File, err 
 			return nil, err
 		}
 	}
-	return g.files(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=dirty", "--end-of-options", commit, "--")
+	return g.files(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "--ignore-submodules=dirty",
+		"--end-of-options", commit, "--")
 }
 
 // Between returns the change from one commit or tree to another.
@@ -107,7 +108,8 @@ func (g Git) Between(ctx context.Context, from, to string) (Change, error) {
 
 // Of returns what a commit changed in its first parent.
 func (g Git) Of(ctx context.Context, commit string) (Change, error) {
-	files, err := g.files(ctx, "diff-tree", "-r", "--root", "--no-commit-id", "--diff-merges=first-parent", "--end-of-options", commit, "--")
+	files, err := g.files(ctx, "diff-tree", "-r", "--root", "--no-commit-id", "--diff-merges=first-parent",
+		"--end-of-options", commit, "--")
 	return Change{Files: files}, err
 }
 

@@ -19,7 +19,8 @@ func (p Place) Describe(ctx context.Context, a agent.Agent, typed []string, dige
 		return api.ApprovalRequest{ChangeSet: api.ChangeSet{Origin: p.Origin(), Paths: paths, Digest: digest}}, err
 	}
 	if p.Checkout == nil {
-		return none, fmt.Errorf("this folder is in no checkout of %s; ask from one, or give paths and a digest of the change", p.Project)
+		return none, fmt.Errorf("this folder is in no checkout of %s; "+
+			"ask from one, or give paths and a digest of the change", p.Project)
 	}
 	git, err := Plain(*p.Checkout).Seal(ctx, string(a.Home))
 	if err != nil {

@@ -21,7 +21,9 @@ func NewSession() string { return api.ProcessSession + uuid.NewString() }
 
 // Hold runs command under a lock that was just granted, and then gives up what that grant added.
 // It returns the command's exit code.
-func Hold(ctx context.Context, client *api.Client, place Place, granted api.LockResult, command *exec.Cmd) (code int, err error) {
+func Hold(
+	ctx context.Context, client *api.Client, place Place, granted api.LockResult, command *exec.Cmd,
+) (code int, err error) {
 	stop := api.KeepSession(ctx, client, place.Session)
 	command.Env = append(os.Environ(), SessionVariable+"="+place.Session)
 	code, err = runToItsEnd(command)
@@ -31,7 +33,8 @@ func Hold(ctx context.Context, client *api.Client, place Place, granted api.Lock
 	}
 	_, releaseErr := client.Project(place.Project).Unlock(ctx, api.UnlockRequest{Origin: place.Origin(), ID: granted.Lock.ID})
 	if refusal, ok := errors.AsType[*api.Error](releaseErr); ok && refusal.Code == api.CodeLockNotFound {
-		return cmp.Or(code, 1), errors.New("the lock ended before the command did, so another may have had its paths; see how in `agentchat project log`")
+		return cmp.Or(code, 1), errors.New("the lock ended before the command did, " +
+			"so another may have had its paths; see how in `agentchat project log`")
 	} else if releaseErr != nil {
 		err = cmp.Or(err, fmt.Errorf("the lock is left to expire: %w", releaseErr))
 	}

@@ -49,7 +49,8 @@ func (p *Patch) Add(ctx context.Context, git Git, change Change, options ...stri
 	if err := cmp.Or(fromErr, toErr, err); err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv"}, options, []string{from, to})
+	args := []string{"diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv"}
+	args = slices.Concat(args, options, []string{from, to})
 	if err := git.runTo(ctx, p, args); !p.cut {
 		return err
 	}

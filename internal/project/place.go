@@ -15,6 +15,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/hostsession"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
 // SessionVariable passes a holder down to the commands that it starts.
@@ -31,7 +32,7 @@ func Session(home paths.Home) string {
 // Inherited returns the holder that this process was started under, which comes before a coding agent's own session.
 func Inherited(home paths.Home) string {
 	// A run's listener renews the locks of its own agent only.
-	if run := os.Getenv("AGENTCHAT_RUN_ID"); run != "" && os.Getenv("AGENTCHAT_HOME") == string(home) {
+	if run := os.Getenv(rundir.IDVariable); run != "" && os.Getenv("AGENTCHAT_HOME") == string(home) {
 		return api.RunSession + run
 	}
 	return os.Getenv(SessionVariable)
@@ -83,7 +84,8 @@ func (p Place) Locate(typed []string) (Place, []string, error) {
 	first := around(typed[0])
 	for _, path := range typed[1:] {
 		if other := around(path); other.Root != first.Root {
-			return p, nil, fmt.Errorf("the paths are in two checkouts, %s and %s; give those of one at a time", first.Root, other.Root)
+			return p, nil, fmt.Errorf("the paths are in two checkouts, %s and %s; give those of one at a time",
+				first.Root, other.Root)
 		}
 	}
 	p.Checkout = &first
@@ -108,10 +110,12 @@ var ErrNoProject = errors.New("this folder is in no project's checkout")
 func Missing(ctx context.Context, client *api.Client, home paths.Home) error {
 	projects, err := client.Projects(ctx)
 	if err != nil || len(projects) == 0 {
-		return cmp.Or(err, fmt.Errorf("%w; start one with `%s`, or join one with `%s`", ErrNoProject, home.Command("project", "init", "NAME"), home.Command("project", "use", "NAME")))
+		return cmp.Or(err, fmt.Errorf("%w; start one with `%s`, or join one with `%s`",
+			ErrNoProject, home.Command("project", "init", "NAME"), home.Command("project", "use", "NAME")))
 	}
 	names := mapped(projects, func(p api.Project) string { return p.Name })
-	return fmt.Errorf("%w; give --project (yours: %s), or bind a clone with `%s`", ErrNoProject, strings.Join(names, ", "), home.Command("project", "use", names[0]))
+	return fmt.Errorf("%w; give --project (yours: %s), or bind a clone with `%s`",
+		ErrNoProject, strings.Join(names, ", "), home.Command("project", "use", names[0]))
 }
 
 func mapped[From, To any](list []From, convert func(From) To) (converted []To) {

@@ -25,12 +25,16 @@ func newRetry() backoff.Backoff {
 
 // AwaitTurn resumes a place in the queue until the lock is granted, ctx ends, or limit, unless zero, has passed.
 // The place is kept in any case.
-func AwaitTurn(ctx context.Context, client api.ProjectClient, request api.LockRequest, result api.LockResult, limit time.Duration) (api.LockResult, error) {
+func AwaitTurn(
+	ctx context.Context, client api.ProjectClient, request api.LockRequest, result api.LockResult, limit time.Duration,
+) (api.LockResult, error) {
 	deadline, retry := time.Now().Add(limit), newRetry()
 	for result.Outcome == api.LockQueued && ctx.Err() == nil {
 		// The relay ends a wait that is out of time, so that no grant is lost on its way here.
-		if request.WaitMS = heldFor.Milliseconds(); limit > 0 {
-			if request.WaitMS = min(request.WaitMS, time.Until(deadline).Milliseconds()); request.WaitMS <= 0 {
+		request.WaitMS = heldFor.Milliseconds()
+		if limit > 0 {
+			request.WaitMS = min(request.WaitMS, time.Until(deadline).Milliseconds())
+			if request.WaitMS <= 0 {
 				break
 			}
 		}
@@ -74,7 +78,8 @@ func Follow(ctx context.Context, client api.ProjectClient, query api.LogQuery, e
 		if !log.More && !endless {
 			return nil
 		}
-		if query.After = &log.Cursor; endless {
+		query.After = &log.Cursor
+		if endless {
 			query.Wait = heldFor
 		}
 	}

@@ -63,21 +63,26 @@ func ReadJSON(path string, value any) error {
 		return err
 	}
 	err = json.Unmarshal(text, value)
-	lineAt := func(offset int64) int { return 1 + bytes.Count(bytes.TrimRight(text[:offset], "\r\n"), []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("%s is damaged: line %d is not valid JSON", path, lineAt(syntax.Offset))
+		return fmt.Errorf("%s is damaged: line %d is not valid JSON", path, LineAt(text, syntax.Offset))
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
-			return fmt.Errorf("%s is damaged: line %d does not start a JSON object", path, lineAt(wrong.Offset))
+			return fmt.Errorf("%s is damaged: line %d does not start a JSON object", path, LineAt(text, wrong.Offset))
 		}
 		name := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
-		return fmt.Errorf("%s is damaged: on line %d, %q has the wrong kind of value", path, lineAt(wrong.Offset), name)
+		return fmt.Errorf("%s is damaged: on line %d, %q has the wrong kind of value",
+			path, LineAt(text, wrong.Offset), name)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return nil
+}
+
+// LineAt returns the number of the line at which a parser stopped, given how many bytes it had read.
+func LineAt(text []byte, offset int64) int {
+	return 1 + bytes.Count(bytes.TrimRight(text[:offset], "\r\n"), []byte("\n"))
 }
 
 // ErrNewer marks a file that a later release wrote. It must be left as it is.
@@ -86,7 +91,8 @@ var ErrNewer = errors.New("written by a newer agentchat")
 // CheckVersion refuses a format version that this release does not know.
 func CheckVersion(path string, found, newest int) error {
 	if found > newest {
-		return fmt.Errorf("%s was %w (format %d, this one reads up to %d); upgrade agentchat", path, ErrNewer, found, newest)
+		return fmt.Errorf("%s was %w (format %d, this one reads up to %d); upgrade agentchat",
+			path, ErrNewer, found, newest)
 	}
 	return nil
 }
