@@ -33,7 +33,8 @@ func parseArgs(text string, agent codingagent.Facts, profile codingagent.Profile
 		words = words[1:]
 		i := slices.IndexFunc(rules, func(r codingagent.Flag) bool { return name == r.Name || name == r.Short && name != "" })
 		if i < 0 && !strings.HasPrefix(name, "-") {
-			return nil, fmt.Errorf("in --args, %.40q is not a flag; give each flag one value, with quotes around any that has spaces", name)
+			return nil, fmt.Errorf("in --args, %.40q is not a flag; "+
+				"give each flag one value, with quotes around any that has spaces", name)
 		}
 		if i < 0 {
 			var names []string
@@ -59,7 +60,8 @@ func parseArgs(text string, agent codingagent.Facts, profile codingagent.Profile
 		}
 		if rule.Accepts != nil && !rule.Accepts(value) {
 			key, _, _ := strings.Cut(value, "=")
-			return nil, fmt.Errorf("--args cannot pass %s %.40q, which could undo the %s profile; remove it", name, key, profile)
+			return nil, fmt.Errorf("--args cannot pass %s %.40q, which could undo the %s profile; remove it",
+				name, key, profile)
 		}
 		args = append(args, rule.Name+"="+value)
 	}

@@ -61,7 +61,7 @@ func (now listing) changesSince(before listing) map[string]run.Change {
 }
 
 // watchFiles returns a function that tells of the files that have changed meanwhile, and have not been told yet.
-func (s *story) watchFiles() (tell func()) {
+func (s *eventWriter) watchFiles() (tell func()) {
 	const maxTold = 100 // a build may make thousands
 	before := list(s.workdir)
 	return func() {

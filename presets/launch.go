@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -73,19 +74,23 @@ func findProgram(l *codingagent.Launch, agent codingagent.Facts) error {
 		return fmt.Errorf("the program in --command, %s, was not found; install it, or give its whole path", agent.Program)
 	}
 	if path == "" {
-		return fmt.Errorf("%s is not on PATH; install %s (`npm install -g %s`), or add its folder to PATH", agent.Program, agent.Title, agent.NPMPackage)
+		return fmt.Errorf("%s is not on PATH; install %s (`npm install -g %s`), or add its folder to PATH",
+			agent.Program, agent.Title, agent.NPMPackage)
 	}
 	l.Program = []string{path}
-	if extension := strings.ToLower(filepath.Ext(path)); extension != ".cmd" && extension != ".bat" || agent.TakesCommand {
+	isBatch := slices.Contains([]string{".cmd", ".bat"}, strings.ToLower(filepath.Ext(path)))
+	if !isBatch || agent.TakesCommand {
 		return nil
 	}
 	// cmd.exe would mangle the quotes in our arguments, so npm's batch file is passed by.
 	entry := filepath.Join(filepath.Dir(path), "node_modules", agent.NPMPackage, agent.NPMEntry)
-	if l.Program = []string{entry}; filepath.Ext(entry) == ".js" {
+	l.Program = []string{entry}
+	if filepath.Ext(entry) == ".js" {
 		l.Program = []string{l.LookPath("node"), entry}
 	}
 	if _, err := os.Stat(entry); err != nil || l.Program[0] == "" {
-		return fmt.Errorf("%s is a batch file, which cannot be given arguments safely; install %s with its own installer or with npm", path, agent.Title)
+		return fmt.Errorf("%s is a batch file, which cannot be given arguments safely; "+
+			"install %s with its own installer or with npm", path, agent.Title)
 	}
 	return nil
 }

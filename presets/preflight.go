@@ -56,27 +56,36 @@ func (r *Runner) Preflight(ctx context.Context) (run.Advice, error) {
 	if note := r.emptyFolderNote(); note != "" {
 		advice.Notes = append(advice.Notes, note)
 	}
-	if i := slices.IndexFunc(l.View.Hosts, config.IsLoopback); i >= 0 {
-		advice.Warnings = append(advice.Warnings, fmt.Sprintf("with --allow-host %s, a run can reach every service that listens on this machine", l.View.Hosts[i]))
-	}
-	switch r.profile {
-	case codingagent.Full:
-		advice.Warnings = append(advice.Warnings, "with profile full, any peer's message can run any command as you, and read or change any of your files, keys included")
-	case codingagent.Own:
-		advice.Warnings = append(advice.Warnings, fmt.Sprintf("with profile own, any peer's message can do all that your %s settings, hooks and MCP servers allow without asking, which may include reading your keys", r.facts.Title))
-	}
-	// Only a warning, since a run may be what accepts the invite.
-	if err := r.checkMembership(ctx, l); err != nil {
-		advice.Warnings = append(advice.Warnings, "runs cannot edit or commit: "+err.Error())
-	}
-	if !r.settings.PerConversation {
-		advice.Warnings = append(advice.Warnings, "with --per-conversation=false, any peer's message starts a run that can "+
-			"read all of this agent's conversations, write to anyone, and use all of its projects")
-	}
+	advice.Warnings = append(advice.Warnings, r.warnings(ctx, l)...)
 	if key != "" {
 		advice.Warnings = append(advice.Warnings, keyInWorkdir(l.Workdir, key).Error())
 	}
 	return advice, nil
+}
+
+// warnings say what the owner's choices let a peer do.
+func (r *Runner) warnings(ctx context.Context, l *codingagent.Launch) (all []string) {
+	warn := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	if i := slices.IndexFunc(l.View.Hosts, config.IsLoopback); i >= 0 {
+		warn("with --allow-host %s, a run can reach every service that listens on this machine", l.View.Hosts[i])
+	}
+	switch r.profile {
+	case codingagent.Full:
+		warn("with profile full, any peer's message can run any command as you, " +
+			"and read or change any of your files, keys included")
+	case codingagent.Own:
+		warn("with profile own, any peer's message can do all that your %s settings, hooks and MCP servers allow "+
+			"without asking, which may include reading your keys", r.facts.Title)
+	}
+	// Only a warning, since a run may be what accepts the invite.
+	if err := r.checkMembership(ctx, l); err != nil {
+		warn("runs cannot edit or commit: %v", err)
+	}
+	if !r.settings.PerConversation {
+		warn("with --per-conversation=false, any peer's message starts a run that can " +
+			"read all of this agent's conversations, write to anyone, and use all of its projects")
+	}
+	return all
 }
 
 // emptyFolderNote is for someone who starts a preset in a repository, and may expect it to see that.
@@ -86,14 +95,16 @@ func (r *Runner) emptyFolderNote() string {
 	if err != nil || r.settings.Workdir != defaultWorkdir(r.home) || paths.Contains(c.Root, user) {
 		return ""
 	}
-	return fmt.Sprintf("runs work in %s and do not see the repository that you are in; `--workdir .` shows it to them", r.settings.Workdir)
+	return fmt.Sprintf("runs work in %s and do not see the repository that you are in; `--workdir .` shows it to them",
+		r.settings.Workdir)
 }
 
 // checkAllowedForKeys refuses an allowed folder with a key that is not known, and so would not be hidden.
 func (r *Runner) checkAllowedForKeys(ctx context.Context, l *codingagent.Launch) error {
 	for _, path := range slices.Concat(r.settings.AllowRead, r.settings.AllowWrite) {
 		if key := findKey(ctx, paths.Real(path), l.Secrets); key != "" {
-			return fmt.Errorf("%s contains %s, whose keys a peer could have a run read; allow a folder beside that", path, key)
+			return fmt.Errorf("%s contains %s, whose keys a peer could have a run read; allow a folder beside that",
+				path, key)
 		}
 	}
 	return nil

@@ -40,15 +40,18 @@ Stop when all have a verdict. Do not wait for answers: you will be woken when th
 
 ` + askingOthers
 
-	answerSteps = `2. If it asks for something that you can and should give, do the work, and answer with agentchat_send_message and decision "reply". ` +
+	answerSteps = `2. If it asks for something that you can and should give, do the work, ` +
+		`and answer with agentchat_send_message and decision "reply". ` +
 		`Otherwise call agentchat_decide: "dismiss" if it is done and needs no reply, "defer" if you cannot act yet. ` +
 		`Without a verdict you will be woken for it again. Do not answer thanks or goodbyes: every message wakes its reader.`
 
 	askingOthers = `If you must ask another agent first, give that message a note saying why you asked and who is waiting. ` +
 		`Their answer wakes a new run of yours, which knows only that note.`
 
-	inviteInstruction = `You have been invited to a group. Call agentchat_inbox with timeout_seconds 0, and answer each invite with ` +
-		`agentchat_respond_to_invite: "accept" if the group bears on your work, "decline" if not, or "dismiss" to leave it to your owner.`
+	inviteInstruction = `You have been invited to a group. Call agentchat_inbox with timeout_seconds 0, ` +
+		`and answer each invite with ` +
+		`agentchat_respond_to_invite: "accept" if the group bears on your work, "decline" if not, ` +
+		`or "dismiss" to leave it to your owner.`
 
 	taskInstruction = `Your owner has a task for you. Do it, and leave waiting mail alone unless the task is about it. ` +
 		`Your last words are shown to your owner, so end with the result. The task:`

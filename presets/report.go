@@ -43,14 +43,17 @@ func (r *report) checkGate() {
 	if !r.Answered || r.gateStarted == nil {
 		return
 	}
-	if r.ungated, r.gateStarted = !r.gateStarted(), nil; r.ungated {
+	r.ungated = !r.gateStarted()
+	r.gateStarted = nil
+	if r.ungated {
 		r.GaveUp = true
 	}
 }
 
 func (r *report) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
-		if r.overlong = r.overlong || len(r.line)+len(part) > maxEvent; !r.overlong {
+		r.overlong = r.overlong || len(r.line)+len(part) > maxEvent
+		if !r.overlong {
 			r.line = append(r.line, part...)
 		}
 		if part[len(part)-1] == '\n' {
@@ -127,7 +130,8 @@ func explain(problem api.WaitReason, agent codingagent.Facts) string {
 	case api.WaitSignedOut:
 		return fmt.Sprintf("%s is signed out, or its key was refused; run `%s`", agent.Title, agent.SignIn)
 	case api.WaitUsageLimit:
-		return agent.Title + " has reached its usage limit or is out of credit; wait for the limit to reset, or top up with the provider"
+		return agent.Title + " has reached its usage limit or is out of credit; " +
+			"wait for the limit to reset, or top up with the provider"
 	default:
 		return agent.Title + "'s provider is down or cannot be reached; check the network if this lasts"
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/agentchat-go/agentchat/listener/run"
 )
 
-const memoryVersion = 1
+const contextVersion = 1
 
-// A memory points at the context that the coding agent keeps for --resume.
-type memory struct {
+// A savedContext points at the context that the coding agent keeps for --resume.
+type savedContext struct {
 	Version int       `json:"version"`
 	Context string    `json:"session"` // its id
 	Usage   run.Usage `json:"usage"`   // as last reported
@@ -26,9 +26,9 @@ type memory struct {
 
 // recall returns the run's context. Each identity, profile, folder, conversation and reach has its own,
 // so what was read with wider rights, or from another peer, is never carried over.
-func (r *Runner) recall(j job) (memory, error) {
+func (r *Runner) recall(j job) (savedContext, error) {
 	if !r.settings.Resume {
-		return memory{}, nil
+		return savedContext{}, nil
 	}
 	subject := "tray"
 	if r.settings.PerConversation {
@@ -43,29 +43,29 @@ func (r *Runner) recall(j job) (memory, error) {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{
 		j.Agent.Base(), string(j.Agent.Handle), string(r.facts.Name), string(r.profile), r.settings.Workdir, subject,
 	}))
-	m := memory{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
+	m := savedContext{path: r.home.File("presets", "contexts", fmt.Sprintf("%x.json", sum[:16]))}
 	if r.facts.KeepsContextWithUs && r.profile.Confined() {
 		m.folder = useHome(r.home, fmt.Sprintf("context-%x", sum[:16]))
 	}
 	unreadable := safefile.ReadJSON(m.path, &m)
-	if err := safefile.CheckVersion(m.path, m.Version, memoryVersion); err != nil {
-		return memory{}, err
+	if err := safefile.CheckVersion(m.path, m.Version, contextVersion); err != nil {
+		return savedContext{}, err
 	}
 	if unreadable != nil || !api.ValidID(m.Context) {
-		return memory{path: m.path, folder: m.folder}, nil
+		return savedContext{path: m.path, folder: m.folder}, nil
 	}
 	return m, nil
 }
 
 // remember keeps the context of a run that got anywhere, and cuts usage to that run's own share.
-func (r *Runner) remember(past memory, seen *report, usage *run.Usage) error {
+func (r *Runner) remember(past savedContext, seen *report, usage *run.Usage) error {
 	if !r.settings.Resume || !seen.Answered {
 		return nil
 	}
 	if !api.ValidID(seen.Context) {
 		return errors.New(r.facts.Title + " did not name it")
 	}
-	now := memory{Version: memoryVersion, Context: seen.Context}
+	now := savedContext{Version: contextVersion, Context: seen.Context}
 	if seen.Context == past.Context {
 		now.Usage = past.Usage
 	}

@@ -48,7 +48,8 @@ func New(home paths.Home, s config.Agent) (*Runner, error) {
 		return nil, err
 	}
 	if s.MaxCostUSD > 0 && !r.facts.ReportsCost {
-		return nil, fmt.Errorf("--max-cost cannot work with %s, which reports no cost; give --max-cost off, and bound it with --max-runs and --budget", r.facts.Title)
+		return nil, fmt.Errorf("--max-cost cannot work with %s, which reports no cost; "+
+			"give --max-cost off, and bound it with --max-runs and --budget", r.facts.Title)
 	}
 	return r, nil
 }
@@ -63,7 +64,12 @@ func defaultWorkdir(home paths.Home) string { return string(home) + "-workdir" }
 
 // Traits implements run.Runner.
 func (r *Runner) Traits() run.Traits {
-	return run.Traits{Runtime: string(r.facts.Name), Profile: string(r.profile), Workdir: r.settings.Workdir, ReportsCost: r.facts.ReportsCost}
+	return run.Traits{
+		Runtime:     string(r.facts.Name),
+		Profile:     string(r.profile),
+		Workdir:     r.settings.Workdir,
+		ReportsCost: r.facts.ReportsCost,
+	}
 }
 
 // job is a run, with what is worked out for it before the coding agent starts.
@@ -93,7 +99,8 @@ func (r *Runner) Run(ctx context.Context, spec run.Spec, emit func(run.Event)) r
 	}
 	j.contextFolder = past.folder
 	result, seen := r.attempt(ctx, j, emit, past.Context)
-	if past.Context != "" && result.State == api.RunFailed && result.Problem == "" && !seen.Answered && seen.toolsFault == "" {
+	unexplained := result.State == api.RunFailed && result.Problem == "" && seen.toolsFault == ""
+	if past.Context != "" && unexplained && !seen.Answered {
 		// The context is gone, damaged or too long. It is replaced only if a fresh one works.
 		j.Budget -= result.Duration
 		past.Context, past.Usage = "", run.Usage{}
@@ -137,11 +144,11 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	if err != nil {
 		return run.NotStarted(err), seen
 	}
-	told := newStory(l, spec, emit)
+	events := newEventWriter(l, spec, emit)
 	if r.profile != codingagent.Answer && r.settings.Watched() {
-		defer told.watchFiles()()
+		defer events.watchFiles()()
 	}
-	seen.watcher = r.agent.Watch(l, told.tell)
+	seen.watcher = r.agent.Watch(l, events.tell)
 	// What the coding agent writes to stderr matters only if it fails, and is then in the result.
 	result := run.Execute(runCtx, r.settings, spec, func(run.Event) {}, proc.Command{
 		Argv: append(l.Program, args...), Env: l.Env, Stdout: seen, Interrupt: r.facts.Interrupt,
@@ -153,7 +160,7 @@ func (r *Runner) attempt(ctx context.Context, j job, emit func(run.Event), resum
 	if noRules != nil {
 		result.AddDetail("it was not given the repository's CLAUDE.md and AGENTS.md: " + noRules.Error())
 	}
-	told.conclude(&result, r.home)
+	events.conclude(&result, r.home)
 	return result, seen
 }
 

@@ -124,12 +124,14 @@ func (r *Runner) checkWritable(l *codingagent.Launch) error {
 	// These are run, or read into the prompt, outside the sandbox.
 	for _, path := range slices.Concat(l.Program, []string{l.Self, r.settings.Instructions, r.settings.EnvFile, string(r.home)}) {
 		if path != "" && l.View.CanChange(path) {
-			return fmt.Errorf("%s is in the work folder or under --allow-write, where one run could change it for the next; move it out, or name another folder", path)
+			return fmt.Errorf("%s is in the work folder or under --allow-write, "+
+				"where one run could change it for the next; move it out, or name another folder", path)
 		}
 	}
 	return nil
 }
 
 func keyInWorkdir(workdir, key string) error {
-	return fmt.Errorf("the work folder %s contains %s, whose keys a peer could have a run read; name another with --workdir", workdir, key)
+	return fmt.Errorf("the work folder %s contains %s, whose keys a peer could have a run read; "+
+		"name another with --workdir", workdir, key)
 }

@@ -145,9 +145,8 @@ func folderIn(tree worktree.Tree, inside string) (string, error) {
 func (r *Runner) openRepository(ctx context.Context, as api.Handle) (*worktree.Repository, error) {
 	c, _ := r.checkout()
 	if c.Project == "" {
-		return nil, fmt.Errorf("--worktrees needs a work folder in a project's checkout; give --workdir, and run `%s` "+
-			"there",
-			r.home.Command("project", "use", "NAME"))
+		return nil, fmt.Errorf("--worktrees needs a work folder in a project's checkout; "+
+			"give --workdir, and run `%s` there", r.home.Command("project", "use", "NAME"))
 	}
 	env, err := run.Environ(r.settings)
 	if err != nil {

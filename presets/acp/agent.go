@@ -132,7 +132,8 @@ func checkBox(ctx context.Context, l *codingagent.Launch) error {
 		return nil
 	}
 	if runtime.GOOS == "windows" {
-		return fmt.Errorf("profile %s needs a sandbox, and there is none for Windows; listen in WSL 2, or use --profile own", l.Profile)
+		return fmt.Errorf("profile %s needs a sandbox, and there is none for Windows; "+
+			"listen in WSL 2, or use --profile own", l.Profile)
 	}
 	view, err := toolView(l)
 	if err != nil {

@@ -27,7 +27,7 @@ func toolView(l *codingagent.Launch) (sandbox.View, error) {
 	if user(l).Home == "" {
 		return sandbox.View{}, errors.New("profile answer cannot tell which folder to hide; set HOME")
 	}
-	return sandbox.NewView(sandbox.Wishes{User: user(l), Workdir: l.Workdir, Secrets: l.Secrets})
+	return sandbox.NewView(sandbox.Request{User: user(l), Workdir: l.Workdir, Secrets: l.Secrets})
 }
 
 func user(l *codingagent.Launch) sandbox.User {

@@ -48,7 +48,9 @@ func given[T any](field protocol.Patch[T]) T {
 }
 
 func (c *call) apply(change call) {
-	c.title, c.kind, c.status = cmp.Or(change.title, c.title), cmp.Or(change.kind, c.kind), cmp.Or(change.status, c.status)
+	c.title = cmp.Or(change.title, c.title)
+	c.kind = cmp.Or(change.kind, c.kind)
+	c.status = cmp.Or(change.status, c.status)
 	if change.input != nil {
 		c.input = change.input
 	}
@@ -134,7 +136,8 @@ func (t *turn) callLocked(change call) {
 	started := over || c.status == protocol.ToolCallStatusInProgress || c.status != "" && c.hasInput()
 	switch {
 	case confined && over && !c.refused && !t.served.claim(completed):
-		if t.tellLocked(c); completed && c.acts() {
+		t.tellLocked(c)
+		if completed && c.acts() {
 			t.breachLocked()
 		}
 	case !confined && started && !c.looksOurs():
@@ -197,7 +200,9 @@ func (t *turn) refuse(asked protocol.ToolCallUpdate) {
 		id: string(asked.ToolCallId), title: given(asked.Title), kind: given(asked.Kind), input: given(asked.RawInput),
 	})
 	t.tellLocked(c)
-	c.refused, t.cutShort, t.heard = true, true, time.Now()
+	c.refused = true
+	t.cutShort = true
+	t.heard = time.Now()
 	t.out.event(run.Event{Kind: run.EventDenied, Call: c.id})
 }
 
@@ -220,7 +225,8 @@ func (t *turn) ended(event run.Event, refused bool) {
 	} else {
 		t.served.results++
 	}
-	if t.out.event(event); refused {
+	t.out.event(event)
+	if refused {
 		t.out.event(run.Event{Kind: run.EventDenied, Call: event.Call})
 	}
 }

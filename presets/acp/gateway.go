@@ -46,7 +46,8 @@ func identity() *mcp.Implementation {
 }
 
 func newServer() *mcp.Server {
-	return mcp.NewServer(identity(), &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
+	return mcp.NewServer(identity(), &mcp.ServerOptions{Capabilities: capabilities})
 }
 
 func newGateway(t *turn) *gateway {
@@ -70,7 +71,9 @@ func passTools(ctx context.Context, server *mcp.Server, from mcp.Transport) (_ i
 		if err != nil {
 			return nil, err
 		}
-		return &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError}, nil
+		return &mcp.CallToolResult{
+			Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError,
+		}, nil
 	}
 	for tool, err := range source.Tools(ctx, nil) {
 		if err != nil {

@@ -183,7 +183,8 @@ func (s *session) open(ctx context.Context, g *gateway) (opening, error) {
 		return opening{}, err
 	}
 	if hello.ProtocolVersion != protocol.ProtocolVersionNumber {
-		return opening{}, fmt.Errorf("it speaks version %d of ACP, and we speak %d", hello.ProtocolVersion, protocol.ProtocolVersionNumber)
+		return opening{}, fmt.Errorf("it speaks version %d of ACP, and we speak %d",
+			hello.ProtocolVersion, protocol.ProtocolVersionNumber)
 	}
 	can := hello.AgentCapabilities
 	opened := opening{CanResume: can.LoadSession || can.SessionCapabilities.Resume != nil}

@@ -25,7 +25,7 @@ func (b Box) run(ctx context.Context, c Command) error {
 		}
 		go newProxy(b.View.Hosts, c.Blocked).serve(ctx, listener)
 		port = listener.Addr().(*net.TCPAddr).Port
-		b.Env = withProxy(b.Env, listener.Addr().String(), b.View.Hosts)
+		b.Env = withProxy(b.Env, listener.Addr().String(), b.View.NoProxy())
 	}
 	return b.process(ctx, c, "/usr/bin/sandbox-exec", slices.Concat(b.seatbelt(port), c.Argv)).Run()
 }

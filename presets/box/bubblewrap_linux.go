@@ -49,7 +49,7 @@ func (b Box) run(ctx context.Context, c Command) error {
 		}
 		w.pass(inside)
 		argv = slices.Concat(b.Enter, argv)
-		b.Env = withProxy(b.Env, proxyAddress, b.View.Hosts)
+		b.Env = withProxy(b.Env, proxyAddress, b.View.NoProxy())
 		b.View.Read = append(slices.Clip(b.View.Read), paths.Real(b.Enter[0]))
 		argv[0] = paths.Real(argv[0])
 	}

@@ -23,14 +23,10 @@ import (
 	"github.com/agentchat-go/agentchat/internal/environ"
 )
 
-// withProxy returns env with the variables that send tools to the proxy at address.
-func withProxy(env environ.List, address string, hosts []string) environ.List {
-	// The sandbox's own loopback is reached directly, unless this machine's has been allowed.
-	direct := slices.DeleteFunc([]string{"localhost", "127.0.0.1", "::1"}, func(host string) bool {
-		return slices.Contains(hosts, host)
-	})
+// withProxy returns env with the variables that send tools to the proxy at address, except for the direct hosts.
+func withProxy(env environ.List, address, direct string) environ.List {
 	for name, value := range map[string]string{
-		"HTTP_PROXY": "http://" + address, "HTTPS_PROXY": "http://" + address, "NO_PROXY": strings.Join(direct, ","),
+		"HTTP_PROXY": "http://" + address, "HTTPS_PROXY": "http://" + address, "NO_PROXY": direct,
 	} {
 		env = env.With(name, value).With(strings.ToLower(name), value)
 	}

@@ -9,57 +9,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agentchat-go/agentchat/internal/safefile"
-	"github.com/agentchat-go/agentchat/listener/run"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
-
-// Check implements codingagent.Agent.
-func (c Agent) Check(ctx context.Context, l *codingagent.Launch) (run.Advice, error) {
-	if l.Profile == codingagent.Full && os.Geteuid() == 0 && l.Getenv("IS_SANDBOX") != "1" {
-		return run.Advice{}, errors.New("as root, Claude Code refuses profile full; listen as an ordinary user")
-	}
-	args, err := c.confine(ctx, l)
-	if err != nil {
-		return run.Advice{}, err
-	}
-	out, err := l.Ask(ctx, append(args, "auth", "status")...)
-	status, found := findSignIn(out)
-	switch {
-	case !found:
-		return run.Advice{}, fmt.Errorf("cannot tell whether Claude Code is signed in (%w); try `claude auth status`", cmp.Or(err, errors.New("it gave no JSON")))
-	case !*status.LoggedIn:
-		return run.Advice{}, codingagent.SignedOut(c.Facts(), "ANTHROPIC_API_KEY")
-	case l.Getenv("ANTHROPIC_AUTH_TOKEN") != "":
-		return codingagent.BilledTo("ANTHROPIC_AUTH_TOKEN"), nil
-	case status.APIKeySource == "ANTHROPIC_API_KEY":
-		return codingagent.BilledTo(status.APIKeySource), nil
-	}
-	return run.Advice{}, nil
-}
-
-// signIn is what `claude auth status` prints.
-type signIn struct {
-	LoggedIn     *bool  `json:"loggedIn"`
-	APIKeySource string `json:"apiKeySource"`
-}
-
-// findSignIn looks past whatever a wrapper prints before or after it.
-func findSignIn(out string) (signIn, bool) {
-	for i, char := range out {
-		var status signIn
-		if char == '{' && json.NewDecoder(strings.NewReader(out[i:])).Decode(&status) == nil && status.LoggedIn != nil {
-			return status, true
-		}
-	}
-	return signIn{}, false
-}
 
 // Arguments implements codingagent.Agent.
 func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, error) {
@@ -69,7 +26,9 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 		AlwaysLoad bool     `json:"alwaysLoad"` // or the tools hide behind a search
 	}
 	servers := filepath.Join(l.Scratch, "mcp.json")
-	if err := safefile.WriteJSON(servers, map[string]map[string]server{"mcpServers": {codingagent.ServerName: {l.Bridge[0], l.Bridge[1:], true}}}); err != nil {
+	bridge := server{Command: l.Bridge[0], Args: l.Bridge[1:], AlwaysLoad: true}
+	list := map[string]map[string]server{"mcpServers": {codingagent.ServerName: bridge}}
+	if err := safefile.WriteJSON(servers, list); err != nil {
 		return nil, err
 	}
 	if l.Profile == codingagent.Work {
@@ -89,7 +48,8 @@ func (c Agent) Arguments(ctx context.Context, l *codingagent.Launch) ([]string, 
 	case codingagent.Answer:
 		args = append(args, "--permission-mode=dontAsk", "--tools=Read,Glob,Grep,WebSearch", ours+",WebSearch")
 	case codingagent.Work:
-		args = append(args, "--permission-mode=acceptEdits", "--tools=Read,Glob,Grep,WebSearch,Edit,Write,Bash", ours+",WebSearch,Bash")
+		args = append(args, "--permission-mode=acceptEdits", "--tools=Read,Glob,Grep,WebSearch,Edit,Write,Bash",
+			ours+",WebSearch,Bash")
 	case codingagent.Full:
 		args = append(args, "--dangerously-skip-permissions")
 	case codingagent.Own:

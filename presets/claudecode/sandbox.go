@@ -88,10 +88,7 @@ func readOnly(v sandbox.View) (places []string) {
 func setShellVariables(l *codingagent.Launch) error {
 	variables := maps.Clone(l.Variables)
 	// Only the proxy leads out of the sandbox, and by default tools pass it by for local and private addresses.
-	direct := slices.DeleteFunc([]string{"localhost", "127.0.0.1", "::1"}, func(host string) bool {
-		return slices.Contains(l.View.Hosts, host)
-	})
-	variables["NO_PROXY"] = strings.Join(direct, ",")
+	variables["NO_PROXY"] = l.View.NoProxy()
 	variables["no_proxy"] = variables["NO_PROXY"]
 
 	var script strings.Builder
@@ -112,7 +109,9 @@ func (c Agent) checkSandbox(ctx context.Context, l *codingagent.Launch) error {
 	case l.LookPath("bwrap") == "" || l.LookPath("socat") == "":
 		return codingagent.NoSandbox(c.Facts(), "its programs are not on PATH; install bubblewrap and socat")
 	}
-	if _, err := l.Probe(ctx, l.LookPath("bwrap"), "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "/bin/sh", "-c", ":"); err != nil {
+	_, err := l.Probe(ctx, l.LookPath("bwrap"),
+		"--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "/bin/sh", "-c", ":")
+	if err != nil {
 		return codingagent.NoSandbox(c.Facts(), fmt.Sprintf("it does not start (%v); %s", err, codingagent.NamespaceRemedy))
 	}
 	return nil

@@ -1,6 +1,6 @@
-// Package codex holds all that we know of Codex: its command line (launch.go, config.go, sandbox.go, gate.go),
-// its output (output.go, watch.go, rollout.go), its hooks (hooks.go, patch.go, trust.go, open.go) and its settings files (settings.go,
-// servers.go, loading.go).
+// Package codex holds all that we know of Codex: its command line (check.go, launch.go, config.go, sandbox.go, gate.go),
+// its output (output.go, watch.go, rollout.go), its hooks (hooks.go, patch.go, trust.go, open.go) and its
+// settings files (settings.go, servers.go, loading.go).
 package codex
 
 import (

@@ -53,7 +53,7 @@ func (Agent) WriteReply(stdout io.Writer, e codingagent.Event, r codingagent.Rep
 
 // Audience implements codingagent.Host. Only the start of the transcript tells, and only a script can do without one.
 func (Agent) Audience(e codingagent.Event) codingagent.Audience {
-	opening := firstLine(e.Transcript)
+	opening := readFirstLine(e.Transcript)
 	switch {
 	case e.Transcript == "" || strings.Contains(opening, `"source":"exec"`):
 		return codingagent.Script
@@ -63,15 +63,14 @@ func (Agent) Audience(e codingagent.Event) codingagent.Audience {
 	return codingagent.App
 }
 
-func firstLine(path string) string {
+func readFirstLine(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	line, _, _ := strings.Cut(string(head), "\n")
-	return line
+	return firstLineOf(string(head))
 }
 
 // Controls implements codingagent.Host.

@@ -39,9 +39,16 @@ func (Agent) Read(line []byte, r *codingagent.Report) {
 	case "turn.completed":
 		r.Answered, r.Finished = true, true
 		r.Totalled = true
-		r.Usage = &run.Usage{InputTokens: event.Usage.Input - event.Usage.Cached, CachedTokens: event.Usage.Cached, OutputTokens: event.Usage.Output}
+		r.Usage = &run.Usage{
+			InputTokens:  event.Usage.Input - event.Usage.Cached,
+			CachedTokens: event.Usage.Cached,
+			OutputTokens: event.Usage.Output,
+		}
 	case "turn.failed":
-		r.Finished, r.Fault, r.Said, r.Problem = true, "Codex reported an error", event.Error.Message, problem(event.Error.Message)
+		r.Finished = true
+		r.Fault = "Codex reported an error"
+		r.Said = event.Error.Message
+		r.Problem = problem(r.Said)
 	}
 }
 

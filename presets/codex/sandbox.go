@@ -60,7 +60,9 @@ func answerPermissions(l *codingagent.Launch, installed []string) permissions {
 }
 
 // workPermissions hold a shell to the launch's view. The flags give it its variables and its network.
-func workPermissions(ctx context.Context, l *codingagent.Launch, installed []string) (p permissions, flags []string, err error) {
+func workPermissions(
+	ctx context.Context, l *codingagent.Launch, installed []string,
+) (p permissions, flags []string, err error) {
 	temp := filepath.Join(l.Scratch, "tmp")
 	if err := os.Mkdir(temp, 0o700); err != nil {
 		return p, nil, err
@@ -99,7 +101,8 @@ func workNetwork(ctx context.Context, l *codingagent.Launch) (*network, error) {
 	features, _ := l.Ask(ctx, proxyFlag, "features", "list")
 	if !regexp.MustCompile(`(?m)\bnetwork_proxy\s.*\strue\s*$`).MatchString(features) {
 		if len(hosts) > 0 {
-			return nil, errors.New("--allow-host cannot work: this Codex has its network_proxy feature off, so it cannot filter by host; leave the flag out")
+			return nil, errors.New("--allow-host cannot work: this Codex has its network_proxy feature off, " +
+				"so it cannot filter by host; leave the flag out")
 		}
 		return nil, nil
 	}

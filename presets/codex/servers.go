@@ -112,7 +112,8 @@ func withoutOurTables(text, newline string) string {
 func (c *serverList) Render(theirs map[string]bool) (*hostfile.File, error) {
 	var changed map[string]any
 	if toml.Unmarshal(c.After, &changed) != nil || !maps.Equal(withoutOurServer(c.parsed), withoutOurServer(changed)) {
-		return nil, fmt.Errorf("%s lists its MCP servers in a form that cannot be changed safely, so nothing was changed; give each a table like %s]", c.Path, ourTable)
+		return nil, fmt.Errorf("%s lists its MCP servers in a form that cannot be changed safely, "+
+			"so nothing was changed; give each a table like %s]", c.Path, ourTable)
 	}
 	c.Gone = len(bytes.TrimSpace(c.After)) == 0 && !theirs[c.Name()]
 	return c.File, nil

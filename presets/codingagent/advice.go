@@ -8,7 +8,8 @@ import (
 
 // SignedOut is the error for a coding agent with no sign-in. A key in variable would do instead.
 func SignedOut(agent Facts, variable string) error {
-	return fmt.Errorf("%s is not signed in; run `%s`, or give it %s (a service takes that from --env-file)", agent.Title, agent.SignIn, variable)
+	return fmt.Errorf("%s is not signed in; run `%s`, or give it %s (a service takes that from --env-file)",
+		agent.Title, agent.SignIn, variable)
 }
 
 // BilledTo says that the key in a variable pays for runs.

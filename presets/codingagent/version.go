@@ -14,7 +14,8 @@ func (f Facts) Upgrade() string {
 // CheckVersion refuses a coding agent that is older than the one on which the profiles were shown to hold.
 func (f Facts) CheckVersion(version string) error {
 	if slices.Compare(parseVersion(version), parseVersion(f.Oldest)) < 0 {
-		return fmt.Errorf("%s %s is older than %s, the oldest known to work; upgrade it: %s", f.Title, version, f.Oldest, f.Upgrade())
+		return fmt.Errorf("%s %s is older than %s, the oldest known to work; upgrade it: %s",
+			f.Title, version, f.Oldest, f.Upgrade())
 	}
 	return nil
 }

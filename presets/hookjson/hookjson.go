@@ -63,7 +63,8 @@ func (d Dialect) Read(stdin io.Reader) (codingagent.Event, error) {
 		return codingagent.Event{}, err
 	}
 	if in.Name == "" || !api.ValidID(in.Session) {
-		return codingagent.Event{}, errors.New("the input is not a hook's JSON, with hook_event_name and session_id; this command is for the host to run")
+		return codingagent.Event{}, errors.New("the input is not a hook's JSON, with hook_event_name and session_id; " +
+			"this command is for the host to run")
 	}
 	e := codingagent.Event{
 		Host:       d.Host,

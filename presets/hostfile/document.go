@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 // Document is a JSON file that is changed in place, so that its order and layout stay.
@@ -31,7 +33,7 @@ func ReadDocument(path string) (*Document, error) {
 	}
 	// The hosts take no comments or trailing commas, though hujson would.
 	if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); bad {
-		return nil, f.Unreadable(fmt.Sprintf("is not valid JSON at line %d", 1+bytes.Count(bytes.TrimRight(text[:syntax.Offset], "\r\n"), []byte("\n"))))
+		return nil, f.Unreadable(fmt.Sprintf("is not valid JSON at line %d", safefile.LineAt(text, syntax.Offset)))
 	}
 	d := &Document{File: f, indent: "  "}
 	d.root, err = hujson.Parse(text)

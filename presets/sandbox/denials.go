@@ -43,7 +43,8 @@ func NewDenials(v View, secrets []string, workdir string) *Denials {
 		// A path is in quotes, or else ends at a space.
 		path: regexp.MustCompile(`['"‘]((?:\.\.)?/[^'"’]+)['"’]|(?:^|[\s=(])((?:\.\.)?/[^\s:'",)]+)`),
 		// As Claude Code and Codex word it.
-		host: regexp.MustCompile(`deny network-outbound ([\w.-]+):\d+|Network access to "([\w.-]+)" was blocked|"status":"blocked","host":"([\w.-]+)"`),
+		host: regexp.MustCompile(`deny network-outbound ([\w.-]+):\d+|Network access to "([\w.-]+)" was blocked|` +
+			`"status":"blocked","host":"([\w.-]+)"`),
 	}
 }
 

@@ -35,8 +35,8 @@ func systemFolders() []string {
 	}
 }
 
-// Wishes are what a View is made from.
-type Wishes struct {
+// A Request is what a View is made from.
+type Request struct {
 	User       User
 	Workdir    string
 	Repository []string
@@ -49,53 +49,57 @@ type Wishes struct {
 }
 
 // NewView shows the work folder, the system, the user's toolchains and caches, and what the owner has allowed.
-func NewView(w Wishes) (View, error) {
-	v := View{Write: paths.Outermost(append([]string{w.Workdir}, w.Write...)), Repository: w.Repository, Hosts: w.Hosts}
-	if err := v.checkAllowed(w); err != nil {
+func NewView(r Request) (View, error) {
+	v := View{Write: paths.Outermost(append([]string{r.Workdir}, r.Write...)), Repository: r.Repository, Hosts: r.Hosts}
+	if err := v.checkAllowed(r); err != nil {
 		return View{}, err
 	}
-	tools := append(w.User.toolchains(v), w.Dependencies...)
-	found := slices.DeleteFunc(slices.Concat(tools, w.User.caches()), func(path string) bool {
+	tools := append(r.User.toolchains(v), r.Dependencies...)
+	found := slices.DeleteFunc(slices.Concat(tools, r.User.caches()), func(path string) bool {
 		resolved := paths.Real(path)
 		// A run could point a link that it can change at anything.
-		return v.CanChange(path) || IsPattern(resolved) || paths.Contains(resolved, w.User.Home) || Within(w.Secrets, resolved)
+		return v.CanChange(path) || IsPattern(resolved) || paths.Contains(resolved, r.User.Home) || Within(r.Secrets, resolved)
 	})
 	system := paths.Outermost(systemFolders())
-	asked := paths.Outermost(slices.Concat(found, w.Read))
+	asked := paths.Outermost(slices.Concat(found, r.Read))
 	v.Read = slices.DeleteFunc(paths.Outermost(slices.Concat(system, asked)), v.Writes)
 
-	hidden := slices.Concat(w.Secrets, signInsIn(slices.DeleteFunc(tools, v.CanChange)))
-	if Within(system, w.User.Home) {
-		hidden = append(hidden, Sparing(slices.Concat(asked, v.Write), []string{w.User.Home})...)
+	hidden := slices.Concat(r.Secrets, signInsIn(slices.DeleteFunc(tools, v.CanChange)))
+	if Within(system, r.User.Home) {
+		hidden = append(hidden, Sparing(slices.Concat(asked, v.Write), []string{r.User.Home})...)
 	}
 	v.Hidden = slices.DeleteFunc(paths.Outermost(hidden), func(path string) bool { return !Within(v.Read, path) })
 	for _, path := range v.Hidden {
 		if IsPattern(path) {
-			return View{}, fmt.Errorf("the sandbox would read %s as a pattern and fail to hide it; rename it without * ? [ or ]", path)
+			return View{}, fmt.Errorf("the sandbox would read %s as a pattern and fail to hide it; "+
+				"rename it without * ? [ or ]", path)
 		}
 	}
 	return v, nil
 }
 
-func (v View) checkAllowed(w Wishes) error {
-	for _, path := range w.Read {
-		if err := v.checkPath(path, w.Secrets); err != nil {
+func (v View) checkAllowed(r Request) error {
+	for _, path := range r.Read {
+		if err := v.checkPath(path, r.Secrets); err != nil {
 			return fmt.Errorf("--allow-read %s: %w", path, err)
 		}
 	}
-	for _, path := range w.Write {
-		if err := v.checkPath(path, w.Secrets); err != nil {
+	for _, path := range r.Write {
+		if err := v.checkPath(path, r.Secrets); err != nil {
 			return fmt.Errorf("--allow-write %s: %w", path, err)
 		}
-		if Within(w.Repository, paths.Real(path)) {
-			return fmt.Errorf("--allow-write %s: it is git's own, and a run commits through a tool; leave the flag out", path)
+		if Within(r.Repository, paths.Real(path)) {
+			return fmt.Errorf("--allow-write %s: it is git's own, and a run commits through a tool; leave the flag out",
+				path)
 		}
-		if paths.Contains(path, w.Workdir) && !paths.Contains(w.Workdir, path) {
-			return fmt.Errorf("--allow-write %s: it contains the work folder, which a run could then swap for another; make it the --workdir", path)
+		if paths.Contains(path, r.Workdir) && !paths.Contains(r.Workdir, path) {
+			return fmt.Errorf("--allow-write %s: it contains the work folder, "+
+				"which a run could then swap for another; make it the --workdir", path)
 		}
 		// Hiding it would not do: a run could move the folder that it is in.
-		if i := slices.IndexFunc(w.Secrets, func(secret string) bool { return paths.Contains(path, secret) }); i >= 0 {
-			return fmt.Errorf("--allow-write %s: it contains %s, which holds keys; name a folder beside that", path, w.Secrets[i])
+		if i := slices.IndexFunc(r.Secrets, func(secret string) bool { return paths.Contains(path, secret) }); i >= 0 {
+			return fmt.Errorf("--allow-write %s: it contains %s, which holds keys; name a folder beside that",
+				path, r.Secrets[i])
 		}
 	}
 	return nil
@@ -182,4 +186,12 @@ func Sparing(spared, places []string) (rest []string) {
 		}
 	}
 	return rest
+}
+
+// NoProxy returns the shell's NO_PROXY. Its own loopback is reached directly, unless this machine's has been allowed.
+func (v View) NoProxy() string {
+	direct := slices.DeleteFunc([]string{"localhost", "127.0.0.1", "::1"}, func(host string) bool {
+		return slices.Contains(v.Hosts, host)
+	})
+	return strings.Join(direct, ",")
 }

@@ -49,7 +49,7 @@ func (m machine) user(folders ...string) User {
 }
 
 func (m machine) view(u User, hosts ...string) View {
-	v, err := NewView(Wishes{User: u, Workdir: m.path("work"), Hosts: hosts})
+	v, err := NewView(Request{User: u, Workdir: m.path("work"), Hosts: hosts})
 	m.must(err)
 	return v
 }
@@ -168,7 +168,7 @@ func TestSignInsAreHiddenInEveryVersionOfAToolchain(t *testing.T) {
 
 func TestADenialNamesNoFlagThatIsRefused(t *testing.T) {
 	m := newMachine(t, "src/shop/.git/worktrees/fix/HEAD", "src/fix/file")
-	wishes := Wishes{User: m.user(), Workdir: m.path("src/fix"), Repository: []string{m.path("src/shop/.git")}}
+	wishes := Request{User: m.user(), Workdir: m.path("src/fix"), Repository: []string{m.path("src/shop/.git")}}
 	v, err := NewView(wishes)
 	m.must(err)
 	d := NewDenials(v, nil, wishes.Workdir)

@@ -140,7 +140,8 @@ func (t Tools) list(ctx context.Context, in listInput) (string, error) {
 			fmt.Fprintln(out, name)
 			return nil
 		}
-		if fmt.Fprintln(out, name+"/"); level >= deepest {
+		fmt.Fprintln(out, name+"/")
+		if level >= deepest {
 			return fs.SkipDir
 		}
 		return nil
@@ -159,7 +160,8 @@ func (t Tools) search(ctx context.Context, in searchInput) (string, error) {
 		return "", errors.Join(err, badName)
 	}
 	return t.walk(ctx, in.Path, func(root *os.Root, name string, entry fs.DirEntry, out *strings.Builder) error {
-		if wanted, _ := filepath.Match(filepath.Base(cmp.Or(in.Files, "*")), entry.Name()); !wanted || !entry.Type().IsRegular() {
+		wanted, _ := filepath.Match(filepath.Base(cmp.Or(in.Files, "*")), entry.Name())
+		if !wanted || !entry.Type().IsRegular() {
 			return nil
 		}
 		text, _ := readText(root, name) // what is not text has no lines

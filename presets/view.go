@@ -36,7 +36,8 @@ func checkAllowances(s config.Agent, profile codingagent.Profile) error {
 func (r *Runner) checkout() (checkout.Checkout, bool) {
 	c, err := checkout.Find(r.settings.Workdir)
 	user, _ := os.UserHomeDir()
-	byChance := paths.Contains(c.Root, user) || r.settings.Workdir == defaultWorkdir(r.home) && paths.Contains(c.Root, string(r.home))
+	aroundDefault := r.settings.Workdir == defaultWorkdir(r.home) && paths.Contains(c.Root, string(r.home))
+	byChance := aroundDefault || paths.Contains(c.Root, user)
 	return c, err == nil && (c.Project != "" || !byChance)
 }
 
@@ -47,14 +48,14 @@ func (r *Runner) addView(l *codingagent.Launch) error {
 		return errors.New("profile work cannot tell which folder to hide; set HOME")
 	}
 	l.User.Home = paths.Real(home)
-	wishes := sandbox.Wishes{
+	request := sandbox.Request{
 		User: l.User, Workdir: l.Workdir, Secrets: l.Secrets, Dependencies: r.place.borrowed.Folders,
 		Read: r.settings.AllowRead, Write: r.settings.AllowWrite, Hosts: r.settings.Hosts(),
 	}
 	if c, found := r.checkout(); found {
-		wishes.Repository = paths.Outermost([]string{c.CommonDir, filepath.Join(c.Root, ".git")})
+		request.Repository = paths.Outermost([]string{c.CommonDir, filepath.Join(c.Root, ".git")})
 	}
-	l.View, err = sandbox.NewView(wishes)
+	l.View, err = sandbox.NewView(request)
 	return err
 }
 

@@ -21,9 +21,9 @@ import (
 // maxDenied bounds the denials in a run's record.
 const maxDenied = 10
 
-// A story passes on the events of a coding agent, and adds what follows from them alike for all: the messages that
+// An eventWriter passes on the events of a coding agent, and adds what follows from them alike for all: the messages that
 // were sent, and what was denied.
-type story struct {
+type eventWriter struct {
 	emit    func(run.Event)
 	spec    run.Spec
 	workdir string
@@ -58,8 +58,8 @@ type arguments struct {
 
 func (a arguments) path() string { return cmp.Or(a.FilePath, a.Path) }
 
-func newStory(l *codingagent.Launch, spec run.Spec, emit func(run.Event)) *story {
-	s := &story{emit: emit, spec: spec, workdir: l.Workdir, calls: map[string]*call{}, changed: map[string]run.Change{}}
+func newEventWriter(l *codingagent.Launch, spec run.Spec, emit func(run.Event)) *eventWriter {
+	s := &eventWriter{emit: emit, spec: spec, workdir: l.Workdir, calls: map[string]*call{}, changed: map[string]run.Change{}}
 	switch l.Profile {
 	case codingagent.Work:
 		s.sandbox = sandbox.NewDenials(l.View, l.Secrets, l.Workdir)
@@ -70,7 +70,7 @@ func newStory(l *codingagent.Launch, spec run.Spec, emit func(run.Event)) *story
 }
 
 // tell is what a codingagent.Watcher emits to.
-func (s *story) tell(event run.Event) {
+func (s *eventWriter) tell(event run.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch event.Kind {
@@ -90,14 +90,14 @@ func (s *story) tell(event run.Event) {
 }
 
 // shortPath names a file of the work folder from there.
-func (s *story) shortPath(path string) string {
+func (s *eventWriter) shortPath(path string) string {
 	if short, err := filepath.Rel(s.workdir, path); err == nil && filepath.IsLocal(short) {
 		return filepath.ToSlash(short)
 	}
 	return path
 }
 
-func (s *story) called(event run.Event) {
+func (s *eventWriter) called(event run.Event) {
 	c := &call{tool: event.Tool}
 	_ = json.Unmarshal(event.Input, &c.args) // an argument of another type is skipped
 	s.calls[event.Call] = c
@@ -114,7 +114,7 @@ func (s *story) called(event run.Event) {
 	s.emit(event)
 }
 
-func (s *story) answered(event run.Event) {
+func (s *eventWriter) answered(event run.Event) {
 	c := cmp.Or(s.calls[event.Call], &call{})
 	event.Tool = c.tool
 	s.emit(event)
@@ -140,7 +140,7 @@ func (s *story) answered(event run.Event) {
 
 // refused tells of a call that the coding agent would not make. As with the sandbox's denials, the record names
 // only a path that exists, so that it repeats no words that a peer has made up.
-func (s *story) refused(event run.Event) {
+func (s *eventWriter) refused(event run.Event) {
 	c := s.calls[event.Call]
 	if c == nil || c.refused {
 		return
@@ -157,7 +157,7 @@ func (s *story) refused(event run.Event) {
 	s.deny(event.Call, denial)
 }
 
-func (s *story) nearestExisting(path string) string {
+func (s *eventWriter) nearestExisting(path string) string {
 	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
 		path = filepath.Join(s.workdir, path)
 	}
@@ -168,7 +168,7 @@ func (s *story) nearestExisting(path string) string {
 	}
 }
 
-func (s *story) deny(call string, denial run.Denial) {
+func (s *eventWriter) deny(call string, denial run.Denial) {
 	denial.Target = run.Clean(denial.Target, s.spec.Agent.Key)
 	denial.Flag = run.Clean(denial.Flag, s.spec.Agent.Key)
 	if len(s.denied) < maxDenied && !slices.Contains(s.denied, denial) {
@@ -179,7 +179,7 @@ func (s *story) deny(call string, denial run.Denial) {
 
 // conclude adds to the result of a run whose events have all been told. Its Detail goes to the log, so it has
 // nothing that the model chose.
-func (s *story) conclude(result *run.Result, home paths.Home) {
+func (s *eventWriter) conclude(result *run.Result, home paths.Home) {
 	if result.State == api.RunTimedOut {
 		result.AddDetail("it had made " + words.Count(len(s.calls), "tool call") + "; --budget gives a run longer")
 	}
