@@ -71,7 +71,7 @@ type edit struct {
 	target   Target
 	settings *hostfile.Document
 	servers  codingagent.ServerList
-	memory
+	loadedRecord
 }
 
 // open leaves unread the files of an unwanted pair that cannot be parsed. The host does not load those either.

@@ -64,7 +64,8 @@ func (e Editor) form(scope codingagent.Scope, place codingagent.Place) (form edi
 		form = e.user
 		root, err = os.UserHomeDir()
 	}
-	if form.servers = filepath.Join(root, form.servers); form.rules != "" {
+	form.servers = filepath.Join(root, form.servers)
+	if form.rules != "" {
 		form.rules = filepath.Join(root, form.rules)
 	}
 	return form, err
@@ -86,7 +87,7 @@ func serverPath() []string { return []string{"mcpServers", codingagent.ServerNam
 
 // editorFiles are a form's files, as they are read and changed.
 type editorFiles struct {
-	memory
+	loadedRecord
 	servers *hostfile.Document
 	rules   *hostfile.File // nil if there is none
 	// otherRules is all else in that file.
@@ -128,7 +129,8 @@ func (f editorFiles) survey() {
 	if f.rules == nil {
 		return
 	}
-	if f.noteFolders(f.rules.Path); f.rules.Existed {
+	f.noteFolders(f.rules.Path)
+	if f.rules.Existed {
 		f.theirs[f.rules.Name()] = true
 	}
 }
@@ -151,7 +153,8 @@ func (e editorForm) add(t Target, b *batch, result *Result, command, flags []str
 	if !f.recorded && !f.hasRules {
 		f.survey()
 	}
-	if result.TheirServer = f.entry != nil && !f.serverIsOurs(); result.TheirServer {
+	result.TheirServer = f.entry != nil && !f.serverIsOurs()
+	if result.TheirServer {
 		f.theirs[theirServer] = true
 	} else {
 		delete(f.theirs, theirServer)
@@ -194,7 +197,8 @@ func (e editorForm) remove(t Target, b *batch, result *Result) error {
 		}
 	}
 	if f.hasRules {
-		f.rules.After, f.rules.Gone = f.otherRules, len(f.otherRules) == 0 && !f.theirs[f.rules.Name()]
+		f.rules.After = f.otherRules
+		f.rules.Gone = len(f.otherRules) == 0 && !f.theirs[f.rules.Name()]
 		if err := t.clear(b, result, f.rules); err != nil {
 			return err
 		}

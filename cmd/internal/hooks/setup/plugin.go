@@ -14,7 +14,7 @@ import (
 type pluginForm struct{ host codingagent.PluginHost }
 
 // open reports whether the file is there, and is ours.
-func (p pluginForm) open(t Target) (f *hostfile.File, m memory, ours bool, err error) {
+func (p pluginForm) open(t Target) (f *hostfile.File, m loadedRecord, ours bool, err error) {
 	if f, err = hostfile.ReadFile(t.HooksFile); err != nil {
 		return nil, m, false, err
 	}

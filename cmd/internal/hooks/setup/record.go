@@ -26,8 +26,8 @@ type record struct {
 	ServersFile string `json:"servers_file,omitempty"`
 }
 
-// memory is the record of one target, as it is read and changed.
-type memory struct {
+// loadedRecord is the record of one target, as it is read and changed.
+type loadedRecord struct {
 	theirs     map[string]bool
 	record     record
 	recordPath string
@@ -35,7 +35,7 @@ type memory struct {
 }
 
 // readRecord looks outside any home, because Remove may be given another than Add was.
-func (m *memory) readRecord(hooksFile string) error {
+func (m *loadedRecord) readRecord(hooksFile string) error {
 	m.theirs = map[string]bool{}
 	dir, err := paths.AgentLocks()
 	if err != nil {
@@ -54,7 +54,7 @@ func (m *memory) readRecord(hooksFile string) error {
 	return safefile.CheckVersion(m.recordPath, m.record.Version, recordVersion)
 }
 
-func (m *memory) saveRecord(b *batch, wanted bool, serversFile string) error {
+func (m *loadedRecord) saveRecord(b *batch, wanted bool, serversFile string) error {
 	f, err := hostfile.ReadFile(m.recordPath)
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (m *memory) saveRecord(b *batch, wanted bool, serversFile string) error {
 const folderDepth = 3
 
 // noteFolders notes which of those are there already.
-func (m *memory) noteFolders(file string) {
+func (m *loadedRecord) noteFolders(file string) {
 	for range folderDepth {
 		file = filepath.Dir(file)
 		if _, err := os.Lstat(file); err == nil {
@@ -78,7 +78,7 @@ func (m *memory) noteFolders(file string) {
 }
 
 // removeFolders removes the others, if they are empty.
-func (m *memory) removeFolders(file string) {
+func (m *loadedRecord) removeFolders(file string) {
 	for range folderDepth {
 		if file = filepath.Dir(file); m.recorded && !m.theirs[theirFolder+":"+file] {
 			_ = os.Remove(file)
