@@ -22,7 +22,7 @@ func TestOurSandboxGuardsLinksAndPassesOnNoDescriptor(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	view, err := sandbox.NewView(sandbox.Wishes{User: sandbox.User{Home: m.Dir}, Workdir: m.Path("work")})
+	view, err := sandbox.NewView(sandbox.Request{User: sandbox.User{Home: m.Dir}, Workdir: m.Path("work")})
 	if err != nil {
 		t.Fatal(err)
 	}
