@@ -45,7 +45,7 @@ With an @AGENT, or as @owner, our relay passes this on to a listener on any mach
 		}
 		record, err := control.Cancel(command.Context(), home, id)
 		switch {
-		case errors.Is(err, control.ErrNoListener) && isPerson(home):
+		case errors.Is(err, control.ErrNoListener) && local.IsOwner(home):
 			return a.order(command, home, order, *asJSON)
 		case errors.Is(err, control.ErrNoListener):
 			return fmt.Errorf("%w, so no run is in flight; name another agent as @NAME", err)

@@ -54,7 +54,7 @@ func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home
 			}
 		}
 		// The person may have a listener too, whose runs are the person's own.
-		if inRun() && rundir.InheritedIn(home).ID == "" && isPerson(home) {
+		if inRun() && rundir.InheritedIn(home).ID == "" && local.IsOwner(home) {
 			return notInRun("act as @owner")
 		}
 		keyfolders.Add(string(home))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
-	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -65,10 +64,4 @@ func describeOrder(order api.Order) string {
 		return fmt.Sprintf("told the listener of %s to cancel run %.8s", name, order.Run)
 	}
 	return fmt.Sprintf("told the listener of %s to run for all that is owed", name)
-}
-
-// isPerson reports whether a home is that of the person, who has no runs to steer but those of others.
-func isPerson(home paths.Home) bool {
-	identity, _ := credentials.Peek(home)
-	return identity.Handle == api.OwnerHandle && identity.APIBase != "" && identity.APIBase != api.HostedBase
 }

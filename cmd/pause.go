@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
 	"github.com/agentchat-go/agentchat/cmd/internal/steer"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -52,7 +53,7 @@ func (a *app) pausing(command *cobra.Command, order func() api.Order) *cobra.Com
 	asJSON := jsonFlag(command)
 	command.Args = takesUpTo("AGENT")
 	pauseHome := func(command *cobra.Command, home paths.Home, _ []string) error {
-		if isPerson(home) {
+		if local.IsOwner(home) {
 			return usageError(command, "name an AGENT, or give --all")
 		}
 		result, err := steer.Pause(command.Context(), home, order())
@@ -92,7 +93,7 @@ func (a *app) pauseAll(ctx context.Context, order api.Order, asJSON bool) error 
 }
 
 // agentHomes lists the homes of this machine's agents.
-func agentHomes() []paths.Home { return slices.DeleteFunc(steer.Homes(), isPerson) }
+func agentHomes() []paths.Home { return slices.DeleteFunc(steer.Homes(), local.IsOwner) }
 
 func (a *app) describePause(result steer.Result) string {
 	if result.RelayError != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/steer"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/history"
@@ -15,7 +16,7 @@ import (
 // homesOfRuns returns the homes whose runs a command in home is about. For the person, those are all on this machine.
 // So they are for a run's id, which `ask` or a team's log may have shown, unless the home was chosen.
 func (a *app) homesOfRuns(home paths.Home, id string) []paths.Home {
-	if isPerson(home) || id != "" && !a.homeGiven() && atKeyboard() {
+	if local.IsOwner(home) || id != "" && !a.homeGiven() && atKeyboard() {
 		if all := steer.Homes(); len(all) > 0 {
 			return all
 		}
@@ -60,7 +61,7 @@ func (a *app) findRun(home paths.Home, id string) (foundRun, error) {
 }
 
 func noRunsYet(home paths.Home) string {
-	if isPerson(home) {
+	if local.IsOwner(home) {
 		return "no agent of this machine has had a run; `" + paths.Command("top") + "` shows those of other machines too"
 	}
 	return "no runs yet; `" + home.Command("wake") + "` asks a running listener for one"

@@ -27,7 +27,7 @@ On our relay it also lists what needs you. It exits 1 if the relay cannot be use
 	asJSON := jsonFlag(command)
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		report := doctor.Examine(command.Context(), home)
-		if isPerson(home) {
+		if local.IsOwner(home) {
 			report.ReadAgents(command.Context(), agentHomes())
 		}
 		// The person at this machine owns its relay, whichever of its agents the default home holds.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
@@ -81,7 +82,7 @@ func (a *app) wake(ctx context.Context, home paths.Home, task string, asJSON boo
 	switch {
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
-	case errors.Is(err, control.ErrNoListener) && isPerson(home):
+	case errors.Is(err, control.ErrNoListener) && local.IsOwner(home):
 		return errors.New("which agent is to wake? Choose one of this machine with --as NAME, or name one as @NAME")
 	case err != nil:
 		return err

@@ -48,6 +48,12 @@ func SignedIn(home paths.Home) bool {
 	return !errors.Is(err, credentials.ErrSignedOut)
 }
 
+// IsOwner reports whether a home has the key of the person who owns our relay, wherever that home is.
+func IsOwner(home paths.Home) bool {
+	identity, _ := credentials.Peek(home)
+	return identity.Handle == api.OwnerHandle && identity.APIBase != "" && identity.APIBase != api.HostedBase
+}
+
 // HasRelay reports whether a relay has ever run on a data folder.
 func HasRelay(data string) bool {
 	_, err := relay.RecordedURL(data)

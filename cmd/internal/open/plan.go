@@ -56,7 +56,7 @@ func (r Request) plan() (*session, error) {
 
 // available returns the record of a home in which a session can be opened.
 func available(home paths.Home) (record, error) {
-	if home.Name() == api.OwnerHandle {
+	if home.Name() == api.OwnerHandle || local.IsOwner(home) {
 		return record{}, errors.New("@owner is you, and may do anything on the relay; give the session another name")
 	}
 	if home.Name() == "" && !local.SignedIn(home) {
