@@ -77,7 +77,7 @@ func Run(ctx context.Context, r Request) error {
 	if invocation.Obstacle != "" {
 		r.Say("warning: %s", invocation.Obstacle)
 	}
-	r.Say("%s; `%s` resumes it", s.describe(), s.home.Command("open"))
+	r.Say("%s; `%s` resumes it", s.describe(), ResumeCommand(s.home))
 	unlock()
 
 	// Commands in the session's shell act as its agent, and never as one that opened it.
@@ -86,6 +86,15 @@ func Run(ctx context.Context, r Request) error {
 	env = slices.Concat(env.With(homeVariable, string(s.home)).With("PWD", s.Dir), invocation.Env)
 	err = proc.Become(slices.Concat(s.program, invocation.Args), env)
 	return fmt.Errorf("cannot start %s: %w", s.program[0], err)
+}
+
+// ResumeCommand returns the command that opens a home's session again.
+// It names even the default home, since open would otherwise give a new name.
+func ResumeCommand(home paths.Home) string {
+	if home.Name() == "" {
+		return paths.Command("--home", string(home), "open")
+	}
+	return home.Command("open")
 }
 
 func namesIn(env environ.List) (names []string) {

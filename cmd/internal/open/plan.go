@@ -116,7 +116,7 @@ func (r Request) chooseContext(s *session, dir string) error {
 	case s.Context.ID == "" || r.New:
 	case s.Host != s.host.Facts().Name:
 		return fmt.Errorf("the context of %s is in %s; resume it with `%s`, or add --new to leave it behind",
-			label(s.home), s.Host, s.home.Command("open"))
+			label(s.home), s.Host, ResumeCommand(s.home))
 	case s.Context.gone():
 		r.Say("%s no longer has the context of %s, so it starts a new one", s.host.Facts().Title, label(s.home))
 	case noFolder != nil:
