@@ -81,6 +81,10 @@ func (r Request) prepareAll(ctx context.Context, homes []paths.Home) (sessions [
 		if err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(sessions, func(other *session) bool { return other.home == s.home }) {
+			return nil, fmt.Errorf("the arguments after -- resume %s, which one session at a time can be; "+
+				"start several from its context with --fork", s.self.Handle.At())
+		}
 		sessions = append(sessions, s)
 	}
 	return sessions, nil
