@@ -100,9 +100,9 @@ func (r Request) startWindow(ctx context.Context, tmux string, place []string, s
 	if err := safefile.WriteJSON(windowPath(s.home), window{s.Dir, os.Environ(), args}); err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, tmux, slices.Concat(place, []string{
-		"-P", "-F", "#{session_id}", "-n", string(s.self.Handle), self, "--home", string(s.home), "open", WindowCommand,
-	})...)
+	naming := []string{"-P", "-F", "#{session_id}", "-n", string(s.self.Handle)}
+	program := []string{tmuxWord(self), "--home", tmuxWord(string(s.home)), "open", WindowCommand}
+	cmd := exec.CommandContext(ctx, tmux, slices.Concat(place, naming, program)...)
 	cmd.Env = environ.List(os.Environ()).Without(homeVariable) // a server that this starts would give it to every window
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -110,6 +110,14 @@ func (r Request) startWindow(ctx context.Context, tmux string, place []string, s
 		return "", fmt.Errorf("tmux cannot open a window: %s", strings.TrimSpace(string(out)))
 	}
 	return strings.TrimSpace(string(out)), nil
+}
+
+// tmuxWord keeps tmux from taking a word's last semicolon for the end of its command.
+func tmuxWord(word string) string {
+	if rest, ends := strings.CutSuffix(word, ";"); ends {
+		return rest + `\;`
+	}
+	return word
 }
 
 // RunWindow is the program of a window that RunInTmux has made. It returns only an error.
