@@ -57,6 +57,13 @@ func choiceFlags(command *cobra.Command) *hooks.Choices {
 	flags.StringSliceVar(&choices.Trust, "trust", nil, "let mail from these `handles` reach a session, beside teammates' and that of the listener's --trust")
 	flags.StringVar(&choices.MaxRuns, "max-runs", "", "`caps` on wakes, prolonged turns and runs together (default: as the home's listener)")
 	flags.BoolVar(&choices.WakeBypass, "wake-bypass", false, "let mail wake a session even when its permissions are bypassed")
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		// An unset shell variable must not open the session to more peers than were meant.
+		if flags.Changed("from") && len(choices.From) == 0 {
+			return usageError(command, "--from names nobody")
+		}
+		return nil
+	}
 	return &choices
 }
 
@@ -83,9 +90,6 @@ func (a *app) hooksAddCommand() *cobra.Command {
 	command := &cobra.Command{Use: "add " + programChoice(), Short: "Install the hooks, and register the agent's tools"}
 	choices := choiceFlags(command)
 	return a.onTarget(command, func(target setup.Target, home paths.Home) error {
-		if command.Flags().Changed("from") && len(choices.From) == 0 {
-			return usageError(command, "--from names nobody")
-		}
 		result, err := target.Add(home, *choices)
 		if err != nil {
 			return err
