@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agentchat-go/agentchat/api"
+	"github.com/agentchat-go/agentchat/cmd/internal/open"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/termtext"
@@ -48,13 +49,24 @@ func doing(ctx context.Context, home paths.Home) string {
 	case paused:
 		return state.String()
 	case l == nil:
-		return "no listener is running"
+		return cmp.Or(sessionLine(home), "no listener is running")
 	case l.Phase != control.Serving || l.Socket != control.Ready:
 		return cmp.Or(l.LastError, "starting")
 	case l.Wait.Reason == api.WaitIdle:
 		return "idle"
 	}
 	return l.Wait.String()
+}
+
+// sessionLine says how the mail of an agent from `agentchat open` is served. For any other agent it is "".
+func sessionLine(home paths.Home) string {
+	switch ever, now := open.Opened(home); {
+	case !ever:
+		return ""
+	case now:
+		return "its session is open"
+	}
+	return "its session is closed, and its mail waits for `" + open.ResumeCommand(home) + "`"
 }
 
 func (r *Report) agentLines() (lines []string) {

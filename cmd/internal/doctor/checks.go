@@ -113,6 +113,8 @@ func (r *Report) listenerCheck() Check {
 		return Check{}
 	case l == nil && r.saved != nil:
 		return check(name, Warn, "not running; `%s` installs the saved one", r.Home.Command("listen", "--install"))
+	case l == nil && sessionLine(r.Home) != "":
+		return check(name, Pass, "none; %s", sessionLine(r.Home))
 	case l == nil:
 		return check(name, Warn, "not running; start one with `%s`", r.Home.Command("listen", "--run", "COMMAND"))
 	}

@@ -93,6 +93,13 @@ type Session struct {
 	Context string           `json:"context,omitempty"`
 }
 
+// Opened reports whether open has ever started a session in a home, and whether one is open now.
+func Opened(home paths.Home) (ever, now bool) {
+	r, _ := load(home)
+	_, now = r.shownBy(home)
+	return r.Host != "", now
+}
+
 // Sessions lists the named agents that have been opened and are not retired, the latest first.
 func Sessions() []Session {
 	sessions := []Session{}
