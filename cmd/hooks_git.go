@@ -8,7 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/githook"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
@@ -57,6 +60,10 @@ func (a *app) addGuard(command *cobra.Command, home paths.Home, _ []string) erro
 		return err
 	}
 	agent, err := agent.Open(home)
+	if data, _ := paths.RelayData(""); errors.Is(err, credentials.ErrSignedOut) && !a.homeGiven() && local.HasRelay(data) {
+		return fmt.Errorf("the guard must know whose commits those from a plain shell are; if they are yours, run `%s`",
+			paths.Command("--as", api.OwnerHandle, "hooks", "add", "git"))
+	}
 	if err != nil {
 		return err
 	}
