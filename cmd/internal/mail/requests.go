@@ -37,10 +37,10 @@ func (s *Send) Address(to, text string) error {
 		return fmt.Errorf("the message is %d bytes, over the limit of %d; shorten it or send it in parts", len(text), MaxText)
 	}
 	s.Text, to = text, strings.TrimSpace(to)
-	switch {
+	switch _, isThread := api.TicketOf(to); {
 	case strings.HasPrefix(to, "grp_"):
 		s.To = to
-	case strings.HasPrefix(to, "conv_"):
+	case strings.HasPrefix(to, "conv_"), isThread:
 		s.ConversationID = to
 	default:
 		handle, err := api.ParseHandle(to)
