@@ -79,13 +79,16 @@ func startedTeam(command *cobra.Command) func(args []string) (team.Dir, error) {
 			}
 			projects = append(projects, dir.Project())
 		}
-		known := "this machine's teams: " + cmp.Or(strings.Join(projects, ", "), "none")
+		remedy := "choose one of this machine's teams: " + strings.Join(projects, ", ")
+		if len(projects) == 0 {
+			remedy = "this machine has no team yet, so start one with `" + paths.Command("team", "up") + "`"
+		}
 		if len(args) > 0 {
-			return "", fmt.Errorf("no team has the project %.64q; %s", args[0], known)
+			return "", fmt.Errorf("no team has the project %.64q; %s", args[0], remedy)
 		}
 		file, err := findFile()
 		if err != nil {
-			return "", usageError(command, "there is no "+teamfile.Name+" here, so name a PROJECT; "+known)
+			return "", fmt.Errorf("there is no %s here, so name a PROJECT; %s", teamfile.Name, remedy)
 		}
 		if dir, found := team.From(file); found {
 			return dir, nil

@@ -47,7 +47,7 @@ Run this on the relay's machine. The invitation carries the relay's address and 
 			return err
 		}
 		if !team.HostsRelay(t, data) {
-			return fmt.Errorf("the team's relay, %s, is not this machine's; its operator makes invitations", t.Relay)
+			return fmt.Errorf("the team's relay, %s, is not this machine's; ask its operator for an invitation", t.Relay)
 		}
 		operator := relay.NewOperator(data)
 		present, err := operator.Agents(command.Context())

@@ -83,7 +83,7 @@ func (a *app) wake(ctx context.Context, home paths.Home, task string, asJSON boo
 	case errors.Is(err, context.Canceled):
 		return fmt.Errorf("stopped waiting; if the run had started, `%s` will show it", home.Command("runs"))
 	case errors.Is(err, control.ErrNoListener) && local.IsOwner(home):
-		return errors.New("which agent is to wake? Choose one of this machine with --as NAME, or name one as @NAME")
+		return errors.New("no agent was chosen to wake; choose one of this machine with --as NAME, or name one as @NAME")
 	case err != nil:
 		return err
 	}

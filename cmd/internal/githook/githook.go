@@ -42,7 +42,7 @@ type Repository struct{ git project.Git }
 func Find() (Repository, error) {
 	c, err := checkout.Find(".")
 	if err != nil {
-		return Repository{}, fmt.Errorf("%w; run this in the project's", err)
+		return Repository{}, fmt.Errorf("%w; run this in the project's checkout", err)
 	}
 	return Repository{project.Plain(c)}, nil
 }

@@ -60,7 +60,8 @@ func SavedRelay(data string) (map[string]string, error) {
 func Relay(ctx context.Context, data string, flags map[string]string, up func() bool) ([]string, error) {
 	d, path := RelayService(data), relaySettingsPath(data)
 	if state, _ := service.Inspect(ctx, d); !state.Running && up() {
-		return nil, fmt.Errorf("a relay is already running on %s, from `relay serve`, `listen --local` or `open`; stop it, then install again", data)
+		return nil, fmt.Errorf("a relay is already running on %s, from `relay serve`, `listen --local`, `team up` or `open`; "+
+			"stop it, then install again", data)
 	}
 	notes, err := register(ctx, d, path, func() error { return safefile.WriteJSON(path, relaySettings{Version: relayFormat, Flags: flags}) })
 	if err != nil {

@@ -127,7 +127,7 @@ func (d Desk) Login(ctx context.Context, relay api.Config) (api.Handle, error) {
 		return "", fmt.Errorf("%s refused the key, so nothing was saved; check the key, and name its relay with --api-base", relay.Base)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%w; nothing was saved", err)
+		return "", fmt.Errorf("nothing was saved: %w", err)
 	}
 	if err := d.confirmReplacing(relay.Key); err != nil {
 		return "", err

@@ -145,11 +145,11 @@ func (f *flow) requestCode(ctx context.Context) error {
 			return credentials.SavePending(f.Home, f.Pending)
 		case refused.reaction() != askForInput:
 			if earlier, _ := credentials.LoadPending(f.Home); earlier != nil && earlier.Kind == f.Kind {
-				return fmt.Errorf("%w; no code was sent, but `%s` takes the one from before", refused, f.codeCommand())
+				return fmt.Errorf("no code was sent: %w; `%s` takes the one from before", refused, f.codeCommand())
 			}
-			return fmt.Errorf("%w; no code was sent", refused)
+			return fmt.Errorf("no code was sent: %w", refused)
 		case !f.Ask.Interactive:
-			return fmt.Errorf("%w; no code was sent, so try again with another --%s", refused, refused.input)
+			return fmt.Errorf("no code was sent: %w; try again with another --%s", refused, refused.input)
 		}
 		f.show(refused.Error())
 		needsHandle = f.forget(refused.input) || needsHandle

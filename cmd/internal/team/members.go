@@ -44,7 +44,7 @@ func howToGetKey(t teamfile.Team, a teamfile.Agent, data string) string {
 // signedInElsewhere is for an agent whose home names another address than its relay's, as it does once that has TLS.
 func signedInElsewhere(a teamfile.Agent, relayURL string) string {
 	identity, _ := credentials.Peek(a.Home)
-	return fmt.Sprintf("its home is signed in to %s. If that is the relay's old address, run `%s`; if not, `%s`",
+	return fmt.Sprintf("its home is signed in to %s; if that is the relay's old address, run `%s`; if not, run `%s`",
 		cmp.Or(identity.APIBase, api.HostedBase), a.Home.Command("login", "--api-base", relayURL), a.Home.Command("logout"))
 }
 
