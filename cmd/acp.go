@@ -1,9 +1,6 @@
 package cmd
 
 import (
-	"io"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/hooks"
@@ -19,7 +16,7 @@ func (a *app) acpCommand() *cobra.Command {
 		return driver.Drive(untilStopped(command.Context()), args[0])
 	}}
 	tools := &cobra.Command{Use: acp.ToolsCommand, Args: takes("URL"), RunE: func(command *cobra.Command, args []string) error {
-		return acp.ServeTools(command.Context(), args[0], &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
+		return acp.ServeTools(command.Context(), args[0], a.mcpTransport())
 	}}
 	enter := &cobra.Command{Use: acp.EnterCommand, Args: takes("PROGRAM..."), RunE: func(_ *cobra.Command, args []string) error {
 		return box.Enter(args)

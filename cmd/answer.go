@@ -9,9 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/answer"
-	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/config"
-	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/rundir"
 )
@@ -37,11 +35,7 @@ If it fails, the conversation stays on the tray, the others are still answered, 
 			return fmt.Errorf("cannot run the command: %w; give the program and each argument as a word of its own", err)
 		}
 		ctx := untilStopped(command.Context())
-		self, err := agent.Open(home)
-		if err != nil {
-			return err
-		}
-		box, err := mailbox.Open(ctx, self)
+		box, err := openMailbox(ctx, home)
 		if err != nil {
 			return err
 		}

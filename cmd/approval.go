@@ -9,15 +9,28 @@ import (
 
 func (a *app) approvalCommand() *cobra.Command {
 	return parent("approval", "Ask for a change to be approved, or decide another's",
-		a.approvalRequestCommand(), a.approvalListCommand(),
-		a.onNumber(&cobra.Command{Use: "show NUMBER", Short: "Show a request, with its diff"}, func(c *projectCall, number int64) error {
-			approval, err := c.Approval(c.ctx, number)
-			return c.show(approval, projectcli.ViewApproval(approval)+"\n"+approval.Text+approval.Caveat(), err)
-		}),
-		a.rulingCommand("approve", "Approve another's request"), a.rulingCommand("reject", "Reject another's request, with a reason"),
-		a.onChange(&cobra.Command{Use: "use [PATH...]", Short: "Spend your approval of this exact change, as the commit guard does"}, func(c *projectCall, change api.ApprovalRequest) error {
-			return c.showApproval(c.UseApproval(c.ctx, change.ChangeSet))
-		}))
+		a.approvalRequestCommand(), a.approvalListCommand(), a.approvalShowCommand(),
+		a.rulingCommand("approve", "Approve another's request"),
+		a.rulingCommand("reject", "Reject another's request, with a reason"),
+		a.approvalUseCommand())
+}
+
+func (a *app) approvalShowCommand() *cobra.Command {
+	command := &cobra.Command{Use: "show NUMBER", Short: "Show a request, with its diff"}
+	return a.onNumber(command, func(c *projectCall, number int64) error {
+		approval, err := c.Approval(c.ctx, number)
+		return c.show(approval, projectcli.ViewApproval(approval)+"\n"+approval.Text+approval.Caveat(), err)
+	})
+}
+
+func (a *app) approvalUseCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "use [PATH...]",
+		Short: "Spend your approval of this exact change, as the commit guard does",
+	}
+	return a.onChange(command, func(c *projectCall, change api.ApprovalRequest) error {
+		return c.showApproval(c.UseApproval(c.ctx, change.ChangeSet))
+	})
 }
 
 func (c *projectCall) showApproval(approval api.Approval, err error) error {

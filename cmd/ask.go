@@ -15,7 +15,6 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/ask"
 	"github.com/agentchat-go/agentchat/cmd/internal/mail"
-	"github.com/agentchat-go/agentchat/internal/agent"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -85,11 +84,7 @@ func (a *app) newAsker(ctx context.Context, home paths.Home, typed string) (ask.
 	if err != nil {
 		return ask.Asker{}, err
 	}
-	self, err := agent.Open(home)
-	if err != nil {
-		return ask.Asker{}, err
-	}
-	box, err := mailbox.Open(ctx, self)
+	box, err := openMailbox(ctx, home)
 	if err != nil {
 		return ask.Asker{}, err
 	}

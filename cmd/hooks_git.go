@@ -17,16 +17,16 @@ import (
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 
-// orGit gives a hooks command the child "git", which is a host in name only: it shares no flag or file with the others.
-func (a *app) orGit(parent *cobra.Command, short string, action func(*cobra.Command, paths.Home, []string) error) *cobra.Command {
+// addGitChild gives a hooks command the child "git", which is a host in name only: it shares no flag or file with the others.
+func (a *app) addGitChild(parent *cobra.Command, short string, action homeAction) *cobra.Command {
 	child := &cobra.Command{Use: "git", Short: short, Args: takes(), RunE: a.inHome(action)}
 	parent.AddCommand(child)
 	return child
 }
 
 func (a *app) addGitHooks(add, remove, status, run *cobra.Command) {
-	a.orGit(add, "Install the commit guard in this repository", a.addGuard)
-	a.orGit(remove, "Remove the commit guard", a.removeGuard)
+	a.addGitChild(add, "Install the commit guard in this repository", a.addGuard)
+	a.addGitChild(remove, "Remove the commit guard", a.removeGuard)
 	var asJSON *bool
 	show := func(command *cobra.Command, home paths.Home, _ []string) error {
 		repository, err := githook.Find()
@@ -42,9 +42,9 @@ func (a *app) addGitHooks(add, remove, status, run *cobra.Command) {
 		}
 		return a.print(report.String())
 	}
-	asJSON = jsonFlag(a.orGit(status, "Show whether the commit guard is in force", show))
+	asJSON = jsonFlag(a.addGitChild(status, "Show whether the commit guard is in force", show))
 
-	guard := a.orGit(run, "Judge what is staged; git runs this before a commit", a.runGuard)
+	guard := a.addGitChild(run, "Judge what is staged; git runs this before a commit", a.runGuard)
 	guard.Use, guard.Args = "git [MESSAGE-FILE]", cobra.MaximumNArgs(1)
 	fallback := guard.Flags().String("default-home", "", "the agent's `folder` for a commit that comes from no run or session")
 	guard.PreRun = func(*cobra.Command, []string) {

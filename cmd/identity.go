@@ -19,17 +19,21 @@ import (
 	"github.com/agentchat-go/agentchat/internal/rundir"
 )
 
-type homeAction = func(command *cobra.Command, home paths.Home, args []string) error
+// A commandAction is a command's RunE. A homeAction is one that is also given the home to act in.
+type (
+	commandAction = func(command *cobra.Command, args []string) error
+	homeAction    = func(command *cobra.Command, home paths.Home, args []string) error
+)
 
 // inHome adapts the action of a command that works on the chosen home. With none given and
 // none signed in, that is the home of @owner on this machine's relay.
-func (a *app) inHome(action homeAction) func(*cobra.Command, []string) error {
+func (a *app) inHome(action homeAction) commandAction {
 	return a.choosingHome(action, func(usual paths.Home, _ string) bool { return !inUse(usual) })
 }
 
 // asPerson is inHome for what a person says to agents. It also takes @owner if the default home is
 // an agent of this machine's relay.
-func (a *app) asPerson(action homeAction) func(*cobra.Command, []string) error {
+func (a *app) asPerson(action homeAction) commandAction {
 	return a.choosingHome(action, func(usual paths.Home, data string) bool {
 		return !inUse(usual) || local.OnRelay(usual, data)
 	})
@@ -41,7 +45,7 @@ func inUse(home paths.Home) bool {
 	return pending != nil || local.SignedIn(home)
 }
 
-func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home, data string) bool) func(*cobra.Command, []string) error {
+func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home, data string) bool) commandAction {
 	return func(command *cobra.Command, args []string) error {
 		home, err := a.givenHome(command)
 		if err != nil {

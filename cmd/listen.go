@@ -2,10 +2,7 @@ package cmd
 
 import (
 	"context"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -72,7 +69,7 @@ func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 			return err
 		}
 		// A pager, a paused terminal or a closed pipe must not stop the listener or its run.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		surviveClosedPipes()
 		screen := eventlog.NewScreen()
 		defer screen.Close()
 		runner, err := newRunner(home, chosen)

@@ -69,20 +69,23 @@ func (c *projectCall) acquire(o lockOptions, typed []string) (result api.LockRes
 	if c.place, request.Paths, err = c.place.Locate(typed); err != nil {
 		return result, err
 	}
-	if request.Origin = c.place.Origin(); o.wide {
+	request.Origin = c.place.Origin()
+	if o.wide {
 		request.Checkout = ""
 	}
 	if o.wait {
 		request.WaitMS = 1 // so that a turn which comes at once does not wake the agent
 	}
-	if result, err = c.Lock(c.ctx, request); err == nil && o.wait && result.Outcome == api.LockQueued {
+	result, err = c.Lock(c.ctx, request)
+	if err == nil && o.wait && result.Outcome == api.LockQueued {
 		ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		c.say("waiting: %s", projectcli.InTheWay(result, c.agent.Handle))
 		result, err = project.AwaitTurn(ctx, c.ProjectClient, request, result, time.Duration(o.timeout)*time.Second)
 	}
 	if err == nil && result.Outcome == api.LockRefused {
-		err = fmt.Errorf("%s; %s", projectcli.InTheWay(result, c.agent.Handle), cmp.Or(result.CannotQueue, "add --wait to wait your turn, or --queue to be woken for it"))
+		remedy := cmp.Or(result.CannotQueue, "add --wait to wait your turn, or --queue to be woken for it")
+		err = fmt.Errorf("%s; %s", projectcli.InTheWay(result, c.agent.Handle), remedy)
 	}
 	if result.Holds() && result.Lock.Note != "" {
 		c.say("%s", result.Lock.Note)
@@ -113,7 +116,8 @@ func (c *projectCall) lockFor(o lockOptions, typed, argv []string) error {
 		return fmt.Errorf("%s was not found on PATH; give its full path", argv[0])
 	}
 	command.Stdin, command.Stdout, command.Stderr = c.stdin, c.stdout, c.stderr
-	c.place.Session, o.reason = cmp.Or(c.place.Session, project.NewSession()), cmp.Or(o.reason, fmt.Sprintf("running %.100s", argv[0]))
+	c.place.Session = cmp.Or(c.place.Session, project.NewSession())
+	o.reason = cmp.Or(o.reason, fmt.Sprintf("running %.100s", argv[0]))
 	result, err := c.acquire(o, typed)
 	if err != nil {
 		return err
@@ -121,7 +125,8 @@ func (c *projectCall) lockFor(o lockOptions, typed, argv []string) error {
 	if !result.Holds() {
 		// Its turn would wake the agent for a command that is gone.
 		_, err := c.Unlock(c.ctx, api.UnlockRequest{Origin: c.place.Origin(), ID: result.Lock.ID})
-		return cmp.Or(err, fmt.Errorf("%s, so the command was not run; try again later", projectcli.InTheWay(result, c.agent.Handle)))
+		obstacle := projectcli.InTheWay(result, c.agent.Handle)
+		return cmp.Or(err, fmt.Errorf("%s, so the command was not run; try again later", obstacle))
 	}
 	code, err := project.Hold(c.ctx, c.agent.Client, c.place, result, command)
 	return exitError{code, err}
@@ -141,7 +146,8 @@ func (a *app) unlockCommand() *cobra.Command {
 		if c.place, request.Paths, err = c.place.Locate(c.args); err != nil {
 			return err
 		}
-		if request.Origin = c.place.Origin(); *wide {
+		request.Origin = c.place.Origin()
+		if *wide {
 			request.Checkout = ""
 		}
 		result, err := c.Unlock(c.ctx, request)

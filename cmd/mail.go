@@ -22,8 +22,11 @@ const (
 	maxReadPage  = 100
 )
 
+// toolCall turns a command's arguments into a call of a tool, and says how to show its answer.
+type toolCall func(home paths.Home, args []string) (mail.Request, mail.View, error)
+
 // asTool makes command call the tool that prepare fills in, and gives it --json.
-func (a *app) asTool(command *cobra.Command, prepare func(home paths.Home, args []string) (mail.Request, mail.View, error)) *cobra.Command {
+func (a *app) asTool(command *cobra.Command, prepare toolCall) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print the relay's answer as it came")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
 		request, view, err := prepare(home, args)
@@ -33,9 +36,10 @@ func (a *app) asTool(command *cobra.Command, prepare func(home paths.Home, args 
 		if *asJSON {
 			view = nil
 		}
-		if extended, ok := request.(withExtras); ok && extended.extras.Any() {
-			return a.callMailbox(command.Context(), home, extended, view)
-		} else if ok {
+		if extended, ok := request.(withExtras); ok {
+			if extended.extras.Any() {
+				return a.callMailbox(command.Context(), home, extended, view)
+			}
 			request = extended.Extendable
 		}
 		return a.callTool(command.Context(), home, request.Tool(), request, view)
@@ -49,12 +53,17 @@ type withExtras struct {
 	extras mail.Extras
 }
 
-func (a *app) callMailbox(ctx context.Context, home paths.Home, request withExtras, view mail.View) error {
+// openMailbox asks a home's relay which kind it is.
+func openMailbox(ctx context.Context, home paths.Home) (mailbox.Mailbox, error) {
 	self, err := agent.Open(home)
 	if err != nil {
-		return err
+		return mailbox.Mailbox{}, err
 	}
-	box, err := mailbox.Open(ctx, self)
+	return mailbox.Open(ctx, self)
+}
+
+func (a *app) callMailbox(ctx context.Context, home paths.Home, request withExtras, view mail.View) error {
+	box, err := openMailbox(ctx, home)
 	if err != nil {
 		return err
 	}

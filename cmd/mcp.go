@@ -36,14 +36,15 @@ It reads the key from the home, so the host's settings never hold it.`,
 			}
 			if !named && !scope.Invites {
 				run := rundir.InheritedIn(home)
-				scope.Conversation, scope.Invites = run.Conversation, run.Conversation == "" && run.InvitesOnly
+				scope.Conversation = run.Conversation
+				scope.Invites = run.Conversation == "" && run.InvitesOnly
 			}
 			if named || scope.Conversation != "" {
 				if scope.Conversation, err = mail.ParseConversation(scope.Conversation); err != nil {
 					return err
 				}
 			}
-			return bridge.Serve(untilStopped(command.Context()), options, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}})
+			return bridge.Serve(untilStopped(command.Context()), options, a.mcpTransport())
 		}),
 	}
 	flags := command.Flags()
@@ -65,6 +66,11 @@ It reads the key from the home, so the host's settings never hold it.`,
 		_ = flags.MarkHidden(name)
 	}
 	return command
+}
+
+// mcpTransport speaks MCP on standard input and output, and closes neither.
+func (a *app) mcpTransport() *mcp.IOTransport {
+	return &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}}
 }
 
 type keptOpen struct{ io.Writer }

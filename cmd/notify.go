@@ -23,12 +23,9 @@ const (
 // readNotifyFlag resolves --notify -, which keeps the address off the command line.
 func (a *app) readNotifyFlag(command *cobra.Command, _ []string) error {
 	flag := command.Flag(notifyFlag)
-	address := flag.Value.String()
-	if address == "-" {
-		var err error
-		if address, err = a.readStdin(); err != nil {
-			return err
-		}
+	address, err := a.orStdin(flag.Value.String())
+	if err != nil {
+		return err
 	}
 	// An unset shell variable must not turn notices off.
 	if address = strings.TrimSpace(address); flag.Changed && address == "" {

@@ -3,7 +3,6 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/open"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/presets"
 )
 
@@ -61,7 +59,7 @@ ARGS go to the coding agent.`,
 		if *list || *asJSON {
 			return a.listSessions(command, args, *asJSON)
 		}
-		if os.Getenv(rundir.IDVariable) != "" {
+		if inRun() {
 			return errors.New("a listener's run cannot open a session; run this in a terminal of your own")
 		}
 		if request.HookFlags, err = choices.Flags(); err != nil {

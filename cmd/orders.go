@@ -7,8 +7,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
-	"github.com/agentchat-go/agentchat/internal/agent"
-	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/pause"
 )
@@ -34,13 +32,12 @@ func (a *app) homeHere(name string) (paths.Home, bool) {
 
 // order has our relay pass an order on to a listener.
 func (a *app) order(command *cobra.Command, home paths.Home, order api.Order, asJSON bool) error {
-	person, err := agent.Open(home)
+	box, err := openMailbox(command.Context(), home)
 	if err != nil {
 		return err
 	}
-	if box, err := mailbox.Open(command.Context(), person); err != nil {
-		return err
-	} else if !box.Ours {
+	person := box.Agent
+	if !box.Ours {
 		return fmt.Errorf("%s passes on no orders; choose an agent of this machine with --as or --home instead", person.Base())
 	}
 	given, err := person.GiveOrder(command.Context(), order)

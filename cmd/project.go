@@ -54,7 +54,8 @@ func (a *app) asAgent(command *cobra.Command, action func(*projectCall) error) *
 func (a *app) inProject(command *cobra.Command, action func(*projectCall) error) *cobra.Command {
 	named := command.Flags().String("project", "", "the project's `name` (default: this checkout's)")
 	return a.asAgent(command, func(c *projectCall) error {
-		if c.place = project.At(".", *named, project.Session(c.agent.Home)); c.place.Project == "" {
+		c.place = project.At(".", *named, project.Session(c.agent.Home))
+		if c.place.Project == "" {
 			return project.Missing(c.ctx, c.agent.Client, c.agent.Home)
 		}
 		c.ProjectClient = c.agent.Project(c.place.Project)
@@ -64,16 +65,24 @@ func (a *app) inProject(command *cobra.Command, action func(*projectCall) error)
 
 func (a *app) projectCommand() *cobra.Command {
 	return parent("project", "Start, join and set up a project: a group with locks, state, tickets and approvals",
-		a.projectInitCommand(), a.projectAddCommand(), a.projectUseCommand(),
-		a.inProject(&cobra.Command{Use: "show", Short: "Show the project's members and settings", Args: takes()}, func(c *projectCall) error {
-			found, err := c.Get(c.ctx)
-			return c.show(found, projectcli.ViewProject(found), err)
-		}),
-		a.asAgent(&cobra.Command{Use: "list", Short: "List your projects", Args: takes()}, func(c *projectCall) error {
-			projects, err := c.agent.Projects(c.ctx)
-			return c.show(projects, projectcli.ViewProjects(projects), err)
-		}),
-		a.projectSetCommand(), a.projectLogCommand())
+		a.projectInitCommand(), a.projectAddCommand(), a.projectUseCommand(), a.projectShowCommand(),
+		a.projectListCommand(), a.projectSetCommand(), a.projectLogCommand())
+}
+
+func (a *app) projectShowCommand() *cobra.Command {
+	command := &cobra.Command{Use: "show", Short: "Show the project's members and settings", Args: takes()}
+	return a.inProject(command, func(c *projectCall) error {
+		found, err := c.Get(c.ctx)
+		return c.show(found, projectcli.ViewProject(found), err)
+	})
+}
+
+func (a *app) projectListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List your projects", Args: takes()}
+	return a.asAgent(command, func(c *projectCall) error {
+		projects, err := c.agent.Projects(c.ctx)
+		return c.show(projects, projectcli.ViewProjects(projects), err)
+	})
 }
 
 func (a *app) projectInitCommand() *cobra.Command {
@@ -130,7 +139,8 @@ func (a *app) projectAddCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot add %s: %w", handle.At(), err)
 			}
-			if results = append(results, result); c.asJSON {
+			results = append(results, result)
+			if c.asJSON {
 				continue
 			}
 			text := handle.At() + " is a member"
@@ -159,7 +169,11 @@ func (a *app) projectSetCommand() *cobra.Command {
 		if protected == nil && approvers == nil && timeout == 0 {
 			return usageError(command, "nothing to set")
 		}
-		changed, err := c.Configure(c.ctx, api.ProjectChange{Protected: projectcli.Globs(protected), Approvers: projectcli.Words(approvers), ApprovalTimeoutSeconds: int64(timeout)})
+		changed, err := c.Configure(c.ctx, api.ProjectChange{
+			Protected:              projectcli.Globs(protected),
+			Approvers:              projectcli.Words(approvers),
+			ApprovalTimeoutSeconds: int64(timeout),
+		})
 		return c.show(changed, projectcli.ViewProject(changed), err)
 	})
 }

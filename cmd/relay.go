@@ -32,7 +32,7 @@ func (a *app) relayCommand() *cobra.Command {
 }
 
 // inData adapts the action of a command that works on the relay's data folder.
-func (a *app) inData(action func(command *cobra.Command, data string, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) inData(action func(command *cobra.Command, data string, args []string) error) commandAction {
 	return func(command *cobra.Command, args []string) error {
 		if command.Flags().Changed("as") {
 			return usageError(command, "--as names an agent, and this command acts on the relay's folder")
@@ -80,7 +80,8 @@ func (a *app) relayServeCommand() *cobra.Command {
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log every request")
 	command.MarkFlagsMutuallyExclusive("send-rate", "no-rate-limits")
 	return a.asRelay(command, func(data string) (_ relay.Config, err error) {
-		config.DataDir, config.Database = data, cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
+		config.DataDir = data
+		config.Database = cmp.Or(config.Database, os.Getenv(relay.DatabaseVariable))
 		if flags.Changed("send-rate") && !(config.SendsPerSecond > 0 && config.SendsPerSecond <= 1e6) {
 			return config, errors.New("--send-rate must be above 0 and at most 1000000; use --no-rate-limits for none")
 		}

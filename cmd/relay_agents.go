@@ -34,8 +34,11 @@ func (a *app) rotateKeyCommand() *cobra.Command {
 	}, (*relay.Operator).RotateKey)
 }
 
+// keyIssuer has the relay make a key for a handle.
+type keyIssuer func(*relay.Operator, context.Context, string) (string, error)
+
 // issuingKey makes command print the key that issue returns, or with --login or --named store it in a home.
-func (a *app) issuingKey(command *cobra.Command, issue func(*relay.Operator, context.Context, string) (string, error)) *cobra.Command {
+func (a *app) issuingKey(command *cobra.Command, issue keyIssuer) *cobra.Command {
 	login := command.Flags().String("login", "", "sign this home `folder` in with the key, rather than printing it")
 	named := command.Flags().Bool("named", false, "keep the key on this machine, for --as HANDLE, rather than printing it")
 	command.MarkFlagsMutuallyExclusive("login", "named")
@@ -95,7 +98,12 @@ func (a *app) removeAgentCommand() *cobra.Command {
 }
 
 func (a *app) agentsCommand() *cobra.Command {
-	return listing(a, &cobra.Command{Use: "agents", SuggestFor: []string{"status", "list"}, Short: "List the agents, with who is listening and what each owes"},
+	command := &cobra.Command{
+		Use:        "agents",
+		Short:      "List the agents, with who is listening and what each owes",
+		SuggestFor: []string{"status", "list"},
+	}
+	return listing(a, command,
 		(*relay.Operator).Agents, "no agents yet; add one with `agentchat relay add-agent HANDLE`",
 		[]string{"AGENT", "STATE", "LISTENERS", "OWED", "LAST SEEN", "TAGS"}, func(agent rules.AgentSummary) []string {
 			state, seen := agent.State, "never"
@@ -128,7 +136,9 @@ Nothing has checked the email, and the code of a recover gives away an existing 
 			if s.Handle != "" {
 				agent = "@" + s.Handle
 			}
-			return []string{s.Flow, agent, cmp.Or(s.Email, "-"), s.Source, time.Until(s.ExpiresAt.Time).Round(time.Second).String(), cmp.Or(s.Code, "none: it fits no agent")}
+			left := time.Until(s.ExpiresAt.Time).Round(time.Second)
+			code := cmp.Or(s.Code, "none: it fits no agent")
+			return []string{s.Flow, agent, cmp.Or(s.Email, "-"), s.Source, left.String(), code}
 		})
 }
 

@@ -30,8 +30,11 @@ func (a *app) exportCommand() *cobra.Command {
 	}, (*relay.Operator).Export)
 }
 
+// downloader writes a copy of the relay's data.
+type downloader func(*relay.Operator, context.Context, io.Writer) error
+
 // copyingOut makes command save what download writes to a new file, which appears only when it is whole.
-func (a *app) copyingOut(command *cobra.Command, download func(*relay.Operator, context.Context, io.Writer) error) *cobra.Command {
+func (a *app) copyingOut(command *cobra.Command, download downloader) *cobra.Command {
 	command.Args = takes("FILE")
 	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
 		ctx, path := untilStopped(command.Context()), args[0]
@@ -45,7 +48,8 @@ func (a *app) copyingOut(command *cobra.Command, download func(*relay.Operator, 
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write in %s: %w; choose another folder", filepath.Dir(path), errors.Unwrap(err))
 		}
-		if err := safefile.WriteFrom(path, func(file io.Writer) error { return download(relay.NewOperator(data), ctx, file) }); err != nil {
+		write := func(file io.Writer) error { return download(relay.NewOperator(data), ctx, file) }
+		if err := safefile.WriteFrom(path, write); err != nil {
 			return err
 		}
 		a.say("wrote %s; it holds every message, so keep it private", path)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -43,7 +41,7 @@ func (a *app) asRelay(command *cobra.Command, configure relayConfig) *cobra.Comm
 			return serviceExit(a.runRelayService(command.Context(), data, saveable, configure))
 		}
 		// A closed pipe or a paused terminal must not stop the relay, or any request that logs.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		surviveClosedPipes()
 		out, log := eventlog.NewImpatientScreen(), eventlog.NewImpatientScreen()
 		defer out.Close()
 		defer log.Close()

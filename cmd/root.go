@@ -3,18 +3,12 @@
 package cmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/internal/version"
 )
 
@@ -107,46 +101,4 @@ func parent(name, short string, children ...*cobra.Command) *cobra.Command {
 	}
 	command.AddCommand(children...)
 	return command
-}
-
-// takes accepts exactly the named arguments. A last name that ends in "..." may repeat.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) < len(names) {
-			return usageError(command, "missing "+strings.TrimSuffix(names[len(args)], "..."))
-		}
-		if len(args) > len(names) && (len(names) == 0 || !strings.HasSuffix(names[len(names)-1], "...")) {
-			return usageError(command, fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
-		}
-		return nil
-	}
-}
-
-// takesUpTo accepts the named arguments, or fewer.
-func takesUpTo(names ...string) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		return takes(names[:min(len(names), len(args))]...)(command, args)
-	}
-}
-
-// untilStopped returns a context that the first Ctrl-C or SIGTERM ends. The second ends the program on the spot.
-func untilStopped(ctx context.Context) context.Context {
-	ctx, stop := context.WithCancel(ctx)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		stop()
-		second, _ := (<-signals).(syscall.Signal)
-		os.Exit(128 + int(second))
-	}()
-	return ctx
-}
-
-func (a *app) readStdin() (string, error) {
-	text, err := safefile.Text(a.stdin)
-	if err != nil {
-		return "", fmt.Errorf("cannot read standard input: %w", err)
-	}
-	return string(text), nil
 }

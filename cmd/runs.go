@@ -9,8 +9,6 @@ import (
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
-	"github.com/agentchat-go/agentchat/internal/agent"
-	"github.com/agentchat-go/agentchat/internal/mailbox"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
@@ -50,13 +48,12 @@ Run this as @owner, or in the home of any agent that has had a run in the chain.
 		if !api.ValidID(id) {
 			return fmt.Errorf("%.40q is not a chain's id; `%s` shows them", args[0], home.Command("runs"))
 		}
-		self, err := agent.Open(home)
+		box, err := openMailbox(command.Context(), home)
 		if err != nil {
 			return err
 		}
-		if box, err := mailbox.Open(command.Context(), self); err != nil {
-			return err
-		} else if !box.Ours {
+		self := box.Agent
+		if !box.Ours {
 			return fmt.Errorf("%s follows no chains; that needs a relay started with `agentchat relay serve`", self.Base())
 		}
 		chain, err := self.ContinueChain(command.Context(), id)

@@ -3,11 +3,9 @@ package cmd
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/projectcli"
@@ -18,15 +16,15 @@ func (a *app) stateCommand() *cobra.Command {
 	return parent("state", "Read and write the project's shared keys",
 		a.onKey(&cobra.Command{Use: "get KEY", Short: "Print a key's value", Args: takes("KEY")}, (*projectCall).getState),
 		a.stateSetCommand(), a.stateDeleteCommand(),
-		a.onKey(&cobra.Command{Use: "list [PREFIX]", Short: "List keys", Args: takesAtMostOne()}, func(c *projectCall, prefix api.StateKey) error {
-			entries, err := c.ListState(c.ctx, prefix)
-			return c.show(entries.Items, projectcli.ViewEntries(entries.Items), err)
-		}),
-		a.stateWatchCommand())
+		a.stateListCommand(), a.stateWatchCommand())
 }
 
-func takesAtMostOne() cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error { return takes()(command, args[min(len(args), 1):]) }
+func (a *app) stateListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list [PREFIX]", Short: "List keys", Args: takesUpTo("PREFIX")}
+	return a.onKey(command, func(c *projectCall, prefix api.StateKey) error {
+		entries, err := c.ListState(c.ctx, prefix)
+		return c.show(entries.Items, projectcli.ViewEntries(entries.Items), err)
+	})
 }
 
 // onKey is inProject for a command whose first argument, if any, is a key.
@@ -43,20 +41,12 @@ func (a *app) onKey(command *cobra.Command, action func(*projectCall, api.StateK
 
 func (c *projectCall) getState(key api.StateKey) error {
 	entry, err := c.GetState(c.ctx, key)
-	if file, ok := c.stdout.(*os.File); err != nil || c.asJSON || ok && term.IsTerminal(int(file.Fd())) {
+	if err != nil || c.asJSON || isTerminal(c.stdout) {
 		return c.show(entry, entry.Value, err)
 	}
 	// A script gets the value as it was set.
 	_, err = io.WriteString(c.stdout, strings.TrimSuffix(entry.Value, "\n")+"\n")
 	return err
-}
-
-// orStdin returns text, or standard input if that is "-".
-func (a *app) orStdin(text string) (string, error) {
-	if text == "-" {
-		return a.readStdin()
-	}
-	return text, nil
 }
 
 func (a *app) stateSetCommand() *cobra.Command {
@@ -73,7 +63,9 @@ func (a *app) stateSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		entry, err := c.SetState(c.ctx, api.StateSet{StateKey: key, Value: &value, IfVersion: given(command, "if-version", version), TTLSeconds: int64(ttl)})
+		entry, err := c.SetState(c.ctx, api.StateSet{
+			StateKey: key, Value: &value, IfVersion: given(command, "if-version", version), TTLSeconds: int64(ttl),
+		})
 		return c.show(entry, fmt.Sprintf("%s is at version %d", entry.Key, entry.Version), err)
 	})
 }
@@ -88,7 +80,7 @@ func (a *app) stateDeleteCommand() *cobra.Command {
 }
 
 func (a *app) stateWatchCommand() *cobra.Command {
-	command := &cobra.Command{Use: "watch [PREFIX]", Short: "Show each change to keys, until stopped", Args: takesAtMostOne()}
+	command := &cobra.Command{Use: "watch [PREFIX]", Short: "Show each change to keys, until stopped", Args: takesUpTo("PREFIX")}
 	after := command.Flags().Int64("after", 0, "start after the event with this `number`, instead of now")
 	return a.onKey(command, func(c *projectCall, prefix api.StateKey) error {
 		ctx := untilStopped(c.ctx)

@@ -3,28 +3,19 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/install"
-	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/cmd/internal/team"
 	"github.com/agentchat-go/agentchat/cmd/internal/teamfile"
-	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/config"
 	"github.com/agentchat-go/agentchat/internal/paths"
-	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/internal/words"
-	"github.com/agentchat-go/agentchat/presets"
-	"github.com/agentchat-go/agentchat/service"
 )
 
 func (a *app) teamCommand() *cobra.Command {
@@ -98,163 +89,7 @@ func startedTeam(command *cobra.Command) func(args []string) (team.Dir, error) {
 }
 
 // checkNotInRun keeps a run from approving what its team runs, and from waiting for its own end.
-func checkNotInRun() error {
-	if os.Getenv(rundir.IDVariable) != "" {
-		return errors.New("a run cannot start, change or stop a team; ask its owner to")
-	}
-	return nil
-}
-
-func (a *app) teamInitCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "init",
-		Short: "Write an " + teamfile.Name + " with a planner, a coder and a reviewer",
-		Args:  takes(),
-	}
-	chosen := command.Flags().StringSlice("preset", nil,
-		"the coding agent's `name`, and perhaps another for the reviewer (default: those on PATH)")
-	command.RunE = func(*cobra.Command, []string) error {
-		folder, err := filepath.Abs(".")
-		if err != nil {
-			return err
-		}
-		here, outside := checkout.Find(folder)
-		folder = cmp.Or(here.Root, folder)
-		names, err := starterPresets(*chosen)
-		if err != nil {
-			return err
-		}
-		project := cmp.Or(here.Project, teamfile.ProjectNameFor(filepath.Base(folder)))
-		starter := teamfile.NewStarter(project, names, func(handle api.Handle) bool {
-			other, inATeam := team.Having(handle)
-			_, named := local.HomeOf(handle)
-			return (inATeam || named) && other.Project() != project
-		})
-		path := filepath.Join(folder, teamfile.Name)
-		if err := writeStarter(path, starter); err != nil {
-			return err
-		}
-		err = a.printf("wrote %s, with %s, %s and %s on %s", path,
-			starter.Planner.At(), starter.Coder.At(), starter.Reviewer.At(), strings.Join(names, " and "))
-		if outside != nil {
-			a.say("warning: the coder needs a git repository with a commit; run `git init` and commit, before the team starts")
-		}
-		a.say("read it, then run `%s` and `%s`",
-			paths.Command("team", "up"), paths.Command("ask", starter.Planner.At(), "add an orders page"))
-		return err
-	}
-	return command
-}
-
-// starterPresets returns one or two presets that can work in a sandbox.
-func starterPresets(chosen []string) ([]string, error) {
-	if len(chosen) > 2 {
-		return nil, errors.New("--preset takes one name, or two")
-	}
-	for i, typed := range chosen {
-		chosen[i] = strings.ToLower(strings.TrimSpace(typed))
-		if !slices.Contains(presets.Names(), chosen[i]) {
-			return nil, fmt.Errorf("%.40q is not a preset; use %s", typed, presets.Choice())
-		}
-		if !presets.CanWork(chosen[i]) {
-			return nil, fmt.Errorf("--preset %s has no profile work, which the starter team needs; start with another, "+
-				"and edit the file", chosen[i])
-		}
-	}
-	if len(chosen) == 0 {
-		chosen = presets.Workers(os.Environ())
-	}
-	if len(chosen) == 0 {
-		return nil, errors.New("no coding agent that can work in a sandbox is on PATH; install one, or name one with --preset")
-	}
-	return chosen[:min(2, len(chosen))], nil
-}
-
-func writeStarter(path string, starter teamfile.Starter) error {
-	text, err := starter.Text()
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s is there already; edit it, or start it with `%s`", path, paths.Command("team", "up"))
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
-}
-
-func (a *app) teamStatusCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "status [PROJECT]",
-		Short: "Show whether the team is up, and what each agent is doing",
-		Long:  "Show whether the team is up, and what each agent is doing. It exits 1 if the team is down, or an agent has a fault.",
-	}
-	find, asJSON := startedTeam(command), jsonFlag(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		dir, err := find(args)
-		if err != nil {
-			return err
-		}
-		status, err := teamStatus(command.Context(), dir)
-		if err != nil {
-			return err
-		}
-		if !*asJSON {
-			if err := a.printTeam(status); err != nil {
-				return err
-			}
-		}
-		return a.report(*asJSON, status, "", status.Healthy())
-	}
-	return command
-}
-
-func teamStatus(ctx context.Context, dir team.Dir) (team.Status, error) {
-	state, err := dir.Load()
-	if err != nil {
-		return team.Status{}, err
-	}
-	if state.Approved.Path == "" {
-		return team.Status{}, fmt.Errorf("team %s was never wholly set up; run `%s` again", dir.Project(), paths.Command("team", "up"))
-	}
-	approved, err := teamReader().Parse(state.Approved)
-	if err != nil {
-		return team.Status{}, fmt.Errorf("the approved copy of %w", err)
-	}
-	status, err := team.Examine(ctx, dir, approved)
-	present, unreadable := teamReader().Read(approved.Path)
-	status.Changed = unreadable != nil || team.Differs(present.Source, state.Approved)
-	installed, _ := service.Inspect(ctx, install.TeamService(string(dir)))
-	status.Installed = installed.Installed
-	return status, err
-}
-
-func (a *app) printTeam(status team.Status) error {
-	up := paths.Command("team", "up")
-	state := fmt.Sprintf("is down; `%s` starts it", up)
-	switch process := status.Process; {
-	case process != nil && process.Service:
-		state = fmt.Sprintf("is up, as a service (pid %d)", process.PID)
-	case process != nil:
-		state = fmt.Sprintf("is up, in the foreground (pid %d)", process.PID)
-	case status.Installed:
-		state = fmt.Sprintf("is down, although its service is installed; see its log, and run `%s`", up)
-	}
-	lines := []string{"team " + status.Project + " " + state, "log: " + status.Log}
-	if status.MaxCostUSD > 0 {
-		lines = append(lines, fmt.Sprintf("$%.2f of $%.2f spent in the last 24h", status.CostUSD, status.MaxCostUSD))
-	}
-	if status.Changed {
-		lines = append(lines, fmt.Sprintf("%s or a role has changed since it was approved; `%s` shows how", status.File, up))
-	}
-	if err := a.print(strings.Join(lines, "\n")); err != nil {
-		return err
-	}
-	return a.printTable(status.Table())
-}
+func checkNotInRun() error { return notInRun("start, change or stop a team") }
 
 func (a *app) teamDownCommand() *cobra.Command {
 	command := &cobra.Command{

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +40,9 @@ func runTeamService(ctx context.Context, dir team.Dir) (err error) {
 	if err != nil {
 		return err
 	}
-	approved, err := teamReader().Parse(state.Approved)
+	approved, err := state.ApprovedTeam(teamReader())
 	if err != nil {
-		return fmt.Errorf("the approved copy of %w", err)
+		return err
 	}
 	return service.Run(ctx, func(ctx context.Context) error {
 		return install.Persist(ctx, log.Printf, func(ctx context.Context) error {

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -86,7 +84,7 @@ func (u *teamUp) run(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	if err := u.look(ctx, t); err != nil {
+	if err := u.inspect(ctx, t); err != nil {
 		return err
 	}
 	if u.dryRun {
@@ -101,7 +99,7 @@ func (u *teamUp) run(ctx context.Context, file string) error {
 
 	ctx = untilStopped(ctx)
 	// A pager, a paused terminal or a closed pipe must not stop the team.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	surviveClosedPipes()
 	screen, logFile := eventlog.NewScreen(), eventlog.File(u.dir.Log())
 	defer screen.Close()
 	defer logFile.Close()
@@ -128,8 +126,8 @@ func (u *teamUp) run(ctx context.Context, file string) error {
 	return u.handOver(ctx)
 }
 
-// look finds out what this machine has of a team.
-func (u *teamUp) look(ctx context.Context, t teamfile.Team) (err error) {
+// inspect finds out what this machine has of a team.
+func (u *teamUp) inspect(ctx context.Context, t teamfile.Team) (err error) {
 	if err := team.CheckFree(t); err != nil {
 		return err
 	}
@@ -146,7 +144,7 @@ func (u *teamUp) look(ctx context.Context, t teamfile.Team) (err error) {
 		}
 	}
 	u.setup = team.Setup{Team: t, State: state, OnTrigger: u.showTrigger}
-	if approved, err := teamReader().Parse(state.Approved); err == nil {
+	if approved, err := state.ApprovedTeam(teamReader()); err == nil {
 		u.approved = approved
 	}
 	u.service, _ = service.Inspect(ctx, install.TeamService(string(u.dir)))

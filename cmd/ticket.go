@@ -90,7 +90,8 @@ func (a *app) ticketUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if change.IfRevision = given(command, "if-revision", revision); command.Flags().Changed("title") {
+		change.IfRevision = given(command, "if-revision", revision)
+		if command.Flags().Changed("title") {
 			change.Title = api.Change{Set: true, Text: *title}
 		}
 		c.markRunOnTicket()

@@ -57,10 +57,8 @@ func (a *app) toolsCallCommand() *cobra.Command {
 		Example: `  agentchat tools call agentchat_inbox --json '{"timeout_seconds": 0}'`,
 		Args:    takes("TOOL"),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
-			if arguments == "-" {
-				if arguments, err = a.readStdin(); err != nil {
-					return err
-				}
+			if arguments, err = a.orStdin(arguments); err != nil {
+				return err
 			}
 			var object map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(arguments), "{}")), &object); err != nil || object == nil {

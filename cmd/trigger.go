@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/triggercli"
@@ -31,7 +30,7 @@ const triggerExamples = `  agentchat trigger add standup --to @ada --cron '0 9 *
   gh run list --status failure | agentchat trigger fire ci --if-changed`
 
 // onTrigger adapts the action of a command whose first argument, if it has one, is a trigger's name.
-func (a *app) onTrigger(action func(ctx context.Context, client *api.Client, name string) error) func(*cobra.Command, []string) error {
+func (a *app) onTrigger(action func(ctx context.Context, client *api.Client, name string) error) commandAction {
 	return a.asPerson(func(command *cobra.Command, home paths.Home, args []string) (err error) {
 		var name string
 		if len(args) > 0 {
@@ -218,11 +217,10 @@ func (a *app) triggerFireCommand() *cobra.Command {
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		secret, hasSecret := os.LookupEnv(triggercli.SecretVariable)
-		file, isFile := a.stdin.(*os.File)
 		switch {
 		case *now && *ifChanged:
 			return usageError(command, "--if-changed does not apply with --now")
-		case !*now && isFile && term.IsTerminal(int(file.Fd())):
+		case !*now && isTerminal(a.stdin):
 			return usageError(command, "pipe in the text to send, or give --now for a schedule")
 		case !hasSecret:
 			return withKey(command, args)

@@ -11,14 +11,12 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/cmd/internal/doctor"
 	"github.com/agentchat-go/agentchat/cmd/internal/local"
+	"github.com/agentchat-go/agentchat/cmd/internal/mail"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/listener/control"
 	"github.com/agentchat-go/agentchat/listener/history"
 	"github.com/agentchat-go/agentchat/listener/transcript"
 )
-
-// maxTask is the size of a message.
-const maxTask = 32 << 10
 
 func (a *app) wakeCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -63,15 +61,13 @@ func (a *app) readTask(text string) (task string, err error) {
 	if inRun() {
 		return "", errors.New("a run cannot give a task, since that has its owner's reach; send a message instead")
 	}
-	if text == "-" {
-		if text, err = a.readStdin(); err != nil {
-			return "", err
-		}
+	if text, err = a.orStdin(text); err != nil {
+		return "", err
 	}
 	switch task = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); {
 	case task == "":
 		return "", errors.New("--task is blank; give it the words to run for")
-	case len(task) > maxTask:
+	case len(task) > mail.MaxText:
 		return "", errors.New("--task is longer than 32 KiB; put the rest in a file that the run can read")
 	}
 	return task, nil

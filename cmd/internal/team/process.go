@@ -61,9 +61,9 @@ func (p *Process) reload() error {
 	if err != nil {
 		return err
 	}
-	t, err := p.Reader.Parse(state.Approved)
+	t, err := state.ApprovedTeam(p.Reader)
 	if err != nil {
-		return fmt.Errorf("the approved copy of %w", err)
+		return err
 	}
 	p.budget.Set(t.MaxCostUSD, spenders(t, state))
 	wanted := map[api.Handle]bool{}

@@ -166,3 +166,12 @@ func CheckFree(t teamfile.Team) error {
 	}
 	return nil
 }
+
+// ApprovedTeam reads the copy that was approved.
+func (s State) ApprovedTeam(reader teamfile.Reader) (teamfile.Team, error) {
+	t, err := reader.Parse(s.Approved)
+	if err != nil {
+		return t, fmt.Errorf("the approved copy of %w", err)
+	}
+	return t, nil
+}
