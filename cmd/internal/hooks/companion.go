@@ -93,7 +93,8 @@ func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready f
 	defer end()
 	workers.Go(func() { s.follow(ctx) })
 	workers.Go(func() { represent(ctx, self, entry.Holder, s) })
-	for backoff.Sleep(ctx, reconcileEvery) && entry.Process.Alive() && key.Same(safefile.StampOf(credentials.Path(home))) {
+	sameKey := func() bool { return key.Same(safefile.StampOf(credentials.Path(home))) }
+	for backoff.Sleep(ctx, reconcileEvery) && entry.Process.Alive() && sameKey() {
 		if controls.IdleSince != nil && s.state().Activity != api.ActivityIdle {
 			s.fellIdle(controls.IdleSince())
 		}

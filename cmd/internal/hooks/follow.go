@@ -31,7 +31,7 @@ func (s *session) follow(ctx context.Context) {
 		var matters bool
 		s.change(func() {
 			waiting := s.excluded || !s.owed.Empty()
-			matters = waiting || s.serving || s.deaf || s.unreadable != nil
+			matters = waiting || s.serving || s.offline || s.unreadable != nil
 			if waiting && time.Since(s.readAt) >= rereadEvery {
 				s.inbox.Wake(inbox.Wake{})
 			}
@@ -69,7 +69,7 @@ func (s *session) connect(ctx context.Context) (hangUp func()) {
 	var socket sync.WaitGroup
 	socket.Go(func() {
 		_ = s.inbox.Connect(ctx)
-		s.change(func() { s.deaf = ctx.Err() == nil }) // the key was refused
+		s.change(func() { s.offline = ctx.Err() == nil }) // the key was refused
 	})
 	return func() {
 		cancel()
@@ -135,7 +135,8 @@ func (s *session) refresh(ctx context.Context) inbox.Reading {
 		s.owed = owed
 		s.current = changes == s.changes
 		s.excluded = s.owed.Empty() && !inbox.OwedIn(reading.Tray, listeners.from).Empty()
-		if s.unleased = !s.leasedLocked(reading.Tray, listeners.listener); s.unleased {
+		s.unleased = !s.leasedLocked(reading.Tray, listeners.listener)
+		if s.unleased {
 			s.owed = inbox.Owed{}
 		}
 		s.items = s.items.within(s.owed)

@@ -18,6 +18,7 @@ import (
 	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/project"
+	"github.com/agentchat-go/agentchat/internal/rundir"
 	"github.com/agentchat-go/agentchat/presets/codingagent"
 )
 
@@ -71,7 +72,7 @@ func Wait(ctx context.Context, home paths.Home, host codingagent.Host, e codinga
 
 // listenerRun returns the home and the id of the listener's run that this process is part of, if any.
 func listenerRun() (paths.Home, string) {
-	return paths.Home(os.Getenv("AGENTCHAT_HOME")), os.Getenv("AGENTCHAT_RUN_ID")
+	return paths.Home(os.Getenv("AGENTCHAT_HOME")), os.Getenv(rundir.IDVariable)
 }
 
 // reach calls the session's companion, and starts one if need be.
@@ -79,7 +80,8 @@ func reach[T any](ctx context.Context, home paths.Home, host codingagent.Host, r
 	deadline := time.Now().Add(reachLimit)
 	for pause := time.Duration(0); ; pause = 100 * time.Millisecond {
 		answer, err := call[T](ctx, home, r.Event.Session, route, r)
-		if !errors.Is(err, errNoCompanion) || r.Event.Kind == codingagent.End || time.Now().After(deadline) || !backoff.Sleep(ctx, pause) {
+		needsCompanion := errors.Is(err, errNoCompanion) && r.Event.Kind != codingagent.End
+		if !needsCompanion || time.Now().After(deadline) || !backoff.Sleep(ctx, pause) {
 			return answer, err
 		}
 		if _, err := os.Stat(credentials.Path(home)); err != nil {

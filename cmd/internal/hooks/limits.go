@@ -107,5 +107,6 @@ func listenerLimits(home paths.Home) func(context.Context) (limits, error) {
 }
 
 func limitsOf(settings config.Agent) limits {
-	return limits{from: settings.Peers(), trusted: settings.Trusted(), caps: budget.LimitsOf(settings, presets.ReportsCost(settings.Preset))}
+	caps := budget.LimitsOf(settings, presets.ReportsCost(settings.Preset))
+	return limits{from: settings.Peers(), trusted: settings.Trusted(), caps: caps}
 }

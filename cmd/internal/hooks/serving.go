@@ -18,27 +18,28 @@ func (s *session) newsLocked() inbox.Owed {
 
 // answeringLocked reports whether the session is in a turn, with mail that it has been told of.
 func (s *session) answeringLocked() bool {
-	return (s.busy || s.asking) && slices.ContainsFunc(slices.Collect(maps.Values(s.items)), func(t told) bool { return t.noticed })
+	noticed := func(t told) bool { return t.noticed }
+	return (s.busy || s.asking) && slices.ContainsFunc(slices.Collect(maps.Values(s.items)), noticed)
 }
 
-// absenceLocked says why the session would not see to mail soon, or "" if it would.
-func (s *session) absenceLocked() string {
+// whyUnavailableLocked says why the session would not see to mail soon, or "" if it would.
+func (s *session) whyUnavailableLocked() string {
 	silence := time.Since(s.heardAt)
 	// A relay that restarts must not give the listener mail whose answer is being written.
-	ridesOut := s.serving && s.answeringLocked() && time.Since(s.cutOffAt) < patience
+	ridesOut := s.serving && s.answeringLocked() && time.Since(s.cutOffAt) < silenceLimit
 	switch {
 	case !s.attended:
 		return "it is a script's run"
-	case s.deaf && !ridesOut:
+	case s.offline && !ridesOut:
 		return "the relay cannot be reached"
 	case s.unreadable != nil && !ridesOut:
 		return s.unreadable.Error()
 	case s.excluded:
 		return "all that is owed is from peers that it does not trust, or is outside its --from"
 	case !s.wokenAt.IsZero():
-		return why(time.Since(s.wokenAt) >= patience, "it did not respond to a wake")
+		return why(time.Since(s.wokenAt) >= silenceLimit, "it did not respond to a wake")
 	case s.busy || s.asking:
-		return why(silence >= patience, "it has been silent for "+words.Duration(patience))
+		return why(silence >= silenceLimit, "it has been silent for "+words.Duration(silenceLimit))
 	case s.terminals.closed():
 		return "its terminal has closed"
 	case !s.mayActLocked():
@@ -48,7 +49,7 @@ func (s *session) absenceLocked() string {
 	case s.queuePaused, s.queue == nil && s.waiter == nil && silence >= waiterGrace:
 		return "it cannot be woken until its next turn ends"
 	}
-	return why(!s.owed.Empty() && s.newsLocked().Empty() && silence >= patience, "it left mail unanswered")
+	return why(!s.owed.Empty() && s.newsLocked().Empty() && silence >= silenceLimit, "it left mail unanswered")
 }
 
 func why(holds bool, reason string) string {
@@ -60,24 +61,31 @@ func why(holds bool, reason string) string {
 
 // reconcileLocked takes or gives up the mail, and wakes the session if that is due. It follows every change, and every second.
 func (s *session) reconcileLocked() {
-	if !s.deaf && s.unreadable == nil {
+	if !s.offline && s.unreadable == nil {
 		s.cutOffAt = time.Time{}
 	} else if s.cutOffAt.IsZero() {
 		s.cutOffAt = time.Now()
 	}
 	switch {
-	case s.absenceLocked() != "":
+	case s.whyUnavailableLocked() != "":
 		s.yieldLocked()
 	case !s.serving:
-		if s.serving = s.mail.TakeForSession(); s.serving {
+		s.serving = s.mail.TakeForSession()
+		if s.serving {
 			s.justTook = true
 			s.outdateLocked() // whoever had the mail may have answered
 		}
-	case s.current && !s.busy && !s.asking && s.wokenAt.IsZero() && time.Since(s.haltedAt) >= haltPause && (s.queue != nil || s.waiter != nil):
+	case s.current && s.wakeableLocked():
 		if news := s.newsLocked(); !news.Empty() && s.chargeLocked(news) {
 			s.wakeLocked()
 		}
 	}
+}
+
+// wakeableLocked reports whether the session is idle, has no wake under way, and has a way to get one.
+func (s *session) wakeableLocked() bool {
+	idle := !s.busy && !s.asking && time.Since(s.haltedAt) >= haltPause
+	return idle && s.wokenAt.IsZero() && (s.queue != nil || s.waiter != nil)
 }
 
 func (s *session) yieldLocked() {

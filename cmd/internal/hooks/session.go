@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// patience is how long a session may be silent and still keep mail from the listener.
-	patience = 2 * time.Minute
+	// silenceLimit is how long a session may be silent and still keep mail from the listener.
+	silenceLimit = 2 * time.Minute
 	// An item starts or prolongs at most maxNudges turns, and a turn is prolonged at most maxProlongs times.
 	maxNudges   = 2
 	maxProlongs = 3
@@ -64,12 +64,12 @@ type session struct {
 	terminals            terminals
 
 	serving    bool
-	cutOffAt   time.Time // since when it has been deaf, or the tray unreadable
+	cutOffAt   time.Time // since when it has been offline, or the tray unreadable
 	excluded   bool      // mail is owed, but none of it is for the session
 	unleased   bool      // it has its home's mail, but another machine has the lease
 	justTook   bool      // it has not seen the tray since it began to serve
 	handedOver bool      // it stopped serving in the middle of some mail, and has not been told
-	deaf       bool      // the socket is down
+	offline    bool      // the socket is down
 	unreadable error     // why the last read failed
 	readAt     time.Time // when the last one began
 	owed       inbox.Owed
@@ -93,7 +93,7 @@ func newSession(home paths.Home, attended bool, relay mailRelay, handle api.Hand
 	}
 	s.lease.SetBusy(true) // no challenge reaches a session's socket
 	s.inbox = inbox.New(inbox.Options{Relay: relay, Handle: handle, OnConnection: func(c inbox.Connection) {
-		s.change(func() { s.deaf = c.Err != nil })
+		s.change(func() { s.offline = c.Err != nil })
 	}})
 	return s
 }
@@ -105,7 +105,8 @@ func (s *session) handle(ctx context.Context, e codingagent.Event, choices Choic
 	s.choices = choices
 	s.noteLocked(e)
 	s.reconcileLocked()
-	if s.serving && e.Kind != codingagent.BeforeEdit && (s.justTook || e.Kind == codingagent.Start || e.Kind == codingagent.Stop) {
+	needsFreshTray := s.justTook || e.Kind == codingagent.Start || e.Kind == codingagent.Stop
+	if s.serving && needsFreshTray && e.Kind != codingagent.BeforeEdit {
 		s.mu.Unlock()
 		ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 		err := s.refresh(ctx).Err
@@ -147,11 +148,13 @@ func (s *session) noteLocked(e codingagent.Event) {
 	if e.Subagent {
 		return
 	}
-	s.heardAt, s.wokenAt, s.queuePaused = time.Now(), time.Time{}, e.Unwakeable
+	s.heardAt, s.wokenAt = time.Now(), time.Time{}
+	s.queuePaused = e.Unwakeable
 	if e.Bypass != nil {
 		s.bypass = *e.Bypass
 	}
-	if byPerson := e.Kind == codingagent.Start && !e.Compacted || e.Kind == codingagent.Prompt && !e.Woken; byPerson && s.findTerminals != nil {
+	byPerson := e.Kind == codingagent.Start && !e.Compacted || e.Kind == codingagent.Prompt && !e.Woken
+	if byPerson && s.findTerminals != nil {
 		s.terminals = s.findTerminals()
 	}
 	switch e.Kind {
@@ -219,7 +222,9 @@ func (s *session) prolongLocked(e codingagent.Event) string {
 		s.prolongs = 0
 	}
 	due := s.items.pick(s.owed, func(t told) bool { return t.nudges < maxNudges })
-	if s.busy = s.serving && s.current && s.mayActLocked() && s.prolongs < maxProlongs && !due.Empty() && s.chargeLocked(due); !s.busy {
+	mayProlong := s.serving && s.current && s.mayActLocked() && s.prolongs < maxProlongs
+	s.busy = mayProlong && !due.Empty() && s.chargeLocked(due)
+	if !s.busy {
 		return ""
 	}
 	s.prolongs++
@@ -267,7 +272,7 @@ func (s *session) state() State {
 		state.Activity = api.ActivityWorking
 	}
 	if !s.serving {
-		state.Why = cmp.Or(s.absenceLocked(), "another session or the listener's run does")
+		state.Why = cmp.Or(s.whyUnavailableLocked(), "another session or the listener's run does")
 	} else if s.unleased {
 		holder, _ := s.lease.Lease()
 		state.Why = holder.Who() + " does"

@@ -226,7 +226,7 @@ func TestKeepingGoingIsBounded(t *testing.T) {
 		w.tells(stopAgain, "still owed")
 		w.tells(stopAgain, "")
 		w.tells(stop, "") // nor is the user's next turn prolonged for it
-		w.pass(patience - time.Second)
+		w.pass(silenceLimit - time.Second)
 		w.want(0, true)
 		w.pass(2 * time.Second)
 		w.want(0, false)
@@ -281,7 +281,7 @@ func TestAWakeThatGoesUnheededHandsOver(t *testing.T) {
 		w.hook(stop)
 		for range 3 {
 			w.write("bob", "")
-			w.pass(patience/3 + time.Second)
+			w.pass(silenceLimit/3 + time.Second)
 		}
 		w.want(1, false)
 		run := claim.OnMail(w.home)
@@ -299,7 +299,7 @@ func TestAPermissionPromptHandsOverAndNothingIsNoticedDuringTheRun(t *testing.T)
 		if got := w.session.state().Activity; got != api.ActivityWaiting {
 			t.Errorf("activity %s", got)
 		}
-		w.pass(patience + time.Second)
+		w.pass(silenceLimit + time.Second)
 		run := claim.OnMail(w.home)
 		if !run.TakeForSession() {
 			t.Fatal("the session kept the turn")
@@ -320,7 +320,7 @@ func TestASubagentsWorkDoesNotKeepMailWaiting(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.write("bob", "")
 		for range 3 {
-			w.pass(patience / 2)
+			w.pass(silenceLimit / 2)
 			w.hook(codingagent.Event{Kind: codingagent.AfterTool, Subagent: true})
 		}
 		w.want(0, false)
@@ -431,7 +431,7 @@ func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T
 		w.write("bob", "")
 		w.tells(afterTool, "@bob")
 		w.setDown(true)
-		w.pass(patience / 2)
+		w.pass(silenceLimit / 2)
 		w.want(0, true)
 		w.setDown(false)
 		w.pass(30 * time.Second)
@@ -442,7 +442,7 @@ func TestABriefLossOfTheRelayDoesNotHandOverMailThatIsBeingAnswered(t *testing.T
 		for range 2 {
 			w.want(0, true)
 			w.hook(afterTool)
-			w.pass(patience/2 + time.Second)
+			w.pass(silenceLimit/2 + time.Second)
 		}
 		w.want(0, false)
 	})
@@ -453,7 +453,7 @@ func TestMailThatIsNamedAgainAfterAHandOverIsNotThenForbidden(t *testing.T) {
 		inWorld(t, func(w *world) {
 			w.write("bob", "")
 			w.tells(afterTool, "@bob")
-			w.pass(patience + time.Second)
+			w.pass(silenceLimit + time.Second)
 			if told := w.tells(back, "@bob"); !strings.HasPrefix(told, handedOverNote) {
 				t.Errorf("%s told %q", back.Kind, told)
 			}
@@ -551,7 +551,7 @@ func TestASessionAnswersOnlyWhileItHasTheLease(t *testing.T) {
 		w.want(1, true)
 
 		// A session that leaves its mail to the listener leaves it to any machine's.
-		w.pass(patience)
+		w.pass(silenceLimit)
 		w.want(1, false)
 		if w.lease.Holder != "" {
 			t.Errorf("the lease is %+v", w.lease)
@@ -561,7 +561,7 @@ func TestASessionAnswersOnlyWhileItHasTheLease(t *testing.T) {
 
 func TestTheHookAtWhichASessionTakesTheLeaseTellsOfTheMail(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.pass(patience)
+		w.pass(silenceLimit)
 		w.want(0, false)
 		w.change(func() { w.lease = &api.Lease{} })
 		w.write("bob", "normal")

@@ -31,7 +31,8 @@ func describe(owed inbox.Owed) string {
 		return slices.Index(api.Importances(), string(cmp.Or(card.Importance, "normal")))
 	}
 	var lines []string
-	for _, card := range slices.SortedStableFunc(slices.Values(owed.Cards), func(a, b api.CardCounts) int { return rank(b) - rank(a) }) {
+	mostImportantFirst := func(a, b api.CardCounts) int { return rank(b) - rank(a) }
+	for _, card := range slices.SortedStableFunc(slices.Values(owed.Cards), mostImportantFirst) {
 		line := fmt.Sprintf("%d unread in conversation %s, the newest from %s", card.Unread, card.ConversationID, peer(card.Newest.Sender))
 		if card.Importance != "" && card.Importance != "normal" && rank(card) >= 0 {
 			line += ", importance " + string(card.Importance)
