@@ -50,7 +50,8 @@ func (r *Report) Summary() string {
 	if r.Error != nil {
 		row("problem", r.Error.Detail)
 	}
-	for _, check := range []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck()} {
+	checks := []Check{r.homeCheck(), r.settingsCheck(), r.accountCheck(), r.runsCheck(), r.waitCheck(), r.filesCheck()}
+	for _, check := range checks {
 		if check.Verdict == Warn || check.Verdict == Fail {
 			row("problem", check.Detail)
 		}

@@ -57,7 +57,8 @@ func (e Edit) targets() (targets []target) {
 		}
 		i := slices.IndexFunc(targets, func(t target) bool { return t.Root == c.Root })
 		if i < 0 {
-			i, targets = len(targets), append(targets, target{Checkout: c})
+			i = len(targets)
+			targets = append(targets, target{Checkout: c})
 		}
 		targets[i].paths = append(targets[i].paths, project.Printable(path))
 	}
@@ -79,10 +80,12 @@ func Before(ctx context.Context, e Edit) Verdict {
 	for ; err == nil && checked < len(targets); checked++ {
 		t := targets[checked]
 		var obstacles []api.Obstacle
-		if obstacles, err = begin(ctx, agent, t, e.Session); len(obstacles) > 0 {
+		obstacles, err = begin(ctx, agent, t, e.Session)
+		if len(obstacles) > 0 {
 			end(ctx, agent, targets[:checked], e.Session, false)
 			return Verdict{Deny: denial(agent.Handle, obstacles[0], t.paths[obstacles[0].Path])}
-		} else if err != nil {
+		}
+		if err != nil {
 			break
 		}
 	}
@@ -103,7 +106,8 @@ func denial(me api.Handle, o api.Obstacle, path string) string {
 }
 
 func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]api.Obstacle, error) {
-	deadline, retry := time.Now().Add(editPatience), backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
+	deadline := time.Now().Add(editPatience)
+	retry := backoff.Backoff{First: 25 * time.Millisecond, Max: 400 * time.Millisecond}
 	for {
 		attempt, done := gate.Bounded(ctx)
 		clearance, err := agent.Project(t.Project).BeginEdit(attempt, t.touch(session))
@@ -112,7 +116,8 @@ func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]
 			forgetUndone(ctx, agent, t, session)
 		}
 		found := clearance.Obstacles
-		if len(found) == 0 || found[0].Kind != api.ObstacleEditing || time.Now().After(deadline) || !backoff.Sleep(ctx, retry.Next(0)) {
+		willPass := len(found) > 0 && found[0].Kind == api.ObstacleEditing
+		if !willPass || time.Now().After(deadline) || !backoff.Sleep(ctx, retry.Next(0)) {
 			return found, err
 		}
 	}
@@ -123,8 +128,10 @@ func forgetUndone(ctx context.Context, agent agent.Agent, t target, session stri
 	ctx, cancel := gate.Bounded(ctx)
 	defer cancel()
 	// These commands start no filter, hook or fetch, so a sandboxed run's checkout is safe to ask.
-	git, touch := project.Plain(t.Checkout).With("GIT_ALLOW_PROTOCOL=none"), t.touch(session)
-	touch.Clean, touch.Paths = true, slices.DeleteFunc(slices.Clone(t.paths), func(path string) bool {
+	git := project.Plain(t.Checkout).With("GIT_ALLOW_PROTOCOL=none")
+	touch := t.touch(session)
+	touch.Clean = true
+	touch.Paths = slices.DeleteFunc(slices.Clone(t.paths), func(path string) bool {
 		committed, err := git.Lookup(ctx, "rev-parse", "--quiet", "--verify", "HEAD:"+path)
 		present := ""
 		if err == nil && exists(filepath.Join(t.Root, path)) {
@@ -158,7 +165,8 @@ func AfterTurn(ctx context.Context, e Edit) {
 func end(ctx context.Context, agent agent.Agent, targets []target, session string, made bool) {
 	for _, t := range targets {
 		touch := t.touch(session)
-		if touch.Base, touch.Failed = t.Head(), !made; touch.Base == "" && made {
+		touch.Base, touch.Failed = t.Head(), !made
+		if touch.Base == "" && made {
 			head, _ := project.Plain(t.Checkout).Lookup(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
 			touch.Base = head
 		}

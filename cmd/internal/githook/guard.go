@@ -66,7 +66,8 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 		return "", fmt.Errorf("not committed: %w", refusal)
 	}
 	if err != nil {
-		if guarded := gate.Protected(api.ProtectedFrom(session, remembered.Protected), change.Paths()); !known || len(guarded) > 0 {
+		guarded := gate.Protected(api.ProtectedFrom(session, remembered.Protected), change.Paths())
+		if !known || len(guarded) > 0 {
 			return "", fmt.Errorf("not committed: %s may need approval, which cannot be checked: %w",
 				cmp.Or(project.Quoted(guarded), "the change"), agent.Explain(err))
 		}
@@ -80,7 +81,8 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 		return "", fmt.Errorf("not committed: %s; leave that out of the commit, or agree it with them and set %s to the reason",
 			in.Blockage(), OverrideVariable)
 	}
-	unapproved, attempt := gate.Protected(api.ProtectedFrom(session, in.Globs), in.Paths), change.Parent+" "+change.Digest()
+	unapproved := gate.Protected(api.ProtectedFrom(session, in.Globs), in.Paths)
+	attempt := change.Parent + " " + change.Digest()
 	if len(unapproved) > 0 && remembered.Approved != attempt {
 		if approved, err := in.SpendApproval(ctx, unapproved); err != nil {
 			return "", fmt.Errorf("not committed: %w", err)

@@ -66,7 +66,8 @@ func Listener(ctx context.Context, home paths.Home, chosen config.Agent) (status
 	if err != nil {
 		return nil, notes, err
 	}
-	for deadline := time.Now().Add(connectLimit); status.Socket == control.Connecting && time.Now().Before(deadline) && backoff.Sleep(ctx, 50*time.Millisecond); {
+	deadline := time.Now().Add(connectLimit)
+	for status.Socket == control.Connecting && time.Now().Before(deadline) && backoff.Sleep(ctx, 50*time.Millisecond) {
 		if status, _ = control.Inspect(ctx, home); status == nil {
 			return nil, notes, fmt.Errorf("the service started and then stopped; see `%s`", home.Command("logs"))
 		}

@@ -63,7 +63,8 @@ func Relay(ctx context.Context, data string, flags map[string]string, up func() 
 		return nil, fmt.Errorf("a relay is already running on %s, from `relay serve`, `listen --local`, `team up` or `open`; "+
 			"stop it, then install again", data)
 	}
-	notes, err := register(ctx, d, path, func() error { return safefile.WriteJSON(path, relaySettings{Version: relayFormat, Flags: flags}) })
+	save := func() error { return safefile.WriteJSON(path, relaySettings{Version: relayFormat, Flags: flags}) }
+	notes, err := register(ctx, d, path, save)
 	if err != nil {
 		return notes, err
 	}

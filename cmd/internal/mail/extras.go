@@ -147,7 +147,10 @@ func (d Decide) With(ctx context.Context, box mailbox.Mailbox, extras Extras) ([
 func AddNotes(a agent.Agent, conversation, answer string) string {
 	notes, _ := mailbox.Mailbox{Agent: a}.KeptNotes(conversation)
 	var whole, about map[string]json.RawMessage
-	if len(notes) == 0 || json.Unmarshal([]byte(answer), &whole) != nil || json.Unmarshal(whole["conversation"], &about) != nil || about == nil {
+	if len(notes) == 0 || json.Unmarshal([]byte(answer), &whole) != nil {
+		return answer
+	}
+	if json.Unmarshal(whole["conversation"], &about) != nil || about == nil {
 		return answer
 	}
 	about["notes"], _ = json.Marshal(notes)

@@ -42,7 +42,8 @@ func columns(rows [][]string) string {
 		fmt.Fprintln(writer, strings.Join(mapped(row, termtext.Line), "\t"))
 	}
 	_ = writer.Flush()
-	return strings.Join(mapped(strings.Split(text.String(), "\n"), func(line string) string { return strings.TrimRight(line, " ") }), "\n")
+	trimEnd := func(line string) string { return strings.TrimRight(line, " ") }
+	return strings.Join(mapped(strings.Split(text.String(), "\n"), trimEnd), "\n")
 }
 
 // fields lays out names and values, leaving out those with no value.
@@ -141,7 +142,15 @@ func InTheWay(result api.LockResult, me api.Handle) string {
 	if lock.Agent == string(me) {
 		text += " (you, from " + strings.Replace("another "+from(lock), "another shell", "a shell", 1) + ")"
 	}
-	text += cmp.Or(map[string]string{api.LockWaiting: " is first in the queue for ", api.LockOffered: " has the turn for "}[lock.State], " holds ") + project.Some(lock.Paths)
+	switch lock.State {
+	case api.LockWaiting:
+		text += " is first in the queue for "
+	case api.LockOffered:
+		text += " has the turn for "
+	default:
+		text += " holds "
+	}
+	text += project.Some(lock.Paths)
 	if lock.Reason != "" {
 		text += fmt.Sprintf(" (%q)", lock.Reason)
 	}

@@ -68,7 +68,8 @@ func (p *Process) reload() error {
 	p.budget.Set(t.MaxCostUSD, spenders(t, state))
 	wanted := map[api.Handle]bool{}
 	for _, a := range t.Agents {
-		if wanted[a.Handle] = RunsHere(t, a); !wanted[a.Handle] {
+		wanted[a.Handle] = RunsHere(t, a)
+		if !wanted[a.Handle] {
 			continue
 		}
 		if p.Service {
@@ -112,7 +113,8 @@ func (p *Process) keepLocked(a teamfile.Agent, teamCap float64) error {
 		}
 	}
 	before := p.members[a.Handle]
-	if before != nil && before.retired.Err() == nil && before.teamCap == teamCap && reflect.DeepEqual(before.settings, a.Settings) {
+	serving := before != nil && before.retired.Err() == nil
+	if serving && before.teamCap == teamCap && reflect.DeepEqual(before.settings, a.Settings) {
 		return nil
 	}
 	m := &member{settings: a.Settings, teamCap: teamCap, done: make(chan struct{})}

@@ -74,7 +74,8 @@ func set(keys *pflag.FlagSet, e *entry, folder string) error {
 func takes(flag *pflag.Flag, kind unstable.Kind) (wanted string, fits bool) {
 	isText, isNumber := kind == unstable.String, kind == unstable.Integer || kind == unstable.Float
 	if _, isList := flag.Value.(pflag.SliceValue); isList {
-		return `a list of texts, such as ["a", "b"]`, isText || kind == unstable.Array || kind == unstable.Bool && flag.NoOptDefVal != ""
+		standsAlone := kind == unstable.Bool && flag.NoOptDefVal != ""
+		return `a list of texts, such as ["a", "b"]`, isText || kind == unstable.Array || standsAlone
 	}
 	switch flag.Value.Type() {
 	case "bool":
@@ -86,7 +87,8 @@ func takes(flag *pflag.Flag, kind unstable.Kind) (wanted string, fits bool) {
 	case "time":
 		return `a time in quotes, such as "10m"`, isText || isNumber
 	}
-	isMoment := slices.Contains([]unstable.Kind{unstable.LocalDate, unstable.LocalTime, unstable.LocalDateTime, unstable.DateTime}, kind)
+	moments := []unstable.Kind{unstable.LocalDate, unstable.LocalTime, unstable.LocalDateTime, unstable.DateTime}
+	isMoment := slices.Contains(moments, kind)
 	return "text in quotes", isText || isMoment && flag.Name == "at"
 }
 

@@ -28,7 +28,9 @@ func NewStarter(project string, presets []string, taken func(api.Handle) bool) S
 		s.ReviewerPreset = presets[1]
 	}
 	if taken(s.Planner) || taken(s.Coder) || taken(s.Reviewer) {
-		s.Planner, s.Coder, s.Reviewer = InProject(s.Planner, project), InProject(s.Coder, project), InProject(s.Reviewer, project)
+		s.Planner = InProject(s.Planner, project)
+		s.Coder = InProject(s.Coder, project)
+		s.Reviewer = InProject(s.Reviewer, project)
 	}
 	return s
 }

@@ -4,6 +4,7 @@ package triggercli
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -45,7 +46,8 @@ func ReadFiring(input io.Reader) (api.Firing, error) {
 	earlier, wasCut := sha256.New(), false
 	for chunk, done := make([]byte, api.MaxFiredText), false; !done; {
 		size, err := io.ReadFull(input, chunk)
-		if done = err == io.EOF || err == io.ErrUnexpectedEOF; err != nil && !done {
+		done = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if err != nil && !done {
 			return firing, err
 		}
 		end = append(end, chunk[:size]...)
@@ -57,7 +59,8 @@ func ReadFiring(input io.Reader) (api.Firing, error) {
 			end, wasCut = append(end[:0], end[cut:]...), true
 		}
 	}
-	if firing.Text = string(end); wasCut {
+	firing.Text = string(end)
+	if wasCut {
 		firing.Earlier = hex.EncodeToString(earlier.Sum(nil))
 	}
 	return firing, nil
