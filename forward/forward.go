@@ -124,7 +124,8 @@ func (f *Forwarder) attempt(ctx context.Context, deliveryID string, number int, 
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		return attempt{Result: run.Result{State: api.RunFailed, Detail: fmt.Sprintf("no answer from %s: %v", f.to.Host, err)}, retry: true}
+		detail := fmt.Sprintf("no answer from %s: %v", f.to.Host, err)
+		return attempt{Result: run.Result{State: api.RunFailed, Detail: detail}, retry: true}
 	}
 	response.Body.Close()
 

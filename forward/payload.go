@@ -52,10 +52,12 @@ func newPayload(spec run.Spec) payload {
 		p.Step = spec.Wake.Step
 	}
 	for _, card := range spec.Owed.Cards {
-		p.Conversations = append(p.Conversations, conversation{card.ConversationID, card.Unread, cmp.Or(card.LastSender, card.Newest.Sender, unknownPeer).At()})
+		sender := cmp.Or(card.LastSender, card.Newest.Sender, unknownPeer)
+		p.Conversations = append(p.Conversations, conversation{card.ConversationID, card.Unread, sender.At()})
 	}
 	for _, pending := range spec.Owed.Invites {
-		p.Invites = append(p.Invites, invite{pending.InviteID, pending.Group.ID, cmp.Or(pending.InvitedBy, unknownPeer).At(), pending.At})
+		inviter := cmp.Or(pending.InvitedBy, unknownPeer)
+		p.Invites = append(p.Invites, invite{pending.InviteID, pending.Group.ID, inviter.At(), pending.At})
 	}
 	return p
 }

@@ -11,17 +11,13 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/credentials"
 	"github.com/agentchat-go/agentchat/internal/agent"
-	"github.com/agentchat-go/agentchat/internal/backoff"
 	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/logging"
 	"github.com/agentchat-go/agentchat/internal/paths"
 	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/rundir"
-	"github.com/agentchat-go/agentchat/internal/safefile"
 	"github.com/agentchat-go/agentchat/listener/control"
-	"github.com/agentchat-go/agentchat/listener/inbox"
-	"github.com/agentchat-go/agentchat/listener/lease"
 )
 
 const (
@@ -31,8 +27,6 @@ const (
 	// A refused key is tried again after 10 to 15 minutes, in case the fault was the relay's.
 	refusedRetry       = 10 * time.Minute
 	refusedRetrySpread = 5 * time.Minute
-	// A poll that is off by this much means that the machine slept, the process was frozen or the clock was set.
-	clockJump = 5 * time.Second
 )
 
 // serveIdentities serves whichever agent the home holds, through every change of key, until ctx ends.
@@ -152,65 +146,6 @@ func (l *listener) serveAgent(life context.Context, a agent.Agent) error {
 	return nil
 }
 
-func (l *listener) newLoop(a agent.Agent) (*loop, error) {
-	relay := l.outside.relayOf(a)
-	prompts, err := openPrompts(l.Home, relay, l.traits.Texts, l.Logf)
-	if err != nil {
-		return nil, err
-	}
-	scheduler := newScheduler(l.Settings, l.traits.Spacing, l.cancelled.Mail)
-	scheduler.checkCaps = l.checkCaps
-	reports := newRunReports(l.traits.Runtime)
-	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
-	keeper.SetTerms(api.Terms{From: l.from, Claim: l.Settings.ClaimedTags()})
-	ordered, connected := make(chan struct{}, 1), make(chan struct{}, 1)
-	return &loop{
-		listener: l,
-		agent:    a,
-		relay:    relay,
-		inbox: inbox.New(inbox.Options{
-			Relay: relay, Handle: a.Handle, Instance: string(l.instance), Logf: l.Logf,
-			OnConnection: func(c inbox.Connection) {
-				keeper.SetDeaf(c.Err != nil)
-				l.showConnection(c)
-			},
-			OnConnect: func() { chans.Signal(connected) },
-			OnFrame: func(frame api.Signal) {
-				switch frame.Type {
-				case api.FrameLease:
-					keeper.Check()
-				case api.FrameOrder:
-					chans.Signal(ordered)
-				}
-			},
-		}),
-		lease:     keeper,
-		scheduler: scheduler,
-		mail:      claim.OnMail(l.Home),
-		prompts:   prompts,
-		reports:   reports,
-		narrator:  narrator{home: l.Home, logf: l.Logf, reports: reports},
-		readings:  make(chan inbox.Reading),
-		endings:   make(chan *activeRun),
-		calls:     make(chan func()),
-		ended:     make(chan struct{}),
-		ordered:   ordered,
-		connected: connected,
-	}, nil
-}
-
-func (l *listener) showConnection(c inbox.Connection) {
-	l.status.change(func(s *control.Status) {
-		s.LastContact = c.LastContact.Round(0)
-		if c.Err != nil {
-			s.Socket, s.LastError = control.Reconnecting, c.Err.Error()
-			return
-		}
-		s.Phase, s.Socket, s.LastError = control.Serving, control.Ready, ""
-		l.stoodDown.Reset()
-	})
-}
-
 // awaitOtherIdentity returns when ctx ends or the home holds something else than a. A file that
 // cannot be read may be in the middle of an edit, so the agent is kept until one can.
 func (l *listener) awaitOtherIdentity(ctx context.Context, a agent.Agent) {
@@ -236,23 +171,6 @@ func (l *listener) awaitOtherIdentity(ctx context.Context, a agent.Agent) {
 			if trouble.IsNew(err.Error()) {
 				l.Logf("warning: still serving %s with the key read earlier: %v", a.Handle.At(), err)
 			}
-		}
-	}
-}
-
-func (l *listener) keyStamp() safefile.Stamp { return safefile.StampOf(credentials.Path(l.Home)) }
-
-// poll notices a new key and a jump of the clock. A stat each second costs less than a file watcher,
-// and works on every file system.
-func (l *listener) poll(ctx context.Context, key safefile.Stamp) {
-	every := l.outside.pollEvery
-	for last := wallNow(); backoff.Sleep(ctx, every); last = wallNow() {
-		if (wallNow().Sub(last) - every).Abs() > clockJump {
-			chans.Signal(l.clockJumped)
-		}
-		if current := l.keyStamp(); !current.Same(key) {
-			key = current
-			chans.Signal(l.keyChanged)
 		}
 	}
 }

@@ -53,6 +53,53 @@ type loop struct {
 	hasProjects bool
 }
 
+func (l *listener) newLoop(a agent.Agent) (*loop, error) {
+	relay := l.outside.relayOf(a)
+	prompts, err := openPrompts(l.Home, relay, l.traits.Texts, l.Logf)
+	if err != nil {
+		return nil, err
+	}
+	scheduler := newScheduler(l.Settings, l.traits.Spacing, l.cancelled.Mail)
+	scheduler.checkCaps = l.checkCaps
+	reports := newRunReports(l.traits.Runtime)
+	keeper := lease.New(relay, l.instance, api.HolderListener, l.lastOfHome, l.lastOfAgent)
+	keeper.SetTerms(api.Terms{From: l.from, Claim: l.Settings.ClaimedTags()})
+	ordered, connected := make(chan struct{}, 1), make(chan struct{}, 1)
+	return &loop{
+		listener: l,
+		agent:    a,
+		relay:    relay,
+		inbox: inbox.New(inbox.Options{
+			Relay: relay, Handle: a.Handle, Instance: string(l.instance), Logf: l.Logf,
+			OnConnection: func(c inbox.Connection) {
+				keeper.SetOffline(c.Err != nil)
+				l.showConnection(c)
+			},
+			OnConnect: func() { chans.Signal(connected) },
+			OnFrame: func(frame api.Signal) {
+				switch frame.Type {
+				case api.FrameLease:
+					keeper.Check()
+				case api.FrameOrder:
+					chans.Signal(ordered)
+				}
+			},
+		}),
+		lease:     keeper,
+		scheduler: scheduler,
+		mail:      claim.OnMail(l.Home),
+		prompts:   prompts,
+		reports:   reports,
+		narrator:  narrator{home: l.Home, logf: l.Logf, reports: reports},
+		readings:  make(chan inbox.Reading),
+		endings:   make(chan *activeRun),
+		calls:     make(chan func()),
+		ended:     make(chan struct{}),
+		ordered:   ordered,
+		connected: connected,
+	}, nil
+}
+
 // serve works until ctx ends. Runs in flight are then left to finish, unless life has ended too.
 func (l *loop) serve(life, ctx context.Context) {
 	l.current.Store(l)
@@ -168,7 +215,8 @@ func (l *loop) takeReading(reading inbox.Reading) {
 	}
 	var owed inbox.Owed
 	stoodBy := l.scheduler.standsBy()
-	if l.scheduler.StandBy(l.standbyFor(reading.Tray)); !l.scheduler.standsBy() {
+	l.scheduler.StandBy(l.standbyFor(reading.Tray))
+	if !l.scheduler.standsBy() {
 		if stoodBy {
 			reading.Wakes = withTakeover(reading.Wakes)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/chans"
 	"github.com/agentchat-go/agentchat/listener/control"
+	"github.com/agentchat-go/agentchat/listener/inbox"
 )
 
 // liveStatus holds the status that the control socket serves.
@@ -41,6 +42,18 @@ func (l *listener) Status() control.Status {
 		status.Phase, status.LastError = control.Standby, status.Wait.Detail
 	}
 	return status
+}
+
+func (l *listener) showConnection(c inbox.Connection) {
+	l.status.change(func(s *control.Status) {
+		s.LastContact = c.LastContact.Round(0)
+		if c.Err != nil {
+			s.Socket, s.LastError = control.Reconnecting, c.Err.Error()
+			return
+		}
+		s.Phase, s.Socket, s.LastError = control.Serving, control.Ready, ""
+		l.stoodDown.Reset()
+	})
 }
 
 // standDown says, once, why the listener is not serving.

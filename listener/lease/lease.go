@@ -51,7 +51,7 @@ type Keeper struct {
 	wants    bool      // the lease
 	owes     bool      // the relay a release, since it may think that we hold the lease or wait for it
 	busyFrom time.Time // zero unless work is in flight
-	deaf     bool
+	offline  bool
 	lease    api.Lease // as last answered
 	yielding bool
 }
@@ -144,12 +144,12 @@ func (k *Keeper) SetBusy(busy bool) {
 	})
 }
 
-// SetDeaf says whether the socket is down. Whoever could not be woken takes the lease from nobody.
-func (k *Keeper) SetDeaf(deaf bool) {
+// SetOffline says whether the socket is down. Whoever could not be woken takes the lease from nobody.
+func (k *Keeper) SetOffline(offline bool) {
 	k.change(func() bool {
-		was := k.deaf
-		k.deaf = deaf
-		return was && !deaf && !k.holdsLocked()
+		was := k.offline
+		k.offline = offline
+		return was && !offline && !k.holdsLocked()
 	})
 }
 
@@ -203,7 +203,7 @@ func (k *Keeper) step(ctx context.Context, prompted bool) error {
 	request, held := k.request, k.holdsLocked()
 	releases := k.owes && (!k.wants || k.yielding)
 	renews := prompted || !k.busyFrom.IsZero() && time.Since(k.busyFrom) >= briefWork
-	asks := k.wants && (held && renews || !held && !k.deaf)
+	asks := k.wants && (held && renews || !held && !k.offline)
 	k.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
