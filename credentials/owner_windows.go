@@ -13,7 +13,8 @@ func checkAccess(path string, secret bool) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}
-	security, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION|windows.DACL_SECURITY_INFORMATION)
+	const wanted = windows.OWNER_SECURITY_INFORMATION | windows.DACL_SECURITY_INFORMATION
+	security, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, wanted)
 	if err != nil {
 		return fmt.Errorf("cannot read who owns %s: %w", path, err)
 	}
@@ -22,7 +23,9 @@ func checkAccess(path string, secret bool) error {
 		return err
 	}
 	// What an elevated process creates belongs to Administrators, who can take any file anyway.
-	if owner, _, _ := security.Owner(); owner != nil && !owner.Equals(user.User.Sid) && !isOneOf(owner, windows.WinBuiltinAdministratorsSid, windows.WinLocalSystemSid) {
+	owner, _, _ := security.Owner()
+	anothers := owner != nil && !owner.Equals(user.User.Sid)
+	if anothers && !isOneOf(owner, windows.WinBuiltinAdministratorsSid, windows.WinLocalSystemSid) {
 		return fmt.Errorf("%s belongs to another user; run as that user, or use one of your own", path)
 	}
 
@@ -40,11 +43,15 @@ func checkAccess(path string, secret bool) error {
 func grantsToAll(list *windows.ACL, access windows.ACCESS_MASK) bool {
 	for i := range uint32(list.AceCount) {
 		var entry *windows.ACCESS_ALLOWED_ACE
-		if windows.GetAce(list, i, &entry) != nil || entry.Header.AceType != windows.ACCESS_ALLOWED_ACE_TYPE || entry.Header.AceFlags&windows.INHERIT_ONLY_ACE != 0 {
+		if windows.GetAce(list, i, &entry) != nil {
+			continue
+		}
+		if entry.Header.AceType != windows.ACCESS_ALLOWED_ACE_TYPE || entry.Header.AceFlags&windows.INHERIT_ONLY_ACE != 0 {
 			continue
 		}
 		grantee := (*windows.SID)(unsafe.Pointer(&entry.SidStart))
-		if entry.Mask&access != 0 && isOneOf(grantee, windows.WinWorldSid, windows.WinAuthenticatedUserSid, windows.WinBuiltinUsersSid) {
+		toAll := isOneOf(grantee, windows.WinWorldSid, windows.WinAuthenticatedUserSid, windows.WinBuiltinUsersSid)
+		if toAll && entry.Mask&access != 0 {
 			return true
 		}
 	}
@@ -70,5 +77,6 @@ func Restrict(path string) error {
 	if err != nil {
 		return err
 	}
-	return windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, nil, nil, list, nil)
+	const replaced = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+	return windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, replaced, nil, nil, list, nil)
 }

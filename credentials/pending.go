@@ -60,7 +60,8 @@ func LoadPending(home paths.Home) (*Pending, error) {
 
 // SavePending replaces what the home waits for.
 func SavePending(home paths.Home, pending Pending) error {
-	return safefile.WriteJSON(pendingPath(home), pendingFile{Version: formatVersion, Pending: pending, CreatedAt: time.Now().UTC().Format(time.RFC3339)})
+	stored := pendingFile{Version: formatVersion, Pending: pending, CreatedAt: time.Now().UTC().Format(time.RFC3339)}
+	return safefile.WriteJSON(pendingPath(home), stored)
 }
 
 // RemovePending forgets what the home waits for.

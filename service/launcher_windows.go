@@ -123,7 +123,8 @@ func (s startup) supervise(label string, r record) error {
 	for {
 		err := runOnce(r, func(pid int) { report(pid, "") })
 		report(0, "ended: "+err.Error())
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == exitConfig || errors.Is(err, os.ErrNotExist) {
+		exit, exited := errors.AsType[*exec.ExitError](err)
+		if exited && exit.ExitCode() == exitConfig || errors.Is(err, os.ErrNotExist) {
 			return err
 		}
 		time.Sleep(restartDelay)

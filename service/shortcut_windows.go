@@ -55,7 +55,8 @@ func oleGUID(id uint32) *windows.GUID {
 func writeShortcut(path, target, arguments string) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err := windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED); err != nil && !errors.Is(err, syscall.Errno(windows.S_FALSE)) {
+	err := windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED)
+	if err != nil && !errors.Is(err, syscall.Errno(windows.S_FALSE)) {
 		return err
 	}
 	defer windows.CoUninitialize()
