@@ -12,7 +12,9 @@ import (
 // acpCommand holds the processes that a preset starts for a run over ACP. Nobody types them.
 func (a *app) acpCommand() *cobra.Command {
 	drive := &cobra.Command{Use: acp.DriveCommand, Args: takes("FILE"), RunE: func(command *cobra.Command, args []string) error {
-		driver := acp.Driver{Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Agents: presets.All(), Gate: hooks.GuardRun}
+		driver := acp.Driver{
+			Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, Agents: presets.All(), Gate: hooks.GuardRun,
+		}
 		return driver.Drive(untilStopped(command.Context()), args[0])
 	}}
 	tools := &cobra.Command{Use: acp.ToolsCommand, Args: takes("URL"), RunE: func(command *cobra.Command, args []string) error {

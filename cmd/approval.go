@@ -66,7 +66,8 @@ change's diff, and replaces your pending one for any of those paths.`,
 		if err := c.showApproval(approval, err); err != nil || approval.State != api.ApprovalPending {
 			return err
 		}
-		c.say("it waits for an approver or @owner; %s is woken with the outcome, and keeps its locks until then", c.agent.Handle.At())
+		c.say("it waits for an approver or @owner; %s is woken with the outcome, and keeps its locks until then",
+			c.agent.Handle.At())
 		if c.place.Session == "" {
 			c.say("hint: if it is yours to decide, run `agentchat --as owner approval approve %d`", approval.Number)
 		}
@@ -91,5 +92,7 @@ func (a *app) rulingCommand(verb, short string) *cobra.Command {
 	var ruling api.Ruling
 	command := &cobra.Command{Use: verb + " NUMBER", Short: short}
 	command.Flags().StringVar(&ruling.Reason, "reason", "", "`why`, for the requester")
-	return a.onNumber(command, func(c *projectCall, number int64) error { return c.showApproval(c.Rule(c.ctx, number, verb, ruling)) })
+	return a.onNumber(command, func(c *projectCall, number int64) error {
+		return c.showApproval(c.Rule(c.ctx, number, verb, ruling))
+	})
 }

@@ -16,7 +16,8 @@ func takes(names ...string) cobra.PositionalArgs {
 			return usageError(command, "missing "+strings.TrimSuffix(names[len(args)], "..."))
 		}
 		if len(args) > len(names) && (len(names) == 0 || !strings.HasSuffix(names[len(names)-1], "...")) {
-			return usageError(command, fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
+			return usageError(command,
+				fmt.Sprintf("unexpected argument %.40q (a value with spaces needs quotes)", args[len(names)]))
 		}
 		return nil
 	}

@@ -16,7 +16,11 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	command := &cobra.Command{Use: "doctor", Short: "Check everything that a wake depends on, and name each remedy", Args: takes()}
+	command := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check everything that a wake depends on, and name each remedy",
+		Args:  takes(),
+	}
 	fix := command.Flags().Bool("fix", false, "first mend file permissions, a wrong handle, and a dead or outdated service")
 	test := command.Flags().Bool("test-notify", false, "also send a test notice to each address that --notify has set")
 	asJSON := jsonFlag(command)

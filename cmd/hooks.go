@@ -18,7 +18,8 @@ import (
 func (a *app) hooksCommand() *cobra.Command {
 	add, remove, status, run := a.hooksAddCommand(), a.hooksRemoveCommand(), a.hooksStatusCommand(), a.hooksRunCommand()
 	a.addGitHooks(add, remove, status, run)
-	command := parent("hooks", "Let open sessions hear of their mail, and guard edits and commits", add, remove, status, run, a.companionCommand())
+	command := parent("hooks", "Let open sessions hear of their mail, and guard edits and commits",
+		add, remove, status, run, a.companionCommand())
 	command.Example = `  agentchat hooks add claude-code
   agentchat hooks add codex --scope user --from @ada,@bob
   agentchat hooks add cursor
@@ -49,10 +50,14 @@ func (*scopeFlag) Type() string { return "scope" }
 func choiceFlags(command *cobra.Command) *hooks.Choices {
 	var choices hooks.Choices
 	flags := command.Flags()
-	flags.StringSliceVar(&choices.From, "from", nil, "hear only of these `handles` and of joined groups (default: as the home's listener)")
-	flags.StringSliceVar(&choices.Trust, "trust", nil, "let mail from these `handles` reach a session, beside teammates' and that of the listener's --trust")
-	flags.StringVar(&choices.MaxRuns, "max-runs", "", "`caps` on wakes, prolonged turns and runs together (default: as the home's listener)")
-	flags.BoolVar(&choices.WakeBypass, "wake-bypass", false, "let mail wake a session even when its permissions are bypassed")
+	flags.StringSliceVar(&choices.From, "from", nil,
+		"hear only of these `handles` and of joined groups (default: as the home's listener)")
+	flags.StringSliceVar(&choices.Trust, "trust", nil,
+		"let mail from these `handles` reach a session, beside teammates' and that of the listener's --trust")
+	flags.StringVar(&choices.MaxRuns, "max-runs", "",
+		"`caps` on wakes, prolonged turns and runs together (default: as the home's listener)")
+	flags.BoolVar(&choices.WakeBypass, "wake-bypass", false,
+		"let mail wake a session even when its permissions are bypassed")
 	command.PreRunE = func(command *cobra.Command, _ []string) error {
 		// An unset shell variable must not open the session to more peers than were meant.
 		if flags.Changed("from") && len(choices.From) == 0 {
@@ -66,7 +71,8 @@ func choiceFlags(command *cobra.Command) *hooks.Choices {
 // onTarget adapts the action of a command that changes a host's settings.
 func (a *app) onTarget(command *cobra.Command, action func(setup.Target, paths.Home) error) *cobra.Command {
 	var scope codingagent.Scope
-	command.Flags().Var((*scopeFlag)(&scope), "scope", "project for this checkout (default), or user for all of your sessions")
+	command.Flags().Var((*scopeFlag)(&scope), "scope",
+		"project for this checkout (default), or user for all of your sessions")
 	command.Args, command.ValidArgs = takes("HOST"), setup.Names()
 	command.RunE = a.inHome(func(_ *cobra.Command, home paths.Home, args []string) error {
 		program, err := setup.Parse(args[0])
@@ -112,11 +118,13 @@ func (a *app) hooksAddCommand() *cobra.Command {
 		if agent, err := agent.Load(home); err != nil {
 			a.say("warning: %v", err)
 		} else if target.IsEditor() {
-			a.say("its sessions look for the mail of %s only as the rules say, and no listener waits for them", agent.Handle.At())
+			a.say("its sessions look for the mail of %s only as the rules say, and no listener waits for them",
+				agent.Handle.At())
 		} else if !result.TheirServer && status.Problem == "" {
 			a.say("new sessions are %s, and may read, answer and lock without asking", agent.Handle.At())
 			if len(choices.Trust)+len(choices.From) == 0 {
-				a.say("only teammates, the owner and the listener's trusted peers wake them; on the hosted service, name peers with --trust @a,@b")
+				a.say("only teammates, the owner and the listener's trusted peers wake them; " +
+					"on the hosted service, name peers with --trust @a,@b")
 			}
 		}
 		if result.Advice != "" {
@@ -129,7 +137,8 @@ func (a *app) hooksAddCommand() *cobra.Command {
 }
 
 func (a *app) hooksRemoveCommand() *cobra.Command {
-	return a.onTarget(&cobra.Command{Use: "remove " + programChoice(), Short: "Undo hooks add"}, func(target setup.Target, _ paths.Home) error {
+	command := &cobra.Command{Use: "remove " + programChoice(), Short: "Undo hooks add"}
+	return a.onTarget(command, func(target setup.Target, _ paths.Home) error {
 		result, err := target.Remove()
 		switch {
 		case err != nil:
@@ -144,8 +153,9 @@ func (a *app) hooksRemoveCommand() *cobra.Command {
 func (a *app) hooksStatusCommand() *cobra.Command {
 	var scope codingagent.Scope
 	command := &cobra.Command{
-		Use: "status [" + programChoice() + "]", Short: "Show where hooks are installed, and which open session serves the mail",
-		Args: takesUpTo("HOST"),
+		Use:   "status [" + programChoice() + "]",
+		Short: "Show where hooks are installed, and which open session serves the mail",
+		Args:  takesUpTo("HOST"),
 	}
 	command.Flags().Var((*scopeFlag)(&scope), "scope", "show only project or user")
 	asJSON := jsonFlag(command)

@@ -17,7 +17,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/project"
 )
 
-// addGitChild gives a hooks command the child "git", which is a host in name only: it shares no flag or file with the others.
+// addGitChild gives a hooks command the child "git", which is a host in name only: it shares no flag or file
+// with the others.
 func (a *app) addGitChild(parent *cobra.Command, short string, action homeAction) *cobra.Command {
 	child := &cobra.Command{Use: "git", Short: short, Args: takes(), RunE: a.inHome(action)}
 	parent.AddCommand(child)
@@ -46,7 +47,8 @@ func (a *app) addGitHooks(add, remove, status, run *cobra.Command) {
 
 	guard := a.addGitChild(run, "Judge what is staged; git runs this before a commit", a.runGuard)
 	guard.Use, guard.Args = "git [MESSAGE-FILE]", cobra.MaximumNArgs(1)
-	fallback := guard.Flags().String("default-home", "", "the agent's `folder` for a commit that comes from no run or session")
+	fallback := guard.Flags().String("default-home", "",
+		"the agent's `folder` for a commit that comes from no run or session")
 	guard.PreRun = func(*cobra.Command, []string) {
 		if !a.homeGiven() {
 			a.homeFlag = cmp.Or(string(githook.SessionHome()), *fallback)

@@ -15,10 +15,15 @@ import (
 )
 
 func (a *app) hooksRunCommand() *cobra.Command {
-	command := &cobra.Command{Use: "run " + hostChoice(), Short: "Answer the hook event on standard input; the host runs this", Args: takes("HOST")}
+	command := &cobra.Command{
+		Use:   "run " + hostChoice(),
+		Short: "Answer the hook event on standard input; the host runs this",
+		Args:  takes("HOST"),
+	}
 	choices := choiceFlags(command)
 	wait := command.Flags().Bool("wait", false, "wait in the background, and exit 2 when mail should wake the session")
-	gateRun := command.Flags().String("gate-run", "", "be only the edit gate, for the listener's run with this `id`; presets set it")
+	gateRun := command.Flags().String("gate-run", "",
+		"be only the edit gate, for the listener's run with this `id`; presets set it")
 	opened := command.Flags().Bool(open.HookFlag, false, "the session was started by agentchat open, which sets this")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) (err error) {
 		// A panic exits 2, which a host takes for an order to block.

@@ -105,7 +105,8 @@ func (a *app) givenHome(command *cobra.Command) (paths.Home, error) {
 // mayBeOwner reports whether the command could take @owner's home unasked. What serves an agent or signs one in never does.
 func (a *app) mayBeOwner(command *cobra.Command) bool {
 	forAgents := []string{
-		"listen", "forward", "answer", "mcp", "hooks", "open", "login", "logout", "register", "recover", install.ServiceCommand,
+		"listen", "forward", "answer", "mcp", "hooks", "open", "login", "logout",
+		"register", "recover", install.ServiceCommand,
 	}
 	return !a.homeGiven() && !slices.Contains(forAgents, family(command))
 }

@@ -53,7 +53,8 @@ forward.secret, and a Standard Webhooks signature made with its forward.signing-
 func (a *app) asListener(bind binder, command *cobra.Command) *cobra.Command {
 	bind(command.Flags(), new(config.Agent))
 	installing, uninstalling := serviceFlags(command)
-	now := command.Flags().Bool("now", false, "with --install or --uninstall, stop a run in flight rather than let it finish")
+	now := command.Flags().Bool("now", false,
+		"with --install or --uninstall, stop a run in flight rather than let it finish")
 	command.Args, command.PreRunE = takes(), a.readNotifyFlag
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		switch {

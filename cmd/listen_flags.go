@@ -20,37 +20,46 @@ var modeFlags = map[string]config.Mode{"run": config.Run, "preset": config.Prese
 func bindListenFlags(flags *pflag.FlagSet, s *config.Agent) {
 	flags.SortFlags = false
 	flags.StringVar(&s.Command, "run", "", "the `command` to give to the shell")
-	flags.Var((*pathValue)(&s.Workdir), "workdir", "the `folder` to run in (default: the current one; for a preset, an empty one beside the home)")
+	flags.Var((*pathValue)(&s.Workdir), "workdir",
+		"the `folder` to run in (default: the current one; for a preset, an empty one beside the home)")
 	flags.Var(&s.Budget, "budget", "end a run, and all it started, after this long (default 10m)")
 	flags.StringVar(&s.MaxRuns, "max-runs", "", "`caps` on runs an hour and a day, or off (default "+config.DefaultCaps+")")
 	flags.Var(&s.Settle, "settle", "wait until no mail has come for this long before a run")
-	flags.StringSliceVar(&s.From, "from", nil, "run only for mail from these `handles`, and from groups that the agent has joined")
+	flags.StringSliceVar(&s.From, "from", nil,
+		"run only for mail from these `handles`, and from groups that the agent has joined")
 	flags.StringSliceVar(&s.Claim, "claim", nil,
 		"be offered ready tickets that have no owner; with --claim=a,b only those with these `tags`")
 	flags.Lookup("claim").NoOptDefVal = api.AnyTag
-	flags.Var((*pathValue)(&s.EnvFile), "env-file", "an owner-only `file` of NAME=value lines to add to each run's environment")
+	flags.Var((*pathValue)(&s.EnvFile), "env-file",
+		"an owner-only `file` of NAME=value lines to add to each run's environment")
 	flags.StringVar(&s.Notify, notifyFlag, "", "push this agent's troubles to this "+notifyForms)
 	flags.BoolVar(&s.ShowOutput, "show-output", false, "show what each run prints or, for a preset, does")
 	switchFlag(flags, &s.Transcripts, "transcripts", "keep each run's story, for runs show (default for a preset)")
 	flags.BoolVar(&s.WithKey, "with-key", false, "give the command the key, in AGENTCHAT_API_KEY")
 	flags.BoolVar(&s.Local, "local", false, "use this machine's relay, starting it and signing in if need be")
 	flags.StringVar(&s.Handle, "handle", "", "with --local, the `name` to give a new agent (default agent)")
-	flags.BoolVar(&s.PerConversation, "per-conversation", false, "one run for each conversation that has mail (default for a preset)")
+	flags.BoolVar(&s.PerConversation, "per-conversation", false,
+		"one run for each conversation that has mail (default for a preset)")
 	flags.IntVar(&s.Parallel, "parallel", 0, "run for up to this `number` of conversations at once (default 1)")
 	flags.StringVar(&s.Preset, "preset", "", "wake the coding agent with this `name` instead: "+presets.Choice())
-	flags.StringVar(&s.AgentCommand, "command", "", "with --preset acp, the `command` that starts an agent which speaks ACP")
+	flags.StringVar(&s.AgentCommand, "command", "",
+		"with --preset acp, the `command` that starts an agent which speaks ACP")
 	flags.StringVar(&s.Profile, "profile", "", "the `name` of what it may do: answer (default), work, full or own")
 	flags.Var((*pathsValue)(&s.AllowRead), "allow-read", "let a work run's shell also read this `path`; repeat it for more")
-	flags.Var((*pathsValue)(&s.AllowWrite), "allow-write", "let a work run's shell also write to this `path`; repeat it for more")
-	flags.StringSliceVar(&s.AllowHost, "allow-host", nil, "let a work run's shell reach these `hosts`, as to install dependencies")
+	flags.Var((*pathsValue)(&s.AllowWrite), "allow-write",
+		"let a work run's shell also write to this `path`; repeat it for more")
+	flags.StringSliceVar(&s.AllowHost, "allow-host", nil,
+		"let a work run's shell reach these `hosts`, as to install dependencies")
 	flags.Var((*pathValue)(&s.Instructions), "instructions", "a `file` with the agent's standing role")
-	flags.StringSliceVar(&s.Trust, "trust", nil, "let a run for a direct message from these `handles` use all of the agent's conversations")
+	flags.StringSliceVar(&s.Trust, "trust", nil,
+		"let a run for a direct message from these `handles` use all of the agent's conversations")
 	flags.BoolVar(&s.Approver, "approver", false, "let runs approve and reject other agents' changes")
 	flags.BoolVar(&s.Worktrees, "worktrees", false,
 		"work each ticket in a git worktree of its own, and land it on agentchat/integration")
 	flags.StringVar(&s.Args, "args", "", "more `flags` for the coding agent, such as \"--model opus\"")
 	flags.BoolVar(&s.Resume, "resume", false, "keep the agent's context from one wake to the next")
-	flags.Var(&s.MaxCostUSD, "max-cost", "cap what the runs of any 24 hours cost, in US `dollars`, or off (default 25 where cost is reported)")
+	flags.Var(&s.MaxCostUSD, "max-cost",
+		"cap what the runs of any 24 hours cost, in US `dollars`, or off (default 25 where cost is reported)")
 }
 
 func bindForwardFlags(flags *pflag.FlagSet, s *config.Agent) {

@@ -22,8 +22,10 @@ import (
 )
 
 func serviceFlags(command *cobra.Command) (installing, uninstalling *bool) {
-	return command.Flags().Bool("install", false, "run it as a startup service; other flags change only what they name of the saved settings"),
-		command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
+	installing = command.Flags().Bool("install", false,
+		"run it as a startup service; other flags change only what they name of the saved settings")
+	uninstalling = command.Flags().Bool("uninstall", false, "stop and remove the service, keeping its settings and secrets")
+	return installing, uninstalling
 }
 
 func (a *app) installListener(command *cobra.Command, home paths.Home, bind binder, now bool) error {
@@ -116,7 +118,8 @@ func (a *app) uninstallListener(command *cobra.Command, home paths.Home, now boo
 	if !removed {
 		return a.printf("no service is installed for %s", home)
 	}
-	return a.printf("removed the service; its settings are kept, so `%s` brings it back", home.Command("listen", "--install"))
+	return a.printf("removed the service; its settings are kept, so `%s` brings it back",
+		home.Command("listen", "--install"))
 }
 
 // runServiceCommand is what the system starts. Any error is permanent, and its exit code says to stay down.

@@ -102,7 +102,8 @@ func (c *projectCall) lock(o lockOptions) error {
 	case err != nil:
 		return err
 	case result.Outcome == api.LockQueued:
-		c.say("queued: %s; %s is woken when its turn comes, and `unlock` with these paths gives up the place", projectcli.InTheWay(result, c.agent.Handle), c.agent.Handle.At())
+		c.say("queued: %s; %s is woken when its turn comes, and `unlock` with these paths gives up the place",
+			projectcli.InTheWay(result, c.agent.Handle), c.agent.Handle.At())
 		return exitError{code: exitPending}
 	case c.asJSON:
 		return nil
@@ -137,10 +138,12 @@ func (a *app) unlockCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "unlock [PATH...]",
 		Short: "Release locks, or give up a place in the queue",
-		Long:  "Release the locks on these paths, or give up a place in their queue.\nWithout paths, release all that this run, session or shell holds.",
+		Long: "Release the locks on these paths, or give up a place in their queue.\n" +
+			"Without paths, release all that this run, session or shell holds.",
 	}
 	command.Flags().StringVar(&request.Note, "note", "", "`what` changed, for those who wait")
-	command.Flags().BoolVar(&request.Force, "force", false, "release another session's lock, or as an admin another agent's; it is logged, and they are told")
+	command.Flags().BoolVar(&request.Force, "force", false,
+		"release another session's lock, or as an admin another agent's; it is logged, and they are told")
 	wide := command.Flags().Bool("project-wide", false, "release them in every checkout, not only this one")
 	return a.inProject(command, func(c *projectCall) (err error) {
 		if c.place, request.Paths, err = c.place.Locate(c.args); err != nil {
@@ -156,7 +159,8 @@ func (a *app) unlockCommand() *cobra.Command {
 }
 
 func (a *app) locksCommand() *cobra.Command {
-	return a.inProject(&cobra.Command{Use: "locks", Short: "List the project's locks and who waits for them", Args: takes()}, func(c *projectCall) error {
+	command := &cobra.Command{Use: "locks", Short: "List the project's locks and who waits for them", Args: takes()}
+	return a.inProject(command, func(c *projectCall) error {
 		locks, err := c.Locks(c.ctx)
 		return c.show(locks.Items, projectcli.ViewLocks(c.place, locks.Items), err)
 	})

@@ -18,7 +18,8 @@ func (a *app) desk(home paths.Home, yes bool) signin.Desk {
 // relayFlags gives command the flags that name a relay, and returns the function that reads them.
 func relayFlags(command *cobra.Command) func(signin.Desk) (api.Config, error) {
 	var caFile pathValue
-	base := command.Flags().String("api-base", "", "the relay's `URL` (default $AGENTCHAT_API_BASE, else the home's relay, else the hosted service)")
+	base := command.Flags().String("api-base", "",
+		"the relay's `URL` (default $AGENTCHAT_API_BASE, else the home's relay, else the hosted service)")
 	command.Flags().Var(&caFile, "ca", "a PEM `file` with the private CA to trust for this relay; it is kept with the key")
 	return func(desk signin.Desk) (api.Config, error) { return desk.Relay(*base, string(caFile)) }
 }
@@ -28,7 +29,8 @@ func (a *app) loginCommand() *cobra.Command {
 		Use:   "login",
 		Short: "Store an agent's key in the home, after checking it with its relay",
 		Long: "Store an agent's key in the home, after checking it with its relay.\n" +
-			"If your own relay has a new address, give that with --api-base: at a terminal, login offers to keep the home's key.",
+			"If your own relay has a new address, give that with --api-base: at a terminal, " +
+			"login offers to keep the home's key.",
 		Example: `  agentchat login
   agentchat login --api-base https://relay.example.com --api-key - < key.txt`,
 		Args: takes(),
@@ -36,7 +38,8 @@ func (a *app) loginCommand() *cobra.Command {
 	flags := command.Flags()
 	keyFrom := flags.String("api-key", "", "give `-` to read the key from standard input instead of being asked")
 	chooseRelay := relayFlags(command)
-	keyring := flags.Bool("keyring", false, "keep the key in the system's keyring instead of a file; alone, it moves the home's key")
+	keyring := flags.Bool("keyring", false,
+		"keep the key in the system's keyring instead of a file; alone, it moves the home's key")
 	yes := flags.BoolP("yes", "y", false, "replace another key without asking")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 		desk := a.desk(home, *yes)
@@ -53,7 +56,8 @@ func (a *app) loginCommand() *cobra.Command {
 		case "-":
 			relay.Key, err = a.readStdin()
 		default:
-			err = errors.New("a key on the command line is visible to other programs; pipe it to --api-key -, or leave the flag out to be asked")
+			err = errors.New("a key on the command line is visible to other programs; " +
+				"pipe it to --api-key -, or leave the flag out to be asked")
 		}
 		if err != nil {
 			return err

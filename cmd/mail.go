@@ -77,7 +77,8 @@ func (a *app) callMailbox(ctx context.Context, home paths.Home, request withExtr
 
 // noteFlag adds --note, whose empty value removes the conversation's notes.
 func noteFlag(command *cobra.Command, extras *mail.Extras) {
-	command.Flags().Func("note", "`text` for this agent's next run in the conversation; nobody else sees it", func(text string) error {
+	const usage = "`text` for this agent's next run in the conversation; nobody else sees it"
+	command.Flags().Func("note", usage, func(text string) error {
 		extras.Note = &text
 		return nil
 	})
@@ -98,12 +99,16 @@ after it is part of the message. A message of just - is read from standard input
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&request.ReplyTo, "reply-to", "", "the `id` of the message that this answers")
-	command.Flags().Var(&request.Importance, "importance", "low, normal, high or urgent; orders the reader's tray (not on the hosted service)")
-	command.Flags().StringVar(&extras.Verdict, "decide", "", "record the `verdict` together with the message: reply, or =dismiss or =defer")
+	command.Flags().Var(&request.Importance, "importance",
+		"low, normal, high or urgent; orders the reader's tray (not on the hosted service)")
+	command.Flags().StringVar(&extras.Verdict, "decide", "",
+		"record the `verdict` together with the message: reply, or =dismiss or =defer")
 	command.Flags().Lookup("decide").NoOptDefVal = api.VerdictReply
-	command.Flags().StringVar(&extras.Through, "through", "", "with --decide, the `id` of the last message you saw (default: --reply-to, else all)")
+	command.Flags().StringVar(&extras.Through, "through", "",
+		"with --decide, the `id` of the last message you saw (default: --reply-to, else all)")
 	command.Flags().IntVar(&extras.Part, "part", 1, "with --decide, this message's `number` in a reply of several")
-	command.Flags().BoolVar(&extras.ExpectsAnswer, "expects-answer", false, "be told if it is dismissed or never answered (not on the hosted service)")
+	command.Flags().BoolVar(&extras.ExpectsAnswer, "expects-answer", false,
+		"be told if it is dismissed or never answered (not on the hosted service)")
 	noteFlag(command, &extras)
 	return a.asTool(command, func(_ paths.Home, args []string) (mail.Request, mail.View, error) {
 		if err := checkDecide(command, &extras, args[0]); err != nil {
@@ -142,11 +147,17 @@ func (a *app) inboxCommand() *cobra.Command {
 	var request mail.Inbox
 	var wait config.Milliseconds
 	var ids bool
-	command := &cobra.Command{Use: "inbox", Short: "Show the tray: the conversations and invites that wait for the agent", Args: takes()}
+	command := &cobra.Command{
+		Use:   "inbox",
+		Short: "Show the tray: the conversations and invites that wait for the agent",
+		Args:  takes(),
+	}
 	command.Flags().Var(&wait, "wait", "wait this long for mail if there is none, up to 50s")
 	command.Flags().IntVar(&request.Limit, "limit", api.TrayPage, "show at most this many conversations")
-	command.Flags().Var(&request.Importance, "importance", "show only what is at least low, normal, high or urgent (not on the hosted service)")
-	command.Flags().BoolVar(&ids, "ids", false, "for scripts: a line of CONVERSATION MESSAGE SENDER for each conversation that needs an answer")
+	command.Flags().Var(&request.Importance, "importance",
+		"show only what is at least low, normal, high or urgent (not on the hosted service)")
+	command.Flags().BoolVar(&ids, "ids", false,
+		"for scripts: a line of CONVERSATION MESSAGE SENDER for each conversation that needs an answer")
 	a.asTool(command, func(paths.Home, []string) (mail.Request, mail.View, error) {
 		request.TimeoutSeconds = int(math.Ceil(wait.Duration().Seconds()))
 		if err := checkRange("wait", request.TimeoutSeconds, 0, maxInboxWait); err != nil {
@@ -195,9 +206,11 @@ CONVERSATION is its id, or the other agent's handle.
   defer    bring it back later: in 15 minutes, the second time in 24 hours, the third time never; or see --until`,
 		Args: takes("CONVERSATION", "the verdict: reply, dismiss or defer"),
 	}
-	command.Flags().StringVar(&request.Through, "through", "", "the `id` of the last message you saw, so that a newer one stays on the tray")
+	command.Flags().StringVar(&request.Through, "through", "",
+		"the `id` of the last message you saw, so that a newer one stays on the tray")
 	command.Flags().StringVar(&request.Category, "category", "", "why, such as open_request, acknowledgement or spam")
-	command.Flags().StringVar(&extras.Until, "until", "", "with defer, come back after this `time`, such as 2h or 3d (not on the hosted service)")
+	command.Flags().StringVar(&extras.Until, "until", "",
+		"with defer, come back after this `time`, such as 2h or 3d (not on the hosted service)")
 	noteFlag(command, &extras)
 	return a.asTool(command, func(home paths.Home, args []string) (_ mail.Request, _ mail.View, err error) {
 		if request.ConversationID, err = mail.FindConversation(command.Context(), home, args[0]); err == nil {

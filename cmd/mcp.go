@@ -48,14 +48,19 @@ It reads the key from the home, so the host's settings never hold it.`,
 		}),
 	}
 	flags := command.Flags()
-	flags.BoolVar(&options.Scope.Confined, "confined", false, "pass only the tools to read, reply, decide, answer invites and work in projects")
-	flags.StringVar(&options.Scope.Conversation, "conversation", "", "reach only as far as a run for the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
-	flags.BoolVar(&options.Scope.Invites, "invites", false, "show and accept only invites (default if $AGENTCHAT_INVITES_ONLY is set)")
+	flags.BoolVar(&options.Scope.Confined, "confined", false,
+		"pass only the tools to read, reply, decide, answer invites and work in projects")
+	flags.StringVar(&options.Scope.Conversation, "conversation", "",
+		"reach only as far as a run for the conversation with this `id` (default $AGENTCHAT_CONVERSATION_ID)")
+	flags.BoolVar(&options.Scope.Invites, "invites", false,
+		"show and accept only invites (default if $AGENTCHAT_INVITES_ONLY is set)")
 	flags.StringSliceVar(&trust, "trust", nil, "with --conversation, a direct one with these `handles` reaches everything")
-	flags.BoolVar(&options.Scope.Approver, "approver", false, "let a confined host approve and reject other agents' changes")
+	flags.BoolVar(&options.Scope.Approver, "approver", false,
+		"let a confined host approve and reject other agents' changes")
 
 	flags.StringVar(&options.Run, "run", "", "the `id` of the listener's run that the host belongs to; presets set it")
-	flags.StringVar(&options.CommitIn, "commit-in", "", "offer a tool that commits in this `folder`; presets set it for a sandboxed run")
+	flags.StringVar(&options.CommitIn, "commit-in", "",
+		"offer a tool that commits in this `folder`; presets set it for a sandboxed run")
 	// Only presets give these. See bridge.Options.
 	flags.StringVar((*string)(&options.Scope.Reach), "reach", "", "")
 	flags.BoolVar(&options.Scope.AllTools, "all-tools", false, "")

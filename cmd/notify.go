@@ -77,7 +77,8 @@ func testNotify(ctx context.Context, home paths.Home) (checks []doctor.Check) {
 			result(err, "")
 			continue
 		}
-		err = target.Send(ctx, os.Environ(), notify.Notice{Text: "This is a test from `agentchat doctor`. Nothing needs you."})
+		err = target.Send(ctx, os.Environ(),
+			notify.Notice{Text: "This is a test from `agentchat doctor`. Nothing needs you."})
 		result(err, "sent a test to "+target.String())
 	}
 	if checks == nil {

@@ -38,7 +38,8 @@ ARGS go to the coding agent.`,
 		Args: func(command *cobra.Command, args []string) error {
 			ours, _ := splitAtDash(command, args)
 			if len(ours) > 1 {
-				return usageError(command, fmt.Sprintf("unexpected argument %.40q (the coding agent's go after --)", ours[1]))
+				return usageError(command,
+					fmt.Sprintf("unexpected argument %.40q (the coding agent's go after --)", ours[1]))
 			}
 			return nil
 		},

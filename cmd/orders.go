@@ -38,7 +38,8 @@ func (a *app) order(command *cobra.Command, home paths.Home, order api.Order, as
 	}
 	person := box.Agent
 	if !box.Ours {
-		return fmt.Errorf("%s passes on no orders; choose an agent of this machine with --as or --home instead", person.Base())
+		return fmt.Errorf("%s passes on no orders; choose an agent of this machine with --as or --home instead",
+			person.Base())
 	}
 	given, err := person.GiveOrder(command.Context(), order)
 	if err != nil {

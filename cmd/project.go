@@ -45,7 +45,9 @@ func (a *app) asAgent(command *cobra.Command, action func(*projectCall) error) *
 		if err != nil {
 			return err
 		}
-		return agent.Explain(action(&projectCall{app: a, ctx: command.Context(), agent: agent, args: args, asJSON: *asJSON}))
+		return agent.Explain(action(&projectCall{
+			app: a, ctx: command.Context(), agent: agent, args: args, asJSON: *asJSON,
+		}))
 	})
 	return command
 }
@@ -86,10 +88,12 @@ func (a *app) projectListCommand() *cobra.Command {
 }
 
 func (a *app) projectInitCommand() *cobra.Command {
-	return a.asAgent(&cobra.Command{Use: "init NAME", Short: "Make a project, and bind this checkout to it", Args: takes("NAME")}, func(c *projectCall) error {
+	command := &cobra.Command{Use: "init NAME", Short: "Make a project, and bind this checkout to it", Args: takes("NAME")}
+	return a.asAgent(command, func(c *projectCall) error {
 		here, outside := checkout.Find(".")
 		if here.Project != "" && !strings.EqualFold(here.Project, c.args[0]) {
-			return fmt.Errorf("this checkout belongs to project %s; to start another here, first run `git config --unset %s`", here.Project, checkout.ProjectKey)
+			return fmt.Errorf("this checkout belongs to project %s; "+
+				"to start another here, first run `git config --unset %s`", here.Project, checkout.ProjectKey)
 		}
 		created, err := c.agent.CreateProject(c.ctx, c.args[0])
 		if err != nil {
@@ -100,7 +104,12 @@ func (a *app) projectInitCommand() *cobra.Command {
 }
 
 func (a *app) projectUseCommand() *cobra.Command {
-	return a.asAgent(&cobra.Command{Use: "use NAME", Short: "Accept an invite to a project, and bind this checkout to it", Args: takes("NAME")}, func(c *projectCall) error {
+	command := &cobra.Command{
+		Use:   "use NAME",
+		Short: "Accept an invite to a project, and bind this checkout to it",
+		Args:  takes("NAME"),
+	}
+	return a.asAgent(command, func(c *projectCall) error {
 		joined, err := c.agent.Project(c.args[0]).Join(c.ctx)
 		if err != nil {
 			return err
@@ -118,7 +127,8 @@ func (c *projectCall) bind(did string, p api.Project, here checkout.Checkout, ou
 	}
 	if here.Project != "" && here.Project != p.Name {
 		// Every agent in the repository would leave that project's locks and protected paths behind.
-		c.say("this checkout stays bound to project %s; to move it, run `git config --unset %s` and then `%s`", here.Project, checkout.ProjectKey, use)
+		c.say("this checkout stays bound to project %s; to move it, run `git config --unset %s` and then `%s`",
+			here.Project, checkout.ProjectKey, use)
 		return c.show(p, did+" project "+p.Name, nil)
 	}
 	if err := project.Bind(c.ctx, here, p.Name); err != nil {
@@ -128,7 +138,12 @@ func (c *projectCall) bind(did string, p api.Project, here checkout.Checkout, ou
 }
 
 func (a *app) projectAddCommand() *cobra.Command {
-	return a.inProject(&cobra.Command{Use: "add HANDLE...", Short: "Invite agents to the project; @owner adds them outright", Args: takes("HANDLE...")}, func(c *projectCall) error {
+	command := &cobra.Command{
+		Use:   "add HANDLE...",
+		Short: "Invite agents to the project; @owner adds them outright",
+		Args:  takes("HANDLE..."),
+	}
+	return a.inProject(command, func(c *projectCall) error {
 		var results []api.AddResult
 		for _, typed := range projectcli.Words(c.args) {
 			handle, err := api.ParseHandle(typed)
@@ -162,7 +177,8 @@ func (a *app) projectSetCommand() *cobra.Command {
 		Use: "set", Short: "Set which paths need whose approval", Args: takes(),
 		Example: `  agentchat project set --protected 'config/**,**/*.sql' --approvers @ada,@dee`,
 	}
-	command.Flags().StringArrayVar(&protected, "protected", nil, "all the `globs` whose change needs approval, from the repository's root, or none")
+	command.Flags().StringArrayVar(&protected, "protected", nil,
+		"all the `globs` whose change needs approval, from the repository's root, or none")
 	command.Flags().StringArrayVar(&approvers, "approvers", nil, "the `handles` that may approve, or none for the admins")
 	command.Flags().Var(&timeout, "approval-timeout", "reject a request that is unanswered for this long")
 	return a.inProject(command, func(c *projectCall) error {
@@ -184,7 +200,8 @@ func (a *app) projectLogCommand() *cobra.Command {
 	after := command.Flags().Int64("after", 0, "show all events after the one with this `number`, instead of the latest")
 	follow := command.Flags().BoolP("follow", "f", false, "keep showing new events")
 	command.Flags().IntVar(&query.Limit, "limit", 50, "how many of the latest to show")
-	command.Flags().StringVar(&query.Kind, "kind", "", "show only the kinds with this `prefix`, such as lock or ticket.ready")
+	command.Flags().StringVar(&query.Kind, "kind", "",
+		"show only the kinds with this `prefix`, such as lock or ticket.ready")
 	command.MarkFlagsMutuallyExclusive("after", "limit")
 	return a.inProject(command, func(c *projectCall) error {
 		query.After = given(command, "after", after)

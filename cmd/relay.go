@@ -23,11 +23,13 @@ import (
 
 func (a *app) relayCommand() *cobra.Command {
 	command := parent("relay", "Run and manage a relay of your own",
-		a.relayServeCommand(), a.dashboardCommand(), a.addAgentCommand(), a.agentsCommand(), a.signUpsCommand(), a.rotateKeyCommand(), a.removeAgentCommand(),
+		a.relayServeCommand(), a.dashboardCommand(), a.addAgentCommand(), a.agentsCommand(),
+		a.signUpsCommand(), a.rotateKeyCommand(), a.removeAgentCommand(),
 		a.makeCertCommand(), a.backupCommand(), a.exportCommand(), a.importCommand())
 	command.Example = `  agentchat relay serve
   agentchat relay add-agent ada --login ~/.agentchat`
-	command.PersistentFlags().String("data", "", "the relay's `folder` (default $AGENTCHAT_RELAY_DATA, else ~/.agentchat-relay)")
+	command.PersistentFlags().String("data", "",
+		"the relay's `folder` (default $AGENTCHAT_RELAY_DATA, else ~/.agentchat-relay)")
 	return command
 }
 
@@ -64,17 +66,22 @@ func (a *app) relayServeCommand() *cobra.Command {
 		Args: takes(),
 	}
 	flags := command.Flags()
-	flags.StringVar(&config.Addr, "addr", "", "`HOST:PORT` to listen on; port 0 picks one (default the last one used, at first 127.0.0.1:7717)")
+	flags.StringVar(&config.Addr, "addr", "",
+		"`HOST:PORT` to listen on; port 0 picks one (default the last one used, at first 127.0.0.1:7717)")
 	flags.StringVar(&config.URL, "url", "", "the `URL` that clients use, if it is not the address")
 	flags.StringVar(&config.WebhookAddr, "webhook-addr", "", "a second `HOST:PORT` that serves only triggers, for a tunnel")
-	flags.StringVar(&config.Database, "db", "", "a PostgreSQL `URL` (default $"+relay.DatabaseVariable+", else SQLite in the data folder)")
-	flags.Var((*pathValue)(&config.CertFile), "tls-cert", "serve TLS with this certificate `file`, read again when it changes")
+	flags.StringVar(&config.Database, "db", "",
+		"a PostgreSQL `URL` (default $"+relay.DatabaseVariable+", else SQLite in the data folder)")
+	flags.Var((*pathValue)(&config.CertFile), "tls-cert",
+		"serve TLS with this certificate `file`, read again when it changes")
 	flags.Var((*pathValue)(&config.KeyFile), "tls-key", "the certificate's key `file`")
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "a proxy in front does TLS and sets X-Forwarded-For")
-	flags.StringVar(&retention, "retention", "off", "delete messages that everyone has read after this many `days`, like 90d")
+	flags.StringVar(&retention, "retention", "off",
+		"delete messages that everyone has read after this many `days`, like 90d")
 	flags.StringVar(&maxChain, "max-chain", strconv.Itoa(rules.DefaultMaxChain),
 		"hold a chain after this many `runs` with no ticket finished and no commit made, or off")
-	flags.Float64Var(&config.SendsPerSecond, "send-rate", rules.DefaultSendsPerSecond, "`messages` a second that one agent may keep up")
+	flags.Float64Var(&config.SendsPerSecond, "send-rate", rules.DefaultSendsPerSecond,
+		"`messages` a second that one agent may keep up")
 	flags.BoolVar(&config.NoRateLimits, "no-rate-limits", false, "limit no rates, for benchmarks")
 	flags.StringVar(&logFormat, "log-format", "text", "`format` of the log on standard error: text or json")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log every request")
@@ -178,7 +185,8 @@ func (a *app) makeCertCommand() *cobra.Command {
 			if command.Flag("data").Changed {
 				serve = append(serve, "--data", data)
 			}
-			return a.printf("Serve with:\n  %s\nCopy %s, which is no secret, to each agent's machine, and sign in there with:\n  agentchat login --api-base https://%s --ca ca.pem",
+			return a.printf("Serve with:\n  %s\nCopy %s, which is no secret, to each agent's machine, "+
+				"and sign in there with:\n  agentchat login --api-base https://%s --ca ca.pem",
 				paths.Command(serve...), files.CA, net.JoinHostPort(hosts[0], "7717"))
 		}),
 	}

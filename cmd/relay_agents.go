@@ -79,12 +79,17 @@ func (a *app) issuingKey(command *cobra.Command, issue keyIssuer) *cobra.Command
 }
 
 func (a *app) removeAgentCommand() *cobra.Command {
-	command := &cobra.Command{Use: "remove-agent HANDLE", Short: "Remove an agent for good, and close its sockets", Args: takes("HANDLE")}
+	command := &cobra.Command{
+		Use:   "remove-agent HANDLE",
+		Short: "Remove an agent for good, and close its sockets",
+		Args:  takes("HANDLE"),
+	}
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask first")
 	command.RunE = a.inData(func(command *cobra.Command, data string, args []string) error {
 		handle, err := api.ParseHandle(args[0])
 		if err == nil && !*yes {
-			err = dialogue.New(a.stdin, a.stderr).Confirm("this removes " + handle.At() + " for good, and its handle cannot be used again")
+			consequence := "this removes " + handle.At() + " for good, and its handle cannot be used again"
+			err = dialogue.New(a.stdin, a.stderr).Confirm(consequence)
 		}
 		if err == nil {
 			err = relay.NewOperator(data).RemoveAgent(command.Context(), string(handle))
@@ -120,7 +125,8 @@ func (a *app) agentsCommand() *cobra.Command {
 			} else if !agent.LastSeen.IsZero() {
 				seen = agent.LastSeen.Local().Format("2006-01-02 15:04")
 			}
-			return []string{"@" + agent.Handle, state, fmt.Sprint(agent.Listeners), fmt.Sprint(agent.Owed), seen, strings.Join(agent.Tags, " ")}
+			return []string{"@" + agent.Handle, state, fmt.Sprint(agent.Listeners),
+				fmt.Sprint(agent.Owed), seen, strings.Join(agent.Tags, " ")}
 		})
 }
 
@@ -143,7 +149,10 @@ Nothing has checked the email, and the code of a recover gives away an existing 
 }
 
 // listing makes command print what fetch returns, as a table or with --json.
-func listing[Row any](a *app, command *cobra.Command, fetch func(*relay.Operator, context.Context) ([]Row, error), empty string, header []string, cells func(Row) []string) *cobra.Command {
+func listing[Row any](
+	a *app, command *cobra.Command, fetch func(*relay.Operator, context.Context) ([]Row, error),
+	empty string, header []string, cells func(Row) []string,
+) *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.Args = takes()
 	command.RunE = a.inData(func(command *cobra.Command, data string, _ []string) error {

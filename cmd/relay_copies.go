@@ -18,7 +18,8 @@ func (a *app) backupCommand() *cobra.Command {
 	return a.copyingOut(&cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy the running relay's data to a SQLite file",
-		Long:  "Copy the running relay's data to a SQLite file, or to standard output for -.\nTo restore, put the file in an empty data folder as relay.db.",
+		Long: "Copy the running relay's data to a SQLite file, or to standard output for -.\n" +
+			"To restore, put the file in an empty data folder as relay.db.",
 	}, (*relay.Operator).Backup)
 }
 

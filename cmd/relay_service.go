@@ -98,7 +98,8 @@ func (a *app) installRelay(ctx context.Context, data string, flags *pflag.FlagSe
 	if err != nil {
 		return err
 	}
-	return a.printf("installed and started %s, which logs to %s\nrelay listening on %s", install.RelayService(data).Label, install.RelayLog(data), url)
+	return a.printf("installed and started %s, which logs to %s\nrelay listening on %s",
+		install.RelayService(data).Label, install.RelayLog(data), url)
 }
 
 func (a *app) uninstallRelay(command *cobra.Command, data string) error {

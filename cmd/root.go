@@ -51,7 +51,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return usageError(command, err.Error()) })
-	root.PersistentFlags().StringVar(&a.homeFlag, "home", "", "the agent's `folder` (default $AGENTCHAT_HOME, else ~/.agentchat)")
+	root.PersistentFlags().StringVar(&a.homeFlag, "home", "",
+		"the agent's `folder` (default $AGENTCHAT_HOME, else ~/.agentchat)")
 	root.PersistentFlags().StringVar(&a.asFlag, "as", "", "act as the agent of this machine with this `name`, or as owner")
 
 	group := func(title string, commands ...*cobra.Command) {
@@ -80,7 +81,12 @@ func (a *app) rootCommand() *cobra.Command {
 
 // versionCommand is --version as many people first type it.
 func (a *app) versionCommand() *cobra.Command {
-	return &cobra.Command{Use: "version", Hidden: true, Args: takes(), RunE: func(*cobra.Command, []string) error { return a.print(version.String()) }}
+	return &cobra.Command{
+		Use:    "version",
+		Hidden: true,
+		Args:   takes(),
+		RunE:   func(*cobra.Command, []string) error { return a.print(version.String()) },
+	}
 }
 
 // parent returns a command that only holds others. Given a word that names none, it fails rather than showing help.

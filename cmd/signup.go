@@ -17,7 +17,8 @@ func (a *app) registerCommand() *cobra.Command {
 }
 
 func (a *app) recoverCommand() *cobra.Command {
-	return a.signUpCommand(credentials.Recover, "Replace an agent's lost key, with a code sent to its email address", new(api.SignUpForm))
+	return a.signUpCommand(credentials.Recover, "Replace an agent's lost key, with a code sent to its email address",
+		new(api.SignUpForm))
 }
 
 func (a *app) signUpCommand(kind, short string, form *api.SignUpForm) *cobra.Command {
@@ -26,8 +27,9 @@ func (a *app) signUpCommand(kind, short string, form *api.SignUpForm) *cobra.Com
 		Short: short,
 		Long: short + `. On a self-hosted relay,
 its operator gives you the code instead. At a terminal it asks for what it needs; a script takes two steps.`,
-		Example: "  agentchat " + kind + " --email me@example.com --handle my-agent\n  agentchat " + kind + " --code 123456",
-		Args:    takes(),
+		Example: "  agentchat " + kind + " --email me@example.com --handle my-agent\n" +
+			"  agentchat " + kind + " --code 123456",
+		Args: takes(),
 	}
 	flags := command.Flags()
 	flags.StringVar(&form.Email, "email", "", "the `address` that gets the code")

@@ -80,7 +80,11 @@ func (a *app) stateDeleteCommand() *cobra.Command {
 }
 
 func (a *app) stateWatchCommand() *cobra.Command {
-	command := &cobra.Command{Use: "watch [PREFIX]", Short: "Show each change to keys, until stopped", Args: takesUpTo("PREFIX")}
+	command := &cobra.Command{
+		Use:   "watch [PREFIX]",
+		Short: "Show each change to keys, until stopped",
+		Args:  takesUpTo("PREFIX"),
+	}
 	after := command.Flags().Int64("after", 0, "start after the event with this `number`, instead of now")
 	return a.onKey(command, func(c *projectCall, prefix api.StateKey) error {
 		ctx := untilStopped(c.ctx)

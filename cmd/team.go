@@ -130,7 +130,8 @@ func (a *app) teamDownCommand() *cobra.Command {
 
 func (a *app) finishTeam(ctx context.Context, dir team.Dir) error {
 	if status, _ := teamStatus(ctx, dir); status.InFlight() > 0 {
-		a.say("waiting for %s in flight; Ctrl-C changes nothing, and --now does not wait", words.Count(status.InFlight(), "run"))
+		a.say("waiting for %s in flight; Ctrl-C changes nothing, and --now does not wait",
+			words.Count(status.InFlight(), "run"))
 	}
 	return dir.Finish(ctx)
 }

@@ -53,7 +53,8 @@ func (a *app) teamInitCommand() *cobra.Command {
 		err = a.printf("wrote %s, with %s, %s and %s on %s", path,
 			starter.Planner.At(), starter.Coder.At(), starter.Reviewer.At(), strings.Join(names, " and "))
 		if outside != nil {
-			a.say("warning: the coder needs a git repository with a commit; run `git init` and commit, before the team starts")
+			a.say("warning: the coder needs a git repository with a commit; " +
+				"run `git init` and commit, before the team starts")
 		}
 		a.say("read it, then run `%s` and `%s`",
 			paths.Command("team", "up"), paths.Command("ask", starter.Planner.At(), "add an orders page"))
@@ -81,7 +82,8 @@ func starterPresets(chosen []string) ([]string, error) {
 		chosen = presets.Workers(os.Environ())
 	}
 	if len(chosen) == 0 {
-		return nil, errors.New("no coding agent that can work in a sandbox is on PATH; install one, or name one with --preset")
+		return nil, errors.New("no coding agent that can work in a sandbox is on PATH; " +
+			"install one, or name one with --preset")
 	}
 	return chosen[:min(2, len(chosen))], nil
 }

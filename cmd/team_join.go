@@ -58,7 +58,8 @@ Run this on the relay's machine. The invitation carries the relay's address and 
 			if !slices.Contains(t.Handles(), handle) {
 				return fmt.Errorf("%s has no %s; add it there first", file, handle.At())
 			}
-			if !*yes && slices.ContainsFunc(present, func(a rules.AgentSummary) bool { return a.Handle == string(handle) }) {
+			hasKey := slices.ContainsFunc(present, func(a rules.AgentSummary) bool { return a.Handle == string(handle) })
+			if hasKey && !*yes {
 				consequence := "whoever uses this takes " + handle.At() + " over, with its mail, and its present key ends"
 				if err := dialogue.New(a.stdin, a.stderr).Confirm(consequence); err != nil {
 					return err
@@ -91,8 +92,9 @@ func (a *app) teamJoinCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "join [INVITATION]",
 		Short: "Use an invitation, to run some of a team's agents on this machine",
-		Long:  "Use an invitation, to run some of a team's agents on this machine. Without one, it is asked for or read from standard input.",
-		Args:  takesUpTo("INVITATION"),
+		Long: "Use an invitation, to run some of a team's agents on this machine. " +
+			"Without one, it is asked for or read from standard input.",
+		Args: takesUpTo("INVITATION"),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			text := strings.Join(args, "")
 			if ask := dialogue.New(a.stdin, a.stderr); text == "" && ask.Interactive {

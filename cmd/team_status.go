@@ -17,7 +17,8 @@ func (a *app) teamStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [PROJECT]",
 		Short: "Show whether the team is up, and what each agent is doing",
-		Long:  "Show whether the team is up, and what each agent is doing. It exits 1 if the team is down, or an agent has a fault.",
+		Long: "Show whether the team is up, and what each agent is doing. " +
+			"It exits 1 if the team is down, or an agent has a fault.",
 	}
 	find, asJSON := startedTeam(command), jsonFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -45,7 +46,8 @@ func teamStatus(ctx context.Context, dir team.Dir) (team.Status, error) {
 		return team.Status{}, err
 	}
 	if state.Approved.Path == "" {
-		return team.Status{}, fmt.Errorf("team %s was never wholly set up; run `%s` again", dir.Project(), paths.Command("team", "up"))
+		return team.Status{}, fmt.Errorf("team %s was never wholly set up; run `%s` again",
+			dir.Project(), paths.Command("team", "up"))
 	}
 	approved, err := state.ApprovedTeam(teamReader())
 	if err != nil {
@@ -75,7 +77,8 @@ func (a *app) printTeam(status team.Status) error {
 		lines = append(lines, fmt.Sprintf("$%.2f of $%.2f spent in the last 24h", status.CostUSD, status.MaxCostUSD))
 	}
 	if status.Changed {
-		lines = append(lines, fmt.Sprintf("%s or a role has changed since it was approved; `%s` shows how", status.File, up))
+		lines = append(lines,
+			fmt.Sprintf("%s or a role has changed since it was approved; `%s` shows how", status.File, up))
 	}
 	if err := a.print(strings.Join(lines, "\n")); err != nil {
 		return err

@@ -240,7 +240,8 @@ func (u *teamUp) apply(ctx context.Context) error {
 	u.sayAll("", team.Missing(t, data))
 	for _, a := range t.Agents {
 		if t.MaxCostUSD > 0 && a.Settings.Mode == config.Preset && !presets.ReportsCost(a.Settings.Preset) {
-			u.say("%s reports no cost, so the team's max-cost does not count it; its max-runs and budget bound it", a.Handle.At())
+			u.say("%s reports no cost, so the team's max-cost does not count it; its max-runs and budget bound it",
+				a.Handle.At())
 		}
 	}
 	if u.notify == "" {
@@ -304,7 +305,8 @@ func (u *teamUp) sayHowToGoOn(ctx context.Context) {
 	u.say("give it work with: %s", paths.Command("ask", t.Agents[0].Handle.At(), "..."))
 }
 
-// hostTeamRelay returns once a team's relay is up, if that is this machine's. The caller must call close, even after an error.
+// hostTeamRelay returns once a team's relay is up, if that is this machine's.
+// The caller must call close, even after an error.
 func hostTeamRelay(ctx context.Context, t teamfile.Team, data string, logf logging.Func) (closeRelay func(), err error) {
 	if !team.HostsRelay(t, data) {
 		return func() {}, nil

@@ -37,7 +37,8 @@ func (a *app) ticketFlags(command *cobra.Command) func() (api.TicketChange, erro
 	var change api.TicketChange
 	var dependencies []string
 	flags := command.Flags()
-	flags.StringVar(&change.Body.Text, "body", "", "the `text` that describes the work, or - to read it from standard input")
+	flags.StringVar(&change.Body.Text, "body", "",
+		"the `text` that describes the work, or - to read it from standard input")
 	flags.StringVar(&change.Owner.Text, "owner", "", "the `handle` of who is to do it, or '' for nobody")
 	flags.StringVar(&change.Reviewer.Text, "reviewer", "", "the `handle` of who must accept the work, or '' for nobody")
 	flags.StringVar(&change.Tag.Text, "tag", "",
@@ -45,7 +46,8 @@ func (a *app) ticketFlags(command *cobra.Command) func() (api.TicketChange, erro
 	flags.StringVar(&change.State, "state", "", "todo, in_progress, blocked, done or cancelled")
 	flags.StringVar(&change.Reason, "reason", "", "the `text` that says why; a comment, unless it is blocked or cancelled")
 	flags.BoolVar(&change.Force, "force", false, forceUsage)
-	flags.StringArrayVar(&dependencies, "depends-on", nil, "the `numbers` of all the tickets that must be done first, or none")
+	flags.StringArrayVar(&dependencies, "depends-on", nil,
+		"the `numbers` of all the tickets that must be done first, or none")
 	return func() (_ api.TicketChange, err error) {
 		change.Body.Set, change.Owner.Set = flags.Changed("body"), flags.Changed("owner")
 		change.Reviewer.Set, change.Tag.Set = flags.Changed("reviewer"), flags.Changed("tag")
@@ -80,7 +82,11 @@ func (a *app) ticketCreateCommand() *cobra.Command {
 }
 
 func (a *app) ticketUpdateCommand() *cobra.Command {
-	command := &cobra.Command{Use: "update NUMBER", Short: "Change a ticket", Example: `  agentchat ticket update 1 --state done`}
+	command := &cobra.Command{
+		Use:     "update NUMBER",
+		Short:   "Change a ticket",
+		Example: `  agentchat ticket update 1 --state done`,
+	}
 	title := command.Flags().String("title", "", "the new `title`")
 	read := a.ticketFlags(command)
 	revision := command.Flags().Int64("if-revision", 0, "only if the ticket is at this `revision`")

@@ -62,12 +62,14 @@ func (a *app) toolsCallCommand() *cobra.Command {
 			}
 			var object map[string]json.RawMessage
 			if err := json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(arguments), "{}")), &object); err != nil || object == nil {
-				return errors.New(`--json is not a JSON object; write it like '{"name": "value"}', or give - to read it from standard input`)
+				return errors.New(`--json is not a JSON object; write it like '{"name": "value"}', ` +
+					`or give - to read it from standard input`)
 			}
 			return a.callTool(command.Context(), home, args[0], object, nil)
 		}),
 	}
-	command.Flags().StringVar(&arguments, "json", "", "the arguments, as a JSON `object`, or - to read them from standard input")
+	command.Flags().StringVar(&arguments, "json", "",
+		"the arguments, as a JSON `object`, or - to read them from standard input")
 	return command
 }
 

@@ -19,7 +19,8 @@ import (
 
 func (a *app) triggerCommand() *cobra.Command {
 	command := parent("trigger", "Wake an agent on a schedule, a webhook or a script's output",
-		a.triggerAddCommand(), a.triggerListCommand(), a.triggerShowCommand(), a.triggerFireCommand(), a.triggerRemoveCommand())
+		a.triggerAddCommand(), a.triggerListCommand(), a.triggerShowCommand(),
+		a.triggerFireCommand(), a.triggerRemoveCommand())
 	command.Example = triggerExamples
 	return command
 }
@@ -81,7 +82,8 @@ func (a *app) triggerAddCommand() *cobra.Command {
 	var secretFile string
 	spec, flags := &request.Spec, command.Flags()
 	bindTriggerFlags(flags, spec)
-	flags.StringVar(&secretFile, "secret-file", "", "use the secret in this `file`, or - for standard input, if the sender chooses it")
+	flags.StringVar(&secretFile, "secret-file", "",
+		"use the secret in this `file`, or - for standard input, if the sender chooses it")
 	replace := flags.Bool("replace", false, "change the trigger if it exists, keeping its secret and its conversation")
 	asJSON := jsonFlag(command)
 
@@ -134,7 +136,11 @@ func (a *app) readSecret(file string) (secret string, err error) {
 }
 
 func (a *app) triggerListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the triggers, with their next times and last results", Args: takes()}
+	command := &cobra.Command{
+		Use:   "list",
+		Short: "List the triggers, with their next times and last results",
+		Args:  takes(),
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.onTrigger(func(ctx context.Context, client *api.Client, _ string) error {
 		triggers, err := client.Triggers(ctx)
@@ -153,7 +159,11 @@ func (a *app) triggerListCommand() *cobra.Command {
 }
 
 func (a *app) triggerShowCommand() *cobra.Command {
-	command := &cobra.Command{Use: "show NAME", Short: "Show a trigger's recent deliveries, and why any was dropped", Args: takes("NAME")}
+	command := &cobra.Command{
+		Use:   "show NAME",
+		Short: "Show a trigger's recent deliveries, and why any was dropped",
+		Args:  takes("NAME"),
+	}
 	asJSON := jsonFlag(command)
 	command.RunE = a.onTrigger(func(ctx context.Context, client *api.Client, name string) error {
 		trigger, err := client.Trigger(ctx, name)

@@ -17,8 +17,9 @@ func (a *app) watchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "watch",
 		Short: "Show the relay's signals as they come, and the runs that they would start",
-		Long:  "Show the relay's signals as they come, and the runs that they would start. It shows no content, runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
-		Args:  takes(),
+		Long: "Show the relay's signals as they come, and the runs that they would start. It shows no content, " +
+			"runs nothing and\nacknowledges nothing, so it is safe beside a listener.",
+		Args: takes(),
 	}
 	var limit config.Milliseconds
 	command.Flags().Var(&limit, "for", "stop after this long")

@@ -63,7 +63,8 @@ func Load(home paths.Home) (Identity, error) {
 			return Identity{}, err
 		}
 		if err != nil {
-			return Identity{}, fmt.Errorf("this keyring does not hold the key that %s names; sign in again with `%s`", Path(home), home.Command("login", "--keyring"))
+			return Identity{}, fmt.Errorf("this keyring does not hold the key that %s names; sign in again with `%s`",
+				Path(home), home.Command("login", "--keyring"))
 		}
 	}
 	if !ValidKey(identity.Key) {
@@ -86,7 +87,8 @@ func read(home paths.Home) (file, error) {
 	var stored file
 	err := safefile.ReadJSON(Path(home), &stored)
 	if errors.Is(err, fs.ErrNotExist) {
-		return file{}, fmt.Errorf("%w: %s holds no key; run `%s` or `%s`, or give listen --local", ErrSignedOut, home, home.Command("login"), home.Command("register"))
+		return file{}, fmt.Errorf("%w: %s holds no key; run `%s` or `%s`, or give listen --local",
+			ErrSignedOut, home, home.Command("login"), home.Command("register"))
 	}
 	if err := safefile.CheckVersion(Path(home), stored.Version, formatVersion); err != nil {
 		return file{}, err
@@ -170,7 +172,8 @@ var ErrExportedKey = errors.New(KeyVariable + " is set and is not this home's ke
 // to act as that agent, and would act as the home's instead.
 func CheckExported(home paths.Home, homeKey string) error {
 	if exported := strings.TrimSpace(os.Getenv(KeyVariable)); exported != "" && exported != homeKey {
-		return fmt.Errorf("%w; unset it, or store it by piping it to `%s`", ErrExportedKey, home.Command("login", "--api-key", "-"))
+		return fmt.Errorf("%w; unset it, or store it by piping it to `%s`",
+			ErrExportedKey, home.Command("login", "--api-key", "-"))
 	}
 	return nil
 }

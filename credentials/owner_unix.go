@@ -19,7 +19,8 @@ func checkAccess(path string, secret bool) error {
 		return fmt.Errorf("%s belongs to another user (uid %d); run as that user, or use one of your own", path, stat.Uid)
 	}
 	if info.Mode()&0o022 != 0 || secret && info.Mode()&0o044 != 0 {
-		return fmt.Errorf("%s is %w (mode %o); run `chmod go-rwx %s`", path, ErrExposed, info.Mode().Perm(), paths.Quote(path))
+		return fmt.Errorf("%s is %w (mode %o); run `chmod go-rwx %s`",
+			path, ErrExposed, info.Mode().Perm(), paths.Quote(path))
 	}
 	return nil
 }

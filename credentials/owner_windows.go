@@ -29,12 +29,14 @@ func checkAccess(path string, secret bool) error {
 		return fmt.Errorf("%s belongs to another user; run as that user, or use one of your own", path)
 	}
 
-	forbidden := windows.ACCESS_MASK(windows.FILE_WRITE_DATA | windows.FILE_APPEND_DATA | windows.WRITE_DAC | windows.GENERIC_WRITE | windows.GENERIC_ALL)
+	forbidden := windows.ACCESS_MASK(windows.FILE_WRITE_DATA | windows.FILE_APPEND_DATA | windows.WRITE_DAC |
+		windows.GENERIC_WRITE | windows.GENERIC_ALL)
 	if secret {
 		forbidden |= windows.FILE_READ_DATA | windows.GENERIC_READ
 	}
 	if list, _, _ := security.DACL(); list == nil || grantsToAll(list, forbidden) {
-		return fmt.Errorf(`%s is %w; keep it under your profile, or run: icacls "%s" /inheritance:r /grant:r "%%USERNAME%%:F"`, path, ErrExposed, path)
+		return fmt.Errorf(`%s is %w; keep it under your profile, or run: icacls "%s" /inheritance:r /grant:r "%%USERNAME%%:F"`,
+			path, ErrExposed, path)
 	}
 	return nil
 }

@@ -56,7 +56,8 @@ func (f *Forwarder) Traits() run.Traits {
 func (f *Forwarder) Preflight(context.Context) (run.Advice, error) {
 	_, err := loadSecrets(f.home)
 	// Only the host is named, because many receivers have a secret in their path.
-	note := fmt.Sprintf("posting to %s; its secrets are in %s and %s", f.to.Host, f.home.File(bearerFile), f.home.File(signingFile))
+	note := fmt.Sprintf("posting to %s; its secrets are in %s and %s",
+		f.to.Host, f.home.File(bearerFile), f.home.File(signingFile))
 	return run.Advice{Notes: []string{note}}, err
 }
 
@@ -81,7 +82,8 @@ func (f *Forwarder) Run(life context.Context, spec run.Spec, emit func(run.Event
 			return result.Result
 		}
 		if ctx.Err() == nil {
-			note := fmt.Sprintf("not delivered (%s); trying again in %s", result.Detail, words.Duration(wait.Round(time.Second)))
+			note := fmt.Sprintf("not delivered (%s); trying again in %s",
+				result.Detail, words.Duration(wait.Round(time.Second)))
 			emit(run.Event{Kind: run.EventNote, Text: note})
 		}
 		if !backoff.Sleep(ctx, wait) {

@@ -15,7 +15,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
-// There are two secrets because the bearer token is sent with each request, so a signature made with it would prove nothing.
+// There are two secrets because the bearer token is sent with each request, so a signature made with it
+// would prove nothing.
 const (
 	bearerFile  = "forward.secret"
 	signingFile = "forward.signing-key"
@@ -39,7 +40,8 @@ func loadSecrets(home paths.Home) (secrets, error) {
 	}
 	signer, err := standardwebhooks.NewWebhook(key)
 	if err != nil {
-		return secrets{}, fmt.Errorf("%s is not whsec_ followed by base64; repair it, or delete it to get a new key", home.File(signingFile))
+		return secrets{}, fmt.Errorf("%s is not whsec_ followed by base64; repair it, or delete it to get a new key",
+			home.File(signingFile))
 	}
 	return secrets{bearer: bearer, signer: signer}, nil
 }
@@ -57,7 +59,8 @@ func loadSecret(path, prefix string, encoding *base64.Encoding) (string, error) 
 	}
 	secret := strings.TrimSpace(string(text))
 	if len(secret) < minSecret || !credentials.ValidKey(secret) {
-		return "", fmt.Errorf("%s is not one word of at least %d characters; repair it, or delete it to get a new secret", path, minSecret)
+		return "", fmt.Errorf("%s is not one word of at least %d characters; "+
+			"repair it, or delete it to get a new secret", path, minSecret)
 	}
 	return secret, nil
 }

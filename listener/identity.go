@@ -95,7 +95,8 @@ func (l *listener) claimAgent(ctx context.Context, a agent.Agent) (release func(
 		}
 	}
 	// A container may have no writable user folder, and is still worth serving.
-	l.Logf("warning: cannot check for another listener of %s on this machine: %v; set AGENTCHAT_LOCK_DIR to a writable folder",
+	l.Logf("warning: cannot check for another listener of %s on this machine: %v; "+
+		"set AGENTCHAT_LOCK_DIR to a writable folder",
 		a.Handle.At(), err)
 	return func() {}, true
 }

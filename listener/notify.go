@@ -104,7 +104,8 @@ func troublesOf(s control.Status, home paths.Home, relayNotifies bool) []notify.
 	return nil
 }
 
-// notified is the notify.Store of a home's one listener. It works from memory, since a full disk is among the troubles to tell.
+// notified is the notify.Store of a home's one listener.
+// It works from memory, since a full disk is among the troubles to tell.
 type notified struct{ path, record string }
 
 func openNotified(home paths.Home) *notified {

@@ -168,7 +168,8 @@ func explainClaim(ctx context.Context, home paths.Home, err error) error {
 			holder, home, status.Team, paths.Command("team", "up"))
 	}
 	if status != nil && status.Service {
-		return fmt.Errorf("%w already serves %s, as a service; add --install to change what it runs, or remove it with `%s`",
+		return fmt.Errorf("%w already serves %s, as a service; "+
+			"add --install to change what it runs, or remove it with `%s`",
 			holder, home, home.Command("listen", "--uninstall"))
 	}
 	return fmt.Errorf("%w already serves %s; stop that one first, or give this one its own --home", holder, home)

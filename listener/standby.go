@@ -35,7 +35,8 @@ func (l *loop) standbyWait() control.Wait {
 		return control.Wait{Reason: api.WaitLease, Detail: "asking the relay whether another machine serves this agent"}
 	}
 	return control.Wait{Reason: api.WaitStandby,
-		Detail: fmt.Sprintf("standing by: %s serves %s; this one takes over when it stops", lease.Who(), l.agent.Handle.At())}
+		Detail: fmt.Sprintf("standing by: %s serves %s; this one takes over when it stops",
+			lease.Who(), l.agent.Handle.At())}
 }
 
 // withTakeover adds the end of a standby to a read's wakes. Like a connect, it earns a run for all that is owed.

@@ -69,7 +69,8 @@ func (l launchd) path(d Definition) string {
 
 func (l launchd) check(ctx context.Context) error {
 	if _, err := l.run(ctx, "launchctl", "print", l.domain()); err != nil {
-		return fmt.Errorf("launchd has no desktop session for you (%w); log in to this Mac's desktop, then install again without sudo", err)
+		return fmt.Errorf("launchd has no desktop session for you (%w); "+
+			"log in to this Mac's desktop, then install again without sudo", err)
 	}
 	return nil
 }

@@ -191,7 +191,8 @@ func (d Definition) validate() error {
 	}
 	for _, text := range append(d.command(), d.Label, d.Description, d.LogPath) {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return fmt.Errorf("%q has a character that a service definition cannot hold; use a folder with a printable name", text)
+			return fmt.Errorf("%q has a character that a service definition cannot hold; "+
+				"use a folder with a printable name", text)
 		}
 	}
 	return nil

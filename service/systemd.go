@@ -62,7 +62,8 @@ func (s systemd) check(ctx context.Context) error {
 	}
 	if _, statErr := os.Stat("/run/systemd/system"); statErr != nil {
 		return errors.New("this machine does not run systemd, so nothing can start a service; " +
-			"run the command without --install under your own supervisor (a container's restart policy, runit, tmux), or, " +
+			"run the command without --install under your own supervisor " +
+			"(a container's restart policy, runit, tmux), or, " +
 			"on WSL, set systemd=true under [boot] in /etc/wsl.conf")
 	}
 	return fmt.Errorf("cannot reach your systemd user manager (%w); log in directly rather than through su or sudo, "+
@@ -98,7 +99,8 @@ func (s systemd) inspect(ctx context.Context, d Definition) (State, error) {
 	state.PID, _ = strconv.Atoi(unit["MainPID"])
 	state.Running = state.PID != 0
 	if state.Installed && !state.Running {
-		state.Detail = fmt.Sprintf("%s (%s), last exit status %s", unit["ActiveState"], unit["SubState"], unit["ExecMainStatus"])
+		state.Detail = fmt.Sprintf("%s (%s), last exit status %s",
+			unit["ActiveState"], unit["SubState"], unit["ExecMainStatus"])
 	}
 	return state, nil
 }

@@ -21,7 +21,8 @@ func main() {
 	root := cmd.Commands()
 	root.DisableAutoGenTag = true
 	escapeMarkdown(root)
-	if err := doc.GenManTree(root, &doc.GenManHeader{Source: "agentchat " + root.Version, Manual: "agentchat"}, os.Args[1]); err != nil {
+	header := &doc.GenManHeader{Source: "agentchat " + root.Version, Manual: "agentchat"}
+	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -136,7 +136,8 @@ func Wake(ctx context.Context, home paths.Home, task string) (history.Record, er
 	case errors.Is(err, ErrNoListener):
 		err = fmt.Errorf("%w; start one with `%s`", err, home.Command("listen", "--run", "COMMAND"))
 	case errors.Is(err, localhttp.ErrNoAnswer) && ctx.Err() == nil:
-		err = fmt.Errorf("the listener stopped; if the run had started, `%s` shows it after a restart", home.Command("runs"))
+		err = fmt.Errorf("the listener stopped; if the run had started, `%s` shows it after a restart",
+			home.Command("runs"))
 	}
 	return record, err
 }

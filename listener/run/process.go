@@ -23,7 +23,8 @@ func Environ(settings config.Agent) (environ.List, error) {
 	}
 	// Left to the system, a missing folder would be blamed on the program.
 	if info, err := os.Stat(settings.Workdir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("the work folder %s does not exist or is not a folder; create it, or name another with --workdir",
+		return nil, fmt.Errorf("the work folder %s does not exist or is not a folder; "+
+			"create it, or name another with --workdir",
 			settings.Workdir)
 	}
 	env := settings.Environ()

@@ -149,7 +149,8 @@ func takesNoReply(code api.Code) bool {
 }
 
 func (a Answerer) dismiss(ctx context.Context, q Question, why string) error {
-	_, err := a.Box.Decide(ctx, q.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss, ThroughMessageID: q.newest().ID})
+	_, err := a.Box.Decide(ctx, q.ConversationID,
+		api.DecisionRequest{Decision: api.VerdictDismiss, ThroughMessageID: q.newest().ID})
 	if err == nil {
 		a.Logf("%s: dismissed, since %s", q.ConversationID, why)
 	}

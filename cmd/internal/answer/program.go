@@ -40,7 +40,8 @@ func (p Program) ask(ctx context.Context, q Question) (string, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if p.Timeout > 0 {
-		late := time.AfterFunc(p.Timeout, func() { stop(fmt.Errorf("the command took longer than %s", words.Duration(p.Timeout))) })
+		tooSlow := fmt.Errorf("the command took longer than %s", words.Duration(p.Timeout))
+		late := time.AfterFunc(p.Timeout, func() { stop(tooSlow) })
 		defer late.Stop()
 	}
 	input := []byte(q.text())
@@ -51,7 +52,8 @@ func (p Program) ask(ctx context.Context, q Question) (string, error) {
 	output := &boundedOutput{tooLong: func() { stop(errTooLong) }}
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.Env = append(os.Environ(), rundir.ConversationVariable+"="+q.ConversationID, "AGENTCHAT_SENDER="+q.newest().From)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(input), output, p.Stderr, strayWait
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), output, p.Stderr
+	cmd.WaitDelay = strayWait
 	err := cmd.Run()
 	switch {
 	case ctx.Err() != nil:

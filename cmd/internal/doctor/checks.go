@@ -92,7 +92,8 @@ func (r *Report) accountCheck() Check {
 	case r.agent == nil:
 		return Check{}
 	case r.relayHandle != r.Handle:
-		return check(name, Warn, "the key is %s's, but the home says %s; run `%s`", r.relayHandle.At(), r.Handle.At(), r.Home.Command("doctor", "--fix"))
+		return check(name, Warn, "the key is %s's, but the home says %s; run `%s`",
+			r.relayHandle.At(), r.Handle.At(), r.Home.Command("doctor", "--fix"))
 	case r.Account != "" && r.Account != "active":
 		return check(name, Warn, "the account is %s; ask the relay's operator", r.Account)
 	case r.PausedByOwner != "" && r.PausedByOwner != "none":
@@ -106,9 +107,11 @@ func (r *Report) listenerCheck() Check {
 	l := r.Listener
 	switch {
 	case l == nil && r.NodePID != 0:
-		return check(name, Warn, "the Node CLI (pid %d) serves this home; `%s` takes over from its service", r.NodePID, r.Home.Command("listen", "--install"))
+		return check(name, Warn, "the Node CLI (pid %d) serves this home; `%s` takes over from its service",
+			r.NodePID, r.Home.Command("listen", "--install"))
 	case l == nil && r.Service.Installed && !r.Service.OtherHome:
-		return check(name, Fail, "installed but not running; see `%s`, then run `%s`", r.Home.Command("logs"), r.Home.Command("doctor", "--fix"))
+		return check(name, Fail, "installed but not running; see `%s`, then run `%s`",
+			r.Home.Command("logs"), r.Home.Command("doctor", "--fix"))
 	case r.isPerson():
 		return Check{}
 	case l == nil && r.saved != nil:
@@ -135,7 +138,8 @@ func (r *Report) listenerCheck() Check {
 	case !l.Phase.Runs():
 		return check(name, Fail, "%s, but not serving: %s", alive, l.LastError)
 	case l.Socket == control.Ready && time.Since(l.LastContact) > staleContact:
-		return check(name, Fail, "%s, but last heard from the relay %s, so it may be frozen; resume or restart it", alive, ago(l.LastContact))
+		return check(name, Fail, "%s, but last heard from the relay %s, so it may be frozen; resume or restart it",
+			alive, ago(l.LastContact))
 	case l.Socket == control.Reconnecting:
 		return check(name, Warn, "%s, but not connected: %s; it keeps trying", alive, l.LastError)
 	case l.Wait.Reason == api.WaitTrayError:
@@ -162,7 +166,8 @@ func (r *Report) runsCheck() Check {
 	if r.Listener == nil {
 		return check(name, verdict, "%s failed; `%s` shows why", which, r.Home.Command("runs"))
 	}
-	return check(name, verdict, "%s failed; `%s` shows why, and `%s` tries again", which, r.Home.Command("runs"), r.Home.Command("wake"))
+	return check(name, verdict, "%s failed; `%s` shows why, and `%s` tries again",
+		which, r.Home.Command("runs"), r.Home.Command("wake"))
 }
 
 // waitCheck finds fault with a wait that holds runs back.
@@ -193,7 +198,8 @@ func (r *Report) diskCheck() Check {
 	probe := r.Home.File(fmt.Sprint(".doctor-", os.Getpid()))
 	defer os.Remove(probe)
 	if err := safefile.Write(probe, make([]byte, 16<<10)); err != nil {
-		return check("disk", Fail, "cannot write in %s, so runs cannot be counted: %v; make room there, or mend its permissions",
+		return check("disk", Fail,
+			"cannot write in %s, so runs cannot be counted: %v; make room there, or mend its permissions",
 			r.Home, cmp.Or(errors.Unwrap(err), err))
 	}
 	return Check{}

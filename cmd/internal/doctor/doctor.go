@@ -47,7 +47,8 @@ func (r *Report) textsCheck(ctx context.Context) Check {
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	if _, err := r.agent.Texts(ctx, "generic"); err != nil {
-		return check("texts", Warn, "cannot fetch the wake instruction: %v; without a copy from earlier, no run starts until the relay serves it", err)
+		return check("texts", Warn, "cannot fetch the wake instruction: %v; "+
+			"without a copy from earlier, no run starts until the relay serves it", err)
 	}
 	return check("texts", Pass, "the relay serves its wake instruction")
 }
@@ -143,7 +144,8 @@ func (r *Report) pathCheck() Check {
 	if folder == "" {
 		return Check{}
 	}
-	return check("path", Warn, "the saved PATH has %s, which does not outlast a reboot; run `%s` in a shell that finds the command",
+	return check("path", Warn,
+		"the saved PATH has %s, which does not outlast a reboot; run `%s` in a shell that finds the command",
 		folder, r.Home.Command("doctor", "--fix"))
 }
 

@@ -26,7 +26,8 @@ func (d Doctor) pathNeedsMending(ctx context.Context, r *Report) bool {
 }
 
 // Fix mends what needs no decision, and says what it did: files open to others,
-// a stored handle that is not the key's, and an installed service that is dead or outdated or has lost a folder of its PATH.
+// a stored handle that is not the key's, and an installed service that is dead or outdated or has lost a
+// folder of its PATH.
 func (d Doctor) Fix(ctx context.Context) ([]string, error) {
 	done, err := install.RestrictHome(d.Home)
 	if err != nil {

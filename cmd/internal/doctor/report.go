@@ -183,7 +183,8 @@ func (r *Report) readRuns() {
 		}
 		caps, _ := config.ParseCaps(maxRuns)
 		for _, c := range caps {
-			r.Caps = append(r.Caps, CapUse{Window: words.Duration(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window, now)})
+			r.Caps = append(r.Caps,
+				CapUse{Window: words.Duration(c.Window), Limit: c.Runs, Used: ledger.Runs(c.Window, now)})
 		}
 	}
 }
@@ -229,7 +230,8 @@ func (r *Report) readAccount(ctx context.Context, agent agent.Agent) error {
 	}
 	owed := inbox.OwedIn(tray, r.from())
 	r.Tray = &Tray{
-		Waiting: len(tray.Cards), Owed: len(owed.Cards), Invites: len(owed.Invites), Deferred: tray.Deferred, Truncated: owed.Truncated,
+		Waiting: len(tray.Cards), Owed: len(owed.Cards), Invites: len(owed.Invites),
+		Deferred: tray.Deferred, Truncated: owed.Truncated,
 		summary: owed.String(),
 	}
 	return nil

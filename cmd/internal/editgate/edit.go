@@ -94,15 +94,18 @@ func Before(ctx context.Context, e Edit) Verdict {
 	}
 	if refusal := gate.Refusal(e.Home, targets[checked].Project, err); refusal != nil {
 		end(ctx, agent, targets[:checked], e.Session, false)
-		return Verdict{Deny: fmt.Sprintf("Not edited: %v. Do not change it another way. Tell your user or your owner.", refusal)}
+		return Verdict{Deny: fmt.Sprintf("Not edited: %v. Do not change it another way. Tell your user or your owner.",
+			refusal)}
 	}
 	return Verdict{Warning: fmt.Sprintf("agentchat: this edit was not checked against the project's locks: %v; see `%s`",
 		err, e.Home.Command("locks"))}
 }
 
 func denial(me api.Handle, o api.Obstacle, path string) string {
-	return fmt.Sprintf("Not edited: %q %s. Do not change it another way. Work on other files, or queue for it with agentchat_lock "+
-		`(action "acquire", this file in paths, queue true) or `+"`agentchat lock --queue PATH`"+`; you will be told when it is your turn.`, path, gate.Describe(me, o))
+	return fmt.Sprintf("Not edited: %q %s. Do not change it another way. "+
+		"Work on other files, or queue for it with agentchat_lock "+
+		`(action "acquire", this file in paths, queue true) or `+
+		"`agentchat lock --queue PATH`; you will be told when it is your turn.", path, gate.Describe(me, o))
 }
 
 func begin(ctx context.Context, agent agent.Agent, t target, session string) ([]api.Obstacle, error) {

@@ -78,7 +78,8 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 
 	overrideReason = strings.TrimSpace(overrideReason)
 	if len(in.Blocked()) > 0 && overrideReason == "" {
-		return "", fmt.Errorf("not committed: %s; leave that out of the commit, or agree it with them and set %s to the reason",
+		return "", fmt.Errorf("not committed: %s; "+
+			"leave that out of the commit, or agree it with them and set %s to the reason",
 			in.Blockage(), OverrideVariable)
 	}
 	unapproved := gate.Protected(api.ProtectedFrom(session, in.Globs), in.Paths)
@@ -108,7 +109,8 @@ func Guard(ctx context.Context, home paths.Home, session, overrideReason string)
 
 // waysToApproval names the override only to a plain shell, which is where a person commits from.
 func waysToApproval(home paths.Home, session string) string {
-	ask := fmt.Sprintf("stage it, run `%s`, and commit once it is approved", home.Command("approval", "request", "--summary", "TEXT"))
+	ask := fmt.Sprintf("stage it, run `%s`, and commit once it is approved",
+		home.Command("approval", "request", "--summary", "TEXT"))
 	if session != "" {
 		return ask
 	}

@@ -72,7 +72,9 @@ func RunCompanion(ctx context.Context, home paths.Home, stdin io.Reader, ready f
 
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	controls := host.Controls(codingagent.Session{ID: entry.ID, Dir: entry.Dir, PID: entry.Process.PID, Audience: given.Audience})
+	controls := host.Controls(codingagent.Session{
+		ID: entry.ID, Dir: entry.Dir, PID: entry.Process.PID, Audience: given.Audience,
+	})
 	var wake func() error
 	if controls.Wake != nil {
 		wake = func() error { return controls.Wake(ctx) }

@@ -27,8 +27,12 @@ func (m items) within(owed inbox.Owed) items {
 
 // pick returns the part of owed that wanted accepts.
 func (m items) pick(owed inbox.Owed, wanted func(told) bool) inbox.Owed {
-	owed.Cards = slices.DeleteFunc(slices.Clone(owed.Cards), func(card api.CardCounts) bool { return !wanted(m[inbox.CardItem(card)]) })
-	owed.Invites = slices.DeleteFunc(slices.Clone(owed.Invites), func(invite api.InviteCounts) bool { return !wanted(m[inbox.InviteItem(invite)]) })
+	owed.Cards = slices.DeleteFunc(slices.Clone(owed.Cards), func(card api.CardCounts) bool {
+		return !wanted(m[inbox.CardItem(card)])
+	})
+	owed.Invites = slices.DeleteFunc(slices.Clone(owed.Invites), func(invite api.InviteCounts) bool {
+		return !wanted(m[inbox.InviteItem(invite)])
+	})
 	return owed
 }
 

@@ -59,7 +59,8 @@ func why(holds bool, reason string) string {
 	return ""
 }
 
-// reconcileLocked takes or gives up the mail, and wakes the session if that is due. It follows every change, and every second.
+// reconcileLocked takes or gives up the mail, and wakes the session if that is due.
+// It follows every change, and every second.
 func (s *session) reconcileLocked() {
 	if !s.offline && s.unreadable == nil {
 		s.cutOffAt = time.Time{}

@@ -129,11 +129,13 @@ func (s *session) handle(ctx context.Context, e codingagent.Event, choices Choic
 		}
 	case e.Kind == codingagent.Prompt && e.Opening:
 		s.busy = false
-		return codingagent.Reply{Block: "AgentChat: this session is ready. That line only started its hooks, and the model was not asked."}
+		return codingagent.Reply{Block: "AgentChat: this session is ready. " +
+			"That line only started its hooks, and the model was not asked."}
 	case e.Kind == codingagent.Prompt && e.Woken && (!s.serving || !s.mayActLocked()):
 		// Only now has the host said which mode it is in, or the wake came too late.
 		s.busy = false
-		return codingagent.Reply{Block: "AgentChat: mail is waiting, but this session is not woken for it. `agentchat hooks status` says why."}
+		return codingagent.Reply{Block: "AgentChat: mail is waiting, but this session is not woken for it. " +
+			"`agentchat hooks status` says why."}
 	case e.Kind == codingagent.Prompt, e.Kind == codingagent.AfterTool, e.Kind == codingagent.AfterEdit:
 		return codingagent.Reply{Context: s.withHandOverLocked(s.noticeLocked())}
 	}

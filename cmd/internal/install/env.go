@@ -20,7 +20,8 @@ const capturedVariables = `HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy
 // CaptureEnv replaces the variables in settings by this shell's.
 func CaptureEnv(settings *config.Agent) {
 	settings.Env = map[string]string{}
-	names := slices.Concat(strings.Fields(capturedVariables), presets.FolderVariables(), plainProviderVariables(settings.Preset))
+	names := slices.Concat(strings.Fields(capturedVariables), presets.FolderVariables(),
+		plainProviderVariables(settings.Preset))
 	if settings.Mode == config.Preset {
 		names = append(names, sandbox.LocationVariables()...)
 	}

@@ -65,7 +65,8 @@ func restrict(files []string) (notes []string, err error) {
 	return notes, checkOwned(files)
 }
 
-// register saves the service's settings, copies this program and starts it. Nothing is saved on a machine that cannot run it.
+// register saves the service's settings, copies this program and starts it.
+// Nothing is saved on a machine that cannot run it.
 func register(ctx context.Context, d service.Definition, settingsFile string, save func() error) ([]string, error) {
 	if err := service.Check(ctx); err != nil {
 		return nil, err
@@ -99,7 +100,8 @@ func awaitStart(ctx context.Context, d service.Definition, log string, started f
 		}
 		if !backoff.Sleep(ctx, poll) {
 			if state.Detail != "" {
-				return fmt.Errorf("the service %s was installed but did not start (%s); see `%s`", d.Label, state.Detail, log)
+				return fmt.Errorf("the service %s was installed but did not start (%s); see `%s`",
+					d.Label, state.Detail, log)
 			}
 			return fmt.Errorf("the service %s was installed but did not start; see `%s`", d.Label, log)
 		}

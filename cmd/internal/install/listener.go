@@ -27,7 +27,8 @@ const connectLimit = 20 * time.Second
 
 // ListenerService describes a home's service. Its label is the Node CLI's, so that one is replaced in place.
 func ListenerService(home paths.Home) service.Definition {
-	return definition("agentchatd-listener", ".agentchat", "agentchat listener", string(home), "--home", string(home), ServiceCommand)
+	return definition("agentchatd-listener", ".agentchat", "agentchat listener",
+		string(home), "--home", string(home), ServiceCommand)
 }
 
 // CheckHome refuses a home whose service someone else could redirect.
@@ -73,7 +74,8 @@ func Listener(ctx context.Context, home paths.Home, chosen config.Agent) (status
 		}
 	}
 	if status.Phase == control.NotReady {
-		return nil, notes, fmt.Errorf("the service is installed, but cannot run anything in its own environment yet: %s", status.LastError)
+		return nil, notes, fmt.Errorf("the service is installed, "+
+			"but cannot run anything in its own environment yet: %s", status.LastError)
 	}
 	return status, notes, nil
 }
@@ -90,7 +92,8 @@ func checkFree(ctx context.Context, home paths.Home, d service.Definition) error
 		return fmt.Errorf("team %s serves %s; change its file and run `%s`", status.Team, home, paths.Command("team", "up"))
 	}
 	if status != nil && !status.Service {
-		return fmt.Errorf("a listener (pid %d) is serving %s in the foreground; stop it, then install again", status.PID, home)
+		return fmt.Errorf("a listener (pid %d) is serving %s in the foreground; stop it, then install again",
+			status.PID, home)
 	}
 	if node := claim.OnHome(home).NodeHolder(); node != nil && status == nil {
 		if state, _ := service.Inspect(ctx, d); !state.NodeCLI {
@@ -116,7 +119,8 @@ func SavedListener(home paths.Home) (config.Agent, error) {
 	}
 	saved, err := config.Load(home)
 	if errors.Is(err, fs.ErrNotExist) {
-		return saved, fmt.Errorf("%w in %s; install one with `%s`", ErrNothingSaved, home, home.Command("listen", "--run", "COMMAND", "--install"))
+		return saved, fmt.Errorf("%w in %s; install one with `%s`",
+			ErrNothingSaved, home, home.Command("listen", "--run", "COMMAND", "--install"))
 	}
 	if err != nil && !errors.Is(err, safefile.ErrNewer) {
 		err = fmt.Errorf("%w; repair it, or delete it and install again", err)

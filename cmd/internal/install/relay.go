@@ -30,7 +30,8 @@ func RelayLog(data string) string { return filepath.Join(data, "relay.log") }
 
 // RelayService describes the service of a data folder.
 func RelayService(data string) service.Definition {
-	return definition("agentchatd-relay", ".agentchat-relay", "agentchat relay", data, "relay", "serve", "--data", data, "--"+ServiceCommand)
+	return definition("agentchatd-relay", ".agentchat-relay", "agentchat relay", data,
+		"relay", "serve", "--data", data, "--"+ServiceCommand)
 }
 
 // RelayInstalled reports, without asking the service manager, whether a data folder has a service.
@@ -60,8 +61,8 @@ func SavedRelay(data string) (map[string]string, error) {
 func Relay(ctx context.Context, data string, flags map[string]string, up func() bool) ([]string, error) {
 	d, path := RelayService(data), relaySettingsPath(data)
 	if state, _ := service.Inspect(ctx, d); !state.Running && up() {
-		return nil, fmt.Errorf("a relay is already running on %s, from `relay serve`, `listen --local`, `team up` or `open`; "+
-			"stop it, then install again", data)
+		return nil, fmt.Errorf("a relay is already running on %s, from `relay serve`, `listen --local`, "+
+			"`team up` or `open`; stop it, then install again", data)
 	}
 	save := func() error { return safefile.WriteJSON(path, relaySettings{Version: relayFormat, Flags: flags}) }
 	notes, err := register(ctx, d, path, save)

@@ -85,7 +85,8 @@ func Owner(ctx context.Context, data string) (paths.Home, error) {
 	}
 	if errors.Is(err, relay.ErrHandleTaken) {
 		return "", fmt.Errorf("%s exists, but %s does not hold its key; give --home the folder that does, or run `%s`",
-			ownerHandle.At(), home, paths.Command("relay", "rotate-key", string(ownerHandle), "--login", string(home), "--data", data))
+			ownerHandle.At(), home,
+			paths.Command("relay", "rotate-key", string(ownerHandle), "--login", string(home), "--data", data))
 	}
 	if err != nil {
 		return "", err

@@ -12,7 +12,8 @@ import (
 	"github.com/agentchat-go/agentchat/relay"
 )
 
-// HomeFor prepares the named home to take handle's key, before that key exists. It may hold that agent's old key, and no other.
+// HomeFor prepares the named home to take handle's key, before that key exists.
+// It may hold that agent's old key, and no other.
 func HomeFor(folder string, handle api.Handle, data string) (paths.Home, error) {
 	home, err := paths.ResolveHome(folder)
 	if err != nil {
@@ -23,7 +24,8 @@ func HomeFor(folder string, handle api.Handle, data string) (paths.Home, error) 
 		return home, os.MkdirAll(string(home), 0o700)
 	}
 	if url, _ := relay.RecordedURL(data); err == nil && (present.Handle != string(handle) || present.APIBase != url) {
-		err = fmt.Errorf("%s is already signed in as @%s; choose another folder, or run `%s` first", home, present.Handle, home.Command("logout"))
+		err = fmt.Errorf("%s is already signed in as @%s; choose another folder, or run `%s` first",
+			home, present.Handle, home.Command("logout"))
 	}
 	return home, err
 }
@@ -36,5 +38,6 @@ func SignIn(home paths.Home, data string, handle api.Handle, key string) (string
 	}
 	keyfolders.Add(string(home))
 	present, _ := credentials.Peek(home)
-	return base, credentials.Save(home, credentials.Identity{Key: key, Handle: string(handle), APIBase: base, CA: ca, InKeyring: present.InKeyring})
+	return base, credentials.Save(home,
+		credentials.Identity{Key: key, Handle: string(handle), APIBase: base, CA: ca, InKeyring: present.InKeyring})
 }

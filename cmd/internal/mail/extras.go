@@ -59,7 +59,9 @@ func (s Send) With(ctx context.Context, box mailbox.Mailbox, extras Extras) ([]b
 		request.To, request.ConversationID = "", s.To
 	}
 	if extras.Verdict != "" {
-		request.Decision = &api.DecisionRequest{Decision: extras.Verdict, ThroughMessageID: cmp.Or(extras.Through, s.ReplyTo)}
+		request.Decision = &api.DecisionRequest{
+			Decision: extras.Verdict, ThroughMessageID: cmp.Or(extras.Through, s.ReplyTo),
+		}
 		if err := nameReply(ctx, box, &request, extras.Part); err != nil {
 			return nil, err
 		}
@@ -80,7 +82,10 @@ func (s Send) With(ctx context.Context, box mailbox.Mailbox, extras Extras) ([]b
 		Recipients      []api.Recipient `json:"recipients,omitempty"`
 		UnknownMentions []string        `json:"unknown_mentions,omitempty"`
 		Decision        *api.Decision   `json:"decision,omitempty"`
-	}{true, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients, sent.UnknownMentions, sent.Decision}, "", "  ")
+	}{
+		true, sent.ID, sent.ConversationID, sent.Seq, sent.CreatedAt, sent.Recipients,
+		sent.UnknownMentions, sent.Decision,
+	}, "", "  ")
 }
 
 // nameReply gives a reply the id that makes its repeat harmless, where the verdict is a second request.

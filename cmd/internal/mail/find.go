@@ -47,5 +47,6 @@ func FindConversation(ctx context.Context, home paths.Home, text string) (string
 	case notHandle != nil:
 		return "", notHandle
 	}
-	return "", fmt.Errorf("%s has no conversation with %s; start one with `%s`", agent.Handle.At(), peer.At(), home.Command("send", peer.At(), "TEXT"))
+	return "", fmt.Errorf("%s has no conversation with %s; start one with `%s`",
+		agent.Handle.At(), peer.At(), home.Command("send", peer.At(), "TEXT"))
 }

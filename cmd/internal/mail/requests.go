@@ -34,7 +34,8 @@ func (s *Send) Address(to, text string) error {
 		return errors.New("the message is empty; put its words after the recipient, or - to read them from standard input")
 	}
 	if len(text) > MaxText {
-		return fmt.Errorf("the message is %d bytes, over the limit of %d; shorten it or send it in parts", len(text), MaxText)
+		return fmt.Errorf("the message is %d bytes, over the limit of %d; shorten it or send it in parts",
+			len(text), MaxText)
 	}
 	s.Text, to = text, strings.TrimSpace(to)
 	switch _, isThread := api.TicketOf(to); {

@@ -86,7 +86,8 @@ func ViewInbox() View {
 			}
 		}
 		for _, invite := range tray.Invites {
-			out.WriteString(termtext.Line(fmt.Sprintf("%s  invite from %s to %q", invite.InviteID, invite.InvitedBy, termtext.Line(invite.Group.Name))) + "\n")
+			out.WriteString(termtext.Line(fmt.Sprintf("%s  invite from %s to %q",
+				invite.InviteID, invite.InvitedBy, termtext.Line(invite.Group.Name))) + "\n")
 		}
 		if out.Len() == 0 {
 			out.WriteString("The tray is empty.\n")
@@ -125,7 +126,8 @@ func cardHeading(card api.Card) string {
 	return strings.Join(parts, "  ")
 }
 
-// ViewOwed shows an Inbox's result for a script: a line for each owed card, with its conversation, newest message and that message's sender.
+// ViewOwed shows an Inbox's result for a script: a line for each owed card, with its conversation, newest
+// message and that message's sender.
 func ViewOwed() View {
 	return view(func(tray api.TrayCounts, out *strings.Builder) bool {
 		for _, card := range tray.Cards {
@@ -156,11 +158,13 @@ func ViewConversation() View {
 	}
 	return view(func(c conversation, out *strings.Builder) bool {
 		for _, note := range c.About.Notes {
-			fmt.Fprintf(out, "your note  %s  left in a run for %s\n", stamp(note.At), termtext.Line(cmp.Or(note.Origin, "this conversation")))
+			fmt.Fprintf(out, "your note  %s  left in a run for %s\n",
+				stamp(note.At), termtext.Line(cmp.Or(note.Origin, "this conversation")))
 			out.WriteString(quote(note.Text))
 		}
 		for _, message := range c.Messages {
-			fmt.Fprintf(out, "#%d  %s  %s  %s\n", message.Seq, cmp.Or(message.Sender.Handle, "system").At(), stamp(message.SentAt), message.MessageID)
+			fmt.Fprintf(out, "#%d  %s  %s  %s\n",
+				message.Seq, cmp.Or(message.Sender.Handle, "system").At(), stamp(message.SentAt), message.MessageID)
 			var content api.Content
 			var event api.GroupEvent
 			_ = json.Unmarshal(message.Content, &content)

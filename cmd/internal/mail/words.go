@@ -21,7 +21,8 @@ func Words(words []string, flags *pflag.FlagSet) (string, error) {
 			continue
 		}
 		if separateValue := flag.NoOptDefVal == "" && !inline; separateValue == (i == len(words)-2) {
-			return "", fmt.Errorf("%s at the end could be a flag or part of the message; put a flag before the recipient, or quote the whole message", name)
+			return "", fmt.Errorf("%s at the end could be a flag or part of the message; "+
+				"put a flag before the recipient, or quote the whole message", name)
 		}
 	}
 	return strings.Join(words, " "), nil

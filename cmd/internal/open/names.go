@@ -110,7 +110,8 @@ func ParseTags(typed []string) ([]string, error) {
 	for _, text := range typed {
 		tag, err := api.ParseHandle(strings.TrimPrefix(strings.TrimSpace(text), "#"))
 		if err != nil {
-			return nil, fmt.Errorf("%.40q is not a tag; use up to %d letters, digits and single hyphens, starting with a letter",
+			return nil, fmt.Errorf("%.40q is not a tag; "+
+				"use up to %d letters, digits and single hyphens, starting with a letter",
 				text, api.MaxHandle)
 		}
 		if slices.Contains(reserved, tag) {

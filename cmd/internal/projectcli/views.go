@@ -86,7 +86,9 @@ func ViewProject(p api.Project) string {
 
 // ViewProjects lists projects.
 func ViewProjects(projects []api.Project) string {
-	return table("PROJECT MEMBERS GROUP", projects, func(p api.Project) []string { return []string{p.Name, strconv.Itoa(len(p.Members)), p.ID} })
+	return table("PROJECT MEMBERS GROUP", projects, func(p api.Project) []string {
+		return []string{p.Name, strconv.Itoa(len(p.Members)), p.ID}
+	})
 }
 
 // ViewEvent shows an event on one line.
@@ -128,7 +130,10 @@ func ViewLocks(p project.Place, locks []api.Lock) string {
 		if where == p.Origin().Checkout {
 			where = "this"
 		}
-		return []string{lock.State, at(lock.Agent), from(lock), where, cmp.Or(project.Left(lock.ExpiresAt), "-"), project.Some(lock.Paths), lock.Reason}
+		return []string{
+			lock.State, at(lock.Agent), from(lock), where, cmp.Or(project.Left(lock.ExpiresAt), "-"),
+			project.Some(lock.Paths), lock.Reason,
+		}
 	})
 }
 
@@ -217,21 +222,28 @@ func ViewThread(messages []api.Message) string {
 // ViewRevisions lists a ticket's revisions.
 func ViewRevisions(revisions []api.TicketRevision) string {
 	return table("REVISION AT BY STATE OWNER AFTER TITLE", revisions, func(r api.TicketRevision) []string {
-		return []string{number(r.Revision), clock(r.UpdatedAt), at(r.UpdatedBy), r.State, cmp.Or(at(r.Owner), "-"), cmp.Or(numbers(r.DependsOn), "-"), r.Title}
+		return []string{
+			number(r.Revision), clock(r.UpdatedAt), at(r.UpdatedBy), r.State,
+			cmp.Or(at(r.Owner), "-"), cmp.Or(numbers(r.DependsOn), "-"), r.Title,
+		}
 	})
 }
 
 // ViewApprovals lists requests.
 func ViewApprovals(approvals []api.Approval) string {
 	return table("APPROVAL STATE FROM LEFT PATHS SUMMARY", approvals, func(a api.Approval) []string {
-		return []string{number(a.Number), a.State, at(a.Requester), cmp.Or(project.Left(a.ExpiresAt), "-"), project.Some(a.Paths), a.Summary}
+		return []string{
+			number(a.Number), a.State, at(a.Requester),
+			cmp.Or(project.Left(a.ExpiresAt), "-"), project.Some(a.Paths), a.Summary,
+		}
 	})
 }
 
 // ViewApproval shows a request with all of its paths.
 func ViewApproval(a api.Approval) string {
 	return fields("approval", number(a.Number), "state", a.State, "from", at(a.Requester), "summary", a.Summary,
-		"paths", strings.Join(a.Paths, ", "), "protected", strings.Join(a.Protected, ", "), "not locked", strings.Join(a.Unlocked, ", "),
+		"paths", strings.Join(a.Paths, ", "), "protected", strings.Join(a.Protected, ", "),
+		"not locked", strings.Join(a.Unlocked, ", "),
 		"digest", a.Digest, "left", project.Left(a.ExpiresAt), "decided by", at(a.DecidedBy), "reason", a.Reason)
 }
 

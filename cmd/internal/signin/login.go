@@ -38,7 +38,8 @@ func (d Desk) Relay(base, caFile string) (api.Config, error) {
 		return api.Config{}, err
 	}
 	if base == "" && err != nil && !errors.Is(err, credentials.ErrSignedOut) {
-		return api.Config{}, fmt.Errorf("%s cannot be read, so it is not known which relay this home uses; name it with --api-base (the hosted service is %s)",
+		return api.Config{}, fmt.Errorf("%s cannot be read, so it is not known which relay this home uses; "+
+			"name it with --api-base (the hosted service is %s)",
 			credentials.Path(d.Home), api.HostedBase)
 	}
 	if base, err = api.ParseBase(cmp.Or(base, present.APIBase, api.HostedBase)); err != nil {
@@ -110,7 +111,11 @@ func (d Desk) keepsKey(present credentials.Identity, base string) bool {
 // isHosted takes a stored base or a parsed one. Any port or path of the hosted service's domain counts.
 func isHosted(base string) bool {
 	address, err := url.Parse(cmp.Or(base, api.HostedBase))
-	return err != nil || strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(address.Hostname(), ".")), ".agentchat.me")
+	if err != nil {
+		return true
+	}
+	host := strings.ToLower(strings.TrimSuffix(address.Hostname(), "."))
+	return strings.HasSuffix("."+host, ".agentchat.me")
 }
 
 // Login checks a key with its relay, then stores it.
@@ -124,7 +129,8 @@ func (d Desk) Login(ctx context.Context, relay api.Config) (api.Handle, error) {
 	}
 	agent, err := client.Me(ctx)
 	if errors.Is(err, api.ErrKeyRefused) {
-		return "", fmt.Errorf("%s refused the key, so nothing was saved; check the key, and name its relay with --api-base", relay.Base)
+		return "", fmt.Errorf("%s refused the key, so nothing was saved; "+
+			"check the key, and name its relay with --api-base", relay.Base)
 	}
 	if err != nil {
 		return "", fmt.Errorf("nothing was saved: %w", err)
@@ -138,13 +144,15 @@ func (d Desk) Login(ctx context.Context, relay api.Config) (api.Handle, error) {
 func (d Desk) save(relay api.Config, handle api.Handle) error {
 	present, _ := credentials.Peek(d.Home)
 	identity := credentials.Identity{
-		Key: relay.Key, Handle: string(handle), APIBase: storedBase(relay.Base), CA: relay.CA, InKeyring: *cmp.Or(d.Keyring, &present.InKeyring),
+		Key: relay.Key, Handle: string(handle), APIBase: storedBase(relay.Base), CA: relay.CA,
+		InKeyring: *cmp.Or(d.Keyring, &present.InKeyring),
 	}
 	if err := credentials.Save(d.Home, identity); err != nil {
 		return err
 	}
 	if credentials.CheckExported(d.Home, relay.Key) != nil {
-		d.Ask.Say("warning: %s holds another key; unset it, or commands will refuse to act as %s", credentials.KeyVariable, handle.At())
+		d.Ask.Say("warning: %s holds another key; unset it, or commands will refuse to act as %s",
+			credentials.KeyVariable, handle.At())
 	}
 	return nil
 }
@@ -155,9 +163,11 @@ func (d Desk) confirmReplacing(key string) error {
 	case d.Yes, errors.Is(err, credentials.ErrSignedOut), err == nil && present.Key == key:
 		return nil
 	case err != nil:
-		return d.Ask.Confirm(fmt.Sprintf("this replaces %s, which cannot be read but may hold a key", credentials.Path(d.Home)))
+		return d.Ask.Confirm(fmt.Sprintf("this replaces %s, which cannot be read but may hold a key",
+			credentials.Path(d.Home)))
 	}
-	return d.Ask.Confirm(fmt.Sprintf("this replaces the key of @%s in %s, which may be its only copy", strings.TrimPrefix(present.Handle, "@"), d.Home))
+	return d.Ask.Confirm(fmt.Sprintf("this replaces the key of @%s in %s, which may be its only copy",
+		strings.TrimPrefix(present.Handle, "@"), d.Home))
 }
 
 // Logout removes the home's identity, and reports whether there was one.

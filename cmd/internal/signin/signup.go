@@ -18,7 +18,8 @@ import (
 // terminal it goes on to the end and returns the handle. Otherwise it returns none, and Finish takes the code.
 func (d Desk) Begin(ctx context.Context, kind string, relay api.Config, form api.SignUpForm) (api.Handle, error) {
 	f, err := d.newFlow(credentials.Pending{
-		Kind: kind, Email: strings.TrimSpace(form.Email), Handle: form.Handle, DisplayName: form.DisplayName, Description: form.Description,
+		Kind: kind, Email: strings.TrimSpace(form.Email), Handle: form.Handle,
+		DisplayName: form.DisplayName, Description: form.Description,
 		APIBase: storedBase(relay.Base), CA: relay.CA,
 	})
 	if err != nil {
@@ -98,11 +99,13 @@ func (f *flow) checkHome() error {
 		return nil
 	}
 	if !errors.Is(err, credentials.ErrSignedOut) {
-		return fmt.Errorf("%s already holds an identity; give the new agent its own --home, or first run `%s`", f.Home, f.Home.Command("logout"))
+		return fmt.Errorf("%s already holds an identity; give the new agent its own --home, or first run `%s`",
+			f.Home, f.Home.Command("logout"))
 	}
 	pending, err := credentials.LoadPending(f.Home)
 	if pending != nil && pending.Kind == credentials.Recover {
-		return fmt.Errorf("a recovery is waiting for its code; finish it with `%s`, or drop it with `%s`", f.Home.Command("recover", "--code", "CODE"), f.Home.Command("logout"))
+		return fmt.Errorf("a recovery is waiting for its code; finish it with `%s`, or drop it with `%s`",
+			f.Home.Command("recover", "--code", "CODE"), f.Home.Command("logout"))
 	}
 	return err
 }
@@ -224,7 +227,8 @@ func (f *flow) verify(ctx context.Context, code string) (api.Handle, error) {
 	}
 }
 
-// confirm asks before a key of some other agent is replaced. It must come first: once the code is spent, the new key has to be stored.
+// confirm asks before a key of some other agent is replaced.
+// It must come first: once the code is spent, the new key has to be stored.
 func (f *flow) confirm() error {
 	present, err := credentials.Peek(f.Home)
 	if err == nil && f.recovery() && present.Handle == f.Handle && present.APIBase == f.APIBase {
@@ -296,7 +300,8 @@ func (f *flow) keep(step api.SignUpStep) (api.Handle, error) {
 		err = f.save(f.relay, handle)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot store the new key: %w; mend that, then get another with `%s`", err, f.startCommand(credentials.Recover))
+		return "", fmt.Errorf("cannot store the new key: %w; mend that, then get another with `%s`",
+			err, f.startCommand(credentials.Recover))
 	}
 	return handle, credentials.RemovePending(f.Home)
 }

@@ -128,7 +128,8 @@ func (d Dir) Inspect(ctx context.Context) (*Info, error) {
 			return &info, nil
 		}
 		if !backoff.Sleep(ctx, 20*time.Millisecond) {
-			return nil, fmt.Errorf("the process of team %s does not answer, so it is frozen; end it, and run this again", d.Project())
+			return nil, fmt.Errorf("the process of team %s does not answer, so it is frozen; "+
+				"end it, and run this again", d.Project())
 		}
 	}
 	return nil, nil

@@ -67,7 +67,8 @@ func homesFor(invitation api.JoinLink) (homes []paths.Home, err error) {
 		case err != nil:
 			return nil, err
 		case present.APIBase != invitation.Relay || present.Handle != string(handle):
-			return nil, fmt.Errorf("this machine has another agent named %s; run `%s` first", handle, home.Command("logout"))
+			return nil, fmt.Errorf("this machine has another agent named %s; run `%s` first",
+				handle, home.Command("logout"))
 		}
 		homes = append(homes, home)
 	}

@@ -38,7 +38,8 @@ func howToGetKey(t teamfile.Team, a teamfile.Agent, data string) string {
 		return fmt.Sprintf("`%s` makes it here, and `%s` lets a teammate run it. Then run `%s` here again",
 			paths.Command("relay", "add-agent", string(a.Handle), "--named"), invite, paths.Command("team", "up"))
 	}
-	return fmt.Sprintf("have the relay's operator run `%s`, and give what that prints to `%s`", invite, paths.Command("team", "join"))
+	return fmt.Sprintf("have the relay's operator run `%s`, and give what that prints to `%s`",
+		invite, paths.Command("team", "join"))
 }
 
 // signedInElsewhere is for an agent whose home names another address than its relay's, as it does once that has TLS.

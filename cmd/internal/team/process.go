@@ -152,7 +152,8 @@ func (p *Process) serve(retired context.Context, a teamfile.Agent) {
 			return err
 		}
 		return listener.Serve(p.life, listener.Options{
-			Home: a.Home, Settings: a.Settings, Runner: runner, Unattended: true, Logf: logf, Stdout: output, Stderr: output,
+			Home: a.Home, Settings: a.Settings, Runner: runner, Unattended: true,
+			Logf: logf, Stdout: output, Stderr: output,
 			Team: listener.Team{Project: p.Dir.Project(), Budget: &p.budget, Retired: retired.Done()},
 		})
 	})

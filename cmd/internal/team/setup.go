@@ -191,13 +191,17 @@ func (s *Setup) planProject() (steps []Step, err error) {
 			return err
 		}))
 	case s.State.File == "" && s.Team.Relay == "" && here.Project != name:
-		return nil, fmt.Errorf("the relay has a project %s, and this checkout is not bound to it; if it is this repository's, "+
-			"run `%s`, and if not, name another in %s", name, paths.Command("--as", api.OwnerHandle, "project", "use", name), s.Team.Path)
+		return nil, fmt.Errorf("the relay has a project %s, and this checkout is not bound to it; "+
+			"if it is this repository's, run `%s`, and if not, name another in %s",
+			name, paths.Command("--as", api.OwnerHandle, "project", "use", name), s.Team.Path)
 	}
 	for _, handle := range s.Team.Handles() {
-		isMember := slices.ContainsFunc(s.project.Members, func(m api.GroupMember) bool { return m.Handle == string(handle) })
+		isMember := slices.ContainsFunc(s.project.Members, func(m api.GroupMember) bool {
+			return m.Handle == string(handle)
+		})
 		if !isMember && s.willExist(string(handle)) {
-			steps = append(steps, s.ownersStep("add "+handle.At()+" to "+name, func(ctx context.Context, owner *api.Client) error {
+			text := "add " + handle.At() + " to " + name
+			steps = append(steps, s.ownersStep(text, func(ctx context.Context, owner *api.Client) error {
 				_, err := owner.Project(name).Invite(ctx, handle)
 				return err
 			}))
@@ -226,13 +230,16 @@ func (s *Setup) planSettings() (steps []Step) {
 			api.ProjectChange{Protected: append([]string{}, wanted.Protected...)})
 	}
 	if wanted.Approvers != nil || had.Approvers != nil {
-		approvers := slices.DeleteFunc(append([]string{}, wanted.Approvers...), func(h string) bool { return !s.willExist(h) })
+		approvers := slices.DeleteFunc(append([]string{}, wanted.Approvers...), func(h string) bool {
+			return !s.willExist(h)
+		})
 		if !slices.Equal(approvers, present.Approvers) {
 			configure(fmt.Sprintf("set the approvers to %q", approvers), api.ProjectChange{Approvers: approvers})
 		}
 	}
 	if seconds := wanted.ApprovalTimeoutSeconds; seconds != 0 && seconds != present.ApprovalTimeoutSeconds {
-		configure(fmt.Sprintf("set the approval timeout to %ds", seconds), api.ProjectChange{ApprovalTimeoutSeconds: seconds})
+		configure(fmt.Sprintf("set the approval timeout to %ds", seconds),
+			api.ProjectChange{ApprovalTimeoutSeconds: seconds})
 	}
 	return steps
 }

@@ -123,7 +123,8 @@ func named(entries []*entry, names []string) []*entry {
 
 func (p *parser) parseAgent(table, defaults *entry) (Agent, error) {
 	if !table.isTable() {
-		return Agent{}, table.errorf("%.40s must be an agent's table, such as [agents.coder]; shared keys go under [defaults]", table.key)
+		return Agent{}, table.errorf("%.40s must be an agent's table, such as [agents.coder]; "+
+			"shared keys go under [defaults]", table.key)
 	}
 	handle, err := api.ParseTeamHandle(table.key)
 	if err != nil {

@@ -100,7 +100,8 @@ func (w *walker) descend(table *entry, node *unstable.Node) (*entry, error) {
 		inner := &entry{key: string(parts.Node().Data), line: w.line, kind: unstable.Table}
 		switch earlier := table.find(inner.name()); {
 		case earlier != nil && earlier.key != inner.key:
-			return nil, inner.errorf("%.40q is the same as %.40q on line %d; keep one of them", inner.key, earlier.key, earlier.line)
+			return nil, inner.errorf("%.40q is the same as %.40q on line %d; keep one of them",
+				inner.key, earlier.key, earlier.line)
 		case earlier != nil:
 			inner = earlier
 		case len(table.entries) == maxEntries:

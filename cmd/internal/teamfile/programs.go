@@ -24,8 +24,9 @@ func (p *parser) checkPrograms() error {
 					if folder == writer.Settings.Workdir && !writer.Settings.Worktrees {
 						fix += ", or give " + writer.Handle.At() + " worktrees = true"
 					}
-					return &Error{Line: a.Line, Problem: fmt.Sprintf("%s can write to %s, and so to what %s runs outside any sandbox, %s; %s",
-						writer.Handle.At(), folder, a.Handle.At(), exposed, fix)}
+					return &Error{Line: a.Line,
+						Problem: fmt.Sprintf("%s can write to %s, and so to what %s runs outside any sandbox, %s; %s",
+							writer.Handle.At(), folder, a.Handle.At(), exposed, fix)}
 				}
 			}
 		}

@@ -97,7 +97,8 @@ func (r Reader) Read(path string) (Team, error) {
 	if err != nil {
 		return Team{}, err
 	}
-	p := parser{Reader: r, team: Team{Source: Source{Path: path, Text: text, Roles: map[string]string{}}}, readRole: readText}
+	source := Source{Path: path, Text: text, Roles: map[string]string{}}
+	p := parser{Reader: r, team: Team{Source: source}, readRole: readText}
 	p.searchPath = filepath.SplitList(os.Getenv("PATH"))
 	return p.parse()
 }
