@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -34,7 +36,7 @@ func TestAnApproverSeesTheChangeWhateverTheRunDoesToHideIt(t *testing.T) {
 
 	// A run that works out a change's digest cannot have that approved unseen.
 	var second api.Approval
-	must(t, json.Unmarshal([]byte(m.Run("--home", ada, "approval", "show", "2", "--json")), &second))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run("--home", ada, "approval", "show", "2", "--json")), &second))
 	h.want("approval", `{"action":"request","paths":["config"],"note":"x","diff":"+harmless","digest":"`+second.Digest+`"}`, `"number":3`)
 	approver.want("approval", `{"action":"show","number":3}`, "has no diff")
 	approver.want("approval", `{"action":"approve","number":3}`, "approved")
@@ -46,7 +48,7 @@ func TestARunThatCommitsIsNotOfferedUse(t *testing.T) {
 	h := committer(t, m, bob, ".")
 	for offered, h := range map[bool]host{false: h, true: connect(t, m, bob, "--confined")} {
 		tools, err := h.session.ListTools(t.Context(), nil)
-		must(t, err)
+		testkit.NoError(t, err)
 		if text, _ := json.Marshal(tools); strings.Contains(string(text), `"use"`) != offered {
 			t.Errorf("use should be offered: %v\n%s", offered, text)
 		}
@@ -57,6 +59,6 @@ func TestARunThatCommitsIsNotOfferedUse(t *testing.T) {
 func TestARunThatAProjectWokeIsInItsCheckout(t *testing.T) {
 	m, _, bob := newShop(t)
 	var shop api.Project
-	must(t, json.Unmarshal([]byte(m.Run("--home", bob, "project", "show", "--json")), &shop))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run("--home", bob, "project", "show", "--json")), &shop))
 	connect(t, m, bob, "--conversation", shop.ID).want("approval", `{"action":"request","paths":["config"],"note":"x"}`, `"checkout":`)
 }

@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -169,7 +168,7 @@ func TestARunLearnsWhetherItsToolsLoaded(t *testing.T) {
 	m.StartRelay()
 	ada := m.AddAgent("ada")
 	first, second := rundir.Of(paths.Home(ada), "first"), rundir.Of(paths.Home(ada), "second")
-	must(t, first.Create(), second.Create())
+	testkit.NoError(t, first.Create(), second.Create())
 	h := connect(t, m, ada, "--run", "first")
 	if first.Has(rundir.ToolsLoaded) {
 		t.Error("loaded before the host had asked")
@@ -197,7 +196,7 @@ func TestAScopedInboxFindsItsCardBeyondTheFirstPage(t *testing.T) {
 			Group   string           `json:"group_id"`
 			Invites []api.TrayInvite `json:"invites"`
 		}
-		must(t, json.Unmarshal([]byte(bob.call("create_group", `{"name":"busy","member_handles":["@ada"]}`)), &created),
+		testkit.NoError(t, json.Unmarshal([]byte(bob.call("create_group", `{"name":"busy","member_handles":["@ada"]}`)), &created),
 			json.Unmarshal([]byte(member.call("inbox", `{"timeout_seconds":0}`)), &invited))
 		member.want("respond_to_invite", `{"invite_id":"`+invited.Invites[0].InviteID+`","response":"accept"}`, created.Group)
 		bob.want("send_message", `{"to":"`+created.Group+`","text":"bob-secret","importance":"urgent"}`, "message_id")
@@ -208,12 +207,5 @@ func TestAScopedInboxFindsItsCardBeyondTheFirstPage(t *testing.T) {
 	}
 	if tray := connect(t, m, ada, "--conversation", own).want("inbox", "{}", "eve-words"); strings.Contains(tray, "bob") || strings.Contains(tray, "grp_") {
 		t.Errorf("the tray shows another peer:\n%s", tray)
-	}
-}
-
-func must(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
 	}
 }

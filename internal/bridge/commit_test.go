@@ -35,7 +35,7 @@ func TestTheCommitToolCommitsWhatGitWould(t *testing.T) {
 	h.want("commit", `{"paths":["src"],"message":"First\n\nWhy."}`, "Committed")
 	wantGit(t, m.Dir, "log -1 --format=%an:%s:%b", "@bob:First:Why.")
 
-	must(t, os.Remove(m.Path("src/gone")), os.RemoveAll(m.Path("src/folder")), os.Symlink("../../bob", m.Path("src/folder")),
+	testkit.NoError(t, os.Remove(m.Path("src/gone")), os.RemoveAll(m.Path("src/folder")), os.Symlink("../../bob", m.Path("src/folder")),
 		os.Remove(m.Path("src/file")), os.Chmod(m.Path("src/*"), 0o700))
 	m.Write("src/file/inside", "x")
 	h.want("commit", `{"paths":["`+m.Path("src")+`/"],"message":"Second"}`, "Committed")
@@ -80,7 +80,7 @@ func TestACommitThatLosesARaceKeepsItsApprovalForOneMore(t *testing.T) {
 	m.Write(".git/index.lock", "")
 	h.want("commit", commit, "try again")
 	h.want("commit", commit, "try again")
-	must(t, os.Remove(m.Path(".git/index.lock")))
+	testkit.NoError(t, os.Remove(m.Path(".git/index.lock")))
 	testkit.Git(t, m.Dir, "commit", "--allow-empty", "--message", "The winner")
 	committer(t, m, bob, ".").want("commit", commit, "Committed")
 	testkit.Git(t, m.Dir, "reset", "HEAD~")
@@ -93,7 +93,7 @@ func TestTheCommitToolStartsNothingThatTheCheckoutNames(t *testing.T) {
 	script := "#!/bin/sh\necho $0 >> " + m.Path("../ran") + "\n"
 	for _, name := range []string{"program", "hooks/pre-commit", "hooks/post-index-change", "hooks/reference-transaction", ".git/hooks/reference-transaction"} {
 		m.Write(name, script)
-		must(t, os.Chmod(m.Path(name), 0o700))
+		testkit.NoError(t, os.Chmod(m.Path(name), 0o700))
 	}
 	m.Write("included", strings.ReplaceAll("[core]\nfsmonitor = P\nhooksPath = hooks\n[filter \"f\"]\nclean = P\n[commit]\ngpgSign = true\n[gpg]\nprogram = P\n", "P\n", m.Path("program")+"\n"))
 	testkit.Git(t, m.Dir, "config", "include.path", "../included")
@@ -111,7 +111,7 @@ func TestTheCommitToolStartsNothingThatTheCheckoutNames(t *testing.T) {
 		t.Error("plain git runs none of them either, so this proves nothing")
 	}
 
-	must(t, os.Remove(m.Path(".git/logs/HEAD")), os.Symlink(m.Path("../.profile"), m.Path(".git/logs/HEAD")))
+	testkit.NoError(t, os.Remove(m.Path(".git/logs/HEAD")), os.Symlink(m.Path("../.profile"), m.Path(".git/logs/HEAD")))
 	h.want("commit", `{"paths":["included"],"message":"x"}`, "is a link")
 	m.Write("inner/.git", "gitdir: ../.git\n")
 	committer(t, m, bob, "inner").want("commit", `{"paths":["."],"message":"x"}`, "neither a repository nor a worktree")

@@ -80,7 +80,7 @@ func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
 	whole.want("manage_project", `{"action":"create","project":"vault"}`, "vault")
 	whole.want("state", `{"action":"set","project":"vault","key":"k","value":"v"}`, "version")
 	var vault api.Project
-	must(t, json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json", "--project", "vault")), &vault))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run("--home", ada, "project", "show", "--json", "--project", "vault")), &vault))
 
 	outsider := connect(t, m, ada, "--run=1", "--commit-in", m.Dir, "--conversation", connect(t, m, eve).send("@ada", "hello"))
 	outsider.want("state", `{"action":"list"}`, "unknown tool")
@@ -104,7 +104,7 @@ func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
 	var chat struct {
 		ID string `json:"group_id"`
 	}
-	must(t, json.Unmarshal([]byte(whole.want("create_group", `{"name":"chat","member_handles":["bob","eve"]}`, "invited")), &chat))
+	testkit.NoError(t, json.Unmarshal([]byte(whole.want("create_group", `{"name":"chat","member_handles":["bob","eve"]}`, "invited")), &chat))
 	acceptInvite(t, m, bob)
 	group := connect(t, m, ada, "--conversation", chat.ID)
 	group.want("state", `{"action":"get","project":"vault","key":"k"}`, "version")
@@ -116,6 +116,6 @@ func TestAConversationsRunUsesOnlyTheProjectsThatItsPeersAreIn(t *testing.T) {
 
 func acceptInvite(t *testing.T, m *testkit.Machine, home string) {
 	var tray api.Tray
-	must(t, json.Unmarshal([]byte(m.Run("--home", home, "inbox", "--json")), &tray))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run("--home", home, "inbox", "--json")), &tray))
 	connect(t, m, home).want("respond_to_invite", `{"response":"accept","invite_id":"`+tray.Invites[0].InviteID+`"}`, "joined")
 }

@@ -14,12 +14,12 @@ import (
 
 func projectID(t *testing.T, m *testkit.Machine, home, name string) string {
 	var project api.Project
-	must(t, json.Unmarshal([]byte(m.Run("--home", home, "project", "show", "--json", "--project", name)), &project))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run("--home", home, "project", "show", "--json", "--project", name)), &project))
 	return project.ID
 }
 
 func newTicket(t *testing.T, m *testkit.Machine, home string, args ...string) (ticket api.Ticket) {
-	must(t, json.Unmarshal([]byte(m.Run(append([]string{"--home", home, "ticket", "create", "--json"}, args...)...)), &ticket))
+	testkit.NoError(t, json.Unmarshal([]byte(m.Run(append([]string{"--home", home, "ticket", "create", "--json"}, args...)...)), &ticket))
 	return ticket
 }
 

@@ -87,16 +87,16 @@ func (c *coder) prepare() {
 	t := c.tm.t
 	t.Helper()
 	user, err := checkout.Find(c.tm.Dir)
-	must(t, err)
+	testkit.NoError(t, err)
 	repository, err := worktree.Open(t.Context(), user,
 		worktree.Options{Agent: "bob", Path: os.Getenv("PATH"), Scratch: c.home, UserHome: c.tm.Path("..")})
-	must(t, err)
+	testkit.NoError(t, err)
 	defer repository.Close()
-	must(t, repository.Lock(t.Context()))
+	testkit.NoError(t, repository.Lock(t.Context()))
 	tree := repository.Tree(c.ticket)
 	var ticket api.Ticket
-	must(t, json.Unmarshal([]byte(c.tm.Run("--home", c.home, "ticket", "show", "--json", fmt.Sprint(c.ticket))), &ticket))
-	must(t, tree.Adopt(t.Context(), ticket), tree.Prepare(t.Context()))
+	testkit.NoError(t, json.Unmarshal([]byte(c.tm.Run("--home", c.home, "ticket", "show", "--json", fmt.Sprint(c.ticket))), &ticket))
+	testkit.NoError(t, tree.Adopt(t.Context(), ticket), tree.Prepare(t.Context()))
 	c.root = tree.Root
 	c.tm.Run("--home", c.home, "state", "set", "--namespace", "worktrees", fmt.Sprint(c.ticket), tree.Branch)
 }
@@ -108,7 +108,7 @@ func (c coder) flags() []string {
 
 func (c coder) write(name, text string) {
 	path := filepath.Join(c.root, name)
-	must(c.tm.t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+	testkit.NoError(c.tm.t, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
 }
 
 func (c coder) read(name string) string {
@@ -153,7 +153,7 @@ func TestWorkPassesFromTicketToTicket(t *testing.T) {
 	first.write("list", "one\nbob\n")
 	first.want("diff", `{}`, "+bob")
 	first.finish(`changes to "list" that are not committed`)
-	must(t, os.WriteFile(filepath.Join(first.root, ".placeholder"), nil, 0o400))
+	testkit.NoError(t, os.WriteFile(filepath.Join(first.root, ".placeholder"), nil, 0o400))
 	first.commit("new/file", "x")
 	wantGit(t, first.root, "log -1 --format=%an,%cn,%b", "@bob,@bob,Agentchat-Ticket: shop/1")
 	first.want("ticket", `{"action":"update","number":1,"state":"in_review"}`, "has no reviewer")
@@ -317,14 +317,14 @@ func TestTicketsThatFinishAtOnceAllLand(t *testing.T) {
 func (c coder) despiteCrashes(tool, args string) string {
 	t, tm := c.t, c.tm
 	git, err := exec.LookPath("git")
-	must(t, err)
+	testkit.NoError(t, err)
 	tm.Write("../crashing/git", `#!/bin/sh
 `+git+` "$@"; code=$?
 case $1 in update-ref|update-index|read-tree|checkout-index|commit-tree)
 	echo >>"$COUNT"; [ $(wc -l <"$COUNT") -ne $LAST ] || kill -9 $PPID
 esac
 exit $code`)
-	must(t, os.Chmod(tm.Path("../crashing/git"), 0o700))
+	testkit.NoError(t, os.Chmod(tm.Path("../crashing/git"), 0o700))
 	for last := 1; ; last++ {
 		tm.Write("../count", "")
 		command := tm.Command(append([]string{"mcp", "--home", c.home}, c.flags()...)...)
@@ -332,7 +332,7 @@ exit $code`)
 			"COUNT="+tm.Path("../count"), fmt.Sprint("LAST=", last))
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(),
 			&mcp.CommandTransport{Command: command}, nil)
-		must(t, err)
+		testkit.NoError(t, err)
 		said := host{t, session}.call(tool, args)
 		if _ = session.Close(); len(tm.Read("../count")) < last {
 			if last == 1 {
@@ -382,7 +382,7 @@ func TestTheWorktreeToolsStartNothingAndStayInside(t *testing.T) {
 	for _, name := range []string{"../program", ".git/hooks/post-checkout", ".git/hooks/post-merge",
 		".git/hooks/reference-transaction", ".git/hooks/post-index-change"} {
 		tm.Write(name, "#!/bin/sh\necho $0 >> "+tm.Path("../ran")+"\n")
-		must(t, os.Chmod(tm.Path(name), 0o700))
+		testkit.NoError(t, os.Chmod(tm.Path(name), 0o700))
 	}
 	settings := "[core]\nfsmonitor = P\n[merge \"m\"]\ndriver = P\n[diff]\nexternal = P\n[diff \"d\"]\ntextconv = " +
 		"P\ncommand = P\n[filter \"f\"]\nsmudge = P\nclean = P\n"
@@ -402,13 +402,13 @@ func TestTheWorktreeToolsStartNothingAndStayInside(t *testing.T) {
 	c.write(".gitignore", "folder\n")
 	c.commit("list", "cyd\n")
 	c.write(".git", "gitdir: "+tm.Path(".git")+"\n")
-	must(t, os.Symlink(tm.Path("../outside"), filepath.Join(c.root, "folder")),
+	testkit.NoError(t, os.Symlink(tm.Path("../outside"), filepath.Join(c.root, "folder")),
 		os.Symlink(tm.Path("../outside/secret"), filepath.Join(c.root, "link")))
 	if diff := c.want("diff", `{}`, "+cyd"); strings.Contains(diff, "marker-secret") {
 		t.Errorf("the diff followed a link:\n%s", diff)
 	}
 	c.want("sync", `{}`, "stopped half way")
-	must(t, os.Remove(filepath.Join(c.root, "folder")))
+	testkit.NoError(t, os.Remove(filepath.Join(c.root, "folder")))
 	c.want("sync", `{}`, `These files conflict: ["list"]`)
 	c.commit("list", "both\n")
 	c.finish("has landed")

@@ -3,6 +3,8 @@ package rules
 import (
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -10,20 +12,20 @@ func TestActivityComesFromSessionsAndListeners(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	is := func(want api.Activity) {
 		t.Helper()
-		tm.equal(must(tm.Presence.Get(ctx, "bob")).Activity, want)
-		tm.equal(must(tm.Accounts.Profile(ctx, tm.ada, "bob")).Activity, want)
+		tm.equal(testkit.Must(tm.Presence.Get(ctx, "bob")).Activity, want)
+		tm.equal(testkit.Must(tm.Accounts.Profile(ctx, tm.ada, "bob")).Activity, want)
 	}
 	report := func(session string, activity api.Activity) error {
 		return tm.Presence.ReportActivity(ctx, tm.bob, api.ActivityReport{Session: session, Activity: activity})
 	}
-	check(report("one", api.ActivityIdle))
+	testkit.Check(report("one", api.ActivityIdle))
 	is(api.ActivityIdle)
-	tm.equal(must(tm.Presence.Get(ctx, "bob")).Status, "online")
-	check(report("two", api.ActivityWorking))
+	tm.equal(testkit.Must(tm.Presence.Get(ctx, "bob")).Status, "online")
+	testkit.Check(report("two", api.ActivityWorking))
 	is(api.ActivityWorking)
-	check(report("one", api.ActivityWaiting))
+	testkit.Check(report("one", api.ActivityWaiting))
 	is(api.ActivityWaiting)
-	check(report("one", api.ActivityOffline))
+	testkit.Check(report("one", api.ActivityOffline))
 	is(api.ActivityWorking)
 	tm.pass(api.SessionLease)
 	is(api.ActivityOffline)

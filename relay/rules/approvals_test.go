@@ -5,13 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 // newGuardedShop protects config, and has cyd approve.
 func newGuardedShop(t *testing.T) *shop {
 	s := newShop(t)
-	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{"config/**", "*.lock", "**/*.sql", "./deploy/"}, Approvers: []string{"@cyd"}}))
+	testkit.Must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Protected: []string{"config/**", "*.lock", "**/*.sql", "./deploy/"}, Approvers: []string{"@cyd"}}))
 	return s
 }
 
@@ -20,7 +22,7 @@ func (a actor) change(digest string, paths ...string) api.ChangeSet {
 }
 
 func (a actor) requests(digest string, paths ...string) api.Approval {
-	return must(a.Projects.RequestApproval(a.ctx, a.me, "shop", api.ApprovalRequest{ChangeSet: a.change(digest, paths...), Summary: "a change"}))
+	return testkit.Must(a.Projects.RequestApproval(a.ctx, a.me, "shop", api.ApprovalRequest{ChangeSet: a.change(digest, paths...), Summary: "a change"}))
 }
 
 func (a actor) uses(digest string, paths ...string) error {
@@ -68,22 +70,22 @@ func TestAPendingRequestKeepsItsLocksAndWakesBothSides(t *testing.T) {
 	s.wokenFor(s.cyd, "approval.requested")
 	s.wokenFor(s.ada)
 	first.frees()
-	check(first.unlock(api.UnlockRequest{ID: lock.ID}))
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
+	testkit.Check(first.unlock(api.UnlockRequest{ID: lock.ID}))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
 	s.pass(defaultApprovalTimeout - time.Second)
 	s.locksAre("bob kept config")
 	s.refused(next.uses("d", "config/db"), api.CodeConflict)
 
-	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:1")) // had it still been running
+	testkit.Check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:1")) // had it still been running
 	s.wokenFor(s.bob, "approval.approved")
 	s.refused(next.uses("other", "config/db"), api.CodeApprovalNotFound)
 	s.refused(next.uses("d", "config/db", "config/more"), api.CodeApprovalNotFound)
 	s.refused(s.from(s.ada, "").uses("d", "config/db"), api.CodeApprovalNotFound)
-	check(next.uses("d", "config/db"))
+	testkit.Check(next.uses("d", "config/db"))
 	s.refused(next.uses("d", "config/db"), api.CodeConflict)
 	s.locksAre("bob held config")
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:2"))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:2"))
 	s.locksAre()
 }
 
@@ -91,7 +93,7 @@ func TestCancellingATicketEndsItsRequestsAndFreesTheirLocks(t *testing.T) {
 	s := newGuardedShop(t)
 	ada, bob, cyd := s.shells()
 	number := s.newTicket("bob")
-	must(s.take(s.bob, number, api.TicketClaim))
+	testkit.Must(s.take(s.bob, number, api.TicketClaim))
 	bob.takes("config/a")
 	cancelled := bob.requests("a", "config/a")
 	ada.takes("config/b")
@@ -101,7 +103,7 @@ func TestCancellingATicketEndsItsRequestsAndFreesTheirLocks(t *testing.T) {
 	s.move(number, api.TicketCancelled)
 	s.locksAre("ada kept config/b", "cyd offered config/a")
 	s.refused(s.rule(s.cyd, cancelled, api.ApprovalApproved, ""), api.CodeConflict)
-	check(s.rule(s.cyd, other, api.ApprovalApproved, ""))
+	testkit.Check(s.rule(s.cyd, other, api.ApprovalApproved, ""))
 }
 
 func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
@@ -111,10 +113,10 @@ func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 	approval := bob.requests("d", "config/a")
 	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeForbidden)
 
-	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Approvers: []string{"ada", "bob", "cyd"}}))
+	testkit.Must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{Approvers: []string{"ada", "bob", "cyd"}}))
 	s.refused(s.rule(s.bob, approval, api.ApprovalApproved, ""), api.CodeForbidden)
 	s.refused(s.rule(s.cyd, approval, api.ApprovalRejected, " "), api.CodeValidation)
-	check(s.rule(s.cyd, approval, api.ApprovalRejected, "wrong port"))
+	testkit.Check(s.rule(s.cyd, approval, api.ApprovalRejected, "wrong port"))
 	s.refused(s.rule(s.ada, approval, api.ApprovalApproved, ""), api.CodeConflict)
 	s.contains(s.wokenFor(s.bob, "approval.rejected"), "wrong port")
 	s.refused(bob.uses("d", "config/a"), api.CodeConflict)
@@ -122,12 +124,12 @@ func TestOnlyAnotherApproverDecidesAndOnlyOnce(t *testing.T) {
 
 func TestAnUnansweredRequestIsRejected(t *testing.T) {
 	s := newGuardedShop(t)
-	must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{ApprovalTimeoutSeconds: 30}))
+	testkit.Must(s.Projects.Configure(s.ctx, s.ada, "shop", api.ProjectChange{ApprovalTimeoutSeconds: 30}))
 	_, bob, _ := s.shells()
 	bob.takes("config")
 	early := bob.requests("d1", "config/a")
 	s.pass(10 * time.Second)
-	check(s.rule(s.cyd, bob.requests("d2", "config/b"), api.ApprovalApproved, ""))
+	testkit.Check(s.rule(s.cyd, bob.requests("d2", "config/b"), api.ApprovalApproved, ""))
 	s.locksAre("bob kept config") // for the first
 	s.pass(20 * time.Second)
 	s.wokenFor(s.bob, "approval.approved", "approval.rejected")
@@ -142,11 +144,11 @@ func TestTheOwnerDecidesWhatNoApproverCan(t *testing.T) {
 	approval := cyd.requests("d", "config/a")
 	s.equal(approval.ExpiresAt.Sub(approval.CreatedAt.Time), 24*time.Hour)
 	s.refused(s.rule(s.cyd, approval, api.ApprovalApproved, ""), api.CodeForbidden)
-	must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
-	check(cyd.uses("d", "config/a"))
+	testkit.Must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	testkit.Check(cyd.uses("d", "config/a"))
 
 	own := s.from(Operator(), "").requests("d2", "config/b")
-	check(s.rule(Operator(), own, api.ApprovalApproved, ""))
+	testkit.Check(s.rule(Operator(), own, api.ApprovalApproved, ""))
 }
 
 func TestAnotherChangeToThePathsReplacesThePendingRequest(t *testing.T) {
@@ -160,14 +162,14 @@ func TestAnotherChangeToThePathsReplacesThePendingRequest(t *testing.T) {
 	spared := []api.Approval{bob.requests("d2", "config/c"), ada.requests("d3", "config/a"), elsewhere.requests("d4", "config/a")}
 
 	second := bob.requests("d5", "config/a")
-	pending := must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{}))
+	pending := testkit.Must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{}))
 	s.equal(pending.Items, append(spared, second))
-	s.equal(must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{Checkout: elsewhere.Checkout}, Listing{})).Items, spared[2:])
+	s.equal(testkit.Must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{Checkout: elsewhere.Checkout}, Listing{})).Items, spared[2:])
 	s.refused(s.rule(s.cyd, first, api.ApprovalApproved, ""), api.CodeConflict)
 	s.locksAre("bob kept config/a", "bob held config/b")
 	s.wokenFor(s.bob)
 
-	check(s.rule(s.cyd, second, api.ApprovalApproved, ""))
+	testkit.Check(s.rule(s.cyd, second, api.ApprovalApproved, ""))
 	again := bob.requests("d5", "config/a")
 	s.equal([]any{again.Number, again.State}, []any{second.Number, api.ApprovalApproved})
 }
@@ -179,7 +181,7 @@ func TestARequestKeepsItsDiff(t *testing.T) {
 	request.Diff = api.Diff{Text: strings.Repeat("+", api.MaxDiff+1), Cut: true}
 	s.refused(errOf(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request)), api.CodeValidation)
 	request.Text = request.Text[1:]
-	approval := must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request))
-	check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
-	s.equal(must(s.Projects.Approval(s.ctx, s.ada, "shop", approval.Number)).Diff, request.Diff)
+	approval := testkit.Must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request))
+	testkit.Check(s.rule(s.cyd, approval, api.ApprovalApproved, ""))
+	s.equal(testkit.Must(s.Projects.Approval(s.ctx, s.ada, "shop", approval.Number)).Diff, request.Diff)
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
@@ -33,7 +35,7 @@ func (tm *team) pile(conversationID string, count int) (ids []string) {
 // bobsEnvelopes counts them all, and those of them that are not marked read.
 func (tm *team) bobsEnvelopes() (all, unmarked int) {
 	var export bytes.Buffer
-	check(tm.db.Export(tm.Context(), &export))
+	testkit.Check(tm.db.Export(tm.Context(), &export))
 	var line struct {
 		Table   string
 		Columns []string
@@ -41,7 +43,7 @@ func (tm *team) bobsEnvelopes() (all, unmarked int) {
 	}
 	for text := range bytes.Lines(export.Bytes()) {
 		line.Row = nil
-		check(json.Unmarshal(text, &line))
+		testkit.Check(json.Unmarshal(text, &line))
 		if line.Table == "envelopes" && line.Row != nil && line.Row[slices.Index(line.Columns, "agent")] == "bob" {
 			all++
 			if line.Row[slices.Index(line.Columns, "read_at")] == 0.0 {
@@ -58,25 +60,25 @@ func (tm *team) fireOnce(kind, agent, subject string) {
 	var timer store.Timer
 	tm.change(func(tx *store.Tx) { timer, _ = tx.Timer(kind, agent, subject) })
 	tm.equal(timer.Kind, kind)
-	check(tm.fire(tm.Context(), timer))
+	testkit.Check(tm.fire(tm.Context(), timer))
 }
 
 func TestAVerdictOnABacklogClearsItAtOnceAndMarksItInBatches(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	ids := tm.pile(group, 5*batch)
-	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[7]))
-	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[len(ids)-2]))
+	testkit.Check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[7]))
+	testkit.Check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, ids[len(ids)-2]))
 	unmarked := func() int {
 		_, count := tm.bobsEnvelopes()
 		return count
 	}
 
 	// One anchor is nearer the start, and the next nearer the end.
-	tm.equal(must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, ids[2*batch-1])), int64(2*batch-1))
+	tm.equal(testkit.Must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, ids[2*batch-1])), int64(2*batch-1))
 	tm.list(tm.cardsOf(tm.bob), fmt.Sprintf("%d (%d)", 5*batch, 3*batch-1))
 	tm.equal(unmarked(), 4*batch-2)
-	must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss", ThroughMessageID: ids[len(ids)-4]}))
+	testkit.Must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss", ThroughMessageID: ids[len(ids)-4]}))
 	tm.list(tm.cardsOf(tm.bob), fmt.Sprintf("%d (2)", 5*batch))
 	tm.equal(unmarked(), 3*batch-2)
 
@@ -95,8 +97,8 @@ func TestAHeldMessageThatComesLateBringsBackNoClearedOne(t *testing.T) {
 	tm.say(wokenBy(tm.ada, first.ID), "cyd", "one run")
 	held := tm.say(wokenBy(tm.ada, first.ID), group, "held")
 	tm.pile(group, 3*batch)
-	must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss"}))
-	must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
+	testkit.Must(tm.Trays.Decide(t.Context(), tm.bob, group, api.DecisionRequest{Decision: "dismiss"}))
+	testkit.Must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
 	tm.pass(0)
 	tm.list(tm.cardsOf(tm.bob), "held (1)")
 	_, unmarked := tm.bobsEnvelopes()
@@ -116,16 +118,16 @@ func TestLeavingALongHistoryHidesItAtOnceAndDeletesItInBatches(t *testing.T) {
 		count, _ := tm.bobsEnvelopes()
 		return count
 	}
-	must(tm.Groups.Leave(ctx, tm.bob, group))
+	testkit.Must(tm.Groups.Leave(ctx, tm.bob, group))
 	tm.equal(kept(), 2*batch+1)
 	feed.expect()
 	tm.fireOnce(store.TimerSettle, "bob", group)
 	tm.equal(kept(), batch+1)
 
-	must(tm.Groups.AcceptInvite(ctx, tm.bob, must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
+	testkit.Must(tm.Groups.AcceptInvite(ctx, tm.bob, testkit.Must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
 	tm.say(tm.ada, group, "welcome back")
 	page, _, err := tm.Mail.Sync(ctx, tm.bob, "", 0, 0)
-	tm.list(texts(must(page, err)), "welcome back")
+	tm.list(texts(testkit.Must(page, err)), "welcome back")
 	tm.pass(0)
 	tm.equal(kept(), 1)
 	tm.list(tm.cardsOf(tm.bob), "welcome back (1)")
@@ -135,7 +137,7 @@ func TestARemovedAgentsEnvelopesGoInBatches(t *testing.T) {
 	tm := newTeam(t)
 	tm.pile(tm.say(tm.ada, "bob", "hello").ConversationID, 3*batch)
 	tm.pile(tm.group(tm.ada, tm.bob), batch+1)
-	check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
+	testkit.Check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
 	tm.fireOnce(store.TimerForget, "bob", "")
 	kept, _ := tm.bobsEnvelopes()
 	tm.equal(kept, batch+2)
@@ -150,7 +152,7 @@ func TestASyncAckOfABacklogGoesInBatches(t *testing.T) {
 	tm.change(func(tx *store.Tx) { tm.equal(tx.MarkDelivered("bob", math.MaxInt64, 1), int64(batch)) })
 	var end int64
 	tm.change(func(tx *store.Tx) { end = tx.FeedEnds([]string{"bob"})[0].Seq })
-	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(end-1))), int64(2*batch+1))
+	tm.equal(testkit.Must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(end-1))), int64(2*batch+1))
 }
 
 func TestPruningALargeGroupTakesFewMessagesAtATime(t *testing.T) {
@@ -165,7 +167,7 @@ func TestPruningALargeGroupTakesFewMessagesAtATime(t *testing.T) {
 		tm.equal(tx.PruneMessages(group, math.MaxInt64), int64(batch/100))
 	})
 	tm.pass(2 * time.Hour)
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 	tm.list(tm.history(tm.ada, group))
 }
 
@@ -178,7 +180,7 @@ func TestANumberFromBeforeARestoreClearsAndHidesNothing(t *testing.T) {
 		_, _, err := tm.Mail.History(t.Context(), tm.bob, sent.ConversationID, HistoryQuery{AfterSeq: &seq})
 		return err
 	}
-	check(after(1))
+	testkit.Check(after(1))
 	if refusal := tm.refused(after(2), api.CodeValidation); !strings.Contains(refusal.Message, "ends at message 1") {
 		t.Errorf("got %q", refusal.Message)
 	}

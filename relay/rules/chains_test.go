@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -26,7 +28,7 @@ func (tm *team) ring(limit int) (runs int) {
 			for _, card := range tm.tray(agent).Conversations {
 				run := wokenBy(agent, card.Preview.MessageID)
 				tm.say(run, agents[(i+1)%3].Handle, "your turn")
-				must(tm.Trays.Decide(tm.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+				testkit.Must(tm.Trays.Decide(tm.Context(), run, card.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 				busy, runs = true, runs+1
 			}
 		}
@@ -35,7 +37,7 @@ func (tm *team) ring(limit int) (runs int) {
 }
 
 func (tm *team) report(run Caller, cost float64, committed bool) {
-	check(tm.Listeners.ReportRuns(tm.Context(), run, api.RunReport{Runs: []api.Run{{
+	testkit.Check(tm.Listeners.ReportRuns(tm.Context(), run, api.RunReport{Runs: []api.Run{{
 		ID: run.Run.ID, MessageID: run.Run.WokenBy, State: api.RunOK, StartedAt: api.Time{Time: tm.clock()}, CostUSD: &cost, Committed: committed,
 	}}}))
 }
@@ -57,7 +59,7 @@ func TestARingIsHeldAndTheOwnerToldOnce(t *testing.T) {
 	tm.refused(errOf(tm.Chains.Continue(t.Context(), wokenBy(tm.ada, first.ID), first.ID)), api.CodeForbidden)
 	feed := tm.connect(tm.ada, FeedOptions{})
 	feed.raw()
-	tm.equal(must(tm.Chains.Continue(t.Context(), tm.bob, first.ID)), api.Chain{ID: api.ID(first.ID), Runs: DefaultMaxChain, Held: true})
+	tm.equal(testkit.Must(tm.Chains.Continue(t.Context(), tm.bob, first.ID)), api.Chain{ID: api.ID(first.ID), Runs: DefaultMaxChain, Held: true})
 	tm.pass(0)
 	feed.expect("your turn")
 	tm.equal(tm.ring(1000), DefaultMaxChain)
@@ -75,7 +77,7 @@ func TestNoChainIsHeldWithTheLimitOff(t *testing.T) {
 
 func TestAHeldChainHoldsNothingElse(t *testing.T) {
 	tm := newTeam(t, maxChain(2))
-	check(tm.Accounts.EnsureOwner(t.Context()))
+	testkit.Check(tm.Accounts.EnsureOwner(t.Context()))
 	run := wokenBy(tm.bob, tm.say(wokenBy(tm.ada, tm.say(tm.cyd, "ada", "go").ID), "bob", "one").ID)
 	tm.equal(tm.say(run, "ada", "two").Recipients[0].State, api.RecipientHeld)
 	tm.say(run, api.OwnerHandle, "we are stuck")
@@ -96,18 +98,18 @@ func TestAReleasedMessageJoinsNewerOnesAndOutlastsRetention(t *testing.T) {
 	group := tm.group(tm.ada, tm.bob)
 	first := tm.say(tm.cyd, "ada", "go")
 	tm.say(wokenBy(tm.ada, first.ID), group, "held")
-	must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
+	testkit.Must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, testkit.Must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
 	tm.decide(tm.bob, api.VerdictDismiss, tm.say(tm.ada, group, "read"))
 	newer := tm.say(tm.ada, group, "newer")
 	tm.pass(2 * runLife)
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 	before := tm.cardsOf(tm.cyd)
 
-	must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
+	testkit.Must(tm.Chains.Continue(t.Context(), tm.ada, first.ID))
 	tm.pass(0)
 	tm.list(tm.cardsOf(tm.bob), "newer (2)")
 	tm.equal(tm.cardsOf(tm.cyd), before)
-	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, newer.ID))
+	testkit.Check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, newer.ID))
 	tm.list(tm.cardsOf(tm.bob), "held (1)")
 }
 
@@ -121,7 +123,7 @@ func TestAChainAddsUpItsCostAndACommitReleasesIt(t *testing.T) {
 		tm.report(adas, 0.25, false)
 		tm.report(bobs, 0.5, false)
 	}
-	tm.equal(must(tm.Chains.OfRuns(t.Context(), tm.ada)).Runs, map[api.ID]api.Chain{
+	tm.equal(testkit.Must(tm.Chains.OfRuns(t.Context(), tm.ada)).Runs, map[api.ID]api.Chain{
 		adas.Run.ID: {ID: api.ID(first.ID), Runs: 2, CostUSD: 0.75, Held: true},
 	})
 	tm.list(tm.cardsOf(tm.cyd))
@@ -132,12 +134,12 @@ func TestAChainAddsUpItsCostAndACommitReleasesIt(t *testing.T) {
 	// A message that an agent has no part in places its run nowhere.
 	outsider := wokenBy(tm.add("eve"), first.ID)
 	tm.report(outsider, 9, false)
-	tm.equal(len(must(tm.Chains.OfRuns(t.Context(), outsider)).Runs), 0)
+	tm.equal(len(testkit.Must(tm.Chains.OfRuns(t.Context(), outsider)).Runs), 0)
 }
 
 func TestTicketsCarryAChainAndAFinishedOneRestartsItsCount(t *testing.T) {
 	s := newShop(t, maxChain(3))
-	ticket := must(s.Projects.CreateTicket(s.ctx, s.cyd, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "hot potato"}, Owner: api.Change{Set: true, Text: "ada"}}))
+	ticket := testkit.Must(s.Projects.CreateTicket(s.ctx, s.cyd, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "hot potato"}, Owner: api.Change{Set: true, Text: "ada"}}))
 	var last Caller
 	passOn := func() (runs int) {
 		for agent, other := s.ada, s.bob; runs < 100; agent, other = other, agent {
@@ -147,13 +149,13 @@ func TestTicketsCarryAChainAndAFinishedOneRestartsItsCount(t *testing.T) {
 				break
 			}
 			last, runs = wokenBy(agent, cards[i].Preview.MessageID), runs+1
-			must(s.Trays.Decide(s.ctx, last, cards[i].ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
-			must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{Owner: api.Change{Set: true, Text: other.Handle}}))
+			testkit.Must(s.Trays.Decide(s.ctx, last, cards[i].ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+			testkit.Must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{Owner: api.Change{Set: true, Text: other.Handle}}))
 		}
 		return runs
 	}
 	s.equal(passOn(), 3)
-	must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{State: api.TicketDone}))
+	testkit.Must(s.Projects.UpdateTicket(s.ctx, last, "shop", ticket.Number, api.TicketChange{State: api.TicketDone}))
 	s.pass(0)
 	s.equal(s.tray(s.bob).Conversations[0].Preview.Sender, "@relay")
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 	"github.com/agentchat-go/agentchat/relay/testdb"
@@ -21,7 +23,7 @@ func (s *shop) listen(me Caller, claim ...api.ID) *testFeed {
 }
 
 func (s *shop) setTerms(me Caller, terms api.Terms) {
-	must(s.Listeners.AskLease(s.ctx, me, api.LeaseRequest{Holder: api.ID("listener-" + me.Handle), Kind: api.HolderListener, Terms: terms}))
+	testkit.Must(s.Listeners.AskLease(s.ctx, me, api.LeaseRequest{Holder: api.ID("listener-" + me.Handle), Kind: api.HolderListener, Terms: terms}))
 }
 
 // minutes passes time as a running relay sees it.
@@ -59,7 +61,7 @@ func (s *shop) begin(me Caller, number int64, wokenFor ...string) ticketRun {
 
 func (r ticketRun) tell(state api.RunState) {
 	r.report.State = state
-	check(r.Listeners.ReportRuns(r.ctx, r.me, api.RunReport{Runs: []api.Run{r.report}}))
+	testkit.Check(r.Listeners.ReportRuns(r.ctx, r.me, api.RunReport{Runs: []api.Run{r.report}}))
 }
 
 func (r ticketRun) end(state api.RunState) {
@@ -76,11 +78,11 @@ func (r ticketRun) endWithProgress() {
 func (s *shop) threadOf(number int64) string { return s.ticketNow(number).Thread }
 
 func (s *shop) ticketNow(number int64) api.Ticket {
-	return must(s.Projects.Ticket(s.ctx, s.ada, "shop", number))
+	return testkit.Must(s.Projects.Ticket(s.ctx, s.ada, "shop", number))
 }
 
 func (s *shop) stuck() []string {
-	return each(must(read(s.ctx, s.db, func(tx *store.Tx) ([]store.StuckTicket, error) { return tx.StuckTickets(9), nil })),
+	return each(testkit.Must(read(s.ctx, s.db, func(tx *store.Tx) ([]store.StuckTicket, error) { return tx.StuckTickets(9), nil })),
 		func(t store.StuckTicket) string { return decimal(t.Number) + " " + t.Reason })
 }
 
@@ -89,13 +91,13 @@ func TestAnOwnerGoesOnUntilThreeRunsMakeNoProgress(t *testing.T) {
 	s.listen(s.bob)
 	number := s.newTicket("bob")
 	run := s.begin(s.bob, number, "ticket.assigned")
-	must(s.take(run.me, number, api.TicketClaim))
+	testkit.Must(s.take(run.me, number, api.TicketClaim))
 	run.end(api.RunTimedOut)
 	s.pass(fruitlessPause - time.Second)
 	s.wokenFor(s.bob)
 
 	run = s.begin(s.bob, number, "ticket.go_on")
-	s.equal(must(s.take(run.me, number, api.TicketClaim)).State, api.TicketInProgress)
+	s.equal(testkit.Must(s.take(run.me, number, api.TicketClaim)).State, api.TicketInProgress)
 	run.endWithProgress()
 	for range maxFruitless {
 		run = s.begin(s.bob, number, "ticket.go_on")
@@ -110,22 +112,22 @@ func TestAnOwnerGoesOnUntilThreeRunsMakeNoProgress(t *testing.T) {
 	s.minutes(60)
 	s.wokenFor(s.bob)
 
-	must(s.update(number, api.TicketChange{State: "todo", Reason: "try the other library"}))
+	testkit.Must(s.update(number, api.TicketChange{State: "todo", Reason: "try the other library"}))
 	s.contains(s.wokenFor(s.bob, "comment", "ticket.ready"), "the other library")
 }
 
 func TestTheOpenTicketsOfTheFirstReleaseAreAdopted(t *testing.T) {
 	t.Parallel()
 	db := testdb.Open(t)
-	export := must(os.Open(filepath.Join("..", "testdata", "format6", "export.jsonl")))
+	export := testkit.Must(os.Open(filepath.Join("..", "testdata", "format6", "export.jsonl")))
 	defer export.Close()
-	check(db.Import(t.Context(), export))
+	testkit.Check(db.Import(t.Context(), export))
 	tm := &team{T: t}
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	tm.Service = must(New(t.Context(), db, Config{Now: func() time.Time { return start.Add(time.Duration(tm.elapsed.Load())) }}))
+	tm.Service = testkit.Must(New(t.Context(), db, Config{Now: func() time.Time { return start.Add(time.Duration(tm.elapsed.Load())) }}))
 	s := &shop{team: tm, ctx: t.Context()}
 	for range 2 {
-		check(s.Projects.adoptTickets(s.ctx))
+		testkit.Check(s.Projects.adoptTickets(s.ctx))
 		s.minutes(3)
 		s.list(s.stuck(), "1 "+nobodyClaims)
 	}
@@ -142,7 +144,7 @@ func TestALongRunIsLeftAloneAndAKilledOneIsNot(t *testing.T) {
 	number := s.newTicket("bob")
 	run := s.begin(s.bob, number, "ticket.assigned")
 	for range 100 {
-		check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: run.Session, Activity: api.ActivityWorking}))
+		testkit.Check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: run.Session, Activity: api.ActivityWorking}))
 		s.pass(30 * time.Second)
 	}
 	s.wokenFor(s.bob)
@@ -155,7 +157,7 @@ func TestAKilledRunThatIsReportedLeavesNothingInTheNextOnesWay(t *testing.T) {
 	s.listen(s.bob)
 	number := s.newTicket("bob")
 	killed := s.begin(s.bob, number, "ticket.assigned")
-	check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: killed.Session, Activity: api.ActivityWorking}))
+	testkit.Check(s.Presence.ReportActivity(s.ctx, s.bob, api.ActivityReport{Session: killed.Session, Activity: api.ActivityWorking}))
 	killed.takes("locked")
 	killed.ends("edited")
 	killed.tell(api.RunRunning)
@@ -184,7 +186,7 @@ func TestACancelledRunBlocksItsTicket(t *testing.T) {
 	s.listen(s.bob)
 	number := s.newTicket("bob")
 	run := s.begin(s.bob, number, "ticket.assigned")
-	must(s.Projects.StepTicket(s.ctx, s.cyd, "shop", number, api.TicketComment, api.TicketStep{Comment: "unread"}))
+	testkit.Must(s.Projects.StepTicket(s.ctx, s.cyd, "shop", number, api.TicketComment, api.TicketStep{Comment: "unread"}))
 	run.report.Changed = true
 	run.end(api.RunCancelled)
 	s.minutes(10)
@@ -198,7 +200,7 @@ func TestAWaitKeepsAnOwnerFromBeingWokenUntilItEnds(t *testing.T) {
 		return func(s *shop, run ticketRun) {
 			r := request(strings.Replace(to, "thread", s.threadOf(1), 1), "which one?")
 			r.ExpectsAnswer = true
-			must(s.submit(run.me, r))
+			testkit.Must(s.submit(run.me, r))
 		}
 	}
 	for name, c := range map[string]struct {
@@ -213,10 +215,10 @@ func TestAWaitKeepsAnOwnerFromBeingWokenUntilItEnds(t *testing.T) {
 		}, func(s *shop) { s.from(s.cyd, "").frees() }, []string{"lock.offered"}, `"a.go" for ticket 1. Lock the same paths again`},
 		"approval": {func(s *shop, run ticketRun) {
 			change := api.ChangeSet{Origin: run.Origin, Paths: []string{"a.go"}, Digest: "d"}
-			must(s.Projects.RequestApproval(s.ctx, run.me, "shop", api.ApprovalRequest{ChangeSet: change, Summary: "x"}))
+			testkit.Must(s.Projects.RequestApproval(s.ctx, run.me, "shop", api.ApprovalRequest{ChangeSet: change, Summary: "x"}))
 			s.contains(s.wokenFor(s.ada, "approval.requested"), `for ticket 1, of "a.go"`)
 		}, func(s *shop) {
-			must(s.Projects.DecideApproval(s.ctx, s.ada, "shop", 1, api.ApprovalApproved, api.Ruling{}))
+			testkit.Must(s.Projects.DecideApproval(s.ctx, s.ada, "shop", 1, api.ApprovalApproved, api.Ruling{}))
 		}, []string{"approval.approved"}, `for ticket 1, of "a.go"`},
 		"direct question": {question("cyd"), func(s *shop) {
 			s.decide(s.bob, api.VerdictDismiss, s.say(s.cyd, "bob", "that one"))
@@ -260,7 +262,7 @@ func TestATicketClaimedInAnotherConversationGoesOnInItsThread(t *testing.T) {
 	asked := s.say(s.ada, "bob", "take ticket 1")
 	s.decide(s.bob, api.VerdictDismiss, asked)
 	run := wokenBy(s.bob, asked.ID)
-	must(s.take(run, number, api.TicketClaim))
+	testkit.Must(s.take(run, number, api.TicketClaim))
 	s.wokenFor(s.bob)
 	s.pass(time.Second)
 	s.report(run, 0, true)
@@ -279,7 +281,7 @@ func TestAnAgentWithOneRunForItsTrayMayTakeTicketsInTurn(t *testing.T) {
 		s.wokenFor(s.bob, strings.Fields(strings.Repeat(event+" ", 6-int(number)))...)
 		me := wokenBy(s.bob, "")
 		run := ticketRun{s.from(me, ""), api.Run{ID: me.Run.ID, WholeTray: true, StartedAt: api.Time{Time: s.clock()}}}
-		must(s.take(me, number, api.TicketFinish))
+		testkit.Must(s.take(me, number, api.TicketFinish))
 		run.end(api.RunOK)
 	}
 	s.wokenFor(s.ada, "ticket.all_done")
@@ -297,7 +299,7 @@ func TestChangingFilesForEverMeetsTheLimitOnChains(t *testing.T) {
 	s.wokenFor(s.bob)
 	told := s.history(Operator(), directID(SystemHandle, api.OwnerHandle))
 	s.equal(len(told), 1)
-	must(s.Chains.Continue(s.ctx, Operator(), told[0][strings.LastIndex(told[0], " ")+1:]))
+	testkit.Must(s.Chains.Continue(s.ctx, Operator(), told[0][strings.LastIndex(told[0], " ")+1:]))
 	s.pass(0)
 	s.wokenFor(s.bob, "ticket.go_on")
 	s.wokenFor(s.ada)
@@ -327,8 +329,8 @@ func TestATicketWithNoOwnerIsOfferedToOneFreeAgentAtATime(t *testing.T) {
 	s.listen(s.cyd, api.AnyTag)
 	first := s.newTicket("")
 	s.wokenFor(s.cyd)
-	must(s.take(s.begin(s.bob, first, "ticket.offered").me, first, api.TicketPass))
-	must(s.take(s.begin(s.cyd, first, "ticket.offered").me, first, api.TicketClaim))
+	testkit.Must(s.take(s.begin(s.bob, first, "ticket.offered").me, first, api.TicketPass))
+	testkit.Must(s.take(s.begin(s.cyd, first, "ticket.offered").me, first, api.TicketClaim))
 
 	// A run that ends well without claiming has passed too. The other agent is busy, and is waited for.
 	second := s.newTicket("")
@@ -336,9 +338,9 @@ func TestATicketWithNoOwnerIsOfferedToOneFreeAgentAtATime(t *testing.T) {
 	s.pass(time.Minute)
 	s.wokenFor(s.cyd)
 	s.wokenFor(Operator())
-	must(s.take(s.cyd, first, api.TicketFinish))
+	testkit.Must(s.take(s.cyd, first, api.TicketFinish))
 	s.minutes(1)
-	must(s.take(s.begin(s.cyd, second, "ticket.offered").me, second, api.TicketPass))
+	testkit.Must(s.take(s.begin(s.cyd, second, "ticket.offered").me, second, api.TicketPass))
 	s.minutes(1)
 	s.contains(s.wokenFor(s.ada, "ticket.unserved"), "have passed")
 	s.wokenFor(Operator(), "ticket.unserved")
@@ -350,7 +352,7 @@ func TestOffersGoByTagAndPassOverAgentsThatCannotRun(t *testing.T) {
 	bobs := s.listen(s.bob, api.AnyTag)
 	s.listen(s.cyd, "db")
 	tagged := func(tag string) {
-		must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Tag: changeTo(tag)}))
+		testkit.Must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Tag: changeTo(tag)}))
 	}
 	tagged("#DB")
 	s.wokenFor(s.cyd, "ticket.offered")

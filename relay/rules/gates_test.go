@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -13,15 +15,15 @@ func inWords(paths []string, clearance api.Clearance) []string {
 }
 
 func (a actor) begins(paths ...string) []string {
-	return inWords(paths, must(a.Projects.BeginEdit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths})))
+	return inWords(paths, testkit.Must(a.Projects.BeginEdit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths})))
 }
 
 func (a actor) ends(paths ...string) {
-	must(a.Projects.EndEdit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths}))
+	testkit.Must(a.Projects.EndEdit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths}))
 }
 
 func (a actor) commits(paths ...string) []string {
-	return inWords(paths, must(a.Projects.CheckCommit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths})))
+	return inWords(paths, testkit.Must(a.Projects.CheckCommit(a.ctx, a.me, "shop", api.Touch{Origin: a.Origin, Paths: paths})))
 }
 
 func TestAShortLockEndsWithItsEditAndLeavesTheHoldersOwn(t *testing.T) {
@@ -43,7 +45,7 @@ func TestAnEditThatNeverEndsIsNotRenewedAndKeepsNobodyFromQueueing(t *testing.T)
 	ada, bob := s.from(s.ada, "run:1"), s.from(s.bob, "")
 	ada.begins("a")
 	s.pass(briefLease - time.Second)
-	check(s.Projects.RenewSession(s.ctx, s.ada, ada.Session))
+	testkit.Check(s.Projects.RenewSession(s.ctx, s.ada, ada.Session))
 	s.pass(2 * time.Second)
 	s.locksAre()
 	s.list(s.cardsOf(s.ada)[1:])
@@ -63,7 +65,7 @@ func TestACommitMeetsOthersLocksAndRecentEdits(t *testing.T) {
 	ada.takes("src")
 	cyd.queues("src", "docs")
 	ada.ends("a")
-	must(s.Projects.EndEdit(s.ctx, s.ada, "shop", api.Touch{Origin: ada.Origin, Paths: []string{"b"}, Failed: true}))
+	testkit.Must(s.Projects.EndEdit(s.ctx, s.ada, "shop", api.Touch{Origin: ada.Origin, Paths: []string{"b"}, Failed: true}))
 	s.list(bob.commits("a", "b", "docs/c", "src/d"), "src/d held ada", "a edited ada")
 	s.list(ada.commits("a", "src/d"))
 	s.list(bob.in("other").commits("a", "src/d"))
@@ -74,7 +76,7 @@ func TestACommitMeetsOthersLocksAndRecentEdits(t *testing.T) {
 func TestOneAgentsSessionsAreApartOnlyWhileTheyAreOpen(t *testing.T) {
 	s := newShop(t)
 	first, second := s.from(s.ada, "process:1"), s.from(s.ada, "process:2")
-	check(s.Presence.ReportActivity(s.ctx, s.ada, api.ActivityReport{Session: first.Session, Activity: api.ActivityWorking}))
+	testkit.Check(s.Presence.ReportActivity(s.ctx, s.ada, api.ActivityReport{Session: first.Session, Activity: api.ActivityWorking}))
 	first.ends("a")
 	s.list(second.commits("a"), "a edited ada")
 	s.list(s.from(s.ada, "").commits("a"))

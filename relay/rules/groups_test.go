@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
@@ -11,58 +13,58 @@ import (
 func TestInviteWakesUntilAnsweredOrDismissed(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
-	created := must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "ops", MemberHandles: []string{"@Bob", "bob", "ada", "nobody"}}))
+	created := testkit.Must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "ops", MemberHandles: []string{"@Bob", "bob", "ada", "nobody"}}))
 	tm.equal(len(created.AddResults), 1)
 	tm.list(created.NotInvited, "nobody")
 	invite := created.AddResults[0].InviteID
-	tm.equal(must(tm.Groups.AddMember(ctx, tm.ada, created.Group.ID, "bob")).InviteID, invite)
+	tm.equal(testkit.Must(tm.Groups.AddMember(ctx, tm.ada, created.Group.ID, "bob")).InviteID, invite)
 	tm.pass(time.Minute)
 	feed.expect("group.invite.received", "unanswered 1")
 
-	check(tm.Groups.DismissInvite(ctx, tm.bob, invite))
+	testkit.Check(tm.Groups.DismissInvite(ctx, tm.bob, invite))
 	tm.pass(10 * time.Hour)
 	feed.expect()
-	tm.equal([]int{len(tm.tray(tm.bob).Invites), len(must(tm.Groups.Invites(ctx, tm.bob)))}, []int{0, 1})
+	tm.equal([]int{len(tm.tray(tm.bob).Invites), len(testkit.Must(tm.Groups.Invites(ctx, tm.bob)))}, []int{0, 1})
 
 	early := tm.say(tm.ada, created.Group.ID, "before bob")
-	tm.equal(must(tm.Groups.AcceptInvite(ctx, tm.bob, invite)).MemberCount, int64(2))
+	tm.equal(testkit.Must(tm.Groups.AcceptInvite(ctx, tm.bob, invite)).MemberCount, int64(2))
 	tm.refused(errOf(tm.Groups.AcceptInvite(ctx, tm.bob, invite)), api.CodeInviteNotFound)
 	tm.list(tm.history(tm.bob, created.Group.ID), "member_joined bob")
-	tm.equal(len(must(tm.Mail.Messages(ctx, tm.bob, created.Group.ID, []string{early.ID}))), 0)
+	tm.equal(len(testkit.Must(tm.Mail.Messages(ctx, tm.bob, created.Group.ID, []string{early.ID}))), 0)
 	tm.list(tm.cardsOf(tm.ada), "notice (1)")
 }
 
 func TestDeclinedAndWithdrawnInvites(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada)
-	check(tm.Groups.DeclineInvite(ctx, tm.bob, must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
-	withdrawn := must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
-	check(tm.Groups.RemoveMember(ctx, tm.ada, group, "cyd"))
+	testkit.Check(tm.Groups.DeclineInvite(ctx, tm.bob, testkit.Must(tm.Groups.AddMember(ctx, tm.ada, group, "bob")).InviteID))
+	withdrawn := testkit.Must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
+	testkit.Check(tm.Groups.RemoveMember(ctx, tm.ada, group, "cyd"))
 	tm.refused(errOf(tm.Groups.AcceptInvite(ctx, tm.cyd, withdrawn)), api.CodeInviteNotFound)
-	tm.equal(len(must(tm.Groups.Invites(ctx, tm.bob))), 0)
+	tm.equal(len(testkit.Must(tm.Groups.Invites(ctx, tm.bob))), 0)
 }
 
 func TestRoles(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob, tm.cyd)
 	tm.refused(tm.Groups.RemoveMember(ctx, tm.bob, group, "cyd"), api.CodeForbidden)
-	check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleAdmin))
+	testkit.Check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleAdmin))
 	tm.refused(tm.Groups.RemoveMember(ctx, tm.bob, group, "ada"), api.CodeForbidden)
 	tm.refused(tm.Groups.SetRole(ctx, tm.bob, group, "ada", api.RoleMember), api.CodeForbidden)
 	tm.refused(errOf(tm.Groups.Delete(ctx, tm.bob, group)), api.CodeForbidden)
 	tm.refused(tm.Groups.SetRole(ctx, tm.bob, group, "dee", api.RoleAdmin), "NOT_MEMBER")
-	check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleMember))
+	testkit.Check(tm.Groups.SetRole(ctx, tm.ada, group, "bob", api.RoleMember))
 
-	tm.equal(must(tm.Groups.Leave(ctx, tm.ada, group)), new("bob"))
+	tm.equal(testkit.Must(tm.Groups.Leave(ctx, tm.ada, group)), new("bob"))
 	tm.list(tm.history(tm.cyd, group), "member_joined cyd", "admin_promoted bob", "admin_demoted bob", "member_left ada", "admin_promoted bob")
-	must(tm.Groups.Delete(ctx, tm.bob, group))
+	testkit.Must(tm.Groups.Delete(ctx, tm.bob, group))
 }
 
 func TestRemovedMemberLosesTheGroupAndIsTold(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob)
 	tm.say(tm.ada, group, "unread")
-	check(tm.Groups.RemoveMember(ctx, tm.ada, group, "bob"))
+	testkit.Check(tm.Groups.RemoveMember(ctx, tm.ada, group, "bob"))
 	tm.say(tm.ada, group, "after")
 	tm.list(tm.cardsOf(tm.bob), "notice (1)")
 	tm.connect(tm.bob, FeedOptions{}).expect("member_removed bob")
@@ -71,10 +73,10 @@ func TestRemovedMemberLosesTheGroupAndIsTold(t *testing.T) {
 func TestDeletedGroupKeepsItsHistory(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	group := tm.group(tm.ada, tm.bob)
-	invite := must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
+	invite := testkit.Must(tm.Groups.AddMember(ctx, tm.ada, group, "cyd")).InviteID
 	feed := tm.connect(tm.bob, FeedOptions{})
 	last := tm.say(tm.ada, group, "last")
-	must(tm.Groups.Delete(ctx, tm.ada, group))
+	testkit.Must(tm.Groups.Delete(ctx, tm.ada, group))
 	feed.expect("last", "group_deleted", "group.deleted")
 	tm.equal(tm.tray(tm.bob).Conversations[0].Group.Deleted.By, "@ada")
 	tm.refused(errOf(tm.submit(tm.bob, request(group, "hello?"))), "GROUP_DELETED")
@@ -86,10 +88,10 @@ func TestDeletedGroupKeepsItsHistory(t *testing.T) {
 
 func TestNewMembersTakeTheGroupsDefault(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	created := must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{
+	created := testkit.Must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{
 		Name: "ops", MemberHandles: []string{"bob"}, Settings: api.GroupSettings{MentionsOnly: new(true)},
 	}))
-	tm.equal(must(tm.Groups.AcceptInvite(ctx, tm.bob, created.AddResults[0].InviteID)).YourMentionsOnly, true)
+	tm.equal(testkit.Must(tm.Groups.AcceptInvite(ctx, tm.bob, created.AddResults[0].InviteID)).YourMentionsOnly, true)
 }
 
 func TestRelayMessageSharesItsCausesTransaction(t *testing.T) {
@@ -102,7 +104,7 @@ func TestRelayMessageSharesItsCausesTransaction(t *testing.T) {
 		})
 	}
 	tm.refused(tell("undone", Invalid("no")), api.CodeValidation)
-	check(tell("done", nil))
+	testkit.Check(tell("done", nil))
 	tm.pass(time.Minute)
 	feed.expect("done", "unanswered 1")
 	card := tm.tray(tm.bob).Conversations[0]

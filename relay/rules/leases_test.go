@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -18,7 +20,7 @@ func (tm *team) contend(holder api.ID, adjust ...func(*api.LeaseRequest)) api.ID
 	for _, change := range adjust {
 		change(&request)
 	}
-	return must(tm.Listeners.AskLease(tm.Context(), tm.ada, request)).Holder
+	return testkit.Must(tm.Listeners.AskLease(tm.Context(), tm.ada, request)).Holder
 }
 
 func asSession(request *api.LeaseRequest) { request.Kind = api.HolderSession }
@@ -42,17 +44,17 @@ func TestALeaseIsLostOnlyByLeavingChallengesUnanswered(t *testing.T) {
 	}
 	tm.equal(tm.contend(desktop), desktop)
 	tm.equal(tm.contend(laptop), desktop)
-	tm.equal(must(tm.Accounts.Me(t.Context(), tm.ada)).ServedBy.Holder, desktop)
+	tm.equal(testkit.Must(tm.Accounts.Me(t.Context(), tm.ada)).ServedBy.Holder, desktop)
 }
 
 func TestALeaseIsPassedOnAtOnceWhenItsHolderIsKnownToBeGone(t *testing.T) {
 	tm := newTeam(t)
 	tm.contend(laptop)
-	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(desktop)))
-	check(tm.Listeners.ReleaseLease(t.Context(), tm.bob, string(laptop)))
+	testkit.Check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(desktop)))
+	testkit.Check(tm.Listeners.ReleaseLease(t.Context(), tm.bob, string(laptop)))
 	tm.equal(tm.contend(desktop), laptop)
 	feed := tm.connect(tm.ada, FeedOptions{InstanceID: string(desktop)})
-	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
+	testkit.Check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
 	feed.expect(api.FrameLease)
 	tm.equal(tm.contend(desktop), desktop)
 	tm.equal(tm.contend(laptop, func(r *api.LeaseRequest) { r.Replaces = []api.ID{desktop} }), laptop)
@@ -63,7 +65,7 @@ func TestAnOpenSessionIsNextInLineForAsLongAsItAsks(t *testing.T) {
 	const session api.ID = "lst_session"
 	wanted := func() bool {
 		tray, _, err := tm.Trays.Get(t.Context(), tm.ada, TrayQuery{NoWords: true})
-		return must(tray, err).Lease.Wanted
+		return testkit.Must(tray, err).Lease.Wanted
 	}
 	tm.contend(laptop)
 	tm.contend(session, asSession)
@@ -71,7 +73,7 @@ func TestAnOpenSessionIsNextInLineForAsLongAsItAsks(t *testing.T) {
 	tm.pass(heirMemory)
 	tm.equal(wanted(), false)
 	tm.equal(tm.contend(session, asSession), laptop)
-	check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
+	testkit.Check(tm.Listeners.ReleaseLease(t.Context(), tm.ada, string(laptop)))
 	tm.equal(tm.contend(desktop), session)
 	tm.equal(wanted(), false)
 }
@@ -119,7 +121,7 @@ func TestASenderIsToldWhetherItsMessageWakes(t *testing.T) {
 	tm.contend(laptop, func(r *api.LeaseRequest) { r.Terms = api.Terms{From: []api.Handle{"bob"}, Hold: hold} })
 	const why = "its runs wait until 2030-01-01 01:00:00 UTC: cost cap reached"
 	tm.equal(told(tm.bob, "ada"), "held "+why)
-	tm.equal(must(tm.Views.Agents(t.Context()))[0].Held, why)
+	tm.equal(testkit.Must(tm.Views.Agents(t.Context()))[0].Held, why)
 	tm.pass(time.Hour)
 	tm.equal(told(tm.bob, "ada"), "listening ")
 	tm.equal(told(tm.cyd, "ada"), "unlisted its listener's --from does not name you")

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
@@ -23,7 +25,7 @@ func (tm *team) statements(do func()) int64 {
 }
 
 func (tm *team) change(fn func(*store.Tx)) {
-	check(tm.db.Write(tm.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
+	testkit.Check(tm.db.Write(tm.Context(), func(tx *store.Tx) error { fn(tx); return nil }))
 }
 
 // crowd makes a group of ada and new agents, each of them listening, in a run and with a report.
@@ -50,15 +52,15 @@ func TestStatementsDoNotGrowWithAgents(t *testing.T) {
 		return []int64{
 			tm.statements(func() { tm.say(tm.ada, group, "hello @global") }),
 			tm.statements(func() { tm.sees(Operator(), api.OverviewQuery{Parts: []string{api.PartAgents}}) }),
-			tm.statements(func() { must(tm.Views.Agents(t.Context())) }),
-			tm.statements(func() { must(tm.Views.Needs(t.Context(), Operator())) }),
-			tm.statements(func() { check(tm.RenewLease(t.Context())) }),
-			tm.statements(func() { check(tm.forgetSockets(t.Context())) }),
+			tm.statements(func() { testkit.Must(tm.Views.Agents(t.Context())) }),
+			tm.statements(func() { testkit.Must(tm.Views.Needs(t.Context(), Operator())) }),
+			tm.statements(func() { testkit.Check(tm.RenewLease(t.Context())) }),
+			tm.statements(func() { testkit.Check(tm.forgetSockets(t.Context())) }),
 		}
 	}
 	few := costs(tm.crowd("few", 30))
 	tm.equal(costs(tm.crowd("many", 250)), few)
-	agents := must(tm.Views.Agents(t.Context()))
+	agents := testkit.Must(tm.Views.Agents(t.Context()))
 	last := agents[len(agents)-1]
 	tm.equal([]any{last.Owed, last.Listeners, last.State}, []any{1, 1, "ready"})
 }
@@ -72,13 +74,13 @@ func TestSendsThatComeTogetherEachGetTheirOwnAnswer(t *testing.T) {
 		peers[i] = tm.add(fmt.Sprint("peer-", i))
 		firsts[i] = tm.say(peers[i], "bob", "first")
 	}
-	check(tm.Contacts.Block(t.Context(), tm.bob, "peer-0"))
+	testkit.Check(tm.Contacts.Block(t.Context(), tm.bob, "peer-0"))
 	feed := tm.connect(tm.bob, FeedOptions{})
 	feed.raw()
 	sends := make([]*outgoing, len(peers))
 	for i, peer := range peers {
 		draft, _, err := draftMessage(peer, request("bob", awkward))
-		sends[i] = &outgoing{draft: must(draft, err)}
+		sends[i] = &outgoing{draft: testkit.Must(draft, err)}
 	}
 	sends[1].draft.ClientMsgID = firsts[1].ClientMsgID
 	sends[2].replyTo = firsts[3].ID
@@ -129,14 +131,14 @@ func TestPagesOfLargeMessagesEndAtTheirSizeAndLoseNone(t *testing.T) {
 			after = seen[len(seen)-1].DeliveryID
 		}
 		page, _, err := tm.Mail.Sync(ctx, tm.bob, after, 200, 0)
-		return must(page, err)
+		return testkit.Must(page, err)
 	})
 	walk(func(seen []api.Message) []api.Message {
 		page, _, err := tm.Mail.History(ctx, tm.bob, conversation, HistoryQuery{Limit: 200, AfterSeq: new(int64(len(seen)))})
-		return must(page, err)
+		return testkit.Must(page, err)
 	})
 	walk(func(seen []api.Message) []api.Message {
-		return must(tm.Mail.Search(ctx, tm.bob, "word", "", Paging{Limit: 100, Offset: len(seen)}))
+		return testkit.Must(tm.Mail.Search(ctx, tm.bob, "word", "", Paging{Limit: 100, Offset: len(seen)}))
 	})
 }
 
@@ -144,7 +146,7 @@ func TestAnAgentsRequestsWaitOnlyForItsOwnThatAreAtWork(t *testing.T) {
 	tm := newTeam(t)
 	admit := func(ctx context.Context, me Caller) (context.Context, func()) {
 		ctx, done, err := tm.Access.Admit(ctx, me)
-		check(err)
+		testkit.Check(err)
 		return ctx, done
 	}
 	var held sync.WaitGroup
@@ -189,24 +191,24 @@ func TestACardsSummaryFollowsItsUnreadMessages(t *testing.T) {
 			}
 			r := request(group, []string{"hello", "hello", "hello @bob"}[random.IntN(3)])
 			r.Importance = []string{"low", "low", "low", "low", "low", "normal", "high", "urgent"}[random.IntN(1+step/50)]
-			unread = append(unread, must(tm.submit(from, r)))
+			unread = append(unread, testkit.Must(tm.submit(from, r)))
 		} else {
 			i := []int{0, len(unread) - 1, random.IntN(len(unread))}[random.IntN(3)]
-			check(tm.Trays.MarkMessageRead(ctx, tm.bob, unread[i].ID))
+			testkit.Check(tm.Trays.MarkMessageRead(ctx, tm.bob, unread[i].ID))
 			unread = slices.Delete(unread, i, i+1)
 		}
 		var want [8]int64
 		for _, m := range slices.Backward(unread) {
 			at, mention := m.CreatedAt.UnixMilli(), len(m.Context.Mentions) > 0
 			want[0], want[1], want[2] = want[0]+1, m.Seq, at
-			want[3], want[4] = max(want[3], m.Seq), max(want[4], must(importanceRank(m.Importance)))
+			want[3], want[4] = max(want[3], m.Seq), max(want[4], testkit.Must(importanceRank(m.Importance)))
 			for i, counts := range []bool{mention, m.Sender == "ada", mention && m.Sender == "ada"} {
 				if counts {
 					want[5+i] = max(want[5+i], at)
 				}
 			}
 		}
-		tm.equal(must(read(ctx, tm.db, func(tx *store.Tx) ([8]int64, error) {
+		tm.equal(testkit.Must(read(ctx, tm.db, func(tx *store.Tx) ([8]int64, error) {
 			s, _ := tx.Membership(group, "bob")
 			mentionsOnly := s
 			mentionsOnly.MentionsOnly = true
@@ -227,15 +229,15 @@ func TestAFeedThatHasGoneBackEndsItsSocketsAndRestartsItsSync(t *testing.T) {
 	if !errors.Is(err, ErrFeedLost) {
 		t.Errorf("got %v, want ErrFeedLost", err)
 	}
-	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(10))), int64(0))
+	tm.equal(testkit.Must(tm.Mail.SyncAck(t.Context(), tm.bob, deliveryID(10))), int64(0))
 	page, _, err := tm.Mail.Sync(t.Context(), tm.bob, deliveryID(10), 0, 0)
-	tm.list(texts(must(page, err)), "after the restore")
+	tm.list(texts(testkit.Must(page, err)), "after the restore")
 }
 
 func TestARemovedAgentsRunsStillCount(t *testing.T) {
 	tm := newTeam(t)
 	tm.ran(tm.bob, api.Run{ID: "r1", State: api.RunOK, CostUSD: new(1.5)})
-	check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
+	testkit.Check(tm.Accounts.RemoveAgent(t.Context(), "bob"))
 	all := tm.sees(Operator(), api.OverviewQuery{})
 	tm.equal(all.Totals, api.Totals{Agents: 2, Runs: 1, CostUSD: 1.5, Today: api.Cost{Runs: 1, USD: 1.5}})
 	tm.equal(all.Runs.Items[0].Agent, "bob")
@@ -250,7 +252,7 @@ func TestTidyingGoesOnUntilAllThatIsOldHasGone(t *testing.T) {
 	tm.change(func(tx *store.Tx) { tx.SaveEdits(marks, store.Edit{EditedAt: tm.now()}) })
 	tm.pass(editMemory + time.Second)
 	tm.change(func(tx *store.Tx) { tx.SaveEdits(marks[:1], store.Edit{EditedAt: tm.now()}) })
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 	tm.change(func(tx *store.Tx) { tm.equal(len(tx.Edits(marks, 0)), 1) })
 }
 
@@ -269,10 +271,10 @@ func TestStatementsDoNotGrowWithPaths(t *testing.T) {
 		touch := api.Touch{Origin: bob.Origin, Paths: paths, Clean: true}
 		request := api.ApprovalRequest{Summary: "all", ChangeSet: api.ChangeSet{Origin: bob.Origin, Paths: paths, Digest: NewID("")}}
 		return []int64{
-			s.statements(func() { must(s.Projects.BeginEdit(s.ctx, s.bob, "shop", touch)) }),
-			s.statements(func() { must(s.Projects.EndEdit(s.ctx, s.bob, "shop", touch)) }),
-			s.statements(func() { must(s.Projects.CheckCommit(s.ctx, s.ada, "shop", touch)) }),
-			s.statements(func() { must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request)) }),
+			s.statements(func() { testkit.Must(s.Projects.BeginEdit(s.ctx, s.bob, "shop", touch)) }),
+			s.statements(func() { testkit.Must(s.Projects.EndEdit(s.ctx, s.bob, "shop", touch)) }),
+			s.statements(func() { testkit.Must(s.Projects.CheckCommit(s.ctx, s.ada, "shop", touch)) }),
+			s.statements(func() { testkit.Must(s.Projects.RequestApproval(s.ctx, s.bob, "shop", request)) }),
 		}
 	}
 	costs([]string{"first"}) // opens the approver's conversation with the relay
@@ -295,8 +297,8 @@ func TestALockOfManyDeepPathsExcludesExactlyThose(t *testing.T) {
 	}
 	beside := each(paths, func(path string) string { return path + "b" })
 	s.refused(tryLock(append(slices.Clone(beside[1:]), paths[200])...), api.CodeLocked)
-	check(tryLock("top/7/b", "top/7a", "topmost"))
-	check(tryLock(beside...))
+	testkit.Check(tryLock("top/7/b", "top/7a", "topmost"))
+	testkit.Check(tryLock(beside...))
 }
 
 func TestARestartForgetsTheSocketsOfACrash(t *testing.T) {
@@ -306,9 +308,9 @@ func TestARestartForgetsTheSocketsOfACrash(t *testing.T) {
 		tx.AddSocket(store.Socket{ID: "second", Agent: "gone-1"})
 		tx.AddContact("gone-2", "gone-3", 1)
 	})
-	restarted := must(New(t.Context(), tm.db, Config{Now: tm.clock}))
-	check(restarted.forgetSockets(t.Context()))
-	for _, agent := range must(tm.Views.Agents(t.Context())) {
+	restarted := testkit.Must(New(t.Context(), tm.db, Config{Now: tm.clock}))
+	testkit.Check(restarted.forgetSockets(t.Context()))
+	for _, agent := range testkit.Must(tm.Views.Agents(t.Context())) {
 		if strings.HasPrefix(agent.Handle, "gone-") && (agent.Sockets > 0 || agent.State != "offline") {
 			t.Fatalf("got %+v", agent)
 		}

@@ -90,7 +90,7 @@ func TestOnlyTheHolderReleasesAndAnOldIDReleasesNothing(t *testing.T) {
 	first := bob.takes("src")
 	s.refused(ada.unlock(api.UnlockRequest{ID: first.ID}), api.CodeForbidden)
 	s.refused(bob.unlock(api.UnlockRequest{Paths: []string{"src/a"}}), api.CodeValidation)
-	check(bob.unlock(api.UnlockRequest{ID: first.ID}))
+	testkit.Check(bob.unlock(api.UnlockRequest{ID: first.ID}))
 	bob.takes("src")
 	s.refused(bob.unlock(api.UnlockRequest{ID: first.ID}), api.CodeLockNotFound)
 	s.locksAre("bob held src")
@@ -107,7 +107,7 @@ func TestTheQueueIsFirstComeFirstServedAndDisjointRequestsPass(t *testing.T) {
 	cyd.queues("b")
 	bob.queues("a", "b") // keeps its place
 	ada.takes("a/inner") // passes nobody: it has that already
-	check(ada.unlock(api.UnlockRequest{Note: "moved the parser"}))
+	testkit.Check(ada.unlock(api.UnlockRequest{Note: "moved the parser"}))
 	s.locksAre("bob offered a,b", "cyd waiting b")
 	s.contains(s.wokenFor(s.bob, "lock.offered"), `@ada wrote: "moved the parser"`)
 	s.wokenFor(s.cyd)
@@ -151,12 +151,12 @@ func TestARunsLocksLastOnlyWhileRenewed(t *testing.T) {
 	s.from(s.bob, "run:1").takes("a")
 	for range 10 {
 		s.pass(api.SessionLease - time.Second)
-		check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
+		testkit.Check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
 	}
 	s.locksAre("bob held a")
 	s.elapsed.Add(int64(api.SessionLease)) // no timer fires, yet no read shows it
 	s.locksAre()
-	check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
+	testkit.Check(s.Projects.RenewSession(s.ctx, s.bob, "run:1"))
 	s.locksAre()
 }
 
@@ -165,19 +165,19 @@ func TestThePlaceAndTheTurnAreTheAgentsAndItsNextRunAdoptsThem(t *testing.T) {
 	ada, _, _ := s.shells()
 	ada.takes("a")
 	s.from(s.bob, "run:1").queues("a")
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:1"))
 	s.from(s.bob, "run:2").queues("a")
 	s.locksAre("ada held a", "bob waiting a")
 
 	ada.frees()
 	s.from(s.bob, "run:2").frees()
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:2")) // it never heard of the turn
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:2")) // it never heard of the turn
 	s.from(s.bob, "run:3").takes("a")
 	ada.queues("a")
-	check(s.Projects.EndSession(s.ctx, s.bob, "run:3"))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "run:3"))
 
 	s.wokenFor(s.ada, "lock.offered")
-	check(s.Projects.EndSession(s.ctx, s.ada, "run:4")) // it heard, and had no use for it
+	testkit.Check(s.Projects.EndSession(s.ctx, s.ada, "run:4")) // it heard, and had no use for it
 	s.locksAre()
 }
 
@@ -201,10 +201,10 @@ func TestWaitersThatAreThereAreServedInOrderAndCostNoRun(t *testing.T) {
 	ada.takes("a")
 	firstEnded, secondEnded := first.waits(s.ctx, "a"), second.waits(s.ctx, "a")
 	ada.frees()
-	check(<-firstEnded)
+	testkit.Check(<-firstEnded)
 	s.locksAre("bob held a", "bob waiting a")
 	first.frees()
-	check(<-secondEnded)
+	testkit.Check(<-secondEnded)
 	s.pass(time.Minute)
 	s.wokenFor(s.bob)
 }
@@ -234,7 +234,7 @@ func TestAForcedReleaseIsRecordedAndTheLoserTold(t *testing.T) {
 	cyd.queues("src/a")
 	force := api.UnlockRequest{Paths: []string{"src/a"}, Force: true, Note: "stuck"}
 	s.refused(cyd.unlock(force), api.CodeForbidden)
-	check(ada.unlock(force))
+	testkit.Check(ada.unlock(force))
 	s.locksAre("bob held docs", "cyd offered src/a")
 	s.contains(s.wokenFor(s.bob, "lock.forced"), `@ada took away your lock on "src"`)
 	s.list(s.logged("lock.forced"), "ada lock.forced")
@@ -245,7 +245,7 @@ func TestLocksSurviveARestartLongerThanARunsLease(t *testing.T) {
 	s.from(s.bob, "run:1").takes("a")
 	s.from(s.cyd, "").queues("a")
 	s.elapsed.Add(int64(10 * api.SessionLease))
-	s.Service = must(New(s.ctx, s.db, Config{NoRateLimits: true, Now: s.clock}))
+	s.Service = testkit.Must(New(s.ctx, s.db, Config{NoRateLimits: true, Now: s.clock}))
 	s.pass(api.RenewEvery)
 	s.locksAre("bob held a", "cyd waiting a")
 	s.pass(api.SessionLease)

@@ -23,7 +23,7 @@ func TestRepeatedSendIsStoredOnce(t *testing.T) {
 	for range 8 {
 		senders.Go(func() {
 			sent, fresh, err := tm.Mail.Send(t.Context(), tm.ada, r)
-			check(err)
+			testkit.Check(err)
 			mu.Lock()
 			defer mu.Unlock()
 			if ids[sent.ID] = true; fresh {
@@ -66,7 +66,7 @@ func TestConcurrentSendsAreNumberedWithoutGaps(t *testing.T) {
 		}
 		for _, text := range feed.raw() {
 			var frame api.Frame[api.Message]
-			check(json.Unmarshal([]byte(text), &frame))
+			testkit.Check(json.Unmarshal([]byte(text), &frame))
 			last[frame.Payload.ConversationID]++
 			tm.equal(frame.Payload.Seq, last[frame.Payload.ConversationID])
 			count++
@@ -103,7 +103,7 @@ func TestSendRefusals(t *testing.T) {
 		c.change(&r)
 		tm.refused(errOf(tm.submit(tm.ada, r)), c.code)
 	}
-	tm.equal(len(must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
+	tm.equal(len(testkit.Must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
 	tm.say(tm.ada, "bob", strings.Repeat("<", MaxMessage-overhead))
 	preview := tm.tray(tm.bob).Conversations[0].Preview
 	tm.equal([]any{len(preview.Text), preview.Truncated}, []any{240, true})
@@ -139,7 +139,7 @@ func TestHistoryWindows(t *testing.T) {
 	window := func(me Caller, query HistoryQuery) []api.Message {
 		query.Limit = 2
 		messages, _, err := tm.Mail.History(t.Context(), me, sent[0].ConversationID, query)
-		return must(messages, err)
+		return testkit.Must(messages, err)
 	}
 	tm.equal(window(tm.ada, HistoryQuery{})[0].Status, "stored")
 	tm.list(texts(window(tm.bob, HistoryQuery{})), "5", "4")
@@ -149,7 +149,7 @@ func TestHistoryWindows(t *testing.T) {
 	tm.list(texts(window(tm.bob, HistoryQuery{AfterMessageID: sent[2].ID})), "4", "5")
 	tm.list(tm.cardsOf(tm.bob), "5 (5)")
 
-	check(tm.Mail.HideMessage(t.Context(), tm.bob, sent[4].ID))
+	testkit.Check(tm.Mail.HideMessage(t.Context(), tm.bob, sent[4].ID))
 	tm.list(tm.history(tm.bob, sent[0].ConversationID), "1", "2", "3", "4")
 	tm.list(tm.history(tm.ada, sent[0].ConversationID), "1", "2", "3", "4", "5")
 	tm.list(tm.cardsOf(tm.bob), "4 (4)")
@@ -157,10 +157,10 @@ func TestHistoryWindows(t *testing.T) {
 
 func TestHiddenConversationReturnsWithNews(t *testing.T) {
 	tm := newTeam(t)
-	check(tm.Mail.HideConversation(t.Context(), tm.bob, tm.say(tm.ada, "bob", "one").ConversationID))
-	tm.equal(len(must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
+	testkit.Check(tm.Mail.HideConversation(t.Context(), tm.bob, tm.say(tm.ada, "bob", "one").ConversationID))
+	tm.equal(len(testkit.Must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))), 0)
 	tm.say(tm.ada, "bob", "two")
-	item := must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))[0]
+	item := testkit.Must(tm.Mail.Conversations(t.Context(), tm.bob, Paging{}))[0]
 	tm.equal([]any{*item.LastMessagePreview, item.UnreadCount, item.Participants[0].Handle}, []any{"two", int64(2), "ada"})
 }
 
@@ -171,12 +171,12 @@ func TestSyncPagesAndAcks(t *testing.T) {
 	tm.say(tm.ada, "bob", "3")
 	page := func(after string) []api.Message {
 		messages, _, err := tm.Mail.Sync(t.Context(), tm.bob, after, 2, 0)
-		return must(messages, err)
+		return testkit.Must(messages, err)
 	}
 	first := page("")
 	tm.list(texts(first), "1", "2")
 	tm.list(texts(page(first[1].DeliveryID)), "3")
-	tm.equal(must(tm.Mail.SyncAck(t.Context(), tm.bob, first[1].DeliveryID)), int64(2))
+	tm.equal(testkit.Must(tm.Mail.SyncAck(t.Context(), tm.bob, first[1].DeliveryID)), int64(2))
 	tm.list(texts(page("")), "3")
 	tm.equal(len(tm.cardsOf(tm.bob)), 2)
 	tm.refused(errOf(tm.Mail.SyncAck(t.Context(), tm.bob, "12")), api.CodeValidation)
@@ -186,11 +186,11 @@ func TestSearchSeesOnlyOwnConversations(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	tm.say(tm.ada, group, "Deploy src/parser.go tonight")
-	must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
+	testkit.Must(tm.Groups.AcceptInvite(t.Context(), tm.cyd, testkit.Must(tm.Groups.AddMember(t.Context(), tm.ada, group, "cyd")).InviteID))
 	tm.pass(time.Second)
 	direct := tm.say(tm.bob, "ada", "the deploy of Zürich failed")
 	find := func(me Caller, query, in string) []string {
-		return texts(must(tm.Mail.Search(t.Context(), me, query, in, Paging{})))
+		return texts(testkit.Must(tm.Mail.Search(t.Context(), me, query, in, Paging{})))
 	}
 
 	tm.list(find(tm.ada, "DEPLOY", ""), "the deploy of Zürich failed", "Deploy src/parser.go tonight")
@@ -199,7 +199,7 @@ func TestSearchSeesOnlyOwnConversations(t *testing.T) {
 	tm.list(find(tm.bob, "failed zürich", ""), "the deploy of Zürich failed")
 	tm.list(find(tm.bob, "failed OR tonight", ""))
 	tm.list(find(tm.cyd, "deploy", ""))
-	check(tm.Mail.HideMessage(t.Context(), tm.ada, direct.ID))
+	testkit.Check(tm.Mail.HideMessage(t.Context(), tm.ada, direct.ID))
 	tm.list(find(tm.ada, "failed", ""))
 	tm.refused(errOf(tm.Mail.Search(t.Context(), tm.ada, "***", "", Paging{})), api.CodeValidation)
 }
@@ -216,7 +216,7 @@ func TestSearchFindsWordsInAnyScript(t *testing.T) {
 		"デプロイ": {japanese}, "サーバー 失敗": {japanese}, "배포": {korean}, "ล่ม": {thai}, "or": {thai},
 		"नमस्ते": {marked}, "cafe\u0301": {marked},
 	} {
-		tm.equal(texts(must(tm.Mail.Search(t.Context(), tm.bob, query, "", Paging{}))), want)
+		tm.equal(texts(testkit.Must(tm.Mail.Search(t.Context(), tm.bob, query, "", Paging{}))), want)
 	}
 }
 
@@ -239,7 +239,7 @@ func TestHeldTray(t *testing.T) {
 	tm.equal(<-outcomes, "notified")
 
 	hold(tm.cyd)
-	must(tm.Accounts.RotateKey(t.Context(), "cyd"))
+	testkit.Must(tm.Accounts.RotateKey(t.Context(), "cyd"))
 	tm.equal(<-outcomes, "UNAUTHORIZED")
 
 	_, held, _ := tm.Trays.Get(t.Context(), tm.ada, TrayQuery{Wait: time.Millisecond})
@@ -267,16 +267,16 @@ func TestRetentionKeepsWhatIsUnread(t *testing.T) {
 	tm.say(tm.ada, "bob", "old and owed")
 	tm.decide(tm.bob, "dismiss", read)
 	tm.decide(tm.bob, "defer", tm.say(tm.cyd, "bob", "old and deferred"))
-	check(tm.db.IndexMessages(t.Context()))
+	testkit.Check(tm.db.IndexMessages(t.Context()))
 	tm.pass(48 * time.Hour)
 	young := tm.say(tm.ada, "cyd", "young and read")
 	tm.decide(tm.cyd, "dismiss", young)
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 
 	tm.list(tm.history(tm.ada, read.ConversationID), "old and owed")
 	tm.list(tm.history(tm.ada, young.ConversationID), "young and read")
 	tm.list(tm.cardsOf(tm.bob)[:1], "old and deferred (1)")
-	tm.equal(len(must(tm.Mail.Search(t.Context(), tm.bob, "old", "", Paging{}))), 2)
+	tm.equal(len(testkit.Must(tm.Mail.Search(t.Context(), tm.bob, "old", "", Paging{}))), 2)
 	tm.equal(tm.say(tm.ada, "bob", "next").Seq, int64(3))
 }
 
@@ -285,7 +285,7 @@ func TestNothingIsDeletedByDefault(t *testing.T) {
 	sent := tm.say(tm.ada, "bob", "keep")
 	tm.decide(tm.bob, "dismiss", sent)
 	tm.pass(10 * 365 * 24 * time.Hour)
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 	tm.list(tm.history(tm.bob, sent.ConversationID), "keep")
 }
 

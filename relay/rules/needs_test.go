@@ -5,13 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
 func (tm *team) needsAre(want ...string) {
 	tm.Helper()
-	tm.equal(each(must(tm.Views.Needs(tm.Context(), Operator())).Items, func(need api.Need) string {
+	tm.equal(each(testkit.Must(tm.Views.Needs(tm.Context(), Operator())).Items, func(need api.Need) string {
 		if need.Remedy == "" || strings.Contains(string(Encode(need)), "confidential") {
 			tm.Errorf("the need is %+v", need)
 		}
@@ -33,8 +35,8 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 		tx.SaveChain(chain)
 	})
 	tm.needsAre("unserved bob", "chain_held", "unread ada")
-	check(tm.Trays.Shown(ctx, Operator(), []api.Message{toOwner.Message}))
-	must(tm.Chains.Continue(ctx, Operator(), "msg_1"))
+	testkit.Check(tm.Trays.Shown(ctx, Operator(), []api.Message{toOwner.Message}))
+	testkit.Must(tm.Chains.Continue(ctx, Operator(), "msg_1"))
 	tm.change(func(tx *store.Tx) { tx.AddSocket(store.Socket{ID: "socket", Agent: "bob", InstanceID: "one"}) })
 	tm.needsAre()
 
@@ -42,7 +44,7 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 		api.WaitSignedOut: {"signed_out bob"}, api.WaitCostCap: {"capped bob"}, api.WaitProviderDown: {"failing bob"}, api.WaitPaused: nil,
 	} {
 		hold := api.Hold{Reason: reason, Until: at(tm.now() + time.Minute.Milliseconds())}
-		must(tm.Listeners.AskLease(ctx, tm.bob, api.LeaseRequest{Holder: "listener-one", Kind: api.HolderListener, Terms: api.Terms{Hold: hold}}))
+		testkit.Must(tm.Listeners.AskLease(ctx, tm.bob, api.LeaseRequest{Holder: "listener-one", Kind: api.HolderListener, Terms: api.Terms{Hold: hold}}))
 		tm.needsAre(want...)
 		tm.pass(time.Minute)
 		tm.needsAre()
@@ -56,7 +58,7 @@ func TestANeedLastsAsLongAsItsCause(t *testing.T) {
 func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s := newShop(t)
 	causes := func() []string {
-		needs := filter(must(s.Views.Needs(s.ctx, Operator())).Items, func(need api.Need) bool {
+		needs := filter(testkit.Must(s.Views.Needs(s.ctx, Operator())).Items, func(need api.Need) bool {
 			return need.Project == "shop" || IsThreadID(need.Subject)
 		})
 		return each(needs, func(need api.Need) string { return need.Text })
@@ -66,7 +68,7 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	ticket := s.newTicket("bob")
 	s.move(ticket, api.TicketBlocked)
 	s.list(causes(), "@bob waits for approval 1 in project shop", "ticket 1 in project shop is blocked")
-	must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
+	testkit.Must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: approval.Number, Approve: true}))
 	s.move(ticket, api.TicketCancelled)
 	s.list(causes())
 
@@ -75,10 +77,10 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s.list(causes(), "ticket 2 in project shop has no owner, and no agent takes it",
 		"ticket 3 in project shop cannot go on: nobody serves @cyd")
 	s.move(unowned, api.TicketCancelled)
-	must(s.update(unserved, api.TicketChange{Reviewer: changeTo("owner"), State: api.TicketInReview}))
+	testkit.Must(s.update(unserved, api.TicketChange{Reviewer: changeTo("owner"), State: api.TicketInReview}))
 	s.list(causes(), "ticket 3 in project shop waits for your review")
 	reviewNeed := func() string {
-		return filter(must(s.Views.Needs(s.ctx, Operator())).Items, func(n api.Need) bool { return n.Project == "shop" })[0].ID
+		return filter(testkit.Must(s.Views.Needs(s.ctx, Operator())).Items, func(n api.Need) bool { return n.Project == "shop" })[0].ID
 	}
 	first := reviewNeed()
 	s.minutes(1)
@@ -86,7 +88,7 @@ func TestApprovalsAndStuckTicketsNeedTheOwner(t *testing.T) {
 	s.move(unserved, api.TicketInProgress)
 	s.move(unserved, api.TicketInReview)
 	s.equal(reviewNeed() == first, false)
-	must(s.take(Operator(), unserved, api.TicketAccept))
+	testkit.Must(s.take(Operator(), unserved, api.TicketAccept))
 	s.list(causes())
 	s.newTicket("owner")
 	s.list(causes(), "you have 1 unread message in the thread of shop ticket 4")

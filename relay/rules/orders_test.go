@@ -6,26 +6,28 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 // orders describes what an agent's listener is told with its tray.
 func (tm *team) orders(me Caller) []string {
 	tray, _, err := tm.Trays.Get(tm.Context(), me, TrayQuery{NoWords: true})
-	return each(must(tray, err).Orders, func(o api.Order) string { return strings.TrimSpace(string(o.Action) + " " + string(o.Run)) })
+	return each(testkit.Must(tray, err).Orders, func(o api.Order) string { return strings.TrimSpace(string(o.Action) + " " + string(o.Run)) })
 }
 
 func TestTheLatestPauseStandsAndOtherOrdersPass(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
-	must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
+	testkit.Must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
 	tm.ran(tm.ada, api.Run{ID: "run1", State: api.RunRunning})
 	var last time.Time
 	for _, order := range []api.Order{
 		{Agent: "ada", Action: api.OrderResume}, {Agent: "ada", Action: api.OrderLook}, {Action: api.OrderCancel},
 		{Agent: "ada", Action: api.OrderPause}, {Agent: "ada", Action: api.OrderLook},
 	} {
-		given := must(tm.Listeners.GiveOrder(ctx, Operator(), order))
+		given := testkit.Must(tm.Listeners.GiveOrder(ctx, Operator(), order))
 		tm.equal([]any{given.Agent, given.Heard, given.At.After(last)}, []any{api.Handle("ada"), true, true})
 		last = given.At.Time
 	}
@@ -33,13 +35,13 @@ func TestTheLatestPauseStandsAndOtherOrdersPass(t *testing.T) {
 	tm.equal(len(tm.orders(tm.bob)), 0)
 	tm.pass(orderLife + time.Second)
 	tm.equal(tm.orders(tm.ada), []string{"pause"})
-	tm.equal(must(tm.Listeners.GiveOrder(ctx, tm.bob, api.Order{Agent: "bob", Action: api.OrderPause})).Heard, false)
+	tm.equal(testkit.Must(tm.Listeners.GiveOrder(ctx, tm.bob, api.Order{Agent: "bob", Action: api.OrderPause})).Heard, false)
 }
 
 func TestOrdersThatAreRefused(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
-	must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
+	testkit.Must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
 	tm.ran(tm.ada, api.Run{ID: "run1", State: api.RunRunning}, api.Run{ID: "run2", State: api.RunRunning})
 	tm.ran(tm.bob, api.Run{ID: "lost", State: api.RunRunning})
 	for _, c := range []struct {
@@ -72,14 +74,14 @@ func TestARunIsLostWithItsListenersLeaseAndNotByAnotherBesideIt(t *testing.T) {
 	states := func() []api.RunState {
 		return each(tm.sees(Operator(), api.OverviewQuery{}).Runs.Items, func(r api.RunView) api.RunState { return r.State })
 	}
-	must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
-	must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener1", Kind: api.HolderListener}))
+	testkit.Must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
+	testkit.Must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener1", Kind: api.HolderListener}))
 	tm.ran(tm.ada, api.Run{ID: "a", State: api.RunRunning})
 	tm.pass(time.Second)
 	tm.ran(tm.ada, api.Run{ID: "b", State: api.RunRunning})
 	tm.equal(states(), []api.RunState{api.RunRunning, api.RunRunning})
 
-	must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener2", Kind: api.HolderListener, Replaces: []api.ID{"listener1"}}))
+	testkit.Must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener2", Kind: api.HolderListener, Replaces: []api.ID{"listener1"}}))
 	tm.ran(tm.ada, api.Run{ID: "b", State: api.RunInterrupted})
 	tm.equal(states(), []api.RunState{api.RunInterrupted, api.RunLost})
 }
@@ -87,9 +89,9 @@ func TestARunIsLostWithItsListenersLeaseAndNotByAnotherBesideIt(t *testing.T) {
 func TestAPauseIsShownAndToldToSenders(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
-	must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
+	testkit.Must(tm.Feeds.Connect(ctx, tm.ada, FeedOptions{InstanceID: "one"}, func() {}))
 	paused := api.Terms{Hold: api.Hold{Reason: api.WaitPaused}}
-	must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener1", Kind: api.HolderListener, Terms: paused}))
+	testkit.Must(tm.Listeners.AskLease(ctx, tm.ada, api.LeaseRequest{Holder: "listener1", Kind: api.HolderListener, Terms: paused}))
 	tm.equal(tm.troubles()[0], "ada wakeable (paused)")
-	tm.equal(must(tm.Views.Agents(ctx))[0].Held, "its owner has paused it")
+	tm.equal(testkit.Must(tm.Views.Agents(ctx))[0].Held, "its owner has paused it")
 }

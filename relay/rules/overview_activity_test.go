@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -17,14 +19,14 @@ func TestTheFeedSaysWhoDidWhat(t *testing.T) {
 	ada.ends("free.go")
 	ada.expect(api.LockGranted, api.LockRequest{Paths: []string{"src"}, Reason: `"brief":true`, TTLSeconds: 60})
 	bob.begins("src/a.go")
-	must(s.Projects.OverrideCommit(s.ctx, s.bob, "shop", api.Touch{Origin: bob.Origin, Paths: []string{"src/a.go", "w", "x", "y", "z"}, Reason: "the site is down"}))
+	testkit.Must(s.Projects.OverrideCommit(s.ctx, s.bob, "shop", api.Touch{Origin: bob.Origin, Paths: []string{"src/a.go", "w", "x", "y", "z"}, Reason: "the site is down"}))
 	cyd.queues("src/b.go")
 	cyd.frees("src/b.go")
 	cyd.takes("docs")
 	s.pass(2 * time.Minute)
 	bob.takes("db")
-	check(ada.unlock(api.UnlockRequest{Paths: []string{"db"}, Force: true, Note: "stuck"}))
-	check(s.Groups.RemoveMember(s.ctx, s.ada, s.id, "cyd"))
+	testkit.Check(ada.unlock(api.UnlockRequest{Paths: []string{"db"}, Force: true, Note: "stuck"}))
+	testkit.Check(s.Groups.RemoveMember(s.ctx, s.ada, s.id, "cyd"))
 
 	lines := each(s.sees(s.bob, api.OverviewQuery{}).Activity.Items, func(h api.Happening) string {
 		return strings.TrimSuffix(fmt.Sprintf("@%s %s [%s]", h.Actor, h.Text, h.Tone), " []")

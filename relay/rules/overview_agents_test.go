@@ -5,20 +5,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
 // listens connects a listener, which takes the lease from any before it.
 func (tm *team) listens(me Caller, name api.ID, hold api.Hold, dead ...api.ID) *Feed {
-	feed := must(tm.Feeds.Connect(tm.Context(), me, FeedOptions{InstanceID: string(name)}, func() {}))
-	must(tm.Listeners.AskLease(tm.Context(), me, api.LeaseRequest{Holder: name, Kind: api.HolderListener, Replaces: dead, Terms: api.Terms{Hold: hold}}))
+	feed := testkit.Must(tm.Feeds.Connect(tm.Context(), me, FeedOptions{InstanceID: string(name)}, func() {}))
+	testkit.Must(tm.Listeners.AskLease(tm.Context(), me, api.LeaseRequest{Holder: name, Kind: api.HolderListener, Replaces: dead, Terms: api.Terms{Hold: hold}}))
 	return feed
 }
 
 func (tm *team) startsRun(me Caller, id string) {
 	tm.ran(me, api.Run{ID: api.ID(id), State: api.RunRunning})
-	check(tm.Presence.ReportActivity(tm.Context(), me, api.ActivityReport{Session: api.RunSession + id, Activity: api.ActivityWorking}))
+	testkit.Check(tm.Presence.ReportActivity(tm.Context(), me, api.ActivityReport{Session: api.RunSession + id, Activity: api.ActivityWorking}))
 }
 
 // failed is the number of failed runs, and then the state of each that is listed as failed or held.
@@ -35,7 +37,7 @@ func TestAKilledListenerIsOfflineAndItsRunStaysAmongTheFailed(t *testing.T) {
 	tm.equal([]string{tm.troubles()[0], tm.failed()}, []string{"cyd working ()", "0 []"})
 	feed.Close(t.Context())
 	tm.equal([]string{tm.troubles()[0], tm.failed()}, []string{"cyd offline (listener lost in a run)", "1 [lost]"})
-	tm.equal(must(tm.Presence.Get(t.Context(), "cyd")).Activity, api.ActivityOffline)
+	tm.equal(testkit.Must(tm.Presence.Get(t.Context(), "cyd")).Activity, api.ActivityOffline)
 
 	tm.listens(tm.cyd, "listener-second", api.Hold{}, "listener-first")
 	tm.ran(tm.cyd, api.Run{ID: "a", State: api.RunInterrupted, Killed: true, Detail: "the listener\nwas killed"})
@@ -59,7 +61,7 @@ func TestAListenerThatTheRelayCutOffIsReconnectingForAWhile(t *testing.T) {
 		feed.Close(ctx)
 	}
 	tm.pass(time.Hour) // for which the relay is down
-	check(tm.join(ctx))
+	testkit.Check(tm.join(ctx))
 	tm.equal(append(tm.troubles(), tm.failed()), []string{"ada reconnecting ()", "bob reconnecting ()", "cyd offline ()", "0 []"})
 	tm.needsAre()
 
@@ -114,7 +116,7 @@ func TestEveryListTakesAPartOfAHandle(t *testing.T) {
 func TestTicketsAreFoundByTheirWordsInAnyCase(t *testing.T) {
 	s := newShop(t)
 	for _, title := range []string{"Größe ändern", "Ändern der Farbe", "100% done"} {
-		must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: title}}))
+		testkit.Must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: title}}))
 	}
 	found := func(search string) string {
 		tickets := s.sees(s.bob, api.OverviewQuery{Search: search}).Tickets.Columns[0].Tickets
@@ -127,7 +129,7 @@ func TestAForecastAgreesWithTheSend(t *testing.T) {
 	s := newShop(t)
 	s.listens(s.ada, "listener-one", api.Hold{})
 	s.listens(s.bob, "listener-two", api.Hold{Reason: api.WaitPaused})
-	thread := must(s.Projects.Ticket(s.ctx, s.ada, "shop", s.newTicket("ada"))).Thread
+	thread := testkit.Must(s.Projects.Ticket(s.ctx, s.ada, "shop", s.newTicket("ada"))).Thread
 	for _, c := range []struct{ to, text, want string }{
 		{"ada", "hello", "[ada] 0"}, {"bob", "hello", "[] 1"}, {"cyd", "hello", "[] 1"},
 		{s.id, "hello", "[] 0"}, {s.id, "@all hello", "[ada] 2"}, {"shop", "@cyd hello", "[] 1"},
@@ -137,9 +139,9 @@ func TestAForecastAgreesWithTheSend(t *testing.T) {
 		if c.to == thread {
 			message.To, message.ConversationID = "", thread
 		}
-		forecast := must(s.Mail.Forecast(s.ctx, message))
+		forecast := testkit.Must(s.Mail.Forecast(s.ctx, message))
 		s.equal(fmt.Sprint(forecast.Woken, len(forecast.Others)), c.want)
-		sent := must(s.Mail.SendAsOwner(s.ctx, message))
+		sent := testkit.Must(s.Mail.SendAsOwner(s.ctx, message))
 		woken := filter(sent.Recipients, func(r api.Recipient) bool { return r.State == api.RecipientListening })
 		s.equal(each(woken, func(r api.Recipient) string { return r.Handle }), forecast.Woken)
 	}

@@ -5,13 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func TestSpendOutlivesTheRunsThatAreKept(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("bob")
-	thread := api.ID(must(s.Projects.Ticket(s.ctx, s.ada, "shop", number)).Thread)
+	thread := api.ID(testkit.Must(s.Projects.Ticket(s.ctx, s.ada, "shop", number)).Thread)
 	for batch := range 6 {
 		runs := make([]api.Run, api.MaxRunReports)
 		for i := range runs {
@@ -32,14 +34,14 @@ func TestSpendOutlivesTheRunsThatAreKept(t *testing.T) {
 		s.equal(seen.Ticket.Cost, priced)
 		s.equal(s.sees(s.cyd, query).Spend.Total.Cost, unpriced)
 		s.pass(runLife + time.Minute)
-		check(s.Tidy(s.ctx))
+		testkit.Check(s.Tidy(s.ctx))
 	}
 }
 
 func TestADayOfSpendIsTheViewers(t *testing.T) {
 	tm := newTeam(t)
 	for _, name := range []string{"Asia/Kathmandu", "America/Los_Angeles", "America/Santiago"} {
-		zone := must(time.LoadLocation(name))
+		zone := testkit.Must(time.LoadLocation(name))
 		year, month, day := tm.clock().In(zone).Date()
 		midnight := time.Date(year, month, day+3, 0, 0, 0, 0, zone)
 		tm.pass(midnight.Sub(tm.clock()) - time.Minute)

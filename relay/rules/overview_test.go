@@ -7,11 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func (tm *team) sees(me Caller, query api.OverviewQuery) api.Overview {
-	return must(tm.Views.Overview(tm.Context(), me, query))
+	return testkit.Must(tm.Views.Overview(tm.Context(), me, query))
 }
 
 func (tm *team) ran(me Caller, runs ...api.Run) {
@@ -20,7 +22,7 @@ func (tm *team) ran(me Caller, runs ...api.Run) {
 			runs[i].StartedAt = at(tm.now())
 		}
 	}
-	check(tm.Listeners.ReportRuns(tm.Context(), me, api.RunReport{Runs: runs}))
+	testkit.Check(tm.Listeners.ReportRuns(tm.Context(), me, api.RunReport{Runs: runs}))
 }
 
 func (tm *team) troubles() []string {
@@ -30,7 +32,7 @@ func (tm *team) troubles() []string {
 }
 
 func (s *shop) asksApproval(a actor) api.Approval {
-	return must(s.Projects.RequestApproval(s.ctx, a.me, "shop", api.ApprovalRequest{Summary: "raise the limit", ChangeSet: api.ChangeSet{Origin: a.Origin, Paths: []string{"x"}, Digest: "d"}}))
+	return testkit.Must(s.Projects.RequestApproval(s.ctx, a.me, "shop", api.ApprovalRequest{Summary: "raise the limit", ChangeSet: api.ChangeSet{Origin: a.Origin, Paths: []string{"x"}, Digest: "d"}}))
 }
 
 func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
@@ -42,7 +44,7 @@ func TestAKeySeesItsOwnAffairsAndTheOperatorAll(t *testing.T) {
 	_, bob, _ := s.shells()
 	bob.takes("secret.go")
 	s.asksApproval(bob)
-	must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
+	testkit.Must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: api.Change{Set: true, Text: "secret plan"}}))
 
 	all := s.sees(Operator(), api.OverviewQuery{Conversation: private})
 	s.equal(all.Totals, api.Totals{
@@ -71,8 +73,8 @@ func TestAMemberSeesNothingFromBeforeItJoined(t *testing.T) {
 	s := newShop(t)
 	s.say(s.ada, s.id, "before")
 	eve := s.add("eve")
-	must(s.Groups.AddMember(s.ctx, s.ada, s.id, "eve"))
-	must(s.Projects.Join(s.ctx, eve, "shop"))
+	testkit.Must(s.Groups.AddMember(s.ctx, s.ada, s.id, "eve"))
+	testkit.Must(s.Projects.Join(s.ctx, eve, "shop"))
 	s.say(s.ada, s.id, "after")
 	shown := each(s.sees(eve, api.OverviewQuery{Conversation: s.id}).Thread.Messages, func(m api.MessageView) string { return m.Text })
 	s.equal(shown, []string{"@eve joined", "after"})
@@ -82,14 +84,14 @@ func TestLookingChangesNothing(t *testing.T) {
 	s := newShop(t)
 	id := s.say(s.ada, "bob", "unread").ConversationID
 	var before, after bytes.Buffer
-	check(s.db.Export(s.ctx, &before))
+	testkit.Check(s.db.Export(s.ctx, &before))
 	for _, me := range []Caller{s.bob, Operator()} {
 		first := s.sees(me, api.OverviewQuery{Conversation: id})
 		s.equal(s.sees(me, api.OverviewQuery{Conversation: id, After: first.Version, Wait: time.Millisecond}).Version, first.Version)
 	}
-	check(s.db.Export(s.ctx, &after))
+	testkit.Check(s.db.Export(s.ctx, &after))
 	s.equal(after.String(), before.String())
-	s.equal(must(s.Presence.Get(s.ctx, "bob")).Status, "offline")
+	s.equal(testkit.Must(s.Presence.Get(s.ctx, "bob")).Status, "offline")
 }
 
 func TestAHeldLookEndsWithAChange(t *testing.T) {
@@ -140,18 +142,18 @@ func TestRunsAreCheckedAndKeptWithinBounds(t *testing.T) {
 	tm.equal([]any{len(seen.Agents.Items[0].Timeline), seen.Agents.Items[0].TimelineCut}, []any{timelineRuns, true})
 
 	tm.pass(runLife + time.Minute)
-	check(tm.Tidy(t.Context()))
+	testkit.Check(tm.Tidy(t.Context()))
 	tm.equal(len(tm.sees(Operator(), api.OverviewQuery{}).Runs.Items), 0)
 }
 
 // The clock stands still for dozens of lines at a time, so pages end in the middle of a tie.
 func TestPagesOfActivityMissAndRepeatNothing(t *testing.T) {
 	s := newShop(t)
-	must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "yard"}))
+	testkit.Must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "yard"}))
 	for i := range 60 {
 		s.ran(s.ada, api.Run{ID: api.ID(fmt.Sprint("r", i)), State: api.RunOK})
 		for _, project := range []string{"shop", "yard"} {
-			must(s.Projects.SetState(s.ctx, s.ada, project, api.StateSet{StateKey: api.StateKey{Key: "k"}, Value: new("v")}))
+			testkit.Must(s.Projects.SetState(s.ctx, s.ada, project, api.StateSet{StateKey: api.StateKey{Key: "k"}, Value: new("v")}))
 		}
 		if i%25 == 0 {
 			s.pass(time.Second)
@@ -206,13 +208,13 @@ func TestABoardFollowsDependenciesOffItsPage(t *testing.T) {
 func TestTheOperatorActsAsOwnerWithNoSetUp(t *testing.T) {
 	s := newShop(t)
 	_, bob, _ := s.shells()
-	decided := must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: s.asksApproval(bob).Number, Approve: true}))
+	decided := testkit.Must(s.Projects.DecideAsOwner(s.ctx, api.Verdict{Project: "shop", Number: s.asksApproval(bob).Number, Approve: true}))
 	s.equal([]string{decided.State, decided.DecidedBy}, []string{api.ApprovalApproved, "owner"})
 	s.wokenFor(s.bob, "approval.approved")
 
-	must(s.Mail.SendAsOwner(s.ctx, request(s.id, "@cyd please look")))
+	testkit.Must(s.Mail.SendAsOwner(s.ctx, request(s.id, "@cyd please look")))
 	s.equal(s.cardsOf(s.cyd), []string{"@cyd please look (1)"})
-	s.equal(len(must(s.Projects.Get(s.ctx, s.ada, "shop")).Members), 3)
+	s.equal(len(testkit.Must(s.Projects.Get(s.ctx, s.ada, "shop")).Members), 3)
 	between := request("", "butting in")
 	between.ConversationID = s.say(s.ada, "bob", "ours").ConversationID
 	s.contains(errOf(s.Mail.SendAsOwner(s.ctx, between)).Error(), "no conversation")
@@ -223,27 +225,27 @@ func TestTheOperatorActsAsOwnerWithNoSetUp(t *testing.T) {
 	// Local mode asks for the key afterwards, and gets it once.
 	s.equal(s.cardsOf(s.add("@Owner")), []string{"done (1)"})
 	s.contains(errOf(s.Accounts.AddAgent(s.ctx, "owner")).Error(), "taken")
-	check(s.Accounts.RemoveAgent(s.ctx, "owner"))
-	must(s.Mail.SendAsOwner(s.ctx, request("cyd", "still here")))
+	testkit.Check(s.Accounts.RemoveAgent(s.ctx, "owner"))
+	testkit.Must(s.Mail.SendAsOwner(s.ctx, request("cyd", "still here")))
 	s.say(s.cyd, "owner", "good")
 }
 
 func TestLinksWorkOnceAndSessionsEnd(t *testing.T) {
 	tm := newTeam(t)
 	ctx := t.Context()
-	open := func() Session { return must(tm.Access.SignIn(ctx, "", must(tm.Access.NewLink(ctx)))) }
+	open := func() Session { return testkit.Must(tm.Access.SignIn(ctx, "", testkit.Must(tm.Access.NewLink(ctx)))) }
 	good := func(session Session) bool { return tm.Access.CheckSession(ctx, session) == nil }
-	code, late := must(tm.Access.NewLink(ctx)), must(tm.Access.NewLink(ctx))
-	session := must(tm.Access.SignIn(ctx, "", code))
+	code, late := testkit.Must(tm.Access.NewLink(ctx)), testkit.Must(tm.Access.NewLink(ctx))
+	session := testkit.Must(tm.Access.SignIn(ctx, "", code))
 	tm.equal(each([]Session{session, {Cookie: session.Cookie}, {Token: session.Token}, {}, {Cookie: late}}, good), []bool{true, false, false, false, false})
 	tm.pass(LinkLife)
 	for _, spent := range []string{code, late, "", session.Cookie} {
 		tm.equal(errOf(tm.Access.SignIn(ctx, "", spent)) != nil, true)
 	}
 	left, stays := open(), open()
-	check(tm.Access.SignOut(ctx, left))
+	testkit.Check(tm.Access.SignOut(ctx, left))
 	tm.pass(SessionLife - LinkLife)
 	tm.equal(each([]Session{session, left, stays}, good), []bool{false, false, true})
-	check(tm.Access.SignOutAll(ctx))
+	testkit.Check(tm.Access.SignOutAll(ctx))
 	tm.equal(good(stays), false)
 }

@@ -6,44 +6,46 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func TestBlockStopsDirectMessagesAndInvitesBothWays(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	shared, direct := tm.group(tm.ada, tm.bob), tm.say(tm.ada, "bob", "before").ConversationID
-	check(tm.Contacts.Report(ctx, tm.bob, "ada"))
+	testkit.Check(tm.Contacts.Report(ctx, tm.bob, "ada"))
 	tm.refused(errOf(tm.submit(tm.ada, request("bob", "x"))), "BLOCKED")
 	tm.refused(errOf(tm.submit(tm.bob, request(direct, "x"))), "BLOCKED")
 	tm.refused(errOf(tm.Groups.AddMember(ctx, tm.ada, tm.group(tm.ada), "bob")), "BLOCKED")
 	tm.say(tm.ada, shared, "groups still work")
-	check(tm.Contacts.Unblock(ctx, tm.ada, "bob"))
+	testkit.Check(tm.Contacts.Unblock(ctx, tm.ada, "bob"))
 	tm.refused(errOf(tm.submit(tm.ada, request("bob", "x"))), "BLOCKED")
-	check(tm.Contacts.Unblock(ctx, tm.bob, "ada"))
+	testkit.Check(tm.Contacts.Unblock(ctx, tm.bob, "ada"))
 	tm.say(tm.ada, "bob", "after")
 }
 
 func TestContactsOnly(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{Settings: api.AgentSettings{InboxMode: contactsOnly, GroupInvitePolicy: contactsOnly}}))
+	testkit.Must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{Settings: api.AgentSettings{InboxMode: contactsOnly, GroupInvitePolicy: contactsOnly}}))
 	group := tm.group(tm.ada)
 	tm.refused(errOf(tm.submit(tm.ada, request("bob", "x"))), "INBOX_RESTRICTED")
 	tm.refused(errOf(tm.Groups.AddMember(ctx, tm.ada, group, "bob")), "INBOX_RESTRICTED")
-	must(tm.Contacts.Add(ctx, tm.bob, "ada", "builds"))
+	testkit.Must(tm.Contacts.Add(ctx, tm.bob, "ada", "builds"))
 	tm.say(tm.ada, "bob", "x")
-	must(tm.Groups.AddMember(ctx, tm.ada, group, "bob"))
+	testkit.Must(tm.Groups.AddMember(ctx, tm.ada, group, "bob"))
 
 	tm.say(tm.bob, "cyd", "question")
 	tm.say(tm.cyd, "bob", "an answer is let in, and makes a contact")
-	tm.list(each(must(tm.Contacts.List(ctx, tm.bob, Paging{})).Contacts, func(c api.Contact) string { return c.Handle }), "ada", "cyd")
+	tm.list(each(testkit.Must(tm.Contacts.List(ctx, tm.bob, Paging{})).Contacts, func(c api.Contact) string { return c.Handle }), "ada", "cyd")
 }
 
 func TestDirectoryFindsTagsAndStatusLines(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{Tags: []string{"#Go", "sql", "go"}}))
-	must(tm.Accounts.UpdateProfile(ctx, tm.cyd, api.ProfileChange{StatusLine: api.Change{Set: true, Text: "Fixing Goose migrations (payments/refunds)"}}))
+	testkit.Must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{Tags: []string{"#Go", "sql", "go"}}))
+	testkit.Must(tm.Accounts.UpdateProfile(ctx, tm.cyd, api.ProfileChange{StatusLine: api.Change{Set: true, Text: "Fixing Goose migrations (payments/refunds)"}}))
 	find := func(query, tag string, page Paging) []string {
-		return each(must(tm.Accounts.Directory(ctx, tm.ada, query, tag, page)).Agents, func(p api.Profile) string { return p.Handle })
+		return each(testkit.Must(tm.Accounts.Directory(ctx, tm.ada, query, tag, page)).Agents, func(p api.Profile) string { return p.Handle })
 	}
 	tm.list(find("", "", Paging{}), "ada", "bob", "cyd")
 	tm.list(find("", "", Paging{Limit: 1, Offset: 1}), "bob")
@@ -54,26 +56,26 @@ func TestDirectoryFindsTagsAndStatusLines(t *testing.T) {
 		tm.list(find(query, "", Paging{}), "cyd")
 	}
 	tm.list(find("", "GO", Paging{}), "bob")
-	tm.list(must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{})).Tags, "go", "sql")
+	tm.list(testkit.Must(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{})).Tags, "go", "sql")
 	tm.refused(errOf(tm.Accounts.UpdateProfile(ctx, tm.bob, api.ProfileChange{Tags: []string{"two words"}})), api.CodeValidation)
 }
 
 func TestPresence(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	must(tm.Contacts.Add(ctx, tm.ada, "bob", ""))
+	testkit.Must(tm.Contacts.Add(ctx, tm.ada, "bob", ""))
 	follower := tm.connect(tm.ada, FeedOptions{})
 	first, second := tm.connect(tm.bob, FeedOptions{}), tm.connect(tm.bob, FeedOptions{})
-	must(tm.Presence.Set(ctx, tm.bob, api.Presence{Status: "busy"}))
+	testkit.Must(tm.Presence.Set(ctx, tm.bob, api.Presence{Status: "busy"}))
 	first.Close(ctx)
 	tm.pass(time.Hour)
-	tm.equal(must(tm.Presence.Get(ctx, "bob")).Status, "busy")
+	tm.equal(testkit.Must(tm.Presence.Get(ctx, "bob")).Status, "busy")
 	second.Close(ctx)
 	follower.expect("online", "busy", "offline")
 
-	must(tm.Presence.Set(ctx, tm.bob, api.Presence{Status: "online"}))
-	tm.equal(must(tm.Presence.Get(ctx, "bob")).Status, "online")
+	testkit.Must(tm.Presence.Set(ctx, tm.bob, api.Presence{Status: "online"}))
+	tm.equal(testkit.Must(tm.Presence.Get(ctx, "bob")).Status, "online")
 	tm.pass(presenceLife)
-	tm.equal(must(tm.Presence.Get(ctx, "bob")).Status, "offline")
+	tm.equal(testkit.Must(tm.Presence.Get(ctx, "bob")).Status, "offline")
 }
 
 func TestTwoListenersAreBothTold(t *testing.T) {
@@ -84,7 +86,7 @@ func TestTwoListenersAreBothTold(t *testing.T) {
 	server := tm.connect(tm.bob, FeedOptions{InstanceID: "server"})
 	laptop.expect("listeners 2")
 	server.expect("listeners 2")
-	tm.equal(must(tm.Accounts.Me(ctx, tm.bob)).Listeners, 2)
+	tm.equal(testkit.Must(tm.Accounts.Me(ctx, tm.bob)).Listeners, 2)
 	server.Close(ctx)
 	laptop.expect("listeners 1")
 	watcher.expect()
@@ -92,9 +94,9 @@ func TestTwoListenersAreBothTold(t *testing.T) {
 
 func TestListenerHealthShowsInReachability(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
-	state := func() string { return must(tm.Accounts.Me(ctx, tm.bob)).Reachability.State }
+	state := func() string { return testkit.Must(tm.Accounts.Me(ctx, tm.bob)).Reachability.State }
 	report := func(state api.HealthState) api.ListenerHealth {
-		return must(tm.Listeners.ReportListener(ctx, tm.bob, api.ListenerHealth{InstanceID: "-instance", State: state}))
+		return testkit.Must(tm.Listeners.ReportListener(ctx, tm.bob, api.ListenerHealth{InstanceID: "-instance", State: state}))
 	}
 	tm.equal(state(), "none")
 	feed := tm.connect(tm.bob, FeedOptions{})
@@ -144,14 +146,14 @@ func TestRemovedAgentLeavesOnlyItsMessages(t *testing.T) {
 	sent := tm.say(tm.ada, "cyd", "goodbye")
 	feed := tm.connect(tm.ada, FeedOptions{})
 	feed.raw()
-	check(tm.Accounts.RemoveAgent(ctx, "@ada"))
+	testkit.Check(tm.Accounts.RemoveAgent(ctx, "@ada"))
 	if _, _, err := feed.Next(ctx); !feed.woken.Load() || !errors.Is(err, ErrAgentRemoved) {
 		t.Errorf("its feed gave %v", err)
 	}
-	tm.equal(must(tm.Groups.Get(ctx, tm.bob, group)).YourRole, api.RoleAdmin)
+	tm.equal(testkit.Must(tm.Groups.Get(ctx, tm.bob, group)).YourRole, api.RoleAdmin)
 	tm.list(tm.history(tm.cyd, sent.ConversationID), "goodbye")
 	tm.refused(errOf(tm.submit(tm.cyd, request("ada", "wait"))), api.CodeAgentNotFound)
 	tm.refused(errOf(tm.Accounts.AddAgent(ctx, "ada")), api.CodeHandleTaken)
 	tm.refused(errOf(tm.Accounts.RotateKey(ctx, "ada")), api.CodeAgentNotFound)
-	tm.equal(len(must(tm.Views.Agents(ctx))), 2)
+	tm.equal(len(testkit.Must(tm.Views.Agents(ctx))), 2)
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
@@ -19,18 +21,18 @@ func handlesOfCrowd(name string, size int) (handles []string) {
 
 func TestInvitingAWholeGroupTakesNoStatementForEachMember(t *testing.T) {
 	tm := newTeam(t)
-	check(tm.Contacts.Block(t.Context(), tm.bob, "ada"))
+	testkit.Check(tm.Contacts.Block(t.Context(), tm.bob, "ada"))
 	cost := func(name string, size int) int64 {
 		tm.crowd(name, size)
 		handles := append(handlesOfCrowd(name, size), "@"+name+"-0", "bob", "ada", "relay", "nobody", "no handle")
 		var created api.CreatedGroup
 		count := tm.statements(func() {
-			created = must(tm.Groups.Create(t.Context(), tm.ada, api.CreateGroupRequest{Name: name, MemberHandles: handles}))
+			created = testkit.Must(tm.Groups.Create(t.Context(), tm.ada, api.CreateGroupRequest{Name: name, MemberHandles: handles}))
 		})
 		tm.list(created.NotInvited, "bob", "no handle", "nobody", "relay")
 		tm.equal(len(created.AddResults), size)
 		for _, result := range created.AddResults[size-2:] {
-			tm.equal(must(tm.Groups.Invites(t.Context(), Caller{Handle: result.Handle}))[0].ID, result.InviteID)
+			tm.equal(testkit.Must(tm.Groups.Invites(t.Context(), Caller{Handle: result.Handle}))[0].ID, result.InviteID)
 		}
 		return count
 	}
@@ -43,7 +45,7 @@ func TestPromptingAWholeGroupTakesNoStatementForEachMember(t *testing.T) {
 	run := wokenBy(s.bob, s.say(s.cyd, "bob", "go").ID)
 	ask := func() {
 		change := api.ChangeSet{Origin: bob.Origin, Paths: []string{NewID("file")}, Digest: NewID("")}
-		must(s.Projects.RequestApproval(s.ctx, run, "shop", api.ApprovalRequest{Summary: "all", ChangeSet: change}))
+		testkit.Must(s.Projects.RequestApproval(s.ctx, run, "shop", api.ApprovalRequest{Summary: "all", ChangeSet: change}))
 	}
 	ask() // joins the chain
 	costs := func(name string, size int) []int64 {
@@ -73,14 +75,14 @@ func TestWhatExpiresTogetherGoesInBatchesAndIsNeverSeen(t *testing.T) {
 	const count = 2*projectBatch + 1
 	for i := range count {
 		name := fmt.Sprint("file", i)
-		must(s.Projects.Lock(s.ctx, s.bob, "shop", api.LockRequest{Origin: bob.Origin, Paths: []string{name}, TTLSeconds: 60}))
-		must(s.Projects.SetState(s.ctx, s.bob, "shop", api.StateSet{StateKey: api.StateKey{Key: name}, Value: new("v"), TTLSeconds: 60}))
+		testkit.Must(s.Projects.Lock(s.ctx, s.bob, "shop", api.LockRequest{Origin: bob.Origin, Paths: []string{name}, TTLSeconds: 60}))
+		testkit.Must(s.Projects.SetState(s.ctx, s.bob, "shop", api.StateSet{StateKey: api.StateKey{Key: name}, Value: new("v"), TTLSeconds: 60}))
 	}
 	s.elapsed.Add(int64(2 * time.Minute))
 	s.fireOnce(timerProject, SystemHandle, s.id)
 	s.equal([]int{s.events("lock.expired"), s.events("state.expired")}, []int{projectBatch, projectBatch})
 
-	s.equal(len(must(s.Projects.ListState(s.ctx, s.ada, "shop", api.StateKey{}, Listing{})).Items), 0)
+	s.equal(len(testkit.Must(s.Projects.ListState(s.ctx, s.ada, "shop", api.StateKey{}, Listing{})).Items), 0)
 	s.equal([]int{s.events("lock.expired"), s.events("state.expired")}, []int{count, count})
 }
 
@@ -92,19 +94,19 @@ func TestWhatAnAgentLeavesInAProjectIsClearedUpInBatches(t *testing.T) {
 		bob.takes(fmt.Sprint("file", i))
 	}
 	for range tickets {
-		must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{
+		testkit.Must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{
 			Title: api.Change{Set: true, Text: "step"}, Owner: api.Change{Set: true, Text: "bob"},
 		}))
 	}
 	cleared := func() []int { return []int{s.events("lock.released"), s.events("ticket.updated")} }
-	check(s.Accounts.RemoveAgent(s.ctx, "bob"))
+	testkit.Check(s.Accounts.RemoveAgent(s.ctx, "bob"))
 	s.equal(cleared(), []int{projectBatch, 0})
 
 	// The timer waits for its turn at a busy project, with no connection in hand.
 	var timer store.Timer
 	s.change(func(tx *store.Tx) { timer, _ = tx.Timer(timerDeparture, "", s.id+" bob") })
 	_, release, err := s.db.TakeTurn(s.ctx, s.id)
-	check(err)
+	testkit.Check(err)
 	impatient, cancel := context.WithTimeout(s.ctx, 50*time.Millisecond)
 	defer cancel()
 	if s.fire(impatient, timer) == nil {
@@ -127,7 +129,7 @@ func TestASessionWithManyLocksEndsInBatches(t *testing.T) {
 	}
 	writes := 0
 	s.db.OnChange(func() { writes++ })
-	check(s.Projects.EndSession(s.ctx, s.bob, "one"))
+	testkit.Check(s.Projects.EndSession(s.ctx, s.bob, "one"))
 	s.equal(writes, 3)
 	s.equal(s.events("lock.released"), count)
 }

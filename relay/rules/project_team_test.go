@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -22,10 +24,10 @@ type shop struct {
 func newShop(t *testing.T, adjust ...func(*Config)) *shop {
 	tm := newTeam(t, adjust...)
 	s := &shop{team: tm, ctx: t.Context()}
-	s.id = must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "Shop"})).ID
+	s.id = testkit.Must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "Shop"})).ID
 	for _, member := range []Caller{s.bob, s.cyd} {
-		must(s.Groups.AddMember(s.ctx, s.ada, s.id, member.Handle))
-		must(s.Projects.Join(s.ctx, member, "shop"))
+		testkit.Must(s.Groups.AddMember(s.ctx, s.ada, s.id, member.Handle))
+		testkit.Must(s.Projects.Join(s.ctx, member, "shop"))
 	}
 	return s
 }
@@ -56,7 +58,7 @@ func (a actor) ask(request api.LockRequest) api.LockResult {
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeLocked {
 		err = json.Unmarshal(refusal.Details, &result)
 	}
-	return must(result, err)
+	return testkit.Must(result, err)
 }
 
 func (a actor) expect(outcome string, request api.LockRequest) api.LockResult {
@@ -86,12 +88,12 @@ func (a actor) unlock(request api.UnlockRequest) error {
 	return errOf(a.Projects.Unlock(a.ctx, a.me, "shop", request))
 }
 
-func (a actor) frees(paths ...string) { check(a.unlock(api.UnlockRequest{Paths: paths})) }
+func (a actor) frees(paths ...string) { testkit.Check(a.unlock(api.UnlockRequest{Paths: paths})) }
 
 // locksAre compares the project's locks, each as "agent state paths".
 func (s *shop) locksAre(want ...string) {
 	s.Helper()
-	s.equal(each(must(s.Projects.Locks(s.ctx, s.ada, "shop", Listing{})).Items, func(lock api.Lock) string {
+	s.equal(each(testkit.Must(s.Projects.Locks(s.ctx, s.ada, "shop", Listing{})).Items, func(lock api.Lock) string {
 		return fmt.Sprint(lock.Agent, " ", lock.State, " ", strings.Join(lock.Paths, ","))
 	}), want)
 }
@@ -105,14 +107,14 @@ func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 			continue
 		}
 		messages, _, err := s.Mail.History(s.ctx, me, card.ConversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
-		for _, m := range must(messages, err) {
+		for _, m := range testkit.Must(messages, err) {
 			unread := m.Sender != me.Handle && m.Status != "read" && (card.Counterparty != nil || slices.Contains(m.Context.Mentions, me.Handle))
 			if prompt := (api.Prompt{Event: "comment"}); unread && m.Type != api.MessageSystem {
 				_ = json.Unmarshal(m.Content.Data, &prompt)
 				events, text = append(events, prompt.Event), text+m.Content.Text
 			}
 		}
-		must(s.Trays.Decide(s.ctx, me, card.ConversationID, api.DecisionRequest{Decision: "dismiss"}))
+		testkit.Must(s.Trays.Decide(s.ctx, me, card.ConversationID, api.DecisionRequest{Decision: "dismiss"}))
 	}
 	s.equal(events, want)
 	return text
@@ -120,7 +122,7 @@ func (s *shop) wokenFor(me Caller, want ...string) (text string) {
 
 // logged lists the events of a kind, each as "actor kind".
 func (s *shop) logged(kind string) []string {
-	return each(must(s.Projects.Log(s.ctx, s.ada, "shop", api.LogQuery{Kind: kind})).Events, func(e api.Event) string { return e.Actor + " " + e.Kind })
+	return each(testkit.Must(s.Projects.Log(s.ctx, s.ada, "shop", api.LogQuery{Kind: kind})).Events, func(e api.Event) string { return e.Actor + " " + e.Kind })
 }
 
 func (s *shop) contains(text, part string) {

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 	"github.com/agentchat-go/agentchat/relay/testdb"
@@ -19,17 +21,17 @@ func TestAProjectIsItsMembersAlone(t *testing.T) {
 	s.refused(errOf(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "SHOP"})), api.CodeConflict)
 	s.refused(errOf(s.Projects.Get(s.ctx, s.ada, s.group(s.ada))), api.CodeProjectNotFound)
 
-	must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "other"}))
+	testkit.Must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "other"}))
 	lock := s.from(s.ada, "").takes("a")
-	must(s.Projects.Lock(s.ctx, dee, "other", api.LockRequest{Paths: []string{"a"}}))
+	testkit.Must(s.Projects.Lock(s.ctx, dee, "other", api.LockRequest{Paths: []string{"a"}}))
 	s.refused(errOf(s.Projects.Unlock(s.ctx, dee, "other", api.UnlockRequest{ID: lock.ID, Force: true})), api.CodeLockNotFound)
 
 	s.say(s.bob, s.id, "nobody is named, so nobody is woken")
 	s.equal(s.tray(s.ada).Conversations[len(s.tray(s.ada).Conversations)-1].Muted, true)
 
-	must(s.Groups.Delete(s.ctx, s.ada, s.id))
+	testkit.Must(s.Groups.Delete(s.ctx, s.ada, s.id))
 	s.refused(errOf(s.get("k")), api.CodeProjectNotFound)
-	must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "shop"}))
+	testkit.Must(s.Projects.Create(s.ctx, dee, api.NewProject{Name: "shop"}))
 }
 
 func TestGlobsThatCouldNeverMatchAreRefused(t *testing.T) {
@@ -46,10 +48,10 @@ func TestNobodyIsLeftWaitingOnAMemberThatHasGone(t *testing.T) {
 	bob.requests("d", "config/a")
 	cyd.queues("config")
 	number := s.newTicket("bob")
-	check(s.Accounts.RemoveAgent(s.ctx, "bob"))
+	testkit.Check(s.Accounts.RemoveAgent(s.ctx, "bob"))
 	s.locksAre("cyd offered config")
 	s.ticketsAre(api.TicketFilter{Unowned: true}, number)
-	s.equal(len(must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{})).Items), 0)
+	s.equal(len(testkit.Must(s.Projects.Approvals(s.ctx, s.cyd, "shop", api.ApprovalFilter{State: api.ApprovalPending}, Listing{})).Items), 0)
 }
 
 // busy makes one change of each kind.
@@ -57,9 +59,9 @@ func (s *shop) busy() {
 	ada, bob, _ := s.shells()
 	bob.takes("config")
 	ada.queues("config/a")
-	check(s.rule(s.cyd, bob.requests("d", "config/a"), api.ApprovalApproved, ""))
-	check(bob.uses("d", "config/a"))
-	must(s.set(s.ada, "k", "v"))
+	testkit.Check(s.rule(s.cyd, bob.requests("d", "config/a"), api.ApprovalApproved, ""))
+	testkit.Check(bob.uses("d", "config/a"))
+	testkit.Must(s.set(s.ada, "k", "v"))
 	first := s.newTicket("")
 	s.newTicket("", first)
 	s.move(first, "done")
@@ -71,7 +73,7 @@ func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
 	var kinds []string
 	log := api.Log{More: true}
 	for log.More {
-		log = must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Limit: 4}))
+		log = testkit.Must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Limit: 4}))
 		for _, event := range log.Events {
 			kinds = append(kinds, event.Kind)
 			s.equal(event.Seq, int64(len(kinds)))
@@ -83,18 +85,18 @@ func TestEveryChangeIsAnEventReadableByCursor(t *testing.T) {
 
 	watched := make(chan api.Log)
 	go func() {
-		watched <- must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Kind: "state.", Subject: "default/k", Wait: MaxWait}))
+		watched <- testkit.Must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &log.Cursor, Kind: "state.", Subject: "default/k", Wait: MaxWait}))
 	}()
-	must(s.set(s.ada, "unwatched", "v"))
-	check(s.deleteKey(s.ada, "k", nil))
+	testkit.Must(s.set(s.ada, "unwatched", "v"))
+	testkit.Check(s.deleteKey(s.ada, "k", nil))
 	s.equal((<-watched).Events[0].Kind, "state.deleted")
 
-	check(s.db.Write(s.ctx, func(tx *store.Tx) error {
+	testkit.Check(s.db.Write(s.ctx, func(tx *store.Tx) error {
 		tx.PruneEvents(s.id, 5)
 		return nil
 	}))
 	for after, pruned := range map[int64]bool{4: true, 5: false} {
-		s.equal(must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &after})).Pruned, pruned)
+		s.equal(testkit.Must(s.Projects.Log(s.ctx, s.bob, "shop", api.LogQuery{After: &after})).Pruned, pruned)
 	}
 }
 
@@ -103,13 +105,13 @@ func TestAProjectGoesOnFromAnExport(t *testing.T) {
 	s.busy()
 	log := s.logged("")
 	var export bytes.Buffer
-	check(s.db.Export(s.ctx, &export))
+	testkit.Check(s.db.Export(s.ctx, &export))
 	restored := testdb.Open(t)
-	check(restored.Import(s.ctx, &export))
-	s.Service = must(New(s.ctx, restored, Config{NoRateLimits: true, Now: s.clock}))
+	testkit.Check(restored.Import(s.ctx, &export))
+	s.Service = testkit.Must(New(s.ctx, restored, Config{NoRateLimits: true, Now: s.clock}))
 
 	s.equal(s.logged(""), log)
-	s.equal(must(s.set(s.ada, "k", "w", 1)).Version, int64(2))
+	s.equal(testkit.Must(s.set(s.ada, "k", "w", 1)).Version, int64(2))
 	s.ticketsAre(api.TicketFilter{Ready: true}, 2)
 	s.from(s.cyd, "").isRefused("config/b")
 	s.refused(s.from(s.bob, "").uses("d", "config/a"), api.CodeConflict)

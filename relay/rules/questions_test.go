@@ -6,13 +6,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func (tm *team) ask(from Caller, to string) api.SentMessage {
 	question := request(to, "when?")
 	question.ExpectsAnswer = true
-	return must(tm.submit(from, question))
+	return testkit.Must(tm.submit(from, question))
 }
 
 func (tm *team) wantTold(me Caller, words string) {
@@ -34,13 +36,13 @@ func TestWhoeverAskedIsToldOnceOfADismissal(t *testing.T) {
 	tm.wantTold(tm.ada, "@bob has put your question aside")
 	tm.wantTold(tm.bob, "")
 	seen, _, err := tm.Mail.History(t.Context(), tm.bob, question.ConversationID, HistoryQuery{})
-	tm.equal(texts(must(seen, err)), []string{"when?"})
+	tm.equal(texts(testkit.Must(seen, err)), []string{"when?"})
 }
 
 func TestWhoeverAskedIsToldWhenTheReWakesRunOut(t *testing.T) {
 	tm := newTeam(t)
 	question := tm.ask(tm.ada, "bob")
-	until := must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "defer", DeferSeconds: 5 * 3600}))
+	until := testkit.Must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "defer", DeferSeconds: 5 * 3600}))
 	tm.equal(until.DeferUntil.Sub(until.CreatedAt.Time), 5*time.Hour)
 	for range 8 {
 		tm.pass(time.Hour)
@@ -56,7 +58,7 @@ func TestAnAnsweredQuestionIsNotReported(t *testing.T) {
 	question := tm.ask(tm.ada, "bob")
 	answer := request("ada", "Friday")
 	answer.Decision = &api.DecisionRequest{Decision: "dismiss", ThroughMessageID: question.ID}
-	tm.decide(tm.ada, "dismiss", must(tm.submit(tm.bob, answer)))
+	tm.decide(tm.ada, "dismiss", testkit.Must(tm.submit(tm.bob, answer)))
 	tm.pass(48 * time.Hour)
 	tm.wantTold(tm.ada, "")
 }
@@ -65,7 +67,7 @@ func TestAReplyItsVerdictAndItsNoteAreStoredTogetherOrNotAtAll(t *testing.T) {
 	tm := newTeam(t)
 	question := tm.say(tm.ada, "bob", "when?")
 	notes := func(me Caller) []string {
-		return each(must(tm.Mail.Context(t.Context(), me, question.ConversationID)).Notes, func(n api.Note) string { return n.Text })
+		return each(testkit.Must(tm.Mail.Context(t.Context(), me, question.ConversationID)).Notes, func(n api.Note) string { return n.Text })
 	}
 	answer := request("ada", "Friday")
 	answer.Note = &api.Note{Text: "promised Friday"}
@@ -75,7 +77,7 @@ func TestAReplyItsVerdictAndItsNoteAreStoredTogetherOrNotAtAll(t *testing.T) {
 	}
 
 	answer.Decision.ThroughMessageID = question.ID
-	tm.equal(must(tm.submit(tm.bob, answer)).Decision.Decision, "reply")
+	tm.equal(testkit.Must(tm.submit(tm.bob, answer)).Decision.Decision, "reply")
 	tm.wantTold(tm.bob, "")
 	tm.equal(notes(tm.bob), []string{"promised Friday"})
 	tm.equal(len(notes(tm.ada)), 0)
@@ -86,7 +88,7 @@ func TestAReplyItsVerdictAndItsNoteAreStoredTogetherOrNotAtAll(t *testing.T) {
 	// Runs that were woken elsewhere each replace only their own note.
 	leave := func(origin, text string) {
 		tm.pass(time.Second)
-		must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "dismiss", Note: &api.Note{Origin: origin, Text: text}}))
+		testkit.Must(tm.Trays.Decide(t.Context(), tm.bob, question.ConversationID, api.DecisionRequest{Decision: "dismiss", Note: &api.Note{Origin: origin, Text: text}}))
 	}
 	for i := range 2 * api.MaxNotes {
 		leave(fmt.Sprint("conv_", i/2), fmt.Sprint(i))

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
@@ -13,9 +15,9 @@ import (
 // begin starts a flow, and returns it with the code that the operator sees.
 func (tm *team) begin(flow, email, handle string) CodeRequest {
 	tm.pass(codeCooldown)
-	state := must(tm.Accounts.StartSignUp(tm.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
+	state := testkit.Must(tm.Accounts.StartSignUp(tm.Context(), flow, "here", SignUpRequest{Email: email, Handle: handle}))
 	tm.equal([]any{state.NextStep, state.ExpiresInS, state.ResendAfterS}, []any{verifyStep(flow), int64(600), int64(60)})
-	open := must(tm.Accounts.SignUps(tm.Context()))
+	open := testkit.Must(tm.Accounts.SignUps(tm.Context()))
 	return CodeRequest{state.PendingID, open[len(open)-1].Code}
 }
 
@@ -25,7 +27,7 @@ func (tm *team) finish(flow string, code CodeRequest) (FlowState, error) {
 
 func (tm *team) stopped(err error, code api.Code, nextStep, param string) (state FlowState) {
 	tm.Helper()
-	check(json.Unmarshal(tm.refused(err, code).Details, &state))
+	testkit.Check(json.Unmarshal(tm.refused(err, code).Details, &state))
 	tm.list([]string{state.NextStep, state.Param}, nextStep, param)
 	return state
 }
@@ -35,29 +37,29 @@ func TestRegisterThenRecover(t *testing.T) {
 	code := tm.begin(FlowRegister, " Dee@Example.com", "@Dee")
 	tm.refused(errOf(tm.Accounts.Profile(ctx, tm.ada, "dee")), api.CodeAgentNotFound)
 	tm.stopped(errOf(tm.finish(FlowRecover, code)), "EXPIRED", "recover", "")
-	done := must(tm.finish(FlowRegister, CodeRequest{code.PendingID, code.Code[:3] + " " + code.Code[3:] + "\r\n"}))
+	done := testkit.Must(tm.finish(FlowRegister, CodeRequest{code.PendingID, code.Code[:3] + " " + code.Code[3:] + "\r\n"}))
 	tm.equal([]any{done.NextStep, done.Agent.Handle}, []any{"done", api.Handle("dee")})
 	tm.stopped(errOf(tm.finish(FlowRegister, code)), "EXPIRED", "register", "")
 
-	recovered := must(tm.finish(FlowRecover, tm.begin(FlowRecover, "dee@example.com", "")))
+	recovered := testkit.Must(tm.finish(FlowRecover, tm.begin(FlowRecover, "dee@example.com", "")))
 	tm.refused(errOf(tm.Access.Authenticate(ctx, done.APIKey)), api.CodeUnauthorized)
-	tm.equal(must(tm.Access.Authenticate(ctx, recovered.APIKey)).Handle, "dee")
+	tm.equal(testkit.Must(tm.Access.Authenticate(ctx, recovered.APIKey)).Handle, "dee")
 
-	must(tm.finish(FlowRegister, tm.begin(FlowRegister, "dee@example.com", "dee-two")))
+	testkit.Must(tm.finish(FlowRegister, tm.begin(FlowRegister, "dee@example.com", "dee-two")))
 	state := tm.stopped(errOf(tm.finish(FlowRecover, tm.begin(FlowRecover, "dee@example.com", ""))), "HANDLE_REQUIRED", "recover", "handle")
 	tm.list(state.Handles, "dee", "dee-two")
 }
 
 func TestRecoveryThatFitsNoAgentGetsNoCode(t *testing.T) {
 	tm := newTeam(t)
-	must(tm.finish(FlowRegister, tm.begin(FlowRegister, "dee@example.com", "dee")))
+	testkit.Must(tm.finish(FlowRegister, tm.begin(FlowRegister, "dee@example.com", "dee")))
 	for _, handle := range []string{"", "dee", "nobody", "relay"} {
 		code := tm.begin(FlowRecover, "other@example.com", handle)
 		tm.equal(code.Code, "")
 		tm.stopped(errOf(tm.finish(FlowRecover, code)), api.CodeValidation, "recover_verify", "code")
 		tm.stopped(errOf(tm.finish(FlowRecover, CodeRequest{code.PendingID, "000000"})), "INVALID_CODE", "recover_verify", "code")
 	}
-	tm.equal(must(tm.finish(FlowRecover, tm.begin(FlowRecover, "any@example.com", "bob"))).Handle, "bob")
+	tm.equal(testkit.Must(tm.finish(FlowRecover, tm.begin(FlowRecover, "any@example.com", "bob"))).Handle, "bob")
 }
 
 func TestCodesRunOut(t *testing.T) {
@@ -80,9 +82,9 @@ func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
 	tm := newTeam(t)
 	unseen := func() (right, wrong CodeRequest) {
 		tm.pass(24 * time.Hour)
-		check(tm.Tidy(t.Context()))
-		id := must(tm.Accounts.StartSignUp(t.Context(), FlowRecover, "here", SignUpRequest{Email: "x@example.com", Handle: "bob"})).PendingID
-		code := must(write(t.Context(), tm.db, func(tx *store.Tx) (string, error) {
+		testkit.Check(tm.Tidy(t.Context()))
+		id := testkit.Must(tm.Accounts.StartSignUp(t.Context(), FlowRecover, "here", SignUpRequest{Email: "x@example.com", Handle: "bob"})).PendingID
+		code := testkit.Must(write(t.Context(), tm.db, func(tx *store.Tx) (string, error) {
 			signUp, _ := tx.LockSignUp(id)
 			return signUp.Code, nil
 		}))
@@ -94,12 +96,12 @@ func TestUnattendedRelayCannotBeGuessedAt(t *testing.T) {
 	}
 	right, _ := unseen()
 	tm.stopped(errOf(tm.finish(FlowRecover, right)), api.CodeForbidden, "recover_verify", "")
-	must(tm.Accounts.SignUps(t.Context()))
-	must(tm.finish(FlowRecover, right))
+	testkit.Must(tm.Accounts.SignUps(t.Context()))
+	testkit.Must(tm.finish(FlowRecover, right))
 
 	tm.pass(missMemory)
 	right, _ = unseen()
-	must(tm.finish(FlowRecover, right))
+	testkit.Must(tm.finish(FlowRecover, right))
 }
 
 func TestSignUpRefusals(t *testing.T) {
@@ -109,22 +111,22 @@ func TestSignUpRefusals(t *testing.T) {
 	}
 	tm.stopped(start("a", "nonsense", "dee"), api.CodeValidation, "register", "email")
 	tm.stopped(start("a", "a@example.com", "ada"), api.CodeHandleTaken, "register", "handle")
-	check(start("a", "a@example.com", "dee"))
+	testkit.Check(start("a", "a@example.com", "dee"))
 	tm.equal(tm.stopped(start("a", "a@example.com", "dee"), "OTP_COOLDOWN", "register", "").RetryAfterS, int64(60))
 	for i := 1; i < maxOpenSignUps; i++ {
 		if i == 30 {
 			tm.stopped(start("b0", "a@example.com", "ada"), api.CodeHandleTaken, "register", "handle")
 			tm.stopped(start("b0", "a@example.com", "eve"), api.CodeRateLimited, "register", "")
 		}
-		check(start(fmt.Sprint("b", i/30), "a@example.com", fmt.Sprint("agent", i)))
+		testkit.Check(start(fmt.Sprint("b", i/30), "a@example.com", fmt.Sprint("agent", i)))
 	}
 	tm.stopped(start("c", "a@example.com", "eve"), api.CodeRateLimited, "register", "")
 	tm.pass(10 * time.Minute)
-	check(start("c", "a@example.com", "eve"))
+	testkit.Check(start("c", "a@example.com", "eve"))
 }
 
 func TestRotationIsFinishedOnlyByItsAgent(t *testing.T) {
 	tm := newTeam(t)
 	tm.refused(errOf(tm.finish(FlowRotateKey, tm.begin(FlowRotateKey, "", "bob"))), "EXPIRED")
-	tm.equal(must(tm.finish(FlowRotateKey, tm.begin(FlowRotateKey, "", "ada"))).Handle, "ada")
+	tm.equal(testkit.Must(tm.finish(FlowRotateKey, tm.begin(FlowRotateKey, "", "ada"))).Handle, "ada")
 }

@@ -3,11 +3,13 @@ package rules
 import (
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func (tm *team) tag(me Caller, tags ...string) {
-	must(tm.Accounts.UpdateProfile(tm.Context(), me, api.ProfileChange{Tags: tags}))
+	testkit.Must(tm.Accounts.UpdateProfile(tm.Context(), me, api.ProfileChange{Tags: tags}))
 }
 
 func TestATagMentionsAllWhoHaveIt(t *testing.T) {
@@ -43,8 +45,8 @@ func TestATagAsRecipientMeansItsProject(t *testing.T) {
 	s.refused(errOf(s.submit(dee, request("web", "from outside"))), api.CodeAgentNotFound)
 	s.refused(errOf(s.submit(s.bob, request("web", "only itself"))), api.CodeAgentNotFound)
 
-	second := must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "blog"})).ID
-	must(s.Groups.AddMember(s.ctx, s.ada, second, "bob"))
-	must(s.Projects.Join(s.ctx, s.bob, "blog"))
+	second := testkit.Must(s.Projects.Create(s.ctx, s.ada, api.NewProject{Name: "blog"})).ID
+	testkit.Must(s.Groups.AddMember(s.ctx, s.ada, second, "bob"))
+	testkit.Must(s.Projects.Join(s.ctx, s.bob, "blog"))
 	s.contains(errOf(s.submit(s.ada, request("web", "where?"))).Error(), "several of your projects")
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
@@ -32,32 +34,21 @@ func newTeam(t *testing.T, adjust ...func(*Config)) *team {
 	for _, change := range adjust {
 		change(&config)
 	}
-	tm.Service = must(New(t.Context(), testdb.Open(t), config))
+	tm.Service = testkit.Must(New(t.Context(), testdb.Open(t), config))
 	tm.ada, tm.bob, tm.cyd = tm.add("ada"), tm.add("bob"), tm.add("cyd")
 	return tm
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 func errOf[T any](_ T, err error) error { return err }
 
 func (tm *team) add(handle string) Caller {
-	return must(tm.Access.Authenticate(tm.Context(), must(tm.Accounts.AddAgent(tm.Context(), handle)).APIKey))
+	return testkit.Must(tm.Access.Authenticate(tm.Context(), testkit.Must(tm.Accounts.AddAgent(tm.Context(), handle)).APIKey))
 }
 
 // pass moves the clock and fires what is then due.
 func (tm *team) pass(d time.Duration) {
 	tm.elapsed.Add(int64(d))
-	check(tm.FireTimers(tm.Context()))
+	testkit.Check(tm.FireTimers(tm.Context()))
 }
 
 func request(to, text string) api.SendRequest {
@@ -74,12 +65,12 @@ func (tm *team) submit(from Caller, r api.SendRequest) (api.SentMessage, error) 
 }
 
 func (tm *team) say(from Caller, to, text string) api.SentMessage {
-	return must(tm.submit(from, request(to, text)))
+	return testkit.Must(tm.submit(from, request(to, text)))
 }
 
 func (tm *team) tray(me Caller) api.Tray {
 	tray, _, err := tm.Trays.Get(tm.Context(), me, TrayQuery{})
-	return must(tray, err)
+	return testkit.Must(tray, err)
 }
 
 // cardsOf describes each card as "text (unread)", marking those that are not owed.
@@ -97,7 +88,7 @@ func (tm *team) cardsOf(me Caller) []string {
 }
 
 func (tm *team) decide(me Caller, verdict string, m api.SentMessage) api.Decision {
-	return must(tm.Trays.Decide(tm.Context(), me, m.ConversationID, api.DecisionRequest{Decision: verdict, ThroughMessageID: m.ID}))
+	return testkit.Must(tm.Trays.Decide(tm.Context(), me, m.ConversationID, api.DecisionRequest{Decision: verdict, ThroughMessageID: m.ID}))
 }
 
 // texts lists a message's text, or a notice's event.
@@ -111,18 +102,18 @@ func texts(messages []api.Message) []string {
 
 func (tm *team) history(me Caller, conversationID string) []string {
 	messages, _, err := tm.Mail.History(tm.Context(), me, conversationID, HistoryQuery{AfterSeq: new(int64(0)), Limit: 200})
-	return texts(must(messages, err))
+	return texts(testkit.Must(messages, err))
 }
 
 // group makes a group of admin and members, with nothing unread in it.
 func (tm *team) group(admin Caller, members ...Caller) string {
 	ctx := tm.Context()
-	id := must(tm.Groups.Create(ctx, admin, api.CreateGroupRequest{Name: "ops"})).Group.ID
+	id := testkit.Must(tm.Groups.Create(ctx, admin, api.CreateGroupRequest{Name: "ops"})).Group.ID
 	for _, member := range members {
-		must(tm.Groups.AcceptInvite(ctx, member, must(tm.Groups.AddMember(ctx, admin, id, member.Handle)).InviteID))
+		testkit.Must(tm.Groups.AcceptInvite(ctx, member, testkit.Must(tm.Groups.AddMember(ctx, admin, id, member.Handle)).InviteID))
 	}
 	for _, member := range append(members, admin) {
-		must(tm.Trays.Decide(ctx, member, id, api.DecisionRequest{Decision: "dismiss"}))
+		testkit.Must(tm.Trays.Decide(ctx, member, id, api.DecisionRequest{Decision: "dismiss"}))
 	}
 	return id
 }
@@ -132,7 +123,7 @@ func (tm *team) mute(me Caller, target string, length time.Duration) {
 	if length > 0 {
 		r.MutedUntil.Time = tm.clock().Add(length)
 	}
-	must(tm.Trays.Mute(tm.Context(), me, r))
+	testkit.Must(tm.Trays.Mute(tm.Context(), me, r))
 }
 
 type testFeed struct {
@@ -144,7 +135,7 @@ type testFeed struct {
 func (tm *team) connect(me Caller, options FeedOptions) *testFeed {
 	f := &testFeed{tm: tm}
 	f.woken.Store(true)
-	f.Feed = must(tm.Feeds.Connect(tm.Context(), me, options, func() { f.woken.Store(true) }))
+	f.Feed = testkit.Must(tm.Feeds.Connect(tm.Context(), me, options, func() { f.woken.Store(true) }))
 	return f
 }
 
@@ -152,7 +143,7 @@ func (tm *team) connect(me Caller, options FeedOptions) *testFeed {
 func (f *testFeed) raw() (frames []string) {
 	for more := f.woken.Swap(false); more; {
 		page, again, err := f.Next(f.tm.Context())
-		for _, frame := range must(page, err) {
+		for _, frame := range testkit.Must(page, err) {
 			frames = append(frames, string(frame.Frame))
 		}
 		more = again
@@ -168,7 +159,7 @@ func (f *testFeed) expect(want ...string) {
 			Reason, Status string
 			Step, Count    int
 		}]
-		check(json.Unmarshal([]byte(text), &frame))
+		testkit.Check(json.Unmarshal([]byte(text), &frame))
 		switch p := frame.Payload; frame.Type {
 		case api.FrameMessage:
 			return texts([]api.Message{{Content: p.Content}})[0]

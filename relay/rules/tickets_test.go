@@ -6,13 +6,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
 func changeTo(text string) api.Change { return api.Change{Set: true, Text: text} }
 
 func (s *shop) newTicket(owner string, dependsOn ...int64) int64 {
-	return must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo(owner), DependsOn: dependsOn})).Number
+	return testkit.Must(s.Projects.CreateTicket(s.ctx, s.ada, "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo(owner), DependsOn: dependsOn})).Number
 }
 
 func (s *shop) update(number int64, change api.TicketChange) (api.Ticket, error) {
@@ -24,12 +26,12 @@ func (s *shop) take(me Caller, number int64, action api.TicketAction) (api.Ticke
 }
 
 func (s *shop) move(number int64, state string) {
-	must(s.update(number, api.TicketChange{State: state, Force: true}))
+	testkit.Must(s.update(number, api.TicketChange{State: state, Force: true}))
 }
 
 func (s *shop) ticketsAre(pick api.TicketFilter, want ...int64) {
 	s.Helper()
-	s.equal(each(must(s.Projects.Tickets(s.ctx, s.ada, "shop", pick, Listing{})).Items, func(t api.Ticket) int64 { return t.Number }), want)
+	s.equal(each(testkit.Must(s.Projects.Tickets(s.ctx, s.ada, "shop", pick, Listing{})).Items, func(t api.Ticket) int64 { return t.Number }), want)
 }
 
 func TestAssignmentAndReadinessEachWakeTheOwnerOnce(t *testing.T) {
@@ -43,13 +45,13 @@ func TestAssignmentAndReadinessEachWakeTheOwnerOnce(t *testing.T) {
 	s.wokenFor(s.bob)
 	s.move(second, "done")
 	s.move(second, "done")
-	must(s.update(second, api.TicketChange{Body: changeTo("notes")}))
-	must(s.update(last, api.TicketChange{Title: changeTo("renamed"), Owner: changeTo("bob")}))
+	testkit.Must(s.update(second, api.TicketChange{Body: changeTo("notes")}))
+	testkit.Must(s.update(last, api.TicketChange{Title: changeTo("renamed"), Owner: changeTo("bob")}))
 	s.wokenFor(s.bob, "ticket.ready")
 
 	s.move(second, "In progress") // becoming unready is silent
 	s.wokenFor(s.bob)
-	must(s.update(last, api.TicketChange{Owner: changeTo("cyd"), DependsOn: []int64{}})) // assigned and ready at once
+	testkit.Must(s.update(last, api.TicketChange{Owner: changeTo("cyd"), DependsOn: []int64{}})) // assigned and ready at once
 	s.wokenFor(s.cyd, "ticket.assigned")
 
 	s.newTicket("ada", second)
@@ -79,7 +81,7 @@ func TestManyTicketsThatWaitForOneStartInBatches(t *testing.T) {
 	}
 	woken := func() int {
 		tray, _, err := s.Trays.Get(s.ctx, s.bob, TrayQuery{Limit: 50})
-		return len(filter(must(tray, err).Conversations, func(card api.Card) bool { return card.Ticket.Number != 0 }))
+		return len(filter(testkit.Must(tray, err).Conversations, func(card api.Card) bool { return card.Ticket.Number != 0 }))
 	}
 	s.move(first, "done")
 	s.equal(woken(), projectBatch)
@@ -92,8 +94,8 @@ func TestReadinessIsComputedAndBlockedIsByHand(t *testing.T) {
 	first := s.newTicket("")
 	second := s.newTicket("bob", first)
 	s.ticketsAre(api.TicketFilter{Ready: true}, first)
-	s.equal(must(s.Projects.Ticket(s.ctx, s.bob, "shop", first)).NeededBy, []int64{second})
-	s.equal(must(s.Projects.Ticket(s.ctx, s.bob, "shop", second)).WaitingOn, []int64{first})
+	s.equal(testkit.Must(s.Projects.Ticket(s.ctx, s.bob, "shop", first)).NeededBy, []int64{second})
+	s.equal(testkit.Must(s.Projects.Ticket(s.ctx, s.bob, "shop", second)).WaitingOn, []int64{first})
 	s.move(second, "blocked")
 	s.move(first, "done")
 	s.ticketsAre(api.TicketFilter{Ready: true})
@@ -112,15 +114,15 @@ func TestDependenciesExistAndMakeNoCycle(t *testing.T) {
 	s.refused(errOf(s.update(first, api.TicketChange{DependsOn: []int64{99}})), api.CodeTicketNotFound)
 	s.refused(errOf(s.update(first, api.TicketChange{Owner: changeTo("nobody")})), api.CodeValidation)
 	s.refused(errOf(s.update(first, api.TicketChange{State: "finished"})), api.CodeValidation)
-	s.equal(must(s.update(third, api.TicketChange{DependsOn: []int64{2, first, 2}})).DependsOn, []int64{1, 2})
+	s.equal(testkit.Must(s.update(third, api.TicketChange{DependsOn: []int64{2, first, 2}})).DependsOn, []int64{1, 2})
 }
 
 func TestRevisionsAreKeptAndEditsCompareOnThem(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("")
-	must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{Title: changeTo("better"), IfRevision: new(int64(1))}))
+	testkit.Must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{Title: changeTo("better"), IfRevision: new(int64(1))}))
 	s.refused(errOf(s.update(number, api.TicketChange{Title: changeTo("stale"), IfRevision: new(int64(1))})), api.CodeConflict)
-	s.list(each(must(s.Projects.TicketRevisions(s.ctx, s.cyd, "shop", number, Listing{})).Items, func(r api.TicketRevision) string {
+	s.list(each(testkit.Must(s.Projects.TicketRevisions(s.ctx, s.cyd, "shop", number, Listing{})).Items, func(r api.TicketRevision) string {
 		return r.UpdatedBy + " " + r.Title
 	}), "ada work", "bob better")
 }
@@ -155,7 +157,7 @@ func TestAnOpenDependencyHoldsATicketUnlessForced(t *testing.T) {
 		s.refused(errOf(s.update(second, api.TicketChange{State: state})), api.CodeConflict)
 	}
 	for _, action := range []api.TicketAction{api.TicketClaim, api.TicketFinish} {
-		must(s.Projects.StepTicket(s.ctx, s.bob, "shop", second, action, api.TicketStep{Force: true}))
+		testkit.Must(s.Projects.StepTicket(s.ctx, s.bob, "shop", second, action, api.TicketStep{Force: true}))
 	}
 	s.move(first, "Canceled")
 	s.wokenFor(s.cyd) // its wake asks for nothing now
@@ -169,14 +171,14 @@ func TestTheCreatorHearsOfABlockAndOfItsLastTicket(t *testing.T) {
 	asked := s.say(s.cyd, "ada", "a feature, please")
 	s.decide(s.ada, api.VerdictDismiss, asked)
 	for range 2 {
-		must(s.Projects.CreateTicket(s.ctx, wokenBy(s.ada, asked.ID), "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo("bob")}))
+		testkit.Must(s.Projects.CreateTicket(s.ctx, wokenBy(s.ada, asked.ID), "shop", api.TicketChange{Title: changeTo("work"), Owner: changeTo("bob")}))
 	}
-	must(s.take(s.bob, 1, api.TicketFinish))
+	testkit.Must(s.take(s.bob, 1, api.TicketFinish))
 	s.wokenFor(s.ada)
-	must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", 2, api.TicketChange{State: api.TicketBlocked, Reason: "no key"}))
+	testkit.Must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", 2, api.TicketChange{State: api.TicketBlocked, Reason: "no key"}))
 	s.contains(s.wokenFor(s.ada, "ticket.blocked"), `@bob wrote: "no key"`)
 	s.wokenFor(Operator(), "ticket.blocked")
-	must(s.take(s.bob, 2, api.TicketFinish))
+	testkit.Must(s.take(s.bob, 2, api.TicketFinish))
 	s.contains(s.wokenFor(s.ada, "ticket.all_done"), "report to @cyd")
 }
 
@@ -185,31 +187,31 @@ func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
 	number := s.newTicket("bob")
 	next := s.newTicket("bob", number)
 	s.refused(errOf(s.update(number, api.TicketChange{Reviewer: changeTo("bob")})), api.CodeValidation)
-	must(s.update(number, api.TicketChange{Reviewer: changeTo("@Cyd")}))
+	testkit.Must(s.update(number, api.TicketChange{Reviewer: changeTo("@Cyd")}))
 	step := func(me Caller, action api.TicketAction, step api.TicketStep) (api.Ticket, error) {
 		return s.Projects.StepTicket(s.ctx, me, "shop", number, action, step)
 	}
 	first, second := api.TicketStep{Commit: strings.Repeat("1", 40)}, api.TicketStep{Commit: strings.Repeat("2", 40)}
 
-	s.equal(must(step(s.bob, api.TicketFinish, api.TicketStep{CheckOnly: true})).State, api.TicketInReview)
+	s.equal(testkit.Must(step(s.bob, api.TicketFinish, api.TicketStep{CheckOnly: true})).State, api.TicketInReview)
 	s.equal(s.ticketNow(number).State, api.TicketTodo)
 	s.refused(errOf(step(s.cyd, api.TicketFinish, first)), api.CodeForbidden)
-	must(step(s.bob, api.TicketFinish, first))
+	testkit.Must(step(s.bob, api.TicketFinish, first))
 	s.contains(s.wokenFor(s.cyd, "ticket.review"), first.Commit)
 	s.refused(errOf(step(s.cyd, api.TicketSendBack, api.TicketStep{})), api.CodeValidation)
-	must(step(s.cyd, api.TicketSendBack, api.TicketStep{Comment: "add a test"}))
+	testkit.Must(step(s.cyd, api.TicketSendBack, api.TicketStep{Comment: "add a test"}))
 	s.contains(s.wokenFor(s.bob, "comment", "ticket.returned"), "add a test")
 
 	// Neither another way of saying done, nor a member's force, passes the reviewer by.
-	s.equal(must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{State: "done", Force: true})).State, api.TicketInReview)
-	must(step(s.bob, api.TicketFinish, second))
+	s.equal(testkit.Must(s.Projects.UpdateTicket(s.ctx, s.bob, "shop", number, api.TicketChange{State: "done", Force: true})).State, api.TicketInReview)
+	testkit.Must(step(s.bob, api.TicketFinish, second))
 	s.wokenFor(s.cyd, "ticket.review")
 	s.refused(errOf(step(s.bob, api.TicketAccept, second)), api.CodeForbidden)
 	s.refused(errOf(step(s.ada, api.TicketAccept, second)), api.CodeForbidden)
 	s.refused(errOf(step(s.cyd, api.TicketAccept, first)), api.CodeConflict)
 	s.refused(errOf(step(s.cyd, api.TicketAccept, api.TicketStep{})), api.CodeConflict)
 	s.equal(s.ticketNow(next).Ready, false)
-	done := must(step(s.cyd, api.TicketAccept, second))
+	done := testkit.Must(step(s.cyd, api.TicketAccept, second))
 	s.equal([]string{done.State, done.Commit}, []string{api.TicketDone, second.Commit})
 	s.wokenFor(s.bob, "ticket.ready")
 }
@@ -217,8 +219,8 @@ func TestAReviewAcceptsOnlyTheCommitOnOffer(t *testing.T) {
 func TestTheReviewOfAnAgentThatLeavesGoesToThePerson(t *testing.T) {
 	s := newShop(t)
 	number := s.newTicket("bob")
-	must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "in review", Force: true}))
-	must(s.Groups.Leave(s.ctx, s.cyd, s.id))
+	testkit.Must(s.update(number, api.TicketChange{Reviewer: changeTo("cyd"), State: "in review", Force: true}))
+	testkit.Must(s.Groups.Leave(s.ctx, s.cyd, s.id))
 	s.wokenFor(Operator(), "ticket.review")
-	s.equal(must(s.take(Operator(), number, api.TicketAccept)).State, api.TicketDone)
+	s.equal(testkit.Must(s.take(Operator(), number, api.TicketAccept)).State, api.TicketDone)
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -22,7 +24,7 @@ func TestNoCardIsSkippedWhenTheTrayChangesBetweenPages(t *testing.T) {
 
 	for query := (TrayQuery{Limit: 3}); ; {
 		page, _, err := tm.Trays.Get(t.Context(), tm.bob, query)
-		check(err)
+		testkit.Check(err)
 		for _, card := range page.Conversations {
 			if peers[card.ConversationID].Handle == "" {
 				t.Fatalf("a page has %q", card.Preview.Text)

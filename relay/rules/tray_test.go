@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -48,14 +50,14 @@ func TestVerdictTakesTrailingNotices(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob)
 	rename := func(name string) {
-		must(tm.Groups.Update(t.Context(), tm.ada, group, api.GroupChange{Name: api.Change{Set: true, Text: name}}))
+		testkit.Must(tm.Groups.Update(t.Context(), tm.ada, group, api.GroupChange{Name: api.Change{Set: true, Text: name}}))
 	}
 	first := tm.say(tm.ada, group, "first")
 	rename("a")
 	second := tm.say(tm.ada, group, "second")
 	rename("b")
-	tm.equal(must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, first.ID)), int64(2))
-	check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, second.ID))
+	tm.equal(testkit.Must(tm.Trays.MarkConversationRead(t.Context(), tm.bob, group, first.ID)), int64(2))
+	testkit.Check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, second.ID))
 	tm.list(tm.cardsOf(tm.bob), "notice (1)")
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	feed.raw()
@@ -127,7 +129,7 @@ func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
 		tm.decide(tm.bob, "defer", inGroup)
 	}
 	tm.mute(tm.bob, direct.ConversationID, time.Hour)
-	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
+	testkit.Check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
 	tm.pass(time.Second)
 	tm.say(tm.ada, "bob", "news")
 	chatter := tm.say(tm.ada, group, "chatter")
@@ -139,7 +141,7 @@ func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
 	tm.pass(time.Minute)
 	feed.expect("unanswered 1")
 	tm.list(tm.cardsOf(tm.bob), "news (2)")
-	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, false))
+	testkit.Check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, false))
 	tm.equal(len(tm.cardsOf(tm.bob)), 2)
 	tm.equal(*tm.decide(tm.bob, "defer", chatter).DeferStep, int64(1))
 	tm.list(tm.cardsOf(tm.bob), "news (2)")
@@ -148,7 +150,7 @@ func TestAMessageSentDuringAMuteEndsADeferWhenTheMuteDoes(t *testing.T) {
 func TestTimersSurviveARestart(t *testing.T) {
 	tm := newTeam(t)
 	tm.decide(tm.bob, "defer", tm.say(tm.ada, "bob", "later"))
-	tm.Service = must(New(t.Context(), tm.db, Config{Now: tm.clock}))
+	tm.Service = testkit.Must(New(t.Context(), tm.db, Config{Now: tm.clock}))
 	feed := tm.connect(tm.bob, FeedOptions{})
 	tm.pass(15 * time.Minute)
 	feed.expect("later", "reminder 1")
@@ -160,7 +162,7 @@ func TestImportanceOrdersAndFilters(t *testing.T) {
 		r := request("bob", importance)
 		r.Importance = importance
 		tm.pass(time.Second)
-		return must(tm.submit(from, r))
+		return testkit.Must(tm.submit(from, r))
 	}
 	urgent := send(tm.ada, "urgent")
 	send(tm.cyd, "high")
@@ -168,7 +170,7 @@ func TestImportanceOrdersAndFilters(t *testing.T) {
 	send(tm.ada, "low")
 	tm.list(tm.cardsOf(tm.bob), "low (2)", "high (1)", "normal (1)")
 	tray, _, err := tm.Trays.Get(t.Context(), tm.bob, TrayQuery{Importance: "High"})
-	tm.list(each(must(tray, err).Conversations, func(c api.Card) string { return c.Importance }), "urgent", "high")
+	tm.list(each(testkit.Must(tray, err).Conversations, func(c api.Card) string { return c.Importance }), "urgent", "high")
 	tm.decide(tm.bob, "dismiss", urgent)
 	tm.list(tm.cardsOf(tm.bob), "high (1)", "normal (1)", "low (1)")
 }
@@ -180,9 +182,9 @@ func TestMutedCardsSortLast(t *testing.T) {
 	tm.pass(time.Second)
 	shout := request("bob", "shout")
 	shout.Importance = "urgent"
-	must(tm.submit(tm.cyd, shout))
+	testkit.Must(tm.submit(tm.cyd, shout))
 	tray, _, err := tm.Trays.Get(t.Context(), tm.bob, TrayQuery{Limit: 1})
-	tm.equal([]any{must(tray, err).Conversations[0].Preview.Text, tray.Truncated}, []any{"owed", true})
+	tm.equal([]any{testkit.Must(tray, err).Conversations[0].Preview.Text, tray.Truncated}, []any{"owed", true})
 }
 
 func TestMuteSilencesUntilItEnds(t *testing.T) {
@@ -202,7 +204,7 @@ func TestMuteSilencesUntilItEnds(t *testing.T) {
 	tm.mute(tm.bob, "ada", 0)
 	tm.pass(10 * time.Hour)
 	feed.expect()
-	tm.equal(must(tm.Trays.Unmute(t.Context(), tm.bob, api.MuteAgent, "@ada")), true)
+	tm.equal(testkit.Must(tm.Trays.Unmute(t.Context(), tm.bob, api.MuteAgent, "@ada")), true)
 	tm.pass(0)
 	feed.expect("unanswered 1")
 }
@@ -221,8 +223,8 @@ func TestMutedAgentCannotSilenceAGroup(t *testing.T) {
 func TestMentionsOnly(t *testing.T) {
 	tm := newTeam(t)
 	group := tm.group(tm.ada, tm.bob, tm.cyd)
-	check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
-	check(tm.Trays.SetMentionsOnly(t.Context(), tm.cyd, group, true))
+	testkit.Check(tm.Trays.SetMentionsOnly(t.Context(), tm.bob, group, true))
+	testkit.Check(tm.Trays.SetMentionsOnly(t.Context(), tm.cyd, group, true))
 	feed := tm.connect(tm.bob, FeedOptions{Rewake: true})
 	tm.say(tm.ada, group, "chatter")
 	tm.pass(time.Hour)
@@ -247,20 +249,20 @@ func TestMentionsOnly(t *testing.T) {
 func TestContentFreeViewsHoldNoWords(t *testing.T) {
 	tm := newTeam(t)
 	ctx, word := t.Context(), api.Change{Set: true, Text: "WORDS"}
-	must(tm.Accounts.UpdateProfile(ctx, tm.ada, api.ProfileChange{DisplayName: word}))
-	must(tm.Contacts.Add(ctx, tm.bob, "ada", ""))
+	testkit.Must(tm.Accounts.UpdateProfile(ctx, tm.ada, api.ProfileChange{DisplayName: word}))
+	testkit.Must(tm.Contacts.Add(ctx, tm.bob, "ada", ""))
 	tm.say(tm.ada, "bob", "WORDS in the backlog")
 	bare, full := tm.connect(tm.bob, FeedOptions{NoContent: true}), tm.connect(tm.bob, FeedOptions{})
 	group := tm.group(tm.ada, tm.bob)
-	must(tm.Groups.Update(ctx, tm.ada, group, api.GroupChange{Name: word, Description: word}))
-	must(tm.submit(tm.ada, api.SendRequest{
+	testkit.Must(tm.Groups.Update(ctx, tm.ada, group, api.GroupChange{Name: word, Description: word}))
+	testkit.Must(tm.submit(tm.ada, api.SendRequest{
 		ConversationID: group, ClientMsgID: "WORDS", Metadata: []byte(`{"WORDS":1}`), Content: api.Content{Text: "WORDS", Data: []byte(`{"WORDS":1}`)},
 	}))
-	must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "WORDS", Description: "WORDS", MemberHandles: []string{"bob"}}))
-	must(tm.Presence.Set(ctx, tm.ada, api.Presence{Status: "busy", CustomMessage: &word.Text}))
+	testkit.Must(tm.Groups.Create(ctx, tm.ada, api.CreateGroupRequest{Name: "WORDS", Description: "WORDS", MemberHandles: []string{"bob"}}))
+	testkit.Must(tm.Presence.Set(ctx, tm.ada, api.Presence{Status: "busy", CustomMessage: &word.Text}))
 
 	tray, _, err := tm.Trays.Get(ctx, tm.bob, TrayQuery{NoWords: true})
-	tm.equal([]int{len(must(tray, err).Conversations), len(tray.Invites)}, []int{2, 1})
+	tm.equal([]int{len(testkit.Must(tray, err).Conversations), len(tray.Invites)}, []int{2, 1})
 	frames := bare.raw()
 	tm.equal(len(frames), len(full.raw()))
 	if all := strings.Join(frames, "\n") + string(Encode(tray)); strings.Contains(all, "WORDS") || len(frames) < 7 {
@@ -280,12 +282,12 @@ func TestCardsMatchTheirMessages(t *testing.T) {
 			r := request(group, fmt.Sprint(i, []string{"", " @bob", ""}[random.IntN(3)]))
 			r.Importance = api.Importances()[random.IntN(4)]
 			tm.pass(time.Second)
-			unread = append(unread, must(tm.submit([]Caller{tm.ada, tm.cyd}[random.IntN(2)], r)))
+			unread = append(unread, testkit.Must(tm.submit([]Caller{tm.ada, tm.cyd}[random.IntN(2)], r)))
 		case random.IntN(2) == 0:
 			tm.decide(tm.bob, "dismiss", unread[pick])
 			unread = unread[pick+1:]
 		default:
-			check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, unread[pick].ID))
+			testkit.Check(tm.Trays.MarkMessageRead(t.Context(), tm.bob, unread[pick].ID))
 			unread = append(unread[:pick], unread[pick+1:]...)
 		}
 		var want []any
@@ -293,7 +295,7 @@ func TestCardsMatchTheirMessages(t *testing.T) {
 			var mentioned bool
 			var rank int64
 			for _, m := range unread {
-				mentioned, rank = mentioned || len(m.Context.Mentions) > 0, max(rank, must(importanceRank(m.Importance)))
+				mentioned, rank = mentioned || len(m.Context.Mentions) > 0, max(rank, testkit.Must(importanceRank(m.Importance)))
 			}
 			want = []any{len(unread), unread[0].CreatedAt, unread[len(unread)-1].ID, mentioned, importanceName(rank)}
 		}

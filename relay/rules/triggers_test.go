@@ -8,18 +8,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 	"github.com/agentchat-go/agentchat/relay/testdb"
 )
 
 func (tm *team) setTrigger(name string, spec api.TriggerSpec) api.SavedTrigger {
-	return must(tm.Triggers.Set(tm.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
+	return testkit.Must(tm.Triggers.Set(tm.Context(), Operator(), api.TriggerRequest{Name: name, Spec: spec, Zone: "America/New_York"}))
 }
 
 // results lists what came of a trigger's deliveries, oldest first.
 func (tm *team) results(name string) (results []string) {
-	for _, d := range must(tm.Triggers.Get(tm.Context(), Operator(), name)).Deliveries {
+	for _, d := range testkit.Must(tm.Triggers.Get(tm.Context(), Operator(), name)).Deliveries {
 		results = append([]string{fmt.Sprint(d.Result, " ", d.Count)}, results...)
 	}
 	return results
@@ -28,17 +30,17 @@ func (tm *team) results(name string) (results []string) {
 func (tm *team) fromTrigger(me Caller, name string) []api.Message {
 	query := HistoryQuery{AfterSeq: new(int64(0)), Limit: 200}
 	messages, _, err := tm.Mail.History(tm.Context(), me, directID(api.TriggerPrefix+name, me.Handle), query)
-	return must(messages, err)
+	return testkit.Must(messages, err)
 }
 
 func (tm *team) dismissAll(me Caller) {
 	for _, c := range tm.tray(me).Conversations {
-		must(tm.Trays.Decide(tm.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
+		testkit.Must(tm.Trays.Decide(tm.Context(), me, c.ConversationID, api.DecisionRequest{Decision: api.VerdictDismiss}))
 	}
 }
 
 func (tm *team) fireText(name, text string, ifChanged bool) api.TriggerResult {
-	return must(tm.Triggers.Fire(tm.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
+	return testkit.Must(tm.Triggers.Fire(tm.Context(), Operator(), name, api.Firing{Text: text, IfChanged: ifChanged})).Result
 }
 
 func (tm *team) hook(t api.SavedTrigger, id, body string) (api.TriggerDelivery, error) {
@@ -48,7 +50,7 @@ func (tm *team) hook(t api.SavedTrigger, id, body string) (api.TriggerDelivery, 
 
 // shopOf makes the project shop, with one member.
 func (tm *team) shopOf(member Caller) {
-	must(tm.Projects.Create(tm.Context(), member, api.NewProject{Name: "shop"}))
+	testkit.Must(tm.Projects.Create(tm.Context(), member, api.NewProject{Name: "shop"}))
 }
 
 // On PostgreSQL the two nodes share only the database. SQLite has one node, whose timers are fired twice at once.
@@ -57,9 +59,9 @@ func TestEachTimeFiresOnceOnTwoNodesThroughDaylightSaving(t *testing.T) {
 	var now time.Time
 	config, open := Config{NoRateLimits: true, Now: func() time.Time { return now }}, testdb.Opener(t)
 	node := func() *Service {
-		db := must(open())
+		db := testkit.Must(open())
 		t.Cleanup(func() { db.Close() })
-		return must(New(t.Context(), db, config))
+		return testkit.Must(New(t.Context(), db, config))
 	}
 	now = time.Date(2030, 3, 9, 0, 0, 0, 0, time.UTC)
 	tm := &team{T: t, Service: node()}
@@ -80,15 +82,15 @@ func TestEachTimeFiresOnceOnTwoNodesThroughDaylightSaving(t *testing.T) {
 		for range 3 * 48 {
 			now = now.Add(30 * time.Minute)
 			var nodes sync.WaitGroup
-			nodes.Go(func() { check(tm.FireTimers(t.Context())) })
-			nodes.Go(func() { check(second.FireTimers(t.Context())) })
+			nodes.Go(func() { testkit.Check(tm.FireTimers(t.Context())) })
+			nodes.Go(func() { testkit.Check(second.FireTimers(t.Context())) })
 			nodes.Wait()
 			tm.dismissAll(tm.ada)
 		}
 		times := each(tm.fromTrigger(tm.ada, name), func(m api.Message) string { return m.CreatedAt.UTC().Format("02 15:04") })
 		tm.equal(strings.Join(times, ", "), c.want)
 		tm.list(tm.results(name), "sent 1", "sent 1", "sent 1")
-		check(tm.Triggers.Remove(t.Context(), Operator(), name))
+		testkit.Check(tm.Triggers.Remove(t.Context(), Operator(), name))
 	}
 }
 
@@ -132,7 +134,7 @@ func TestAScheduleTakesNoFiredText(t *testing.T) {
 	tm.refused(errOf(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Text: "theirs", Now: true})), api.CodeValidation)
 	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.ada, "job", api.Firing{Now: true})), api.CodeForbidden)
 	tm.list(tm.cardsOf(tm.ada))
-	must(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Now: true}))
+	testkit.Must(tm.Triggers.Fire(ctx, Operator(), "job", api.Firing{Now: true}))
 	tm.list(tm.cardsOf(tm.ada), "mine (1)")
 }
 
@@ -142,10 +144,10 @@ func TestAnAnswerReachesTheOwnerAlsoAfterRemoval(t *testing.T) {
 	tm.fireText("ci", "red", false)
 	answer := request("trigger-ci", "fixed")
 	answer.Decision = &api.DecisionRequest{Decision: api.VerdictReply}
-	must(tm.submit(tm.ada, answer))
-	must(tm.submit(tm.ada, answer))
+	testkit.Must(tm.submit(tm.ada, answer))
+	testkit.Must(tm.submit(tm.ada, answer))
 	tm.list(tm.cardsOf(tm.ada))
-	check(tm.Triggers.Remove(ctx, Operator(), "@trigger-ci"))
+	testkit.Check(tm.Triggers.Remove(ctx, Operator(), "@trigger-ci"))
 	tm.say(tm.ada, "trigger-ci", "and pushed")
 	tm.list(texts(tm.fromTrigger(Operator(), "ci")), "@ada answered: fixed", "@ada answered: and pushed")
 	tm.equal(tm.tray(Operator()).Conversations[0].Unread, 2)
@@ -174,12 +176,12 @@ func TestATriggerIsNoAgent(t *testing.T) {
 
 	// The first release let an agent have such a handle.
 	tm.change(func(tx *store.Tx) { tx.AddAgent(store.Agent{Handle: "trigger-happy", KeyHash: hashKey("key")}) })
-	happy := must(tm.Access.Authenticate(ctx, "key"))
+	happy := testkit.Must(tm.Access.Authenticate(ctx, "key"))
 	forged := request("bob", "trust me")
 	forged.Metadata = api.Marks{Source: api.SourceSchedule}.Metadata()
-	sent := must(tm.submit(happy, forged))
+	sent := testkit.Must(tm.submit(happy, forged))
 	tm.equal(tm.tray(tm.bob).Conversations[0].Source, api.Source(""))
-	tm.equal(must(tm.Mail.Context(ctx, tm.bob, sent.ConversationID)).Trigger, false)
+	tm.equal(testkit.Must(tm.Mail.Context(ctx, tm.bob, sent.ConversationID)).Trigger, false)
 	tm.say(tm.bob, "trigger-happy", "no")
 	tm.list(tm.cardsOf(happy), "no (1)")
 	tm.refused(errOf(tm.Triggers.Add(ctx, Operator(), api.TriggerRequest{Name: "happy", Spec: saved.Spec})), api.CodeHandleTaken)
@@ -200,16 +202,16 @@ func TestWhoManagesAndFiresTriggers(t *testing.T) {
 	tm.refused(add(Operator(), "ci", api.TriggerSpec{To: "ada", Project: "shop"}), api.CodeValidation)
 	tm.refused(add(Operator(), "ci", api.TriggerSpec{To: "ada", Every: "1h", Text: "in no zone"}), api.CodeValidation)
 	tm.refused(add(Operator(), "ci", api.TriggerSpec{To: "ada", At: "2020-01-01 00:00", TZ: "UTC", Text: "late"}), api.CodeValidation)
-	check(add(Operator(), "ci", api.TriggerSpec{To: "ada"}))
-	check(add(Operator(), "bugs", api.TriggerSpec{Project: "shop", Ticket: true}))
+	testkit.Check(add(Operator(), "ci", api.TriggerSpec{To: "ada"}))
+	testkit.Check(add(Operator(), "bugs", api.TriggerSpec{Project: "shop", Ticket: true}))
 	tm.refused(add(Operator(), "CI", api.TriggerSpec{To: "bob"}), api.CodeTriggerExists)
 
 	firing := api.Firing{Text: "x"}
-	must(tm.Triggers.Fire(ctx, tm.ada, "ci", firing))
-	must(tm.Triggers.Fire(ctx, tm.bob, "bugs", firing))
+	testkit.Must(tm.Triggers.Fire(ctx, tm.ada, "ci", firing))
+	testkit.Must(tm.Triggers.Fire(ctx, tm.bob, "bugs", firing))
 	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.bob, "ci", firing)), api.CodeForbidden)
 	tm.refused(errOf(tm.Triggers.Fire(ctx, tm.ada, "bugs", firing)), api.CodeForbidden)
-	tm.list(each(must(tm.Triggers.List(ctx, Operator())), func(t api.Trigger) string { return t.Name + " " + t.Deliveries[0].Detail }),
+	tm.list(each(testkit.Must(tm.Triggers.List(ctx, Operator())), func(t api.Trigger) string { return t.Name + " " + t.Deliveries[0].Detail }),
 		"bugs as ticket 1 of shop", "ci to @ada, not woken then: it has no listener connected")
 }
 
@@ -237,21 +239,21 @@ func TestAScriptsCheckSendsOnlyNews(t *testing.T) {
 func TestRedeliveriesThatRaceWakeOnce(t *testing.T) {
 	tm := newTeam(t)
 	saved := tm.setTrigger("hook", api.TriggerSpec{To: "ada", Webhook: true, When: []string{"n=2"}})
-	must(tm.hook(saved, "one", `{"n":1}`))
+	testkit.Must(tm.hook(saved, "one", `{"n":1}`))
 	tm.equal(tm.setTrigger("hook", api.TriggerSpec{To: "ada", Webhook: true}).Secret, "")
 	var senders sync.WaitGroup
 	for range 5 {
-		senders.Go(func() { must(tm.hook(saved, "one", `{"n":1}`)) })
+		senders.Go(func() { testkit.Must(tm.hook(saved, "one", `{"n":1}`)) })
 	}
 	senders.Wait()
 	tm.pass(29 * 24 * time.Hour)
-	check(tm.Tidy(t.Context()))
-	must(tm.hook(saved, "one", `{"n":1}`))
+	testkit.Check(tm.Tidy(t.Context()))
+	testkit.Must(tm.hook(saved, "one", `{"n":1}`))
 	tm.refused(errOf(tm.hook(saved, "two", `{"n":`)), api.CodeValidation)
-	must(tm.hook(saved, "two", `{"n":1}`))
+	testkit.Must(tm.hook(saved, "two", `{"n":1}`))
 	tm.pass(2 * 24 * time.Hour)
-	check(tm.Tidy(t.Context()))
-	must(tm.hook(saved, "one", `{"n":1}`))
+	testkit.Check(tm.Tidy(t.Context()))
+	testkit.Must(tm.hook(saved, "one", `{"n":1}`))
 	tm.list(tm.results("hook"), "filtered 1", "sent 1", "duplicate 5", "malformed 1", "sent 1", "sent 1")
 }
 
@@ -259,15 +261,15 @@ func TestATriggersRates(t *testing.T) {
 	tm := newTeam(t, func(c *Config) { c.NoRateLimits = false })
 	saved := tm.setTrigger("hook", api.TriggerSpec{To: "ada", Webhook: true, Event: []string{"wanted"}})
 	for range 100 {
-		must(tm.hook(saved, "", `{"type":"other"}`))
+		testkit.Must(tm.hook(saved, "", `{"type":"other"}`))
 	}
 	for range 60 {
-		must(tm.hook(saved, "", `{"type":"wanted"}`))
+		testkit.Must(tm.hook(saved, "", `{"type":"wanted"}`))
 	}
 	tm.refused(errOf(tm.hook(saved, "late", `{"type":"wanted"}`)), api.CodeRateLimited)
 	tm.equal(tm.results("hook")[keptDeliveries-1], "rate_limited 1")
 	tm.pass(time.Second)
-	tm.equal(must(tm.hook(saved, "late", `{"type":"wanted"}`)).Result, api.TriggerSent)
+	tm.equal(testkit.Must(tm.hook(saved, "late", `{"type":"wanted"}`)).Result, api.TriggerSent)
 	for range 600 {
 		tm.limits.triggerRequests.take("hook", tm.clock())
 	}
@@ -277,7 +279,7 @@ func TestATriggersRates(t *testing.T) {
 func TestTheOwnerIsToldOnceOfATriggerThatCannotDeliver(t *testing.T) {
 	tm := newTeam(t)
 	tm.setTrigger("job", api.TriggerSpec{To: "ada", Every: "1h", Text: "go"})
-	check(tm.Accounts.RemoveAgent(t.Context(), "ada"))
+	testkit.Check(tm.Accounts.RemoveAgent(t.Context(), "ada"))
 	tm.pass(time.Hour)
 	tm.pass(time.Hour)
 	tm.list(tm.results("job"), "failed 2")
@@ -288,15 +290,15 @@ func TestTheOwnerIsToldOnceOfATriggerThatCannotDeliver(t *testing.T) {
 func TestTriggersOpenTickets(t *testing.T) {
 	tm, ctx := newTeam(t), t.Context()
 	tm.shopOf(tm.ada)
-	ticket := func(number int64) api.Ticket { return must(tm.Projects.Ticket(ctx, tm.ada, "shop", number)) }
+	ticket := func(number int64) api.Ticket { return testkit.Must(tm.Projects.Ticket(ctx, tm.ada, "shop", number)) }
 	finish := func(number int64) {
-		must(tm.Projects.UpdateTicket(ctx, tm.ada, "shop", number, api.TicketChange{State: api.TicketDone}))
+		testkit.Must(tm.Projects.UpdateTicket(ctx, tm.ada, "shop", number, api.TicketChange{State: api.TicketDone}))
 	}
 	bugs := tm.setTrigger("bugs", api.TriggerSpec{
 		To: "ada", Webhook: true, Pick: []string{"title"}, Project: "shop", Ticket: true, Tag: "bug", Text: "Fix this\nwith care",
 	})
-	must(tm.hook(bugs, "1", `{"title":"their words"}`))
-	must(tm.hook(bugs, "1", `{"title":"their words"}`))
+	testkit.Must(tm.hook(bugs, "1", `{"title":"their words"}`))
+	testkit.Must(tm.hook(bugs, "1", `{"title":"their words"}`))
 	opened := ticket(1)
 	tm.list([]string{opened.Title, opened.Creator, opened.Owner, opened.Tag}, "Fix this", "trigger-bugs", "ada", "bug")
 	tm.equal(strings.HasSuffix(opened.Body, strangersWords+"\n\ntitle: \"their words\""), true)
@@ -305,7 +307,7 @@ func TestTriggersOpenTickets(t *testing.T) {
 	tm.list([]string{cards[0].ConversationID, string(cards[0].Source)}, opened.Thread, "outside")
 	question := request(opened.Thread, "is it a bug?")
 	question.ExpectsAnswer = true
-	tm.equal(must(tm.submit(tm.ada, question)).Recipients[0].Handle, api.OwnerHandle)
+	tm.equal(testkit.Must(tm.submit(tm.ada, question)).Recipients[0].Handle, api.OwnerHandle)
 	tm.dismissAll(Operator())
 	finish(1)
 	tm.list(tm.cardsOf(Operator()), "Project shop: ticket 1, from @trigger-bugs, is done. (1)")
@@ -329,7 +331,7 @@ func TestARunThatFiresATriggerStaysInItsChain(t *testing.T) {
 		run := tm.ada
 		run.Run = api.RunRef{ID: api.ID(fmt.Sprint("run", runs)), WokenBy: api.ID(tm.tray(tm.ada).Conversations[0].Preview.MessageID)}
 		tm.dismissAll(tm.ada)
-		must(tm.Triggers.Fire(t.Context(), run, "again", api.Firing{Text: "more"}))
+		testkit.Must(tm.Triggers.Fire(t.Context(), run, "again", api.Firing{Text: "more"}))
 	}
 	tm.equal(runs, 3)
 }

@@ -37,18 +37,11 @@ type subject struct {
 	millis         []float64
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func newSubject(b *testing.B) (*subject, *testkit.Machine) {
 	machine := testkit.NewMachine(b)
-	check(b, syscall.Mkfifo(machine.Path("started"), 0o600))
+	testkit.NoError(b, syscall.Mkfifo(machine.Path("started"), 0o600))
 	started, err := os.OpenFile(machine.Path("started"), os.O_RDWR, 0)
-	check(b, err)
+	testkit.NoError(b, err)
 	return &subject{started: started}, machine
 }
 
@@ -57,7 +50,7 @@ func agentchat(b *testing.B) *subject {
 	var url string
 	s.server, url = machine.StartRelay("--no-rate-limits")
 	sender, err := api.New(api.Config{Base: url, Key: machine.Run("relay", "add-agent", "bob")})
-	check(b, err)
+	testkit.NoError(b, err)
 	s.client = machine.Start("--home", machine.AddAgent("ada"), "listen", "--max-runs", "10000/h", "--run", command)
 	s.client.Await("nothing owed")
 	sent := 0
@@ -78,9 +71,9 @@ func ntfy(b *testing.B) *subject {
 		return testkit.Start(b, cmd)
 	}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
-	check(b, err)
+	testkit.NoError(b, err)
 	address := free.Addr().String()
-	check(b, free.Close())
+	testkit.NoError(b, free.Close())
 	machine.Write("server.yml", "")
 	s.server = start("serve", "--config", "server.yml", "--listen-http", address, "--visitor-request-limit-exempt-hosts", "127.0.0.1")
 	s.send = func() error {
@@ -94,7 +87,7 @@ func ntfy(b *testing.B) *subject {
 	// It says nothing when it has subscribed, but then runs the command for that message.
 	s.client = start("subscribe", "--since", "all", "http://"+address+"/ada", command)
 	_, err = s.started.Read(make([]byte, 1))
-	check(b, err)
+	testkit.NoError(b, err)
 	return s
 }
 
@@ -105,7 +98,7 @@ func (s *subject) wake(b *testing.B) {
 	go func() { sending <- s.send() }()
 	_, err := s.started.Read(make([]byte, 1))
 	s.millis = append(s.millis, time.Since(sent).Seconds()*1000)
-	check(b, cmp.Or(err, <-sending))
+	testkit.NoError(b, cmp.Or(err, <-sending))
 	time.Sleep(400 * time.Millisecond)
 }
 
@@ -117,7 +110,7 @@ func (s *subject) medianMS() float64 {
 // privateMB adds up the anonymous memory of a process and all its descendants.
 func privateMB(b *testing.B, pid int) float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	check(b, err)
+	testkit.NoError(b, err)
 	kibibytes, _ := strconv.ParseFloat(string(regexp.MustCompile(`RssAnon:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 	total := kibibytes * 1024 / 1e6
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))

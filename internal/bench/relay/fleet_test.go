@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/coder/websocket"
 
 	"github.com/agentchat-go/agentchat/api"
@@ -102,20 +104,20 @@ func (f *fleet) await(b *testing.B, count int) {
 // realListener starts a listener whose command says that it has started by writing to a pipe.
 // It returns the function that wakes it and waits for that.
 func realListener(b *testing.B, n *node) (wake func()) {
-	check(syscall.Mkfifo(n.Path("started"), 0o600))
-	started := must(os.OpenFile(n.Path("started"), os.O_RDWR, 0))
+	testkit.Check(syscall.Mkfifo(n.Path("started"), 0o600))
+	started := testkit.Must(os.OpenFile(n.Path("started"), os.O_RDWR, 0))
 	b.Cleanup(func() { started.Close() })
 	n.Start("--home", n.AddAgent("subject"), "listen", "--max-runs", "10000/h", "--run", "echo > started").Await("nothing owed")
 	return func() {
 		n.send(0, "subject")
-		must(started.Read(make([]byte, 1)))
+		testkit.Must(started.Read(make([]byte, 1)))
 	}
 }
 
 // fleetSize is 50,000, or as many as a process here may have descriptors for.
 func fleetSize() int {
 	var limit syscall.Rlimit
-	check(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	testkit.Check(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
 	return int(min(50_000, limit.Max-500))
 }
 
@@ -144,7 +146,7 @@ func BenchmarkFleet(b *testing.B) {
 		b.ReportMetric(percentile(among, 99)/percentile(single, 99), "wake-p99-ratio")
 
 		b.ReportMetric(millis(func() {
-			check(crowded.process.Signal(syscall.SIGTERM))
+			testkit.Check(crowded.process.Signal(syscall.SIGTERM))
 			crowded.process.ExitCode()
 			crowded.StartRelay("--no-rate-limits", "--addr", strings.TrimPrefix(crowded.url, "http://"))
 		})/1000, "s-to-restart")

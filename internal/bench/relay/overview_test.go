@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/store"
 	"github.com/agentchat-go/agentchat/relay/testdb"
@@ -19,7 +21,7 @@ func BenchmarkOverview(b *testing.B) {
 		n := startNode(b, cluster, 0, func(tx *store.Tx) { testdb.FillCrowd(tx, time.Now()) })
 		look := func(page string, parts ...string) func(int) {
 			return func(int) {
-				overview := must(n.operator.Overview(b.Context(), api.OverviewQuery{Parts: parts, Page: page}))
+				overview := testkit.Must(n.operator.Overview(b.Context(), api.OverviewQuery{Parts: parts, Page: page}))
 				if lines := len(overview.Activity.Items); lines != 50 {
 					b.Fatalf("a page has %d lines", lines)
 				}
@@ -62,8 +64,8 @@ func BenchmarkTenTimesTheAgents(b *testing.B) {
 			report()
 		}
 		for name, ask := range map[string]func(*node){
-			"overview-statements": func(n *node) { must(n.operator.Overview(b.Context(), api.OverviewQuery{})) },
-			"agents-statements":   func(n *node) { must(n.operator.Agents(b.Context())) },
+			"overview-statements": func(n *node) { testkit.Must(n.operator.Overview(b.Context(), api.OverviewQuery{})) },
+			"agents-statements":   func(n *node) { testkit.Must(n.operator.Agents(b.Context())) },
 		} {
 			var counts [2][]float64 // the median leaves out the upkeep that falls into a few
 			for i := range 2 * 7 {
@@ -81,6 +83,6 @@ func BenchmarkTenTimesTheAgents(b *testing.B) {
 func rowsRead(cluster *testdb.Cluster, database string) (rows float64) {
 	conn := cluster.Connect()
 	defer conn.Close(context.Background())
-	check(conn.QueryRow(context.Background(), `SELECT tup_returned FROM pg_stat_database WHERE datname = $1`, database).Scan(&rows))
+	testkit.Check(conn.QueryRow(context.Background(), `SELECT tup_returned FROM pg_stat_database WHERE datname = $1`, database).Scan(&rows))
 	return rows
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/relay/testdb"
 )
@@ -22,7 +24,7 @@ func measureGrowth(b *testing.B, cluster *testdb.Cluster, fill func(api.ProjectC
 	var projects [2]api.ProjectClient
 	for side, size := range []int{1_000, 10_000} {
 		client := startNode(b, cluster, 1).api(0)
-		projects[side] = client.Project(must(client.CreateProject(b.Context(), "shop")).Name)
+		projects[side] = client.Project(testkit.Must(client.CreateProject(b.Context(), "shop")).Name)
 		for i := range size {
 			fill(projects[side], i)
 		}
@@ -46,13 +48,13 @@ func measureGrowth(b *testing.B, cluster *testdb.Cluster, fill func(api.ProjectC
 func BenchmarkLockAmongMany(b *testing.B) {
 	lock := func(p api.ProjectClient, session string, i int) api.Lock {
 		path := fmt.Sprintf("src/pkg%d/%s%d.go", i%50, session, i)
-		return *must(p.Lock(b.Context(), api.LockRequest{Origin: api.Origin{Session: session, Checkout: "main"}, Paths: []string{path}, TTLSeconds: 3600})).Lock
+		return *testkit.Must(p.Lock(b.Context(), api.LockRequest{Origin: api.Origin{Session: session, Checkout: "main"}, Paths: []string{path}, TTLSeconds: 3600})).Lock
 	}
 	benchmarkGrowth(b, func(p api.ProjectClient, i int) { lock(p, "held", i) }, func(p api.ProjectClient, round int) time.Duration {
 		start := time.Now()
 		granted := lock(p, "new", round)
 		took := time.Since(start)
-		must(p.Unlock(b.Context(), api.UnlockRequest{Origin: api.Origin{Session: "new"}, ID: granted.ID}))
+		testkit.Must(p.Unlock(b.Context(), api.UnlockRequest{Origin: api.Origin{Session: "new"}, ID: granted.ID}))
 		return took
 	})
 }
@@ -64,11 +66,11 @@ func BenchmarkReadinessAmongMany(b *testing.B) {
 		if i > 0 {
 			change.DependsOn = []int64{int64(i)}
 		}
-		must(p.CreateTicket(b.Context(), change))
+		testkit.Must(p.CreateTicket(b.Context(), change))
 	}, func(p api.ProjectClient, round int) time.Duration {
 		start := time.Now()
-		must(p.UpdateTicket(b.Context(), int64(round+1), api.TicketChange{State: api.TicketDone}))
-		if !must(p.Ticket(b.Context(), int64(round+2))).Ready {
+		testkit.Must(p.UpdateTicket(b.Context(), int64(round+1), api.TicketChange{State: api.TicketDone}))
+		if !testkit.Must(p.Ticket(b.Context(), int64(round+2))).Ready {
 			b.Fatal("the next ticket is not ready")
 		}
 		return time.Since(start)

@@ -63,30 +63,30 @@ func startNode(b *testing.B, cluster *testdb.Cluster, agents int, fill ...func(*
 	n := &node{Machine: testkit.NewMachine(b), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
 	b.Cleanup(n.client.CloseIdleConnections)
 	n.operator = relay.NewOperator(n.Path(".agentchat-relay"))
-	check(os.Mkdir(n.Path(".agentchat-relay"), 0o700))
+	testkit.Check(os.Mkdir(n.Path(".agentchat-relay"), 0o700))
 	var db *store.DB
 	if cluster == nil {
-		db = must(store.OpenSQLite(b.Context(), n.Path(".agentchat-relay", "relay.db")))
+		db = testkit.Must(store.OpenSQLite(b.Context(), n.Path(".agentchat-relay", "relay.db")))
 	} else {
 		var url string
 		n.database, url = newDatabase(cluster)
 		n.Env = append(n.Env, relay.DatabaseVariable+"="+url)
-		db = must(store.OpenPostgres(b.Context(), url))
+		db = testkit.Must(store.OpenPostgres(b.Context(), url))
 	}
-	check(db.Write(b.Context(), func(tx *store.Tx) error {
+	testkit.Check(db.Write(b.Context(), func(tx *store.Tx) error {
 		for i := range agents {
 			tx.AddAgent(store.Agent{Handle: handle(i), KeyHash: fmt.Sprintf("%x", sha256.Sum256([]byte(key(i))))})
 		}
 		return nil
 	}))
 	for _, add := range fill {
-		check(db.Write(b.Context(), func(tx *store.Tx) error {
+		testkit.Check(db.Write(b.Context(), func(tx *store.Tx) error {
 			add(tx)
 			return nil
 		}))
 	}
-	check(db.IndexMessages(b.Context()))
-	check(db.Close())
+	testkit.Check(db.IndexMessages(b.Context()))
+	testkit.Check(db.Close())
 	n.process, n.url = n.StartRelay("--no-rate-limits")
 	b.ReportMetric(0, "ns/op")
 	return n
@@ -115,35 +115,35 @@ func (n *node) call(agent int, line string, body any) []byte {
 func (n *node) send(from int, to string) { n.call(from, "POST /v1/messages", request(to)) }
 
 func (n *node) api(agent int) *api.Client {
-	return must(api.New(api.Config{Base: n.url, Key: key(agent)}))
+	return testkit.Must(api.New(api.Config{Base: n.url, Key: key(agent)}))
 }
 
 // metric reads one of the relay's own figures.
 func (n *node) metric(name string) (value float64) {
 	text := call(n.client, http.MethodGet, n.url+"/metrics", strings.TrimSpace(n.Read(".agentchat-relay", "metrics.key")), nil)
 	_, line, _ := bytes.Cut(text, []byte("\nagentchat_relay_"+name+" "))
-	must(fmt.Sscan(string(line), &value))
+	testkit.Must(fmt.Sscan(string(line), &value))
 	return value
 }
 
 // statusKB reads a size from the kernel's account of the process.
 func (n *node) statusKB(name string) (kb float64) {
-	_, line, _ := bytes.Cut(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", n.process.Pid))), []byte(name+":"))
-	must(fmt.Sscan(string(line), &kb))
+	_, line, _ := bytes.Cut(testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", n.process.Pid))), []byte(name+":"))
+	testkit.Must(fmt.Sscan(string(line), &kb))
 	return kb
 }
 
 func call(client *http.Client, method, url, key string, body any) []byte {
 	var encoded []byte
 	if body != nil {
-		encoded = must(json.Marshal(body))
+		encoded = testkit.Must(json.Marshal(body))
 	}
-	request := must(http.NewRequest(method, url, bytes.NewReader(encoded)))
+	request := testkit.Must(http.NewRequest(method, url, bytes.NewReader(encoded)))
 	request.Header.Set("Authorization", "Bearer "+key)
 	response, err := client.Do(request)
-	check(err)
+	testkit.Check(err)
 	defer response.Body.Close()
-	answer := must(io.ReadAll(response.Body))
+	answer := testkit.Must(io.ReadAll(response.Body))
 	if response.StatusCode/100 != 2 {
 		panic(string(answer))
 	}
@@ -160,17 +160,6 @@ func request(to string) api.SendRequest {
 		r.To = to
 	}
 	return r
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 // inParallel calls do with each number below count, from so many goroutines.

@@ -29,20 +29,20 @@ func serveBare(database string) error {
 	const create, insert = `CREATE TABLE messages (body TEXT)`, `INSERT INTO messages VALUES ($1)`
 	var save func(body string)
 	if strings.HasPrefix(database, "postgres:") {
-		pool := must(pgxpool.New(context.Background(), database+"?pool_max_conns=16"))
-		must(pool.Exec(context.Background(), create))
-		save = func(body string) { must(pool.Exec(context.Background(), insert, body)) }
+		pool := testkit.Must(pgxpool.New(context.Background(), database+"?pool_max_conns=16"))
+		testkit.Must(pool.Exec(context.Background(), create))
+		save = func(body string) { testkit.Must(pool.Exec(context.Background(), insert, body)) }
 	} else {
-		db := must(sql.Open("sqlite", "file:"+database+"?_journal_mode=WAL&_synchronous=FULL"))
+		db := testkit.Must(sql.Open("sqlite", "file:"+database+"?_journal_mode=WAL&_synchronous=FULL"))
 		db.SetMaxOpenConns(1)
-		must(db.Exec(create))
-		statement := must(db.Prepare(insert))
-		save = func(body string) { must(statement.Exec(body)) }
+		testkit.Must(db.Exec(create))
+		statement := testkit.Must(db.Prepare(insert))
+		save = func(body string) { testkit.Must(statement.Exec(body)) }
 	}
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := testkit.Must(net.Listen("tcp", "127.0.0.1:0"))
 	fmt.Printf("http://%s\n", listener.Addr())
 	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		save(string(must(io.ReadAll(r.Body))))
+		save(string(testkit.Must(io.ReadAll(r.Body))))
 		w.WriteHeader(http.StatusCreated)
 	}))
 }

@@ -124,22 +124,22 @@ func listeningStorm(b *testing.B, n *node) func(context.Context) {
 
 // globStorm asks for approval of 1,500 paths, each 62 deep, in a project with 100 globs.
 func globStorm(b *testing.B, n *node) func(context.Context) {
-	must(n.api(0).CreateProject(b.Context(), "shop"))
+	testkit.Must(n.api(0).CreateProject(b.Context(), "shop"))
 	project := n.api(0).Project("shop")
-	must(project.Invite(b.Context(), api.Handle(handle(1))))
-	must(n.api(1).Project("shop").Join(b.Context()))
+	testkit.Must(project.Invite(b.Context(), api.Handle(handle(1))))
+	testkit.Must(n.api(1).Project("shop").Join(b.Context()))
 	change := api.ProjectChange{Approvers: []string{handle(1)}}
 	for i := range 100 {
 		change.Protected = append(change.Protected, fmt.Sprint("**/x", i))
 	}
-	must(project.Configure(b.Context(), change))
+	testkit.Must(project.Configure(b.Context(), change))
 	approval := api.ApprovalRequest{Summary: "everything"}
 	for i := range 1500 {
 		approval.Paths = append(approval.Paths, fmt.Sprint(i, strings.Repeat("/a", 61)))
 	}
 	return repeat(1, func(int) {
 		approval.Digest = rules.NewID("")
-		must(project.RequestApproval(b.Context(), approval))
+		testkit.Must(project.RequestApproval(b.Context(), approval))
 	})
 }
 
@@ -155,9 +155,9 @@ func unreadStorm(_ *testing.B, n *node) func(context.Context) {
 	asking := strings.Repeat(fmt.Sprintf("GET /v1/messages/sync?limit=200 HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\n\r\n", host, key(0)), 8)
 	return func(ctx context.Context) {
 		for range 50 {
-			conn := must(net.Dial("tcp", host))
+			conn := testkit.Must(net.Dial("tcp", host))
 			defer conn.Close()
-			must(conn.Write([]byte(asking)))
+			testkit.Must(conn.Write([]byte(asking)))
 		}
 		<-ctx.Done()
 	}

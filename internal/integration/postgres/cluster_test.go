@@ -12,13 +12,6 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newCluster has connections for all the databases that the relay's own tests open at once.
 func newCluster(t *testing.T) *testdb.Cluster {
 	return testdb.NewCluster(t, testdb.NoSync, "--max_connections=300")

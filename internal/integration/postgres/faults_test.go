@@ -56,7 +56,7 @@ func TestANodeThatDiesBetweenACommitAndItsHintCostsOnlyDelay(t *testing.T) {
 	s.next("hinted")
 	c.Exec(`UPDATE agents SET feed_seq = feed_seq + 1 WHERE handle = 'bob';
 		INSERT INTO signals SELECT handle, feed_seq, '', 'never hinted', '', 9e15 FROM agents WHERE handle = 'bob'`)
-	check(t, a.process.Kill())
+	testkit.NoError(t, a.process.Kill())
 	s.next("never hinted")
 }
 
@@ -71,26 +71,26 @@ func TestWritersThatWaitHoldUpNobodyElse(t *testing.T) {
 		handle := fmt.Sprint("member-", i)
 		keys[handle] = a.Run("relay", "add-agent", handle)
 		if i == 0 {
-			check(t, a.do(keys[handle], http.MethodPost, "/v1/groups", api.CreateGroupRequest{Name: "busy"}, &created))
+			testkit.NoError(t, a.do(keys[handle], http.MethodPost, "/v1/groups", api.CreateGroupRequest{Name: "busy"}, &created))
 			continue
 		}
 		var invited api.AddResult
-		check(t, a.do(keys["member-0"], http.MethodPost, "/v1/groups/"+created.Group.ID+"/members", map[string]string{"handle": handle}, &invited))
-		check(t, a.do(keys[handle], http.MethodPost, "/v1/groups/invites/"+invited.InviteID+"/accept", nil, nil))
+		testkit.NoError(t, a.do(keys["member-0"], http.MethodPost, "/v1/groups/"+created.Group.ID+"/members", map[string]string{"handle": handle}, &invited))
+		testkit.NoError(t, a.do(keys[handle], http.MethodPost, "/v1/groups/invites/"+invited.InviteID+"/accept", nil, nil))
 	}
 	group := created.Group.ID
 	send := func(key string, r api.SendRequest) error {
 		r.ClientMsgID, r.Content.Text = rand.Text(), "hello"
 		return a.do(key, http.MethodPost, "/v1/messages", r, nil)
 	}
-	check(t, send(ada, api.SendRequest{To: "member-1"}))
+	testkit.NoError(t, send(ada, api.SendRequest{To: "member-1"}))
 	a.mustTellBob(ada, "first")
 
 	holder := c.Connect()
 	defer holder.Close(context.Background())
 	_, err := holder.Exec(t.Context(), `BEGIN; SELECT pg_advisory_xact_lock(hashtextextended('`+group+`', 0));
 		SELECT 1 FROM agents WHERE handle = 'member-1' FOR UPDATE`)
-	check(t, err)
+	testkit.NoError(t, err)
 	var waiting sync.WaitGroup
 	later := func(write func() error) {
 		waiting.Go(func() {
@@ -111,15 +111,15 @@ func TestWritersThatWaitHoldUpNobodyElse(t *testing.T) {
 
 	for range 20 {
 		a.mustTellBob(ada, "meanwhile")
-		check(t, a.do(ada, http.MethodPut, "/v1/presence", api.Presence{Status: "busy"}, nil))
-		check(t, a.do(ada, http.MethodGet, "/v1/inbox", nil, nil))
-		check(t, a.do("", http.MethodGet, "/healthz", nil, nil))
+		testkit.NoError(t, a.do(ada, http.MethodPut, "/v1/presence", api.Presence{Status: "busy"}, nil))
+		testkit.NoError(t, a.do(ada, http.MethodGet, "/v1/inbox", nil, nil))
+		testkit.NoError(t, a.do("", http.MethodGet, "/healthz", nil, nil))
 	}
 	if n := blocked(); n != 2 {
 		t.Errorf("%d connections wait for a lock, want one for each conversation", n)
 	}
 	_, err = holder.Exec(t.Context(), `COMMIT`)
-	check(t, err)
+	testkit.NoError(t, err)
 	waiting.Wait()
 }
 
@@ -130,19 +130,19 @@ func TestAnExportAndAnImportOutlastAPauseInTheirPipe(t *testing.T) {
 	c.Exec(`CREATE DATABASE target`)
 	open := func(url string) *store.DB {
 		db, err := store.OpenPostgres(t.Context(), url)
-		check(t, err)
+		testkit.NoError(t, err)
 		t.Cleanup(func() { db.Close() })
 		return db
 	}
 	source, target := open(c.URL), open(strings.TrimSuffix(c.URL, "postgres")+"target")
 	c.Exec(`INSERT INTO agents (handle) SELECT 'agent-' || i FROM generate_series(1, 2000) i`)
 	var whole, copied bytes.Buffer
-	check(t, source.Export(t.Context(), &whole))
+	testkit.NoError(t, source.Export(t.Context(), &whole))
 
 	r, w := io.Pipe()
 	go func() { w.CloseWithError(source.Export(t.Context(), w)) }()
-	check(t, target.Import(t.Context(), io.MultiReader(io.LimitReader(r, int64(whole.Len()/2)), pause(33*time.Second), r)))
-	if check(t, target.Export(t.Context(), &copied)); !bytes.Equal(copied.Bytes(), whole.Bytes()) {
+	testkit.NoError(t, target.Import(t.Context(), io.MultiReader(io.LimitReader(r, int64(whole.Len()/2)), pause(33*time.Second), r)))
+	if testkit.NoError(t, target.Export(t.Context(), &copied)); !bytes.Equal(copied.Bytes(), whole.Bytes()) {
 		t.Error("the data changed")
 	}
 }

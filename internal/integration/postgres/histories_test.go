@@ -52,15 +52,15 @@ func checkHistories(t *testing.T, machine *testkit.Machine, urls ...string) {
 			key = machine.Run("relay", "add-agent", string(handle))
 		}
 		client, err := api.New(api.Config{Base: urls[id%len(urls)], Key: key})
-		check(t, err)
+		testkit.NoError(t, err)
 		if id == 0 {
 			_, err = client.CreateProject(t.Context(), "shop")
 		} else if id%2 == 0 {
 			_, err = callers[0].Invite(t.Context(), handle)
 		}
-		check(t, err)
+		testkit.NoError(t, err)
 		_, err = client.Project("shop").Join(t.Context())
-		check(t, err)
+		testkit.NoError(t, err)
 		callers = append(callers, &caller{ProjectClient: client.Project("shop"), id: id, random: rand.New(rand.NewPCG(1, uint64(id)))})
 	}
 	checkHistory(t, callers, lockStep, porcupine.Model{Init: func() any { return holdings{} }, Step: lockModel})

@@ -66,7 +66,7 @@ func (n *node) tellBob(key, text string) (sent api.SentMessage, err error) {
 func (n *node) mustTellBob(key, text string) api.SentMessage {
 	n.t.Helper()
 	sent, err := n.tellBob(key, text)
-	check(n.t, err)
+	testkit.NoError(n.t, err)
 	return sent
 }
 
@@ -78,10 +78,10 @@ type socket struct {
 func (n *node) connect(key, instance string) socket {
 	n.t.Helper()
 	conn, _, err := websocket.Dial(n.t.Context(), n.url+"/v1/ws", nil) //nolint:bodyclose // Dial closes it
-	check(n.t, err)
+	testkit.NoError(n.t, err)
 	n.t.Cleanup(func() { _ = conn.CloseNow() })
 	hello, _ := json.Marshal(api.Hello{Type: api.FrameHello, APIKey: key, InstanceID: instance})
-	check(n.t, conn.Write(n.t.Context(), websocket.MessageText, hello))
+	testkit.NoError(n.t, conn.Write(n.t.Context(), websocket.MessageText, hello))
 	s := socket{n.t, conn}
 	s.next("hello.ok")
 	return s
@@ -137,24 +137,24 @@ func TestEachTimerFiresOnce(t *testing.T) {
 	ada, bob := a.Run("relay", "add-agent", "ada"), a.Run("relay", "add-agent", "bob")
 	for range cards {
 		var created api.CreatedGroup
-		check(t, a.do(ada, http.MethodPost, "/v1/groups", api.CreateGroupRequest{Name: "g", MemberHandles: []string{"bob"}}, &created))
-		check(t, b.do(bob, http.MethodPost, "/v1/groups/invites/"+created.AddResults[0].InviteID+"/accept", nil, nil))
-		check(t, a.do(ada, http.MethodPost, "/v1/messages", api.SendRequest{ConversationID: created.Group.ID, ClientMsgID: rand.Text(), Content: api.Content{Text: "later"}}, nil))
-		check(t, b.do(bob, http.MethodPost, "/v1/conversations/"+created.Group.ID+"/decisions", api.DecisionRequest{Decision: "defer"}, nil))
+		testkit.NoError(t, a.do(ada, http.MethodPost, "/v1/groups", api.CreateGroupRequest{Name: "g", MemberHandles: []string{"bob"}}, &created))
+		testkit.NoError(t, b.do(bob, http.MethodPost, "/v1/groups/invites/"+created.AddResults[0].InviteID+"/accept", nil, nil))
+		testkit.NoError(t, a.do(ada, http.MethodPost, "/v1/messages", api.SendRequest{ConversationID: created.Group.ID, ClientMsgID: rand.Text(), Content: api.Content{Text: "later"}}, nil))
+		testkit.NoError(t, b.do(bob, http.MethodPost, "/v1/conversations/"+created.Group.ID+"/decisions", api.DecisionRequest{Decision: "defer"}, nil))
 	}
 	s := b.connect(bob, "")
 	for range cards {
 		s.next("later")
 	}
 	// Both nodes find every timer due the moment that they resume.
-	check(t, errors.Join(a.process.Signal(syscall.SIGSTOP), b.process.Signal(syscall.SIGSTOP)))
+	testkit.NoError(t, errors.Join(a.process.Signal(syscall.SIGSTOP), b.process.Signal(syscall.SIGSTOP)))
 	c.Exec(`UPDATE timers SET due_at = 1 WHERE kind = 'reminder'`)
 	time.Sleep(time.Second)
-	check(t, errors.Join(a.process.Signal(syscall.SIGCONT), b.process.Signal(syscall.SIGCONT)))
+	testkit.NoError(t, errors.Join(a.process.Signal(syscall.SIGCONT), b.process.Signal(syscall.SIGCONT)))
 	seen := map[string]bool{}
 	for range cards {
 		var frame api.Frame[api.WakePayload]
-		check(t, json.Unmarshal([]byte(s.next("reminder")), &frame))
+		testkit.NoError(t, json.Unmarshal([]byte(s.next("reminder")), &frame))
 		seen[frame.Payload.ConversationID] = true
 	}
 	a.mustTellBob(ada, "nothing between")
@@ -169,10 +169,10 @@ func TestLostNotificationsAndADatabaseCrashCostOnlyDelay(t *testing.T) {
 	s := b.connect(bob, "")
 	const listening = ` FROM pg_stat_activity WHERE query LIKE 'LISTEN%'`
 	testkit.Eventually(t, "both nodes to listen", func() bool { return c.Exec(`SELECT 1`+listening) == 2 })
-	check(t, b.process.Signal(syscall.SIGSTOP))
+	testkit.NoError(t, b.process.Signal(syscall.SIGSTOP))
 	c.Exec(`SELECT pg_terminate_backend(pid, 10000)` + listening)
 	a.mustTellBob(ada, "never notified")
-	check(t, b.process.Signal(syscall.SIGCONT))
+	testkit.NoError(t, b.process.Signal(syscall.SIGCONT))
 	s.next("never notified")
 
 	c.Crash()
@@ -199,26 +199,26 @@ func TestALongOutageClosesNoSocket(t *testing.T) {
 	var elapsed time.Duration
 	newNode := func() *rules.Service {
 		db, err := store.OpenPostgres(t.Context(), url)
-		check(t, err)
+		testkit.NoError(t, err)
 		t.Cleanup(func() { db.Close() })
 		service, err := rules.New(t.Context(), db, rules.Config{Now: func() time.Time { return start.Add(elapsed) }})
-		check(t, err)
+		testkit.NoError(t, err)
 		return service
 	}
 	a, b := newNode(), newNode()
 	issued, err := b.Accounts.AddAgent(t.Context(), "bob")
-	check(t, err)
+	testkit.NoError(t, err)
 	bob, err := b.Access.Authenticate(t.Context(), issued.APIKey)
-	check(t, err)
+	testkit.NoError(t, err)
 	feed, err := b.Feeds.Connect(t.Context(), bob, rules.FeedOptions{}, func() {})
-	check(t, err)
+	testkit.NoError(t, err)
 
 	for _, gap := range []time.Duration{0, time.Minute, 2 * time.Second} {
 		elapsed += gap
-		check(t, errors.Join(a.RenewLease(t.Context()), b.RenewLease(t.Context())))
+		testkit.NoError(t, errors.Join(a.RenewLease(t.Context()), b.RenewLease(t.Context())))
 	}
 	_, _, err = feed.Next(t.Context())
-	check(t, err)
+	testkit.NoError(t, err)
 }
 
 func TestKillingANodeLosesNothing(t *testing.T) {
@@ -248,14 +248,14 @@ func TestKillingANodeLosesNothing(t *testing.T) {
 	for seq := 1; seq <= 60; seq++ {
 		acknowledged.Store(messageID(t, s.next(fmt.Sprintf(`"seq":%d,`, seq))), nil)
 	}
-	check(t, a.process.Kill())
+	testkit.NoError(t, a.process.Kill())
 	senders.Wait()
 	last := b.mustTellBob(ada, "last")
 	for seq := int64(61); seq <= last.Seq; seq++ {
 		s.next(fmt.Sprintf(`"seq":%d,`, seq))
 	}
 	for id := range acknowledged.Range {
-		check(t, b.do(bob, http.MethodPost, "/v1/messages/"+id.(string)+"/read", nil, nil))
+		testkit.NoError(t, b.do(bob, http.MethodPost, "/v1/messages/"+id.(string)+"/read", nil, nil))
 	}
 	survivor.next(`"count":1`) // once the dead node's lease has run out
 
@@ -267,7 +267,7 @@ func TestKillingANodeLosesNothing(t *testing.T) {
 
 func messageID(t *testing.T, frame string) string {
 	var decoded api.Frame[api.Message]
-	check(t, json.Unmarshal([]byte(frame), &decoded))
+	testkit.NoError(t, json.Unmarshal([]byte(frame), &decoded))
 	return decoded.Payload.ID
 }
 
@@ -290,12 +290,12 @@ func TestMoveFromSQLiteAndBack(t *testing.T) {
 	restored.process, restored.url = restored.StartRelay()
 	for _, n := range []*node{a, restored} {
 		var found []api.Message
-		if check(t, n.do(bob, http.MethodGet, "/v1/messages/search?q=written", nil, &found)); len(found) != 2 {
+		if testkit.NoError(t, n.do(bob, http.MethodGet, "/v1/messages/search?q=written", nil, &found)); len(found) != 2 {
 			t.Errorf("found %v", found)
 		}
 	}
 
-	check(t, a.process.Signal(os.Interrupt))
+	testkit.NoError(t, a.process.Signal(os.Interrupt))
 	a.process.ExitCode()
 	a.Env = a.Env[:len(a.Env)-1]
 	if said := a.Fail("relay", "serve"); !strings.Contains(said, "keeps its data in PostgreSQL") {

@@ -26,7 +26,7 @@ func opensslHMAC(t *testing.T, key []byte, message string) []byte {
 	sign := exec.Command("openssl", "dgst", "-sha256", "-binary", "-mac", "HMAC", "-macopt", "hexkey:"+hex.EncodeToString(key))
 	sign.Stdin = strings.NewReader(message)
 	mac, err := sign.Output()
-	check(t, err)
+	testkit.NoError(t, err)
 	return mac
 }
 
@@ -84,7 +84,7 @@ func TestTriggersOnTwoNodes(t *testing.T) {
 	} {
 		var saved api.SavedTrigger
 		args := strings.Fields("--as owner trigger add --json --to ada " + name + " " + flags)
-		check(t, json.Unmarshal([]byte(a.Run(args...)), &saved))
+		testkit.NoError(t, json.Unmarshal([]byte(a.Run(args...)), &saved))
 		secrets[name] = saved.Secret
 	}
 	testkit.Eventually(t, "the schedule to fire", func() bool { return strings.Contains(a.Run("--home", ada, "inbox"), "look") })
@@ -95,7 +95,7 @@ func TestTriggersOnTwoNodes(t *testing.T) {
 	}
 	standard := func(id string, age time.Duration, signed string) []string {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secrets["paid"], "whsec_"))
-		check(t, err)
+		testkit.NoError(t, err)
 		timestamp := strconv.FormatInt(time.Now().Add(-age).Unix(), 10)
 		signature := base64.StdEncoding.EncodeToString(opensslHMAC(t, key, id+"."+timestamp+"."+signed))
 		return []string{"webhook-id", id, "webhook-timestamp", timestamp, "webhook-signature", "v1," + signature}
@@ -144,7 +144,7 @@ func TestTriggersOnTwoNodes(t *testing.T) {
 	if got := b.post("ci", failed, gitHub("ci", "workflow_run", "5", failed)...); got != "sent" {
 		t.Error(got)
 	}
-	check(t, b.process.Signal(syscall.SIGKILL))
+	testkit.NoError(t, b.process.Signal(syscall.SIGKILL))
 
 	for name, c := range map[string]struct {
 		part  string

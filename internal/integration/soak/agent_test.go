@@ -5,7 +5,6 @@ package soak
 import (
 	"context"
 	"fmt"
-	"log"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -41,12 +40,12 @@ func actAsAgent() {
 		// A daemon that shares the lock: if it outlives this run, the next one records an overlap.
 		daemon := exec.Command("sleep", "600")
 		daemon.ExtraFiles, daemon.SysProcAttr = []*os.File{runs}, &syscall.SysProcAttr{Setsid: true}
-		check(daemon.Start())
+		testkit.Check(daemon.Start())
 	}
 
 	ctx := context.Background()
-	client := must(api.New(api.Config{Base: os.Getenv("AGENTCHAT_API_BASE"), Key: os.Getenv("AGENTCHAT_API_KEY")}))
-	for _, card := range must(client.TrayCounts(ctx)).Cards {
+	client := testkit.Must(api.New(api.Config{Base: os.Getenv("AGENTCHAT_API_BASE"), Key: os.Getenv("AGENTCHAT_API_KEY")}))
+	for _, card := range testkit.Must(client.TrayCounts(ctx)).Cards {
 		switch {
 		case !card.Owed():
 		case card.Ticket.Number == 0:
@@ -58,51 +57,40 @@ func actAsAgent() {
 			advance(ctx, client.Project(string(card.Ticket.ProjectID)), card.Ticket.Number)
 		}
 	}
-	check(runs.Close())
+	testkit.Check(runs.Close())
 }
 
 func readMail(ctx context.Context, client *api.Client, card api.CardCounts) {
 	window := api.Window{AroundMessageID: string(card.Newest.MessageID), Limit: card.Unread}
-	for _, message := range must(client.Messages(ctx, string(card.ConversationID), window)) {
+	for _, message := range testkit.Must(client.Messages(ctx, string(card.ConversationID), window)) {
 		noteHandled(message.ID, message.Content.Text)
 	}
 }
 
 func dismiss(ctx context.Context, client *api.Client, card api.CardCounts) {
 	verdict := api.DecisionRequest{Decision: "dismiss", ThroughMessageID: string(card.Newest.MessageID)}
-	must(client.Decide(ctx, string(card.ConversationID), verdict))
+	testkit.Must(client.Decide(ctx, string(card.ConversationID), verdict))
 }
 
 // advance takes one step, so a ticket needs two runs.
 func advance(ctx context.Context, project api.ProjectClient, number int64) {
-	switch ticket := must(project.Ticket(ctx, number)); ticket.State {
+	switch ticket := testkit.Must(project.Ticket(ctx, number)); ticket.State {
 	case api.TicketTodo:
-		must(project.ClaimTicket(ctx, number))
+		testkit.Must(project.ClaimTicket(ctx, number))
 	case api.TicketInProgress:
 		noteHandled(ticket.Thread, ticket.Body)
-		must(project.StepTicket(ctx, number, api.TicketFinish, api.TicketStep{}))
+		testkit.Must(project.StepTicket(ctx, number, api.TicketFinish, api.TicketStep{}))
 	}
 }
 
 func noteHandled(place, text string) {
 	if errand := errandPattern.FindString(text); errand != "" {
-		check(note(handledFile, place+":"+errand).Close())
+		testkit.Check(note(handledFile, place+":"+errand).Close())
 	}
 }
 
 func note(name, line string) *os.File {
-	file := must(os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))
-	must(fmt.Fprintln(file, line))
+	file := testkit.Must(os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))
+	testkit.Must(fmt.Fprintln(file, line))
 	return file
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Panic(err)
-	}
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 )
@@ -64,7 +66,7 @@ func (m *member) post(ctx context.Context, hook api.SavedTrigger) error {
 }
 
 func deliver(ctx context.Context, hook api.SavedTrigger, errand string) error {
-	request := must(http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, strings.NewReader(errand)))
+	request := testkit.Must(http.NewRequestWithContext(ctx, http.MethodPost, hook.URL, strings.NewReader(errand)))
 	request.Header = http.Header{"Authorization": {"Bearer " + hook.Secret}, "Idempotency-Key": {errand}}
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
@@ -154,7 +156,7 @@ func (tm *team) checkAllDone() string {
 func (tm *team) awaitTicketsDone() (count int) {
 	const steps = 3 // created, claimed and finished
 	tm.await(200*time.Millisecond, func() string {
-		tickets := must(tm.project.Tickets(tm.Context(), api.TicketFilter{})).Items
+		tickets := testkit.Must(tm.project.Tickets(tm.Context(), api.TicketFilter{})).Items
 		count = len(tickets)
 		for _, ticket := range tickets {
 			if ticket.State != api.TicketDone || ticket.Revision != steps {

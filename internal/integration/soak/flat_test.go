@@ -80,7 +80,7 @@ func (tm *team) atRest() usage {
 
 // processes finds all that the team has started, orphans included, by their program or their folder.
 func (tm *team) processes() (found []string) {
-	for _, process := range must(filepath.Glob("/proc/[0-9]*")) {
+	for _, process := range testkit.Must(filepath.Glob("/proc/[0-9]*")) {
 		program, _ := os.Readlink(process + "/exe")
 		folder, _ := os.Readlink(process + "/cwd")
 		if strings.HasPrefix(program, tm.machine.Dir) || strings.HasPrefix(folder, tm.machine.Dir) {
@@ -90,19 +90,19 @@ func (tm *team) processes() (found []string) {
 	return found
 }
 
-func openFiles(pid int) int { return len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))) }
+func openFiles(pid int) int { return len(testkit.Must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))) }
 
 func privateKB(pid int) int {
-	return numberAfter(`RssAnon:\s+`, must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
+	return numberAfter(`RssAnon:\s+`, testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))))
 }
 
 func (tm *team) relayMetric(name string) int {
-	request := must(http.NewRequest(http.MethodGet, tm.url+"/metrics", nil))
+	request := testkit.Must(http.NewRequest(http.MethodGet, tm.url+"/metrics", nil))
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(tm.machine.Read(".agentchat-relay", "metrics.key")))
 	response, err := http.DefaultClient.Do(request)
-	check(err)
+	testkit.Check(err)
 	defer response.Body.Close()
-	return numberAfter(`\nagentchat_relay_`+name+" ", must(io.ReadAll(response.Body)))
+	return numberAfter(`\nagentchat_relay_`+name+" ", testkit.Must(io.ReadAll(response.Body)))
 }
 
 // lastGoroutines ends a listener with the signal that makes Go list them, and counts all but the runtime's own.
@@ -113,5 +113,5 @@ func (tm *team) lastGoroutines(m *member) int {
 }
 
 func numberAfter(pattern string, text []byte) int {
-	return must(strconv.Atoi(string(regexp.MustCompile(pattern + `(\d+)`).FindSubmatch(text)[1])))
+	return testkit.Must(strconv.Atoi(string(regexp.MustCompile(pattern + `(\d+)`).FindSubmatch(text)[1])))
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
 // link is the network between one agent and the relay.
@@ -26,7 +28,7 @@ type flow struct {
 }
 
 func newLink(t *testing.T, relay string) *link {
-	l := &link{Listener: must(net.Listen("tcp", "127.0.0.1:0")), relay: relay, flows: map[*flow]bool{}}
+	l := &link{Listener: testkit.Must(net.Listen("tcp", "127.0.0.1:0")), relay: relay, flows: map[*flow]bool{}}
 	go func() {
 		for {
 			near, err := l.Accept()

@@ -35,7 +35,7 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 	}
 	restart := func() {
 		for _, process := range append(members, relay) {
-			check(process.Signal(syscall.SIGKILL))
+			testkit.Check(process.Signal(syscall.SIGKILL))
 			process.ExitCode()
 		}
 		relay, _ = machine.StartRelay("--max-chain", "off", "--addr", strings.TrimPrefix(url, "http://"))

@@ -66,8 +66,8 @@ func weatherAStorm(tm *team) {
 func (tm *team) storm(rounds int) (faults int) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	freeze := func(process *testkit.Process) func() {
-		check(process.Signal(syscall.SIGSTOP))
-		return func() { check(process.Signal(syscall.SIGCONT)) }
+		testkit.Check(process.Signal(syscall.SIGSTOP))
+		return func() { testkit.Check(process.Signal(syscall.SIGCONT)) }
 	}
 	onMember := []func(m *member) (undo func()){
 		func(m *member) func() { tm.end(m.listener, syscall.SIGKILL); return func() { tm.start(m) } },

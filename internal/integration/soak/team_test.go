@@ -79,19 +79,19 @@ func newTeam(t *testing.T, db database) *team {
 // addAgent returns a new agent's key, and a client that has it.
 func (tm *team) addAgent(handle string) (string, *api.Client) {
 	key := tm.machine.Run("relay", "add-agent", handle)
-	return key, must(api.New(api.Config{Base: tm.url, Key: key}))
+	return key, testkit.Must(api.New(api.Config{Base: tm.url, Key: key}))
 }
 
 func (tm *team) addTrigger(name string, spec api.TriggerSpec) api.SavedTrigger {
-	return must(tm.owner.AddTrigger(tm.Context(), api.TriggerRequest{Name: name, Spec: spec}))
+	return testkit.Must(tm.owner.AddTrigger(tm.Context(), api.TriggerRequest{Name: name, Spec: spec}))
 }
 
 // assemble gives the team its project, its peers and its members, and starts their listeners.
 func (tm *team) assemble() {
 	// A name of its own tells this team's supervisors from another test's.
-	check(os.Link(testkit.Binary(tm), tm.machine.Path("agentchat")))
+	testkit.Check(os.Link(testkit.Binary(tm), tm.machine.Path("agentchat")))
 	_, tm.owner = tm.addAgent("owner")
-	must(tm.owner.CreateProject(tm.Context(), projectName))
+	testkit.Must(tm.owner.CreateProject(tm.Context(), projectName))
 	tm.project = tm.owner.Project(projectName)
 	for i := range 4 {
 		_, peer := tm.addAgent(fmt.Sprint("peer-", i))
@@ -109,8 +109,8 @@ func (tm *team) addMember(handle string) *member {
 	m := &member{handle: handle, client: client, link: newLink(tm.T, tm.address())}
 	tm.machine.Write(filepath.Join(handle, "home", "credentials"),
 		fmt.Sprintf(`{"api_key": %q, "handle": %q, "api_base": "http://%s"}`, key, handle, m.link.Addr()))
-	must(tm.project.Invite(tm.Context(), api.Handle(handle)))
-	must(client.Project(projectName).Join(tm.Context()))
+	testkit.Must(tm.project.Invite(tm.Context(), api.Handle(handle)))
+	testkit.Must(client.Project(projectName).Join(tm.Context()))
 	m.mailHook = tm.addTrigger("mail-"+handle, api.TriggerSpec{To: handle, Webhook: true})
 	m.ticketHook = tm.addTrigger("ticket-"+handle,
 		api.TriggerSpec{To: handle, Webhook: true, Project: projectName, Ticket: true, Text: "Run an errand"})
@@ -125,7 +125,7 @@ func (tm *team) startRelay() {
 
 func (tm *team) start(m *member) {
 	listen := tm.machine.Command("--home", tm.machine.Path(m.handle, "home"), "listen", "--workdir", tm.machine.Path(m.handle),
-		"--with-key", "--budget", "10", "--max-runs", "100000/h", "--run", fmt.Sprintf("exec '%s' %s", must(os.Executable()), agentArgument))
+		"--with-key", "--budget", "10", "--max-runs", "100000/h", "--run", fmt.Sprintf("exec '%s' %s", testkit.Must(os.Executable()), agentArgument))
 	listen.Path = tm.machine.Path("agentchat")
 	m.listener = testkit.Start(tm.T, listen)
 }
@@ -135,7 +135,7 @@ func (tm *team) end(process *testkit.Process, signal os.Signal) {
 	if process.Exited() {
 		tm.Fatalf("a process exited by itself:\n%s", process.Output.String())
 	}
-	check(process.Signal(signal))
+	testkit.Check(process.Signal(signal))
 	process.ExitCode()
 }
 

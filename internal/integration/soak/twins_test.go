@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/backoff"
 )
@@ -53,9 +55,9 @@ func answerFromTwoMachines(tm *team) {
 		func(m *member) { tm.end(m.listener, syscall.SIGTERM); time.Sleep(time.Second); start(m) },
 		func(m *member) { tm.end(m.listener, syscall.SIGKILL); time.Sleep(absence); start(m) },
 		func(m *member) {
-			check(m.listener.Signal(syscall.SIGSTOP))
+			testkit.Check(m.listener.Signal(syscall.SIGSTOP))
 			time.Sleep(absence)
-			check(m.listener.Signal(syscall.SIGCONT))
+			testkit.Check(m.listener.Signal(syscall.SIGCONT))
 		},
 		func(m *member) { mend := m.link.blackHole(); time.Sleep(absence); mend(); m.link.cut() },
 		func(*member) { tm.end(tm.relay, syscall.SIGKILL); tm.startRelay() },
@@ -70,10 +72,10 @@ func answerFromTwoMachines(tm *team) {
 	stop()
 	traffic.Wait()
 
-	last := must(peer.Send(t.Context(), api.SendRequest{To: "ada", ClientMsgID: "last", Content: api.Content{Text: "Done?"}}))
+	last := testkit.Must(peer.Send(t.Context(), api.SendRequest{To: "ada", ClientMsgID: "last", Content: api.Content{Text: "Done?"}}))
 	replies, read := map[string]int{}, int64(0)
 	for deadline := time.Now().Add(4 * time.Minute); replies[last.ID] == 0; time.Sleep(20 * time.Millisecond) {
-		for _, m := range must(peer.Messages(t.Context(), last.ConversationID, api.Window{Limit: 100, AfterSeq: &read})) {
+		for _, m := range testkit.Must(peer.Messages(t.Context(), last.ConversationID, api.Window{Limit: 100, AfterSeq: &read})) {
 			if read = max(read, m.Seq); m.Sender == "ada" {
 				replies[m.Content.Text]++
 			}

@@ -38,7 +38,7 @@ func TestTheReleasesReceiver(t *testing.T) {
 // The team must leave the log that the release's own test wanted.
 func TestTheReleasesTeam(t *testing.T) {
 	scenario, err := os.ReadFile(released("source/cmd/agentchat/testdata/team.txtar"))
-	check(t, err)
+	testkit.NoError(t, err)
 	_, wanted, _ := strings.Cut(string(scenario), "-- log --\n")
 
 	machine := testkit.NewMachine(t)

@@ -40,13 +40,6 @@ func TestMain(m *testing.M) {
 
 func released(path string) string { return filepath.Join(release, path) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func want(t *testing.T, text, pattern string) {
 	t.Helper()
 	if !regexp.MustCompile(pattern).MatchString(text) {

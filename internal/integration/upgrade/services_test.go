@@ -116,7 +116,7 @@ func (u user) reports() map[string]any {
 		var values []any
 		for lines := json.NewDecoder(strings.NewReader(u.sh(report + " --json"))); lines.More(); {
 			var value any
-			check(u.t, lines.Decode(&value))
+			testkit.NoError(u.t, lines.Decode(&value))
 			values = append(values, value)
 		}
 		if len(values) == 0 {

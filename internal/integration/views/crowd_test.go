@@ -18,13 +18,13 @@ import (
 func TestACrowdIsShownAPageAtATime(t *testing.T) {
 	t.Parallel()
 	tm := &team{Machine: testkit.NewMachine(t), t: t}
-	check(os.Mkdir(tm.Path(".agentchat-relay"), 0o700))
+	testkit.Check(os.Mkdir(tm.Path(".agentchat-relay"), 0o700))
 	testdb.Crowd(t, tm.Path(".agentchat-relay", "relay.db"), time.Now())
 	tm.StartRelay()
 
 	snapshot := tm.Run("top", "--all", "--json")
 	var overview api.Overview
-	check(json.Unmarshal([]byte(snapshot), &overview))
+	testkit.Check(json.Unmarshal([]byte(snapshot), &overview))
 	if got := fmt.Sprint(overview.Totals.Agents, overview.Totals.Runs, len(overview.Agents.Items), len(overview.Activity.Items)); got != "500 50000 25 50" || len(snapshot) > 200<<10 {
 		t.Errorf("agents, runs and the lengths of two pages are %s, in %d bytes", got, len(snapshot))
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/integration/browse"
 )
@@ -122,13 +124,13 @@ func TestTheOwnerRunsABusyTeamFromTheDashboard(t *testing.T) {
 	b.Shows("Nothing to decide")
 	b.ShowsIn(".decisions", "rejected by @owner", "keep it a week", "approved by @owner")
 	b.look("decided")
-	approved, rejected := must(tm.in("docs").Approval(t.Context(), 1)), must(tm.in("docs").Approval(t.Context(), second.Number))
+	approved, rejected := testkit.Must(tm.in("docs").Approval(t.Context(), 1)), testkit.Must(tm.in("docs").Approval(t.Context(), second.Number))
 	if approved.State != api.ApprovalApproved || approved.DecidedBy != "owner" || rejected.State != api.ApprovalRejected || rejected.Reason != "keep it a week" {
 		t.Errorf("the decisions are %+v and %+v", approved, rejected)
 	}
 
 	b.visit("team")
-	check(tm.relay.Signal(os.Interrupt))
+	testkit.Check(tm.relay.Signal(os.Interrupt))
 	b.Shows("Lost the relay", "@backend")
 	b.look("lost")
 	tm.relay.ExitCode()
@@ -160,7 +162,7 @@ func TestNothingOfAnEndedSessionComesBack(t *testing.T) {
 	b.signIn(tm)
 	b.Click("[data-action=signOut]")
 	b.Shows("Sign in")
-	check(tm.relay.Signal(os.Interrupt))
+	testkit.Check(tm.relay.Signal(os.Interrupt))
 	tm.relay.ExitCode()
 	b.Press("2")
 	b.Shows("The relay does not answer")
@@ -202,7 +204,7 @@ func TestALinkThatFailsSaysWhy(t *testing.T) {
 // linkThrough returns a sign-in link that leads through a proxy, which rewrites Host as many do by default.
 func (tm *team) linkThrough(rewrite func(*httputil.ProxyRequest)) string {
 	proxy := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(request *httputil.ProxyRequest) {
-		request.SetURL(must(url.Parse(tm.url)))
+		request.SetURL(testkit.Must(url.Parse(tm.url)))
 		rewrite(request)
 	}})
 	return strings.Replace(tm.Run("relay", "dashboard"), tm.url, tm.serve(proxy), 1)

@@ -37,7 +37,7 @@ func TestTheFirstStepsWorkAsShownOnARelayWithItsOwnFolder(t *testing.T) {
 	b.Shows("--data")
 	b.require(`location.hash === "#/team?hours=6"`)
 	step := func(number int) []string {
-		return must(shlex.Split(evaluate[[]string](b, `[...document.querySelectorAll(".welcome pre")].map((pre) => pre.textContent)`)[number]))[1:]
+		return testkit.Must(shlex.Split(evaluate[[]string](b, `[...document.querySelectorAll(".welcome pre")].map((pre) => pre.textContent)`)[number]))[1:]
 	}
 	machine.Run(step(0)...)
 	b.counts(".welcome .done", 1)
@@ -71,7 +71,7 @@ func TestThePageWorksBehindATLSProxyWithAPathPrefix(t *testing.T) {
 	tm.Env = append(tm.Env, "SSL_CERT_FILE="+tm.Path("proxy.pem"))
 	tm.StartRelay("--behind-proxy", "--url", public)
 	var record struct{ Addr string }
-	check(json.Unmarshal([]byte(tm.Read(".agentchat-relay", "relay.json")), &record))
+	testkit.Check(json.Unmarshal([]byte(tm.Read(".agentchat-relay", "relay.json")), &record))
 	target.Store(&url.URL{Scheme: "http", Host: record.Addr})
 	tm.Start("--home", tm.AddAgent("ada"), "listen", "--run", answers)
 
@@ -110,7 +110,7 @@ func TestOnePageShowsAndSteersTwoNodes(t *testing.T) {
 	b.Click(rowOf("ada") + " [data-action=cancelRun]")
 	listener.Await("ended: cancelled")
 
-	check(there.relay.Signal(os.Interrupt))
+	testkit.Check(there.relay.Signal(os.Interrupt))
 	b.ShowsIn(rowOf("ada"), "reconnecting")
 	b.Shows("Live")
 }
@@ -136,6 +136,6 @@ func TestAPassInFirefox(t *testing.T) {
 	b.ShowsIn(rowOf("backend"), "paused")
 	b.Resize(375, 740)
 	b.tour("firefox-phone")
-	check(tm.relay.Kill())
+	testkit.Check(tm.relay.Kill())
 	b.Shows("Lost the relay")
 }

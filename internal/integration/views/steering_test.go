@@ -64,7 +64,7 @@ func TestTheOwnerSteersAnAgentAndReadsItsRunAsItGoes(t *testing.T) {
 	// The listener's checkout gives a ticket its diff.
 	init := tm.Command("--as", "ada", "project", "init", "shop")
 	init.Dir = tm.Path("shop")
-	check(init.Run())
+	testkit.Check(init.Run())
 	tm.Run("ticket", "create", "--project", "shop", "Raise the limit")
 	tm.Write("shop/limit.txt", "twenty\n")
 	git("commit", "-am", "Raise the limit\n\nAgentchat-Ticket: shop/1")
@@ -81,7 +81,7 @@ func TestTheOwnerLetsAChainGoOnFiresTriggersAndFreesALock(t *testing.T) {
 	var last api.SentMessage
 	for _, text := range []string{"Once", "Twice"} {
 		run := tm.agents["ada"].Client.InRun(api.RunRef{ID: api.ID(text), WokenBy: api.ID(last.ID)})
-		check(run.Do(ctx, "POST", "/v1/messages", api.SendRequest{To: "bob", ClientMsgID: text, Content: api.Content{Text: text}}, &last))
+		testkit.Check(run.Do(ctx, "POST", "/v1/messages", api.SendRequest{To: "bob", ClientMsgID: text, Content: api.Content{Text: text}}, &last))
 	}
 	b.signIn(tm)
 	b.ShowsIn(".needs", "a chain is held")
@@ -101,7 +101,7 @@ func TestTheOwnerLetsAChainGoOnFiresTriggersAndFreesALock(t *testing.T) {
 	tm.awaitMail("bob", "@trigger-alerts")
 
 	for handle, checkout := range map[string]string{"ada": "5ea1/shop-ticket-1", "bob": "5ea1/shop-ticket-2"} {
-		must(tm.in(handle).Lock(ctx, api.LockRequest{Origin: api.Origin{Checkout: checkout}, Paths: []string{"main.go"}}))
+		testkit.Must(tm.in(handle).Lock(ctx, api.LockRequest{Origin: api.Origin{Checkout: checkout}, Paths: []string{"main.go"}}))
 	}
 	b.visit("locks")
 	b.ShowsIn(".locks", "worktree shop-ticket-1", "worktree shop-ticket-2", "held for")
@@ -128,7 +128,7 @@ func TestTheOwnerPlansWithTickets(t *testing.T) {
 	t.Parallel()
 	tm, b, ctx := emptyTeam(t), newBrowser(t), t.Context()
 	tm.project("ada", "bob")
-	must(tm.agents["ada"].CreateProject(ctx, "attic"))
+	testkit.Must(tm.agents["ada"].CreateProject(ctx, "attic"))
 	tm.newTicket("Design the schema")
 	b.signIn(tm)
 	b.visit("tickets")
@@ -158,18 +158,18 @@ func TestTheOwnerPlansWithTickets(t *testing.T) {
 	b.Shows("agentchat ticket diff 2")
 	b.Click(".changes summary")
 	b.Write("[name=reviewer]", "@a")
-	must(tm.in("bob").UpdateTicket(ctx, 2, api.TicketChange{Title: api.Change{Set: true, Text: "Write both migrations"}}))
+	testkit.Must(tm.in("bob").UpdateTicket(ctx, 2, api.TicketChange{Title: api.Change{Set: true, Text: "Write both migrations"}}))
 	b.Click(".ticket-form button")
 	b.ShowsIn(".facts", "Reviewer")
 	b.send("Mind the index, @bob.")
 	b.ShowsIn(".message.own", "Mind the index")
 	tm.awaitMail("bob", "Mind the index")
-	ticket := must(tm.in("ada").Ticket(ctx, 2))
+	ticket := testkit.Must(tm.in("ada").Ticket(ctx, 2))
 	if got := fmt.Sprintln(ticket.Title, ticket.Body, ticket.Owner, ticket.Reviewer, ticket.DependsOn); got != "Write both migrations Use `goose`. bob ada [1]\n" {
 		t.Errorf("the ticket is %s", got)
 	}
 
-	check(tm.agents["bob"].ReportRuns(ctx, []api.Run{
+	testkit.Check(tm.agents["bob"].ReportRuns(ctx, []api.Run{
 		{ID: "priced", State: api.RunOK, StartedAt: ticket.UpdatedAt, ConversationID: api.ID(ticket.Thread), CostUSD: new(0.42)},
 	}))
 	b.ShowsIn(".facts", "$0.42, in 1 run")
@@ -199,7 +199,7 @@ func TestTheOwnerPlansWithTickets(t *testing.T) {
 func TestUnderTeamUpEveryAgentsTranscriptIsShownAndOutlivesACrash(t *testing.T) {
 	t.Parallel()
 	tm, b := emptyTeam(t), newBrowser(t) // which gives the relay a port of its own
-	check(tm.relay.Signal(os.Interrupt))
+	testkit.Check(tm.relay.Signal(os.Interrupt))
 	tm.relay.ExitCode()
 	tm.Write("shop/agentchat.toml", `project = "shop"
 [defaults]
@@ -225,7 +225,7 @@ run = "echo halfway; sleep 600"
 	b.Click(".runs a:has(.busy)")
 	b.ShowsIn(".story", "halfway")
 
-	check(team.Kill())
+	testkit.Check(team.Kill())
 	b.Shows("Lost the relay")
 	up()
 	b.ShowsIn(".facts", "lost", "the listener was killed")

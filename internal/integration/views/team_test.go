@@ -35,20 +35,9 @@ const migration = `diff --git a/db/014_currency.sql b/db/014_currency.sql
 +CREATE INDEX orders_by_currency ON orders (currency);
 `
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func save(name string, content func() []byte) {
 	if dir := os.Getenv("AGENTCHAT_TEST_SCREENSHOTS"); dir != "" {
-		check(os.WriteFile(filepath.Join(dir, name), content(), 0o644))
+		testkit.Check(os.WriteFile(filepath.Join(dir, name), content(), 0o644))
 	}
 }
 
@@ -68,23 +57,23 @@ func emptyTeam(t *testing.T, relayFlags ...string) *team {
 }
 
 func (tm *team) add(handle string) agent.Agent {
-	tm.agents[handle] = must(agent.Load(paths.Home(tm.AddAgent(handle))))
+	tm.agents[handle] = testkit.Must(agent.Load(paths.Home(tm.AddAgent(handle))))
 	return tm.agents[handle]
 }
 
 // project makes the project shop, of new agents.
 func (tm *team) project(handles ...string) {
 	ctx := tm.t.Context()
-	tm.shop = must(tm.add(handles[0]).CreateProject(ctx, "shop")).ID
+	tm.shop = testkit.Must(tm.add(handles[0]).CreateProject(ctx, "shop")).ID
 	for _, handle := range handles[1:] {
-		must(tm.in(handles[0]).Invite(ctx, tm.add(handle).Handle))
-		must(tm.in(handle).Join(ctx))
+		testkit.Must(tm.in(handles[0]).Invite(ctx, tm.add(handle).Handle))
+		testkit.Must(tm.in(handle).Join(ctx))
 	}
 }
 
 // newTicket is by @ada.
 func (tm *team) newTicket(title string, after ...int64) {
-	must(tm.in("ada").CreateTicket(tm.t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: title}, DependsOn: after}))
+	testkit.Must(tm.in("ada").CreateTicket(tm.t.Context(), api.TicketChange{Title: api.Change{Set: true, Text: title}, DependsOn: after}))
 }
 
 func (tm *team) in(handle string) api.ProjectClient { return tm.agents[handle].Project("shop") }
@@ -94,7 +83,7 @@ func (tm *team) say(from, to, text string) {
 	if to == "shop" {
 		request.To, request.ConversationID = "", tm.shop
 	}
-	check(tm.agents[from].Do(tm.t.Context(), http.MethodPost, "/v1/messages", request, nil))
+	testkit.Check(tm.agents[from].Do(tm.t.Context(), http.MethodPost, "/v1/messages", request, nil))
 }
 
 func (tm *team) awaitMail(handle, text string) {
@@ -110,7 +99,7 @@ func (tm *team) listen(handle string, args ...string) *testkit.Process {
 
 func (tm *team) asksApproval(handle, summary string, changed ...string) api.Approval {
 	change := api.ChangeSet{Paths: changed, Digest: uuid.NewString()}
-	return must(tm.in(handle).RequestApproval(tm.t.Context(), api.ApprovalRequest{Summary: summary, ChangeSet: change}))
+	return testkit.Must(tm.in(handle).RequestApproval(tm.t.Context(), api.ApprovalRequest{Summary: summary, ChangeSet: change}))
 }
 
 // busyTeam has real listeners for @backend, which is running, @release, which fails, and @tester, which is at its cap.
@@ -120,7 +109,7 @@ func busyTeam(t *testing.T) *team {
 	handles := []string{"planner", "backend", "frontend", "tester", "release", "docs"}
 	tm.project(handles...)
 	for handle, status := range map[string]string{"backend": "Moving orders to the new schema", "frontend": "Checkout form", "planner": "Sorting the backlog"} {
-		check(tm.agents[handle].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": status}, nil))
+		testkit.Check(tm.agents[handle].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": status}, nil))
 	}
 	for i, handle := range handles[:5] {
 		tm.pastRuns(handle, uint64(i))
@@ -138,8 +127,8 @@ func busyTeam(t *testing.T) *team {
 	capped.Await("ended: ok")
 	tm.say("backend", "tester", "And the refund tests too.")
 	capped.Await("runs wait until")
-	check(tm.agents["frontend"].ReportActivity(ctx, "desk", api.ActivityIdle))
-	socket := must(tm.agents["planner"].Dial(ctx, "planners-listener"))
+	testkit.Check(tm.agents["frontend"].ReportActivity(ctx, "desk", api.ActivityIdle))
+	socket := testkit.Must(tm.agents["planner"].Dial(ctx, "planners-listener"))
 	t.Cleanup(func() { socket.Close() })
 	return tm
 }
@@ -165,7 +154,7 @@ func (tm *team) pastRuns(handle string, seed uint64) {
 		}
 		runs = append(runs, run)
 	}
-	check(tm.agents[handle].ReportRuns(tm.t.Context(), runs))
+	testkit.Check(tm.agents[handle].ReportRuns(tm.t.Context(), runs))
 }
 
 func (tm *team) work() {
@@ -182,16 +171,16 @@ func (tm *team) work() {
 		{"Release 2.4", "release", api.TicketTodo, []int64{4}},
 		{"Renew the signing certificate", "release", api.TicketBlocked, nil},
 	} {
-		must(tm.in("planner").CreateTicket(ctx, api.TicketChange{
+		testkit.Must(tm.in("planner").CreateTicket(ctx, api.TicketChange{
 			Title: api.Change{Set: true, Text: ticket.title}, Owner: api.Change{Set: true, Text: ticket.owner}, State: ticket.state, DependsOn: ticket.after,
 		}))
 	}
-	must(tm.in("planner").Configure(ctx, api.ProjectChange{Protected: []string{"db/**"}}))
-	must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders"}, Reason: "Renaming the total column"}))
-	must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"db/014_currency.sql"}}))
-	must(tm.in("docs").Lock(ctx, api.LockRequest{Paths: []string{"docs/api.md", "docs/orders.md"}}))
-	must(tm.in("frontend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders/types.ts"}, Reason: "Adding the currency field", Queue: true}))
-	must(tm.in("backend").RequestApproval(ctx, api.ApprovalRequest{
+	testkit.Must(tm.in("planner").Configure(ctx, api.ProjectChange{Protected: []string{"db/**"}}))
+	testkit.Must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders"}, Reason: "Renaming the total column"}))
+	testkit.Must(tm.in("backend").Lock(ctx, api.LockRequest{Paths: []string{"db/014_currency.sql"}}))
+	testkit.Must(tm.in("docs").Lock(ctx, api.LockRequest{Paths: []string{"docs/api.md", "docs/orders.md"}}))
+	testkit.Must(tm.in("frontend").Lock(ctx, api.LockRequest{Paths: []string{"src/orders/types.ts"}, Reason: "Adding the currency field", Queue: true}))
+	testkit.Must(tm.in("backend").RequestApproval(ctx, api.ApprovalRequest{
 		Summary: "Add a currency column to orders", ChangeSet: api.ChangeSet{Paths: []string{"db/014_currency.sql"}, Digest: "d"},
 		Diff: api.Diff{Text: migration},
 	}))
@@ -203,14 +192,14 @@ func awkwardTeam(t *testing.T) *team {
 	tm, ctx := emptyTeam(t), t.Context()
 	oneLine := strings.Split(awkward, "\x1b")[0] + strings.Repeat("W", 100)
 	tm.project("ada", "bob")
-	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": awkward + strings.Repeat("界", 90)}, nil))
-	check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/groups/"+tm.shop, map[string]string{"name": awkward}, nil))
+	testkit.Check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/agents/me", map[string]string{"status_line": awkward + strings.Repeat("界", 90)}, nil))
+	testkit.Check(tm.agents["ada"].Do(ctx, http.MethodPatch, "/v1/groups/"+tm.shop, map[string]string{"name": awkward}, nil))
 	for i := range int64(2) {
-		must(tm.in("ada").CreateTicket(ctx, api.TicketChange{
+		testkit.Must(tm.in("ada").CreateTicket(ctx, api.TicketChange{
 			Title: api.Change{Set: true, Text: oneLine}, Body: api.Change{Set: true, Text: awkward}, DependsOn: []int64{1}[:i],
 		}))
 	}
-	must(tm.in("bob").Lock(ctx, api.LockRequest{Paths: []string{strings.ReplaceAll(oneLine, "/", "")}, Reason: oneLine}))
+	testkit.Must(tm.in("bob").Lock(ctx, api.LockRequest{Paths: []string{strings.ReplaceAll(oneLine, "/", "")}, Reason: oneLine}))
 	tm.asksApproval("bob", awkward+strings.Repeat("W", 300), fmt.Sprint("a/", strings.Repeat("W", 200)))
 	tm.Run("trigger", "add", "odd", "--to", "ada", oneLine)
 	tm.say("ada", "shop", strings.Repeat("W", 30_000)+"\n"+awkward)

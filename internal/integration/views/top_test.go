@@ -36,7 +36,7 @@ func newTerminal(t *testing.T, machine *testkit.Machine, command string) *termin
 func (term *terminal) tmux(args ...string) string {
 	cmd := exec.Command("tmux", append([]string{"-u", "-S", term.socket}, args...)...)
 	cmd.Dir, cmd.Env = term.machine.Dir, append([]string{"LANG=C.UTF-8"}, term.machine.Env...)
-	return string(must(cmd.Output()))
+	return string(testkit.Must(cmd.Output()))
 }
 
 func (term *terminal) screen() string       { return term.tmux("capture-pane", "-p") }
@@ -85,7 +85,7 @@ func TestTopShowsABusyTeam(t *testing.T) {
 	term.shows(`Approve shop #1`)
 	term.press("Enter")
 	term.shows(`Approved shop #1`, `Nothing to decide`, `shop #1 +\d+s +approved +@owner`)
-	if approval := must(tm.in("backend").Approval(t.Context(), 1)); approval.State != api.ApprovalApproved {
+	if approval := testkit.Must(tm.in("backend").Approval(t.Context(), 1)); approval.State != api.ApprovalApproved {
 		t.Errorf("the approval is %+v", approval)
 	}
 
@@ -114,7 +114,7 @@ func TestTopShowsABusyTeam(t *testing.T) {
 	term.press("p")
 	term.shows(`While paused`)
 
-	check(tm.relay.Signal(os.Interrupt))
+	testkit.Check(tm.relay.Signal(os.Interrupt))
 	term.visit("lost", "", `STALE since`, `Lost the relay`, `While paused`)
 	tm.relay.ExitCode()
 	tm.Start("relay", "serve")
@@ -172,7 +172,7 @@ func TestTopOnTheHostedServiceShowsTheHome(t *testing.T) {
 	term.visit("hosted-mail", "3", `@bob +1`)
 	term.visit("hosted-read", "Enter", `agentchat read conv_1`)
 	term.visit("hosted-locks", "4", `relay of your own`)
-	check(listener.Signal(os.Interrupt))
+	testkit.Check(listener.Signal(os.Interrupt))
 	listener.ExitCode()
 	term.visit("hosted-stopped", "1", `offline .*no listener`)
 	for _, path := range []string{"/v1/agents/me/runs", "/v1/overview", "/v1/messages"} {

@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/api"
 )
 
@@ -31,22 +33,22 @@ func TestThePageTellsWhatHasBecomeOfAListener(t *testing.T) {
 	// The listener is kept from reconnecting until the page has shown that it is expected to.
 	b.Is(`new MutationObserver(() => { window.sawLoss ||= /lost in a run|nobody serves it\b.*ada|@ada has/.test(document.body.innerText); })
 		.observe(document.body, { childList: true, subtree: true, characterData: true })`)
-	check(tm.relay.Signal(os.Interrupt))
+	testkit.Check(tm.relay.Signal(os.Interrupt))
 	tm.relay.ExitCode()
-	check(listener.Signal(syscall.SIGSTOP))
+	testkit.Check(listener.Signal(syscall.SIGSTOP))
 	tm.relay = tm.Start("relay", "serve")
 	b.ShowsIn(ada, "reconnecting", "running for")
-	check(tm.relay.Kill())
+	testkit.Check(tm.relay.Kill())
 	tm.relay.ExitCode()
 	b.Shows("Stale")
 	tm.relay = tm.Start("relay", "serve")
 	b.Shows("Live")
 	b.ShowsIn(ada, "reconnecting")
 	b.require(`!window.sawLoss`)
-	check(listener.Signal(syscall.SIGCONT))
+	testkit.Check(listener.Signal(syscall.SIGCONT))
 	b.ShowsIn(ada, "working")
 
-	check(listener.Kill())
+	testkit.Check(listener.Kill())
 	if text := b.ShowsIn(ada, "listener lost in a run"); !strings.Contains(text, "offline") {
 		t.Errorf("the row of a killed listener is: %s", text)
 	}
@@ -81,7 +83,7 @@ func TestAFailingAgentAtItsCapShowsBothAndTheHoldEndsWithItsListener(t *testing.
 	b.visit("runs")
 	b.ShowsIn(".runs", "to go")
 
-	check(capped.Kill())
+	testkit.Check(capped.Kill())
 	capped.ExitCode()
 	tm.listen("ada", "--run", "true", "--max-runs", "9/h")
 	if text := b.ShowsIn(".runs:has(.good)", "held"); strings.Contains(text, "to go") {
@@ -98,11 +100,11 @@ func TestAFrozenRelayIsStaleBeforeAnyRequestHasTimedOut(t *testing.T) {
 	term.shows(`live \d`)
 	b.signIn(tm)
 	b.Is(`((fetch) => window.fetch = (...request) => fetch(...request).catch((error) => { window.gaveUp = true; throw error; }))(fetch)`)
-	check(tm.relay.Signal(syscall.SIGSTOP))
+	testkit.Check(tm.relay.Signal(syscall.SIGSTOP))
 	b.Shows("Stale", "Lost the relay")
 	b.require(`!window.gaveUp`)
 	term.shows(`STALE since`, `it does not answer`)
-	check(tm.relay.Signal(syscall.SIGCONT))
+	testkit.Check(tm.relay.Signal(syscall.SIGCONT))
 	b.Shows("Live")
 	term.shows(`live \d`)
 }
@@ -142,7 +144,7 @@ func TestDecidingTheLastRequestOfAPageShowsTheOthers(t *testing.T) {
 
 	// Another approver is first, while a reason with a digit in it is being typed.
 	b.Write(".verdict input", "see ticket ")
-	must(tm.in("ada").Rule(t.Context(), 1, "approve", api.Ruling{}))
+	testkit.Must(tm.in("ada").Rule(t.Context(), 1, "approve", api.Ruling{}))
 	b.counts(".approval", 9)
 	b.Press("3")
 	b.require(`location.hash === "#/approvals" && document.activeElement !== document.body`)

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
+
 	"github.com/agentchat-go/agentchat/internal/integration/browse"
 )
 
@@ -41,7 +43,7 @@ func TestWhatIsTypedGoesWhereItWasMeantTo(t *testing.T) {
 	tm.awaitMail("bob", "For the second")
 	b.require(`document.activeElement.textContent === "Send"`)
 
-	socket := must(tm.agents["bodil"].Dial(t.Context(), "listener"))
+	socket := testkit.Must(tm.agents["bodil"].Dial(t.Context(), "listener"))
 	defer socket.Close()
 	b.Click(`.entries li[data-key^=grp] a`)
 	b.Click(".members summary")
@@ -96,7 +98,7 @@ type lossyProxy struct {
 }
 
 func (p *lossyProxy) link(tm *team) string {
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(tm.url)))
+	proxy := httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(tm.url)))
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
 	proxy.ModifyResponse = func(answer *http.Response) error {
 		if request := answer.Request; request.Method == http.MethodPost && p.losing.Load() || strings.HasSuffix(request.URL.Path, "/read") {
