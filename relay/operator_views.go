@@ -36,7 +36,8 @@ func (o *Operator) Story(ctx context.Context, agent, run string) (api.Story, err
 }
 
 // Act makes, as @owner, one of the changes that a view can. Its path is the one under /v1.
-func (o *Operator) Act(ctx context.Context, method, path string, body any) error {
+// It decodes the answer into result, unless nil.
+func (o *Operator) Act(ctx context.Context, method, path string, body, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, operatorTimeout)
 	defer cancel()
 	answer, err := o.call(ctx, method, viewsPath+path, bytes.NewReader(rules.Encode(body)))
@@ -44,10 +45,13 @@ func (o *Operator) Act(ctx context.Context, method, path string, body any) error
 		return err
 	}
 	defer answer.Close()
-	return json.NewDecoder(answer).Decode(&struct{}{})
+	if result == nil {
+		result = &struct{}{}
+	}
+	return json.NewDecoder(answer).Decode(result)
 }
 
 // Rule approves or rejects a request as @owner.
 func (o *Operator) Rule(ctx context.Context, verdict api.Verdict) error {
-	return o.Act(ctx, http.MethodPost, "/verdicts", verdict)
+	return o.Act(ctx, http.MethodPost, "/verdicts", verdict, nil)
 }

@@ -12,18 +12,35 @@ import (
 // Each of these opens a prompt for the selected row, so that no one key changes anything.
 
 func (m *model) post(path string, body any) error {
-	return m.source.Act(m.ctx, http.MethodPost, path, body)
+	return m.source.Act(m.ctx, http.MethodPost, path, body, nil)
 }
+
+const yesOrNo = "? Enter for yes, Esc for no"
 
 // confirm opens a prompt that needs no text.
 func (m *model) confirm(question, done, path string, body any) {
-	m.askThen(question+"? Enter for yes, Esc for no", done, func(string) error { return m.post(path, body) })
+	m.askThen(question+yesOrNo, done, func(string) error { return m.post(path, body) })
+}
+
+// confirmOrder reports done only if a listener is there to hear the order.
+func (m *model) confirmOrder(question, done string, order api.Order) {
+	m.askAndReport(question+yesOrNo, func(string) (string, error) {
+		var given api.GivenOrder
+		if err := m.source.Act(m.ctx, http.MethodPost, "/orders", order, &given); err != nil || given.Heard {
+			return done, err
+		}
+		waits := "five minutes for one"
+		if order.Action == api.OrderPause || order.Action == api.OrderResume {
+			waits = "until one connects"
+		}
+		return order.Agent.At() + " has no listener connected. The order waits " + waits + ".", nil
+	})
 }
 
 func (m *model) actOnAgent(key string, i int) {
 	agent := m.overview.Agents.Items[i]
 	order := func(verb, done string, action api.OrderAction) {
-		m.confirm(verb+" @"+agent.Handle, done, "/orders", api.Order{Agent: api.Handle(agent.Handle), Action: action})
+		m.confirmOrder(verb+" @"+agent.Handle, done, api.Order{Agent: api.Handle(agent.Handle), Action: action})
 	}
 	switch {
 	case key == "s" && agent.Paused:
@@ -39,8 +56,8 @@ func (m *model) actOnAgent(key string, i int) {
 
 func (m *model) actOnRun(key string, i int) {
 	if run := m.overview.Runs.Items[i]; key == "x" {
-		m.confirm("Cancel this run of @"+run.Agent, "Asked @"+run.Agent+" to end its run.",
-			"/orders", api.Order{Agent: api.Handle(run.Agent), Action: api.OrderCancel, Run: run.ID})
+		m.confirmOrder("Cancel this run of @"+run.Agent, "Asked @"+run.Agent+" to end its run.",
+			api.Order{Agent: api.Handle(run.Agent), Action: api.OrderCancel, Run: run.ID})
 	}
 }
 
@@ -67,7 +84,7 @@ func (m *model) actOnTicket(key string, i int) {
 	ticket := boardTickets(m.overview.Tickets).Items[i]
 	name := fmt.Sprint("#", ticket.Number)
 	path := fmt.Sprint("/projects/", m.overview.Tickets.Project, "/tickets/", ticket.Number)
-	update := func(change api.TicketChange) error { return m.source.Act(m.ctx, http.MethodPatch, path, change) }
+	update := func(change api.TicketChange) error { return m.source.Act(m.ctx, http.MethodPatch, path, change, nil) }
 	switch key {
 	case "o":
 		m.askThen("Owner of "+name+" (empty for none)", "Changed the owner of "+name+".", func(owner string) error {
@@ -104,15 +121,27 @@ func parseNumbers(typed string) ([]int64, error) {
 
 func (m *model) actOnTrigger(key string, i int) {
 	trigger := m.overview.Triggers.Items[i]
-	// Only the list says whether it was sent, or dropped and why.
-	path, done := "/triggers/"+trigger.Name+"/fire", "Fired "+trigger.Name+". LAST says what came of it."
 	switch {
 	case key != "F":
 	case trigger.Kind == api.TriggerSchedule:
-		m.confirm("Fire "+trigger.Name+" now", done, path, api.Firing{Now: true})
+		m.askAndReport("Fire "+trigger.Name+" now"+yesOrNo, func(string) (string, error) {
+			return m.fire(trigger.Name, api.Firing{Now: true})
+		})
 	default:
-		m.askThen("Fire "+trigger.Name+" with", done, func(text string) error { return m.post(path, api.Firing{Text: text}) })
+		m.askAndReport("Fire "+trigger.Name+" with", func(text string) (string, error) {
+			return m.fire(trigger.Name, api.Firing{Text: text})
+		})
 	}
+}
+
+func (m *model) fire(trigger string, firing api.Firing) (report string, err error) {
+	var delivery api.TriggerDelivery
+	err = m.source.Act(m.ctx, http.MethodPost, "/triggers/"+trigger+"/fire", firing, &delivery)
+	if delivery.Result == api.TriggerSent {
+		return "Fired " + trigger + ".", err
+	}
+	why := strings.TrimSuffix(strings.ReplaceAll(string(delivery.Result), "_", " ")+", "+delivery.Detail, ", ")
+	return "Nothing was sent: " + why + ".", err
 }
 
 func (m *model) actOnNeed(key string, i int) {

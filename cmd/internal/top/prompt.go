@@ -44,10 +44,18 @@ func (m *model) typed(key tea.KeyPressMsg) tea.Cmd {
 
 // askThen opens a prompt whose answer goes to the relay.
 func (m *model) askThen(label, done string, action func(text string) error) {
+	m.askAndReport(label, func(text string) (string, error) { return done, action(text) })
+}
+
+// askAndReport is askThen for an action whose report depends on what the relay answers.
+func (m *model) askAndReport(label string, action func(text string) (report string, err error)) {
 	p := &prompt{label: label}
 	p.submit = func(text string) tea.Cmd {
 		m.notice = toned(faint, "Waiting for the relay…")
-		return func() tea.Msg { return outcome{done, action(text), p} }
+		return func() tea.Msg {
+			report, err := action(text)
+			return outcome{report, err, p}
+		}
 	}
 	m.prompt = p
 }

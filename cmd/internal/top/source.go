@@ -15,8 +15,8 @@ import (
 type Source interface {
 	Overview(ctx context.Context, query api.OverviewQuery) (api.Overview, error)
 	Story(ctx context.Context, agent, run string) (api.Story, error)
-	// Act makes a change. Its path is the one under /v1.
-	Act(ctx context.Context, method, path string, body any) error
+	// Act makes a change, and decodes the answer into result, unless nil. Its path is the one under /v1.
+	Act(ctx context.Context, method, path string, body, result any) error
 	Rule(ctx context.Context, verdict api.Verdict) error
 }
 
@@ -48,8 +48,8 @@ func (s *agentSource) Story(context.Context, string, string) (api.Story, error) 
 	return api.Story{}, nil
 }
 
-func (s *agentSource) Act(ctx context.Context, method, path string, body any) error {
-	return s.agent.Do(ctx, method, "/v1"+path, body, nil)
+func (s *agentSource) Act(ctx context.Context, method, path string, body, result any) error {
+	return s.agent.Do(ctx, method, "/v1"+path, body, result)
 }
 
 func (s *agentSource) Rule(ctx context.Context, verdict api.Verdict) error {

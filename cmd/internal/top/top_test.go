@@ -2,6 +2,8 @@ package top
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -91,5 +93,50 @@ func TestALongThreadIsWrappedOnceAndDrawnTheSameEachTime(t *testing.T) {
 	}
 	if short, long := perFrame(30), perFrame(10_000); long > 2*short {
 		t.Errorf("a frame allocates %.0f times for a short thread and %.0f for a long one", short, long)
+	}
+}
+
+// answers is a Source that has the JSON answer to a change at each of some paths. The others fail.
+type answers struct {
+	Source
+	byPath map[string]string
+}
+
+func (a answers) Act(_ context.Context, _, path string, _, result any) error {
+	answer, found := a.byPath[path]
+	if !found {
+		return errors.New("no answer")
+	}
+	if result == nil {
+		return nil
+	}
+	return json.Unmarshal([]byte(answer), result)
+}
+
+// submit answers the open prompt, and returns what is reported.
+func submit(m *model) string {
+	m.Update(m.typed(tea.KeyPressMsg{Code: tea.KeyEnter})())
+	return m.notice[0].text
+}
+
+func TestAnOrderOrAFiringIsReportedAsItWent(t *testing.T) {
+	const fire = "/triggers/nightly/fire"
+	for _, c := range []struct{ view, key, path, answer, want string }{
+		{"1", "s", "/orders", `{"heard":true}`, "Paused @ada. Runs in flight finish."},
+		{"1", "s", "/orders", `{}`, "@ada has no listener connected. The order waits until one connects."},
+		{"1", "W", "/orders", `{}`, "@ada has no listener connected. The order waits five minutes for one."},
+		{"9", "F", fire, `{"result":"sent"}`, "Fired nightly."},
+		{"9", "F", fire, `{"result":"failed","detail":"no such agent"}`, "Nothing was sent: failed, no such agent."},
+	} {
+		m := newModel(t.Context(), answers{byPath: map[string]string{c.path: c.answer}}, false)
+		m.pressed(c.view)
+		m.accept(api.Overview{
+			Agents:   &api.Part[api.AgentView]{Items: []api.AgentView{{Handle: "ada"}}},
+			Triggers: &api.Part[api.Trigger]{Items: []api.Trigger{{Name: "nightly"}}},
+		})
+		m.pressed(c.key)
+		if got := submit(m); got != c.want {
+			t.Errorf("%s, answered with %s, reports %q", c.key, c.answer, got)
+		}
 	}
 }
