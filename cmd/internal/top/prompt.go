@@ -102,10 +102,11 @@ func (m *model) write(whom string, request api.SendRequest, replyTo *api.Thread)
 		if request.ClientMsgID == "" || text != request.Content.Text {
 			request.ClientMsgID, request.Content.Text = uuid.NewString(), text
 		}
-		if err := m.post("/messages", request); err != nil || !hasUnread(replyTo) {
-			return err
+		err := m.post("/messages", request)
+		if err == nil && hasUnread(replyTo) {
+			_ = m.readThrough(replyTo) // the message is sent all the same, and the thread still shows as unread
 		}
-		return m.readThrough(replyTo)
+		return err
 	})
 }
 

@@ -140,3 +140,13 @@ func TestAnOrderOrAFiringIsReportedAsItWent(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyIsSentEvenIfItsThreadCannotBeMarkedAsRead(t *testing.T) {
+	m := newModel(t.Context(), answers{byPath: map[string]string{"/messages": "{}"}}, false)
+	thread := &api.Thread{Messages: []api.MessageView{{}}}
+	thread.ID, thread.Unread = "conv_1", 1
+	m.write("@ada", api.SendRequest{To: "ada"}, thread)
+	if got := submit(m); got != "Sent to @ada." || m.prompt != nil {
+		t.Errorf("reported %q, with the prompt %v", got, m.prompt)
+	}
+}
