@@ -146,7 +146,11 @@ func (m *model) firstNeeds() (lines []line) {
 	if m.view.part != api.PartAgents || needs == nil || len(needs.Items) == 0 || m.bodyHeight() < 4*most {
 		return nil
 	}
-	lines = []line{{{fmt.Sprintf("  NEEDS YOU: %d", len(needs.Items)), api.ToneWarning}, {"  0 lists them, with what to do", faint}}}
+	count := fmt.Sprint(len(needs.Items))
+	if needs.More {
+		count = "over " + count
+	}
+	lines = []line{{{"  NEEDS YOU: " + count, api.ToneWarning}, {"  0 lists them, with what to do", faint}}}
 	for _, need := range needs.Items[:min(len(needs.Items), most)] {
 		lines = append(lines, plain("  "+need.Text))
 	}

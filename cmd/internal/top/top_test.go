@@ -150,3 +150,15 @@ func TestAReplyIsSentEvenIfItsThreadCannotBeMarkedAsRead(t *testing.T) {
 		t.Errorf("reported %q, with the prompt %v", got, m.prompt)
 	}
 }
+
+func TestACountOfNeedsThatIsCutSaysSo(t *testing.T) {
+	m := newModel(t.Context(), nil, false)
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	m.accept(api.Overview{
+		Agents: &api.Part[api.AgentView]{Items: []api.AgentView{{Handle: "ada"}}},
+		Needs:  &api.Needs{Items: make([]api.Need, 100), More: true},
+	})
+	if screen := m.View().Content; !strings.Contains(screen, "NEEDS YOU: over 100") {
+		t.Errorf("drew\n%s", screen)
+	}
+}
