@@ -155,4 +155,21 @@ func TestALostAnswerCostsNoSecondMessageAndNoFalseReport(t *testing.T) {
 	if read := tm.Run("--home", tm.Path("ada"), "read", "@owner"); strings.Count(read, "Once.") != 1 || strings.Count(read, "And more") != 1 {
 		t.Errorf("@ada has been sent:\n%s", read)
 	}
+
+	// The page's clock jumps, so that it gives up. The button can then be pressed again.
+	tm.Run("trigger", "add", "nightly", "--every", "1d", "--to", "bob", "Run the suite")
+	b.visit("triggers")
+	b.Is(`((fetch) => window.fetch = (path, options) => {
+		if (path.endsWith("/fire")) (window.ids ??= new Set()).add(options.headers["Idempotency-Key"]);
+		return fetch(path, options);
+	})(fetch)`)
+	proxy.losing.Store(true)
+	b.Click("[data-action=fire]")
+	tm.awaitMail("bob", "Run the suite")
+	b.Is(`((now) => Date.now = () => now() + 31_000)(Date.now)`)
+	b.Shows("Repeating it is safe")
+	proxy.losing.Store(false)
+	b.Click("[data-action=fire]")
+	b.Shows("Fired nightly")
+	b.require(`window.ids.size === 1`)
 }

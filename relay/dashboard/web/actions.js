@@ -114,6 +114,12 @@ const actions = {
 };
 
 /**
+ * The id of a button's request whose answer never came. Pressing that button next repeats the same request.
+ * @type {Map<string, string>}
+ */
+const unsettled = new Map();
+
+/**
  * Does what a button or a form stands for, unless it is busy with that.
  * @param {HTMLElement} control
  * @returns {Promise<Toast | undefined>}
@@ -126,7 +132,8 @@ export async function act(control) {
   const fields = Object.fromEntries([...form?.querySelectorAll("[name]") ?? []].filter(isField).map(({ name, value }) => [name, value]));
   const draft = form?.dataset.draft ?? "";
   const sends = form !== null && name !== "mention";
-  const id = sends ? requestID(draft, JSON.stringify([name, about, fields])) : newID();
+  const id = sends ? requestID(draft, JSON.stringify([name, about, fields])) : unsettled.get(key) ?? newID();
+  unsettled.clear();
   /** @type {Deed["ask"]} */
   const ask = (method, path, body) => insist(method, path, body, id);
   busy.set(key, Date.now());
@@ -137,7 +144,10 @@ export async function act(control) {
     if (sends) answered(draft, fields);
     return text ? { text, tone: "" } : undefined;
   } catch (error) {
-    if (error instanceof Unsettled) return { text: explain(error), tone: "warning", lasting: true };
+    if (error instanceof Unsettled) {
+      unsettled.set(key, id);
+      return { text: explain(error), tone: "warning", lasting: true };
+    }
     if (sends) answered(draft, {});
     return { text: explain(error), tone: "bad" };
   } finally {
