@@ -86,7 +86,8 @@ export function pager(route, part, noun) {
 export const facts = (pairs) => h("dl.facts", {}, pairs.map(([title, value]) => Boolean(value) && h("div", { "data-key": title }, h("dt", {}, title), h("dd", {}, value))));
 
 // A fence that is never closed ends with the text, so no search for its end is made twice.
-const fenced = /^ {0,3}```[^`\n]*\n([^]*?)(?:^ {0,3}```[ \t\r]*(?:\n|$)|(?![^]))/m;
+// Only a language's name is dropped from its first line, or words there would reach agents and not the reader.
+const fenced = /^ {0,3}```(?:[\w+#]{0,12}\r?\n|(?=[^`\n]*\n))([^]*?)(?:^ {0,3}```[ \t\r]*(?:\n|$)|(?![^]))/m;
 
 /**
  * Text with the code in it, between backticks, in a fixed width.
