@@ -41,6 +41,8 @@ func weatherAStorm(tm *team) {
 
 	ctx, stop := context.WithCancel(tm.Context())
 	var traffic sync.WaitGroup
+	defer traffic.Wait()
+	defer stop()
 	for _, m := range tm.members {
 		traffic.Go(func() {
 			for n := 0; backoff.Sleep(ctx, time.Second); n++ {
@@ -66,8 +68,8 @@ func weatherAStorm(tm *team) {
 func (tm *team) storm(rounds int) (faults int) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	freeze := func(process *testkit.Process) func() {
-		testkit.Check(process.Signal(syscall.SIGSTOP))
-		return func() { testkit.Check(process.Signal(syscall.SIGCONT)) }
+		tm.signal(process, syscall.SIGSTOP)
+		return func() { tm.signal(process, syscall.SIGCONT) }
 	}
 	onMember := []func(m *member) (undo func()){
 		func(m *member) func() { tm.end(m.listener, syscall.SIGKILL); return func() { tm.start(m) } },

@@ -130,12 +130,16 @@ func (tm *team) start(m *member) {
 	m.listener = testkit.Start(tm.T, listen)
 }
 
-// end sends a signal that no process survives, and fails if the process had gone by itself.
-func (tm *team) end(process *testkit.Process, signal os.Signal) {
-	if process.Exited() {
-		tm.Fatalf("a process exited by itself:\n%s", process.Output.String())
+// signal fails if the process has gone by itself.
+func (tm *team) signal(process *testkit.Process, signal os.Signal) {
+	if process.Signal(signal) != nil {
+		tm.Fatalf("a process exited by itself, with %d:\n%s", process.ExitCode(), process.Output.String())
 	}
-	testkit.Check(process.Signal(signal))
+}
+
+// end sends a signal that no process survives.
+func (tm *team) end(process *testkit.Process, signal os.Signal) {
+	tm.signal(process, signal)
 	process.ExitCode()
 }
 

@@ -55,9 +55,9 @@ func answerFromTwoMachines(tm *team) {
 		func(m *member) { tm.end(m.listener, syscall.SIGTERM); time.Sleep(time.Second); start(m) },
 		func(m *member) { tm.end(m.listener, syscall.SIGKILL); time.Sleep(absence); start(m) },
 		func(m *member) {
-			testkit.Check(m.listener.Signal(syscall.SIGSTOP))
+			tm.signal(m.listener, syscall.SIGSTOP)
 			time.Sleep(absence)
-			testkit.Check(m.listener.Signal(syscall.SIGCONT))
+			tm.signal(m.listener, syscall.SIGCONT)
 		},
 		func(m *member) { mend := m.link.blackHole(); time.Sleep(absence); mend(); m.link.cut() },
 		func(*member) { tm.end(tm.relay, syscall.SIGKILL); tm.startRelay() },
