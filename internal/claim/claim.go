@@ -3,7 +3,6 @@
 package claim
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,12 +17,15 @@ import (
 	"github.com/agentchat-go/agentchat/api"
 	"github.com/agentchat-go/agentchat/internal/nodecli"
 	"github.com/agentchat-go/agentchat/internal/paths"
+	"github.com/agentchat-go/agentchat/internal/proc"
 	"github.com/agentchat-go/agentchat/internal/safefile"
 )
 
 const (
 	// patience outlasts the instant for which Held has the lock.
 	patience = 250 * time.Millisecond
+	// lingering outlasts a child that a killed listener had just forked, which shares the lock until it starts its program.
+	lingering = 10 * time.Second
 	// The holder is named beside the lock rather than in it, because Windows lets nobody else read a locked file.
 	holderSuffix = ".holder"
 )
@@ -72,14 +74,7 @@ func (c *Claim) Take(home paths.Home, instance api.ID) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	c.lock = flock.New(c.path)
-	_, err := c.lock.TryLockContext(ctx, 10*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return new(c.LastHolder())
-	}
-	if err != nil {
+	if err := c.acquire(); err != nil {
 		return err
 	}
 	if err := c.announce(Holder{PID: os.Getpid(), Home: home, Instance: instance}); err != nil {
@@ -87,6 +82,23 @@ func (c *Claim) Take(home paths.Home, instance api.ID) error {
 		return err
 	}
 	return nil
+}
+
+// acquire takes the lock. It waits only briefly for a holder that is alive.
+func (c *Claim) acquire() error {
+	c.lock = flock.New(c.path)
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		waited := time.Since(began)
+		if locked, err := c.lock.TryLock(); locked || err != nil {
+			return err
+		}
+		if waited < patience {
+			continue
+		}
+		if holder := c.LastHolder(); waited >= lingering || holder.PID == 0 || proc.Alive(holder.PID) {
+			return &holder
+		}
+	}
 }
 
 // announce names us to both kinds of contender.
