@@ -32,7 +32,7 @@ func (r *Runner) newLaunch(scratch string) (*codingagent.Launch, error) {
 	l.View.Write = []string{l.Workdir}
 	if r.profile.Confined() {
 		l.Secrets = r.secrets(l)
-		if err := checkLayout(l); err != nil {
+		if err := cmp.Or(checkLayout(l), r.checkGitConfig(l)); err != nil {
 			return nil, err
 		}
 	}

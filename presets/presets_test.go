@@ -178,6 +178,22 @@ func TestPreflightRefusesALayoutThatCannotBeConfined(t *testing.T) {
 	}
 }
 
+func TestAConfinedRunIsNotShownASignInInGitsConfig(t *testing.T) {
+	u := newUser(t, "3.0.0")
+	u.write("shop/.git/HEAD", "ref: refs/heads/main")
+	u.write("shop/.git/config", "[remote \"origin\"]\n\turl = https://ada:secret@git.example.com/shop.git\n")
+	u.write("shop/docs/x", "")
+	type s = config.Agent
+
+	u.wantRefusal(s{Workdir: u.path("shop")}, "config has a password or token")
+	u.wantRefusal(s{Profile: "work", Workdir: u.path("shop/docs")}, "config has a password or token")
+	for _, allowed := range []s{{Workdir: u.path("shop/docs")}, {Profile: "own", Workdir: u.path("shop")}} {
+		if _, err := u.runner(allowed).Preflight(t.Context()); err != nil {
+			t.Errorf("%+v: %v", allowed, err)
+		}
+	}
+}
+
 func TestSecretsCoverEveryKnownHome(t *testing.T) {
 	u := newUser(t, "3.0.0")
 	u.write("agents/bob/credentials", `{"handle": "bob"}`)

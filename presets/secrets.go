@@ -119,6 +119,19 @@ func checkLayout(l *codingagent.Launch) error {
 	return nil
 }
 
+// checkGitConfig refuses a repository whose config a run could read a sign-in from. Git fails if that file is hidden.
+func (r *Runner) checkGitConfig(l *codingagent.Launch) error {
+	c, found := r.checkout()
+	if !found || r.profile != codingagent.Work && !paths.Contains(l.Workdir, c.CommonDir) {
+		return nil
+	}
+	if path := c.ConfigWithSignIn(); path != "" {
+		return fmt.Errorf("%s has a password or token in it, which a peer could have a run read; "+
+			"take it out, as with `git remote set-url`, and let a credential helper keep it", path)
+	}
+	return nil
+}
+
 // checkWritable refuses to let a work run write to what later runs depend on.
 func (r *Runner) checkWritable(l *codingagent.Launch) error {
 	// These are run, or read into the prompt, outside the sandbox.

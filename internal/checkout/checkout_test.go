@@ -133,3 +133,29 @@ func TestAnEmptyGitFileMakesNoRepositoryOfItsFolder(t *testing.T) {
 		t.Errorf("found %+v", c)
 	}
 }
+
+func TestASignInIsToldFromAUsersName(t *testing.T) {
+	token := "ghp_" + strings.Repeat("x", 36)
+	for _, c := range []struct {
+		key, value string
+		signIn     bool
+	}{
+		{"remote.origin.url", "https://ada:secret@git.example.com/shop.git", true},
+		{"remote.origin.pushurl", "https://" + token + "@git.example.com/shop.git", true},
+		{"url.https://oauth2:secret@git.example.com/.insteadOf", "https://git.example.com/", true},
+		{"http.proxy", "socks5://ada:secret@proxy.example.com:1080", true},
+		{"http.https://git.example.com/.extraHeader", "AUTHORIZATION: basic c2VjcmV0", true},
+		{"remote.origin.url", "https://ada@git.example.com/shop.git", false},
+		{"remote.origin.url", "https://git.example.com:8443/@ada/shop.git", false},
+		{"remote.origin.url", "ssh://git@git.example.com:22/shop.git", false},
+		{"remote.origin.url", "git@git.example.com:ada/shop.git", false},
+		{"credential.helper", "store", false},
+	} {
+		root := newRepository(t)
+		testkit.Git(t, root, "config", c.key, c.value)
+		found, _ := Find(root)
+		if got := found.ConfigWithSignIn(); (got == root+"/.git/config") != c.signIn {
+			t.Errorf("%s = %s: found %q", c.key, c.value, got)
+		}
+	}
+}
