@@ -4,15 +4,18 @@
 package testdb
 
 import (
+	"context"
 	"crypto/rand"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/agentchat-go/agentchat/internal/testkit"
 	"github.com/agentchat-go/agentchat/relay/store"
 )
 
@@ -50,8 +53,18 @@ func Opener(t testing.TB) func() (*store.DB, error) {
 	if os.Mkdir(filepath.Dir(path), 0o700) != nil { // Windows allows fewer characters
 		path = filepath.Join(t.TempDir(), "relay.db")
 	}
+	testkit.Check(os.WriteFile(path, emptySQLite(), 0o600))
 	return func() (*store.DB, error) { return store.OpenSQLite(t.Context(), path) }
 }
+
+// emptySQLite is the file of a new database. The migrations take longer than most tests, so they run only once.
+var emptySQLite = sync.OnceValue(func() []byte {
+	dir := testkit.Must(os.MkdirTemp("", "agentchat-empty-"))
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "relay.db")
+	testkit.Check(testkit.Must(store.OpenSQLite(context.Background(), path)).Close())
+	return testkit.Must(os.ReadFile(path))
+})
 
 // Open returns a new database, which is closed with the test.
 func Open(t testing.TB) *store.DB {
