@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +78,7 @@ func writeFlags(page *strings.Builder, flags *pflag.FlagSet) {
 		if flag.Shorthand != "" {
 			name = "-" + flag.Shorthand + ", " + name
 		}
-		if !strings.Contains(" false 0 0s [] ", " "+flag.DefValue+" ") && flag.DefValue != "" {
+		if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
 			meaning += " (default " + flag.DefValue + ")"
 		}
 		if !flag.Hidden {

@@ -96,7 +96,7 @@ func TestWithoutASandboxWorkIsRefusedAndAnswerStillAnswers(t *testing.T) {
 			cmd.Path, cmd.Args = "/usr/bin/unshare", append([]string{"unshare", "--map-root-user", "sh", "-c", forbid, "sh"}, cmd.Args...)
 			return testkit.Start(t, cmd)
 		}
-		listen("--profile", "work").Await("profile work needs .* sandbox.* install bubblewrap")
+		listen("--profile", "work").Await("profile work needs .* sandbox.*\nhint: install bubblewrap")
 
 		w.model.play(append([]step{w.shell(interpreted(w.Path("ada", "credentials")))}, w.answer(w.chat, "Aardvark.")...)...)
 		w.running = listen()

@@ -27,7 +27,8 @@ func TestTheKeyInARealKeyring(t *testing.T) {
 		return string(output)
 	}
 	want(t, login(&away, "--keyring"), "the keyring is not available")
-	want(t, machine.Run("status"), "not signed in")
+	// With no home given, status would be the relay's owner's.
+	want(t, machine.Run("--home", machine.Path(".agentchat"), "status"), "not signed in")
 
 	// A key that is in the file moves to the keyring.
 	login(machine)
