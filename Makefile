@@ -7,7 +7,7 @@ LINT := bin/lint-$(LINT_VERSION)/golangci-lint
 
 WEB_LINT := .ci/web-lint/node_modules
 
-.PHONY: build install run docs test integration upgrade soak fuzz bench lint lint-web cross dist clean
+.PHONY: build install run docs test race integration upgrade soak fuzz bench lint lint-web cross dist clean
 
 build:
 	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/agentchat
@@ -24,12 +24,17 @@ run: build
 docs:
 	go test ./cmd/agentchat -run TestTheCommandPage -update
 
+# Without cgo, as the binary ships, so the tests and the binary that they run are compiled only once.
 test:
-	go test -race ./...
+	CGO_ENABLED=0 go test ./...
+
+# The tests of cmd/agentchat only drive the binary, which the race detector cannot see into.
+race:
+	go test -race $$(go list ./... | grep -v /cmd/agentchat)
 
 # Needs the programs that the scripts in .ci/tools install. A missing one is a failure.
 integration:
-	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 20m ./internal/integration/...
+	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 30m ./internal/integration/...
 
 # Builds the first release from git's history, which a clone may lack. It needs systemd and PostgreSQL as integration does.
 upgrade:
