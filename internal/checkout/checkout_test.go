@@ -145,6 +145,11 @@ func TestASignInIsToldFromAUsersName(t *testing.T) {
 		{"url.https://oauth2:secret@git.example.com/.insteadOf", "https://git.example.com/", true},
 		{"http.proxy", "socks5://ada:secret@proxy.example.com:1080", true},
 		{"http.https://git.example.com/.extraHeader", "AUTHORIZATION: basic c2VjcmV0", true},
+		{"credential.helper", "!f() { echo username=ada; echo password=" + token + "; }; f", true},
+		{"github.token", token, true},
+		{"sendemail.smtpPass", "hunter2", true},
+		{"credential.helper", "!f() { echo password=$GITHUB_TOKEN; }; f", false},
+		{"remote.origin.url", "https://ada.lovelace%40engineering.example.com@git.example.com/shop.git", false},
 		{"remote.origin.url", "https://ada@git.example.com/shop.git", false},
 		{"remote.origin.url", "https://git.example.com:8443/@ada/shop.git", false},
 		{"remote.origin.url", "ssh://git@git.example.com:22/shop.git", false},
@@ -156,6 +161,23 @@ func TestASignInIsToldFromAUsersName(t *testing.T) {
 		found, _ := Find(root)
 		if got := found.ConfigWithSignIn(); (got == root+"/.git/config") != c.signIn {
 			t.Errorf("%s = %s: found %q", c.key, c.value, got)
+		}
+	}
+}
+
+func TestASignInIsFoundInASubmoduleOrAnotherWorktree(t *testing.T) {
+	for _, name := range []string{"modules/vendor/lib/config", "modules/lib/modules/inner/config", "worktrees/other/config.worktree"} {
+		root := newRepository(t)
+		config := filepath.Join(root, ".git", name)
+		testkit.Check(os.MkdirAll(filepath.Dir(config), 0o700))
+		testkit.Check(os.MkdirAll(filepath.Join(root, ".git/modules/lib"), 0o700))
+		for _, dir := range []string{filepath.Dir(config), filepath.Join(root, ".git/modules/lib")} {
+			testkit.Check(os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main"), 0o600))
+		}
+		testkit.Git(t, root, "config", "--file", config, "remote.origin.url", "https://ada:secret@git.example.com/lib.git")
+		found, _ := Find(root)
+		if got := found.ConfigWithSignIn(); got != config {
+			t.Errorf("%s: found %q", name, got)
 		}
 	}
 }
