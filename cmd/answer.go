@@ -2,7 +2,9 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os/exec"
 	"strings"
 
@@ -31,7 +33,9 @@ If it fails, the conversation stays on the tray, the others are still answered, 
 	var timeout config.Milliseconds
 	flags.Var(&timeout, "timeout", "count the command as failed after this long for one conversation")
 	command.RunE = a.inHome(func(command *cobra.Command, home paths.Home, args []string) error {
-		if _, err := exec.LookPath(args[0]); err != nil {
+		if _, err := exec.LookPath(args[0]); errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("cannot run the command: %w; make it executable with `chmod +x`", err)
+		} else if err != nil {
 			return fmt.Errorf("cannot run the command: %w; give the program and each argument as a word of its own", err)
 		}
 		ctx := untilStopped(command.Context())

@@ -72,14 +72,15 @@ func startedTeam(command *cobra.Command) func(args []string) (team.Dir, error) {
 		}
 		remedy := "choose one of this machine's teams: " + strings.Join(projects, ", ")
 		if len(projects) == 0 {
-			remedy = "this machine has no team yet, so start one with `" + paths.Command("team", "up") + "`"
+			remedy = fmt.Sprintf("this machine has no team yet, so start one with `%s` and `%s`",
+				paths.Command("team", "init"), paths.Command("team", "up"))
 		}
 		if len(args) > 0 {
 			return "", fmt.Errorf("no team has the project %.64q; %s", args[0], remedy)
 		}
 		file, err := findFile()
 		if err != nil {
-			return "", fmt.Errorf("there is no %s here, so name a PROJECT; %s", teamfile.Name, remedy)
+			return "", fmt.Errorf("there is no %s here, and no PROJECT was named; %s", teamfile.Name, remedy)
 		}
 		if dir, found := team.From(file); found {
 			return dir, nil

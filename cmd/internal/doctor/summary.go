@@ -119,7 +119,7 @@ func (r *Report) identityLine() string {
 	case r.Pending:
 		return fmt.Sprintf("waiting for a code; run `%s`", r.Home.Command(r.PendingKind, "--code", "CODE"))
 	}
-	return fmt.Sprintf("not signed in; run `%s` or `%s`", r.Home.Command("login"), r.Home.Command("register"))
+	return fmt.Sprintf("not signed in; run `%s` or `%s`, or give listen --local", r.Home.Command("login"), r.Home.Command("register"))
 }
 
 func (r *Report) runnerLine() string {
