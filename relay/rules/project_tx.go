@@ -70,8 +70,8 @@ func (s *Projects) enter(tx *store.Tx, me Caller, id string) (*projectTx, error)
 		}
 		names := each(projectsOf(tx, me), func(p store.Project) string { return p.Name })
 		return nil, notFound(api.CodeProjectNotFound,
-			"name a project that you are in (yours: %s), or ask its admin to add you",
-			cmp.Or(strings.Join(names, ", "), "none"))
+			"@%s is in no such project; name one that you are in (yours: %s), or ask its admin to add you",
+			me.Handle, cmp.Or(strings.Join(names, ", "), "none"))
 	}
 	p.caller, p.admin = me, membership.Role == api.RoleAdmin || me.operator
 	return p, nil
