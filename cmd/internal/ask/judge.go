@@ -38,7 +38,10 @@ func judge(agent api.Handle, s sight, quiet time.Duration) state {
 		return is(waiting, " has put the question off until later")
 	case working:
 		return is(waiting, " is working (run %.8s)", s.runID)
-	case (s.run == api.RunInterrupted || s.run == api.RunLost) && s.recipient.State != api.RecipientHeld:
+	// The relay cannot tell a killed listener from one that is still working and has yet to reconnect.
+	case s.run == api.RunLost && s.recipient.State != api.RecipientHeld:
+		return is(waiting, "'s listener lost its connection during the run; waiting for it to come back")
+	case s.run == api.RunInterrupted && s.recipient.State != api.RecipientHeld:
 		return is(waiting, "'s run was cut short; it runs again once its listener is back")
 	case s.answers > 0 && settled:
 		return state{outcome: Answered}

@@ -25,7 +25,8 @@ func TestWhenTheWaitEnds(t *testing.T) {
 		{sight{read: true, verdict: api.VerdictReply}, 0, "", ""},
 		{sight{read: true, verdict: api.VerdictReply}, quietFor, Dismissed, "sent no answer"},
 		{sight{run: api.RunCancelled}, 0, Cancelled, "cancelled by its owner"},
-		{sight{run: api.RunLost}, time.Hour, "", "cut short"},
+		{sight{run: api.RunLost}, time.Hour, "", "lost its connection"},
+		{sight{run: api.RunInterrupted}, time.Hour, "", "cut short"},
 		{sight{recipient: paused}, time.Hour, "", "is held: its owner has paused it"},
 		{sight{recipient: paused, run: api.RunInterrupted}, time.Hour, "", "is held: its owner has paused it"},
 	} {
