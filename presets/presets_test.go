@@ -183,10 +183,12 @@ func TestAConfinedRunIsNotShownASignInInGitsConfig(t *testing.T) {
 	u.write("shop/.git/HEAD", "ref: refs/heads/main")
 	u.write("shop/.git/config", "[remote \"origin\"]\n\turl = https://ada:secret@git.example.com/shop.git\n")
 	u.write("shop/docs/x", "")
+	u.write("src/old/.git/config", "[http]\n\textraHeader = Authorization: Bearer secret\n")
 	type s = config.Agent
 
 	u.wantRefusal(s{Workdir: u.path("shop")}, "config has a password or token")
 	u.wantRefusal(s{Profile: "work", Workdir: u.path("shop/docs")}, "config has a password or token")
+	u.wantRefusal(s{Workdir: u.path("src")}, "old/.git/config, whose keys")
 	for _, allowed := range []s{{Workdir: u.path("shop/docs")}, {Profile: "own", Workdir: u.path("shop")}} {
 		if _, err := u.runner(allowed).Preflight(t.Context()); err != nil {
 			t.Errorf("%+v: %v", allowed, err)

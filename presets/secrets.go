@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentchat-go/agentchat/credentials"
+	"github.com/agentchat-go/agentchat/internal/checkout"
 	"github.com/agentchat-go/agentchat/internal/claim"
 	"github.com/agentchat-go/agentchat/internal/keyfolders"
 	"github.com/agentchat-go/agentchat/internal/paths"
@@ -87,7 +88,7 @@ func holdsKey(dir string) bool {
 	return strings.Contains(string(text), `"handle"`)
 }
 
-// findKey returns a folder under root that holds a key and is not among the hidden, or "".
+// findKey returns a folder under root that holds a key, or a clone's config that holds a token. It passes over the hidden.
 func findKey(ctx context.Context, root string, hidden []string) (found string) {
 	searched := 0
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -95,7 +96,12 @@ func findKey(ctx context.Context, root string, hidden []string) (found string) {
 		case searched > maxSearched || ctx.Err() != nil:
 			return fs.SkipAll
 		case err != nil:
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || slices.Contains(hidden, path)):
+		case entry.IsDir() && (entry.Name() == "node_modules" || slices.Contains(hidden, path)):
+			return fs.SkipDir
+		case entry.IsDir() && entry.Name() == ".git":
+			if found = checkout.ConfigWithSignIn(path); found != "" {
+				return fs.SkipAll
+			}
 			return fs.SkipDir
 		case (entry.Name() == "credentials" || slices.Contains(relayKeys(), entry.Name())) && holdsKey(filepath.Dir(path)):
 			found = filepath.Dir(path)
@@ -125,7 +131,7 @@ func (r *Runner) checkGitConfig(l *codingagent.Launch) error {
 	if !found || r.profile != codingagent.Work && !paths.Contains(l.Workdir, c.CommonDir) {
 		return nil
 	}
-	if path := c.ConfigWithSignIn(); path != "" {
+	if path := checkout.ConfigWithSignIn(c.CommonDir); path != "" {
 		return fmt.Errorf("%s has a password or token in it, which a peer could have a run read; "+
 			"take it out, as with `git remote set-url`, and let a credential helper keep it", path)
 	}

@@ -158,8 +158,7 @@ func TestASignInIsToldFromAUsersName(t *testing.T) {
 	} {
 		root := newRepository(t)
 		testkit.Git(t, root, "config", c.key, c.value)
-		found, _ := Find(root)
-		if got := found.ConfigWithSignIn(); (got == root+"/.git/config") != c.signIn {
+		if got := ConfigWithSignIn(root + "/.git"); (got == root+"/.git/config") != c.signIn {
 			t.Errorf("%s = %s: found %q", c.key, c.value, got)
 		}
 	}
@@ -175,8 +174,7 @@ func TestASignInIsFoundInASubmoduleOrAnotherWorktree(t *testing.T) {
 			testkit.Check(os.WriteFile(filepath.Join(dir, "HEAD"), []byte("ref: refs/heads/main"), 0o600))
 		}
 		testkit.Git(t, root, "config", "--file", config, "remote.origin.url", "https://ada:secret@git.example.com/lib.git")
-		found, _ := Find(root)
-		if got := found.ConfigWithSignIn(); got != config {
+		if got := ConfigWithSignIn(root + "/.git"); got != config {
 			t.Errorf("%s: found %q", name, got)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"regexp"
 )
 
-// ConfigWithSignIn returns a config file that has a password or token in it, or "".
+// ConfigWithSignIn returns a config file in a git folder that has a password or token in it, or "".
 // It looks at those of the repository, its worktrees and its submodules.
-func (c Checkout) ConfigWithSignIn() string {
+func ConfigWithSignIn(gitDir string) string {
 	const (
 		password = `://[^\s/@:]*:[^\s/@]+@`
 		// GitHub and Azure DevOps also take a token as the user's name. Real names are shorter, or are email addresses.
@@ -18,7 +18,7 @@ func (c Checkout) ConfigWithSignIn() string {
 		setting = `(password|smtppass|token)\s*=\s*"?[\w-]{6}`
 	)
 	signIn := regexp.MustCompile(`(?i)` + password + `|` + token + `|` + header + `|` + setting)
-	for _, dir := range gitDirs(c.CommonDir) {
+	for _, dir := range gitDirs(gitDir) {
 		for _, name := range []string{"config", "config.worktree"} {
 			if signIn.MatchString(read(dir, name)) {
 				return filepath.Join(dir, name)
