@@ -99,7 +99,8 @@ func (a Agent) Explain(err error) error {
 	}
 	_, running := errors.AsType[api.TLSError](err)
 	if base, _ := url.Parse(a.Base()); errors.Is(err, api.ErrUnreachable) && !running && api.IsLoopback(base) {
-		return fmt.Errorf("%w; start it and keep it running with `%s`, adding its --data if it has a folder of its own",
+		return fmt.Errorf("%w; start the team or `listen --local` that hosted it; "+
+			"or keep it running by itself with `%s`, adding its --data if it has a folder of its own",
 			err, paths.Command("relay", "serve", "--install"))
 	}
 	return err
