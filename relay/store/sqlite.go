@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -19,6 +20,9 @@ const (
 	// The journal's size limit gives back the disk that an import borrowed. Checkpoints are the checkpointer's.
 	sqliteOptions = "_busy_timeout=10000&_journal_mode=WAL&_synchronous=FULL&_pragma=fullfsync(1)" +
 		"&_pragma=temp_store(MEMORY)&_pragma=wal_autocheckpoint(0)&_pragma=journal_size_limit(67108864)"
+	// Every write empties the readers' page caches, so large ones would gain little, and fill up as the database grows.
+	readerCacheKB = 256
+	writerCacheKB = 2048
 )
 
 var errClosed = errors.New("the database is closed")
@@ -59,11 +63,12 @@ func OpenSQLite(ctx context.Context, path string) (_ *DB, err error) {
 	e := &sqliteEngine{
 		db:      db,
 		readers: make(chan *sqliteConn, sqliteReaders),
-		writer:  startWriter(&sqliteConn{db: db}, &checkpointer{conn: &sqliteConn{db: db}, file: file}),
+		writer: startWriter(&sqliteConn{db: db, cacheKB: writerCacheKB},
+			&checkpointer{conn: &sqliteConn{db: db, cacheKB: readerCacheKB}, file: file}),
 		closing: make(chan struct{}),
 	}
 	for range sqliteReaders {
-		e.readers <- &sqliteConn{db: db}
+		e.readers <- &sqliteConn{db: db, cacheKB: readerCacheKB}
 	}
 	return newDB(e, false), nil
 }
@@ -114,8 +119,22 @@ func (e *sqliteEngine) close() error {
 // once. Statements get no context: watching one costs a goroutine each time.
 type sqliteConn struct {
 	db         *sql.DB
+	cacheKB    int
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+}
+
+func (c *sqliteConn) open() error {
+	conn, err := c.db.Conn(context.Background())
+	if err != nil {
+		return err
+	}
+	// A negative size is in KiB.
+	if _, err := conn.ExecContext(context.Background(), fmt.Sprintf("PRAGMA cache_size = -%d", c.cacheKB)); err != nil {
+		return errors.Join(err, conn.Close())
+	}
+	c.conn, c.statements = conn, map[string]*sql.Stmt{}
+	return nil
 }
 
 func (c *sqliteConn) prepare(query string) (*sql.Stmt, error) {
@@ -123,11 +142,9 @@ func (c *sqliteConn) prepare(query string) (*sql.Stmt, error) {
 		return statement, nil
 	}
 	if c.conn == nil {
-		conn, err := c.db.Conn(context.Background())
-		if err != nil {
+		if err := c.open(); err != nil {
 			return nil, err
 		}
-		c.conn, c.statements = conn, map[string]*sql.Stmt{}
 	}
 	statement, err := c.conn.PrepareContext(context.Background(), query)
 	if err == nil {

@@ -27,9 +27,8 @@ type usage struct {
 
 // within allows for connection pools, which fill and empty, and for caches, which fill once. A leak of one
 // descriptor or goroutine for each run is far outside it, even in the short form.
-// SQLite's caches, one for each connection, are outside Go's heap, and grow with the database until they are full.
 func (u usage) within(before usage) bool {
-	memory := u.listenerKB <= before.listenerKB+2048 && u.relayKB <= before.relayKB*3/2
+	memory := u.listenerKB <= before.listenerKB+2048 && u.relayKB <= before.relayKB+3072
 	return u.processes <= before.processes && u.listenerFiles <= before.listenerFiles+3 &&
 		u.relayFiles <= before.relayFiles+3*listeners && u.relayRoutines <= before.relayRoutines+3*listeners && (memory || !*full)
 }
