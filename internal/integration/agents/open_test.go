@@ -145,25 +145,34 @@ func (t terminal) openWindow(dir string, args ...string) {
 	t.tmux(slices.Concat([]string{"new-window", "-c", dir, testkit.Binary(t.t), "open"}, args)...)
 }
 
-// killKeepers finds them by their folder, which is the relay's.
-func (w *world) killKeepers() {
-	w.t.Helper()
+// keepers finds them by their folder, which is the relay's.
+func (w *world) keepers() (found []proc.Info) {
 	entries, _ := os.ReadDir("/proc")
-	var keepers []proc.Info
 	for _, entry := range entries {
 		pid, _ := strconv.Atoi(entry.Name())
-		if p, found := proc.Find(pid); found && proc.Dir(pid) == w.Path(".agentchat-relay") {
-			p.Kill()
-			keepers = append(keepers, p)
+		if p, lives := proc.Find(pid); lives && proc.Dir(pid) == w.Path(".agentchat-relay") {
+			found = append(found, p)
 		}
+	}
+	return found
+}
+
+func (w *world) killKeepers() {
+	w.t.Helper()
+	keepers := w.keepers()
+	for _, keeper := range keepers {
+		keeper.Kill()
 	}
 	testkit.Eventually(w.t, "the keepers' end", func() bool { return !slices.ContainsFunc(keepers, proc.Info.Alive) })
 	wantText(w.t, "the refusal", w.Fail("relay", "agents"), "no relay is running")
 }
 
+// awaitNoRelay waits for the keepers too, since one that stands by may yet take the relay over.
 func (w *world) awaitNoRelay() {
 	w.t.Helper()
-	testkit.Eventually(w.t, "the relay's end", func() bool { return w.Read(".agentchat-relay/admin.key") == "" })
+	testkit.Eventually(w.t, "the relay's end", func() bool {
+		return len(w.keepers()) == 0 && w.Read(".agentchat-relay/admin.key") == ""
+	})
 }
 
 func (w *world) namedHome(name string) string { return w.Path(".agentchat-agents", name, "home") }
