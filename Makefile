@@ -28,13 +28,15 @@ docs:
 test:
 	CGO_ENABLED=0 go test ./...
 
-# The tests of cmd/agentchat only drive the binary, which the race detector cannot see into.
+# The tests of cmd/agentchat only drive the binary, which the race detector cannot see into. Vetting is left to lint.
 race:
-	go test -race $$(go list ./... | grep -v /cmd/agentchat)
+	go test -race -short -vet=off $$(go list ./... | grep -v /cmd/agentchat)
 
 # Needs the programs that the scripts in .ci/tools install. A missing one is a failure.
+# The coding agents keep every core busy, so they go last. CI lints beside the others, which mostly wait.
 integration:
-	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 30m ./internal/integration/...
+	CGO_ENABLED=0 go test -tags integration -count=1 -p 1 -timeout 30m \
+		$$(go list -tags integration ./internal/integration/... | grep -v /agents) ./internal/integration/agents
 
 # Builds the first release from git's history, which a clone may lack. It needs systemd and PostgreSQL as integration does.
 upgrade:

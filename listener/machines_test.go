@@ -438,7 +438,7 @@ func TestAListenerGivesWayToAnOpenSessionBetweenRuns(t *testing.T) {
 
 // The long form of this test is in soak_test.go.
 func TestTwoMachinesNeverAnswerTwiceUnderRandomFaults(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range seeds(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			playTwoMachines(t, seed)

@@ -18,7 +18,7 @@ import (
 
 // The long form of this test is in soak_test.go.
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	for seed := range uint64(48) {
+	for seed := range seeds(48) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			if played := playOneMachine(t, seed); played.runs < 10 || seed%4 == 3 && played.mostAtOnce < 2 {
@@ -26,6 +26,14 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 			}
 		})
 	}
+}
+
+// seeds returns how many to play. `make race` asks for fewer, since each is many times slower there.
+func seeds(all uint64) uint64 {
+	if testing.Short() {
+		return all / 4
+	}
+	return all
 }
 
 // tally is what a seed has played.

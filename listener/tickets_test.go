@@ -363,7 +363,7 @@ func (c *crew) read(me rules.Caller, conversation string) []api.Message {
 }
 
 func TestNoTicketIsDroppedInSilenceUnderRandomCrashes(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range seeds(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			withCrew(t, seed, func(c *crew) {
