@@ -166,8 +166,8 @@ func TestACommandThatKillsItsSupervisorDiesToo(t *testing.T) {
 	testkit.Eventually(t, "the command's end", func() bool { return len(survivors(t, command)) == 0 })
 }
 
+// This is not parallel: the process has one spare, which any other test's Run would take.
 func TestASpareTakesAnyCommandAndIsReplacedIfKilled(t *testing.T) {
-	t.Parallel()
 	for _, killed := range []bool{false, true} {
 		startSpare()
 		if killed {
