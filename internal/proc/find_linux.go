@@ -12,7 +12,12 @@ func Find(pid int) (Info, bool) {
 	_, rest, _ := strings.Cut(string(stat), "(")
 	end := strings.LastIndexByte(rest, ')')
 	fields := strings.Fields(rest[end+1:])
-	if end < 0 || len(fields) < 20 || fields[0] == "Z" {
+	if end < 0 || len(fields) < 20 {
+		return Info{}, false
+	}
+	// The state is only the first thread's. The process keeps its locks and sockets until its last one has ended.
+	ended := fields[0] == "Z" || fields[0] == "X"
+	if threads, _ := strconv.Atoi(fields[17]); ended && threads <= 1 {
 		return Info{}, false
 	}
 	p := Info{PID: pid, Name: rest[:end]}
