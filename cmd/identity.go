@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -62,8 +63,21 @@ func (a *app) choosingHome(action homeAction, ownerInstead func(usual paths.Home
 			return notInRun("act as @owner")
 		}
 		keyfolders.Add(string(home))
-		return action(command, home, args)
+		return offerNamedAgent(home, action(command, home, args))
 	}
+}
+
+// offerNamedAgent adds a remedy to the error of a signed-out home, if the machine has an agent that --as could choose.
+func offerNamedAgent(home paths.Home, err error) error {
+	if !errors.Is(err, credentials.ErrSignedOut) || home.Name() != "" {
+		return err
+	}
+	for _, named := range paths.NamedHomes() {
+		if local.SignedIn(named) {
+			return fmt.Errorf("%w; or choose one of this machine's agents, as with --as %s", err, named.Name())
+		}
+	}
+	return err
 }
 
 // homeGiven reports whether the command line or the environment names a home.

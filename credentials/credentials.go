@@ -87,7 +87,8 @@ func read(home paths.Home) (file, error) {
 	var stored file
 	err := safefile.ReadJSON(Path(home), &stored)
 	if errors.Is(err, fs.ErrNotExist) {
-		return file{}, signedOut(home)
+		return file{}, fmt.Errorf("%w: %s holds no key; run `%s` or `%s`, or give listen --local",
+			ErrSignedOut, home, home.Command("login"), home.Command("register"))
 	}
 	if err := safefile.CheckVersion(Path(home), stored.Version, formatVersion); err != nil {
 		return file{}, err
@@ -175,13 +176,4 @@ func CheckExported(home paths.Home, homeKey string) error {
 			ErrExportedKey, home.Command("login", "--api-key", "-"))
 	}
 	return nil
-}
-
-func signedOut(home paths.Home) error {
-	err := fmt.Errorf("%w: %s holds no key; run `%s` or `%s`, or give listen --local",
-		ErrSignedOut, home, home.Command("login"), home.Command("register"))
-	if named := paths.NamedHomes(); home.Name() == "" && len(named) > 0 {
-		return fmt.Errorf("%w; or choose one of this machine's agents, as with --as %s", err, named[0].Name())
-	}
-	return err
 }
