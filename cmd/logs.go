@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentchat-go/agentchat/cmd/internal/eventlog"
+	"github.com/agentchat-go/agentchat/cmd/internal/local"
 	"github.com/agentchat-go/agentchat/internal/paths"
 )
 
@@ -23,11 +24,16 @@ func (a *app) logsCommand() *cobra.Command {
 		err := eventlog.Tail(untilStopped(command.Context()), home.Log(), *lines, *follow, func(line string) error {
 			return a.printLine(*asJSON, eventlog.Parse(line), line)
 		})
-		if errors.Is(err, fs.ErrNotExist) {
+		switch {
+		case !errors.Is(err, fs.ErrNotExist):
+			return err
+		case local.IsOwner(home):
+			a.say("@owner has no log; `%s` shows an agent's, and `%s` names a team's",
+				paths.Command("--as", "NAME", "logs"), paths.Command("team", "status"))
+		default:
 			a.say("no listener has logged anything in %s; `%s` checks why", home, home.Command("doctor"))
-			return nil
 		}
-		return err
+		return nil
 	})
 	return command
 }
