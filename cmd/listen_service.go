@@ -128,11 +128,12 @@ func (a *app) runServiceCommand() *cobra.Command {
 		Use: install.ServiceCommand, Hidden: true, Args: takes(),
 		RunE: a.inHome(func(command *cobra.Command, home paths.Home, _ []string) error {
 			// A home that others can write is not even safe to log in.
-			err := credentials.CheckOwned(string(home))
-			if err == nil {
-				err = runListenerService(command.Context(), home)
+			if err := credentials.CheckOwned(string(home)); err != nil {
+				return serviceExit(err)
 			}
-			return serviceExit(err)
+			return runLogged(home.Log(), func(log *eventlog.Log) error {
+				return runListenerService(command.Context(), home, log)
+			})
 		}),
 	}
 }
@@ -140,15 +141,19 @@ func (a *app) runServiceCommand() *cobra.Command {
 // serviceExit ends a service's program with the code that tells the system whether to restart it.
 func serviceExit(fault error) error { return exitError{code: service.ExitCode(fault), cause: fault} }
 
-func runListenerService(ctx context.Context, home paths.Home) (err error) {
-	file := eventlog.File(home.Log())
+// runLogged runs a service's program with its log, and puts there the fault that ends it.
+func runLogged(path string, program func(*eventlog.Log) error) error {
+	file := eventlog.File(path)
 	defer file.Close()
 	log := eventlog.New(file)
-	defer func() {
-		if err != nil {
-			log.Printf("cannot run: %v", err)
-		}
-	}()
+	err := program(log)
+	if err != nil {
+		log.Printf("cannot run: %v", err)
+	}
+	return serviceExit(err)
+}
+
+func runListenerService(ctx context.Context, home paths.Home, log *eventlog.Log) error {
 	if install.RemovalWanted(home) {
 		log.Printf("removing the service, as one of its runs asked")
 		_, err := install.RemoveListener(ctx, home)

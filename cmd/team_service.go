@@ -18,24 +18,17 @@ func (a *app) teamServiceCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			dir := team.Dir(args[0])
 			// A folder that others can write is not even safe to log in.
-			err := install.CheckTeam(string(dir), dir.StateFile())
-			if err == nil {
-				err = runTeamService(command.Context(), dir)
+			if err := install.CheckTeam(string(dir), dir.StateFile()); err != nil {
+				return serviceExit(err)
 			}
-			return serviceExit(err)
+			return runLogged(dir.Log(), func(log *eventlog.Log) error {
+				return runTeamService(command.Context(), dir, log)
+			})
 		},
 	}
 }
 
-func runTeamService(ctx context.Context, dir team.Dir) (err error) {
-	file := eventlog.File(dir.Log())
-	defer file.Close()
-	log := eventlog.New(file)
-	defer func() {
-		if err != nil {
-			log.Printf("cannot run: %v", err)
-		}
-	}()
+func runTeamService(ctx context.Context, dir team.Dir, log *eventlog.Log) error {
 	state, err := dir.Load()
 	if err != nil {
 		return err

@@ -82,7 +82,6 @@ func deliver(tx *store.Tx, postings ...posting) {
 	}
 	tx.Deliver(deliveries...)
 	if len(woken) > 0 {
-		slices.Sort(woken)
-		startLadder(tx, earliest, slices.Compact(woken)...)
+		startLadder(tx, earliest, sortedSet(woken)...)
 	}
 }
