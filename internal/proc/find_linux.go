@@ -8,22 +8,16 @@ import (
 
 // Find describes the live process with this id.
 func Find(pid int) (Info, bool) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	_, rest, _ := strings.Cut(string(stat), "(")
-	end := strings.LastIndexByte(rest, ')')
-	fields := strings.Fields(rest[end+1:])
-	if end < 0 || len(fields) < 20 {
+	s, found := readStat(pid)
+	if found && s.threads == 0 {
+		// The first thread was released during the read. After an exec, another has taken its place.
+		s, found = readStat(pid)
+	}
+	// The other threads of a killed process still hold its locks and sockets, and one that calls exec goes on.
+	if !found || s.firstThreadEnded && s.threads <= 1 {
 		return Info{}, false
 	}
-	// The state is only the first thread's. The process keeps its locks and sockets until its last one has ended.
-	ended := fields[0] == "Z" || fields[0] == "X"
-	if threads, _ := strconv.Atoi(fields[17]); ended && threads <= 1 {
-		return Info{}, false
-	}
-	p := Info{PID: pid, Name: rest[:end]}
-	p.Parent, _ = strconv.Atoi(fields[1])
-	p.Started, _ = strconv.ParseInt(fields[19], 10, 64)
-	return p, true
+	return Info{PID: pid, Parent: s.parent, Name: s.name, Started: s.started}, true
 }
 
 // Dir returns a process's current folder, or "" if that is not known.

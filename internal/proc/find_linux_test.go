@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/testkit"
@@ -24,6 +25,17 @@ func TestAKilledProcessIsAliveUntilItsFilesAreClosed(t *testing.T) {
 		_ = supervisor.dismiss()
 		if pipeIsOpen {
 			t.Fatal("it was taken for dead while it still had its pipe")
+		}
+	}
+}
+
+func TestAProcessIsAliveAllThroughAnExec(t *testing.T) {
+	t.Parallel()
+	pid := testkit.Start(t, exec.Command(testkit.Must(os.Executable()), "exec", "200")).Pid
+	first, _ := Find(pid)
+	for now := first; now.Name != "sleep"; {
+		if now, _ = Find(pid); now.PID != pid || now.Started != first.Started {
+			t.Fatalf("%+v became %+v", first, now)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,8 @@ import (
 	"github.com/agentchat-go/agentchat/internal/testkit"
 )
 
-// The test binary is also the supervisor, a listener that gets killed, and a stand-in for setsid(1), which macOS lacks.
+// The test binary is also the supervisor, a listener that gets killed, a program that replaces itself,
+// and a stand-in for setsid(1), which macOS lacks.
 func TestMain(m *testing.M) {
 	SuperviseIfAsked()
 	switch {
@@ -29,9 +31,23 @@ func TestMain(m *testing.M) {
 		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", os.Args[2]}, os.Environ())
 	case len(os.Args) > 2 && os.Args[1] == "listener":
 		_, _ = Run(context.Background(), Command{Script: os.Args[2], Budget: time.Hour, Lock: os.Args[3]})
+	case len(os.Args) > 2 && os.Args[1] == "exec":
+		execFromAnotherThread(testkit.Must(strconv.Atoi(os.Args[2])))
 	default:
 		m.Run()
 	}
+}
+
+// execFromAnotherThread becomes this program again so many times, and then sleep.
+func execFromAnotherThread(times int) {
+	argv := []string{testkit.Must(os.Executable()), "exec", strconv.Itoa(times - 1)}
+	if times == 0 {
+		argv = []string{"/bin/sleep", "1000"}
+	}
+	runtime.LockOSThread()
+	failed := make(chan error)
+	go func() { failed <- syscall.Exec(argv[0], argv, nil) }()
+	panic(<-failed)
 }
 
 // unruly starts four processes that each escape something, notes their ids in "pids", and then creates "ready".

@@ -3,7 +3,6 @@ package proc
 import (
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,18 +26,9 @@ func processTable() []process {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The name in parentheses may hold anything.
-		// After it: state, parent, group, session, terminal, ..., start time. See proc_pid_stat(5).
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(fields) < 20 {
-			continue
+		if s, found := readStat(pid); found {
+			table = append(table, s.process)
 		}
-		p := process{pid: pid, hasTerminal: fields[4] != "0"}
-		p.parent, _ = strconv.Atoi(fields[1])
-		p.group, _ = strconv.Atoi(fields[2])
-		p.started, _ = strconv.ParseInt(fields[19], 10, 64)
-		table = append(table, p)
 	}
 	return table
 }
