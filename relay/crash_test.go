@@ -69,7 +69,6 @@ func TestKillLosesNoAcknowledgedMessage(t *testing.T) {
 			t.Fatal(err)
 		}
 		sending.Wait()
-		process.ExitCode()
 		process, url = machine.StartRelay("--no-rate-limits")
 	}
 

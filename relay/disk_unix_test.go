@@ -37,7 +37,6 @@ func TestFullDiskRefusesSendsAndStillServesReads(t *testing.T) {
 	}
 
 	h.check(process.Kill())
-	process.ExitCode()
 	_, h.server.url = machine.StartRelay()
 	h.do(bob, newest, "").is(200, last.field("id"))
 	h.send(ada, "bob", "with room again")

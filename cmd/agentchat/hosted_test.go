@@ -117,7 +117,6 @@ func TestAnIgnoredInviteIsDismissedAcrossARestart(t *testing.T) {
 	server.Invite("gri_1", "bob")
 	listener.Await("left the tray as it was")
 	_ = listener.Kill()
-	listener.ExitCode()
 
 	// Its second run counts only a minute after the first.
 	tally := regexp.MustCompile(`"20\d\d-`).ReplaceAllString(machine.Read(".agentchat/invites.json"), `"2001-`)

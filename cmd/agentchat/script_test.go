@@ -25,7 +25,8 @@ import (
 //	start NAME PROGRAM ARG... start a process in the background
 //	await NAME REGEXP [N]     wait until its output has matched N times; the first group goes to $MATCH
 //	output NAME               make its output so far the script's stdout
-//	signal NAME SIGNAL        send it INT, TERM, KILL, STOP or CONT
+//	signal NAME SIGNAL        send it INT, TERM, STOP or CONT
+//	crash NAME                kill it, and wait until it is gone
 //	exits NAME CODE           wait for it to exit with this code
 //	until FILE REGEXP [N]     wait until a file has matched N times
 //	gone FILE                 wait until no process is alive whose id is in the file
@@ -69,7 +70,7 @@ func (s *script) commands() map[string]func(*testscript.TestScript, bool, []stri
 	commands := map[string]func(*testscript.TestScript, bool, []string){}
 	for name, run := range map[string]func(*testscript.TestScript, []string){
 		"relay": s.relay, "agent": s.agent, "start": s.start, "await": s.await, "output": s.output,
-		"signal": s.signal, "exits": s.exits, "until": s.until, "gone": s.gone, "capture": s.capture,
+		"signal": s.signal, "crash": s.crash, "exits": s.exits, "until": s.until, "gone": s.gone, "capture": s.capture,
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated {
@@ -121,8 +122,16 @@ func (s *script) output(ts *testscript.TestScript, args []string) {
 }
 
 func (s *script) signal(ts *testscript.TestScript, args []string) {
-	signals := map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "KILL": syscall.SIGKILL, "STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT}
-	ts.Check(s.processes[args[0]].Signal(signals[args[1]]))
+	signals := map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "STOP": syscall.SIGSTOP, "CONT": syscall.SIGCONT}
+	signal, known := signals[args[1]]
+	if !known {
+		ts.Fatalf("unknown signal %s", args[1])
+	}
+	ts.Check(s.processes[args[0]].Signal(signal))
+}
+
+func (s *script) crash(ts *testscript.TestScript, args []string) {
+	ts.Check(s.processes[args[0]].Kill())
 }
 
 func (s *script) exits(ts *testscript.TestScript, args []string) {

@@ -157,7 +157,6 @@ func TestAnOpenHostOutlivesARestartOfTheRelay(t *testing.T) {
 	if err := relay.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	relay.ExitCode()
 	h.want("get_my_status", "{}", "Error: UNAVAILABLE")
 	m.StartRelay("--addr", strings.TrimPrefix(address, "http://"))
 	h.want("get_my_status", "{}", "ada")

@@ -22,7 +22,6 @@ func TestAnOpenHostMissesNothingAfterTheRelayIsRestored(t *testing.T) {
 	h.read("{}")
 
 	testkit.NoError(t, relay.Kill())
-	relay.ExitCode()
 	m.StartRelay("--data", m.Path("restored"), "--addr", strings.TrimPrefix(address, "http://"))
 	bob.send("@ada", "takes the lost one's number")
 	bob.send("@ada", "next")

@@ -70,7 +70,13 @@ func (p *Process) end() {
 		}
 	}
 	_ = p.Kill()
+}
+
+// Kill also waits for the process to end, since it keeps its locks and ports until then.
+func (p *Process) Kill() error {
+	err := p.Process.Kill()
 	<-p.exited
+	return err
 }
 
 // Await waits until the output matches pattern, and returns the submatches.

@@ -258,7 +258,6 @@ func TestTheRunOfAKilledListenerIsChargedAnEstimate(t *testing.T) {
 	testkit.Eventually(t, "the second request", func() bool { return len(w.model.heard()) == asked+2 })
 	wantText(t, "status", w.Run("--home", w.home, "status"), fmt.Sprintf("$%.2f of $5.00 spent", perReply), "reserved for runs in flight")
 	w.must(w.running.Kill())
-	w.running.ExitCode()
 
 	w.model.play(w.answer(w.chat, "At last.")...)
 	w.listen("--max-cost", "5")

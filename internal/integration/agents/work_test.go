@@ -342,8 +342,7 @@ func TestAKilledRunLeavesNoLitter(t *testing.T) {
 			}
 			w.killRun()
 			if listenerToo {
-				w.must(w.running.Signal(syscall.SIGKILL))
-				w.running.ExitCode()
+				w.must(w.running.Kill())
 				w.dismiss()
 				w.listen(args...)
 				w.running.Await("nothing owed")

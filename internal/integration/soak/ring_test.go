@@ -5,7 +5,6 @@ package soak
 import (
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/agentchat-go/agentchat/internal/testkit"
@@ -35,8 +34,7 @@ func TestARingOfAgentsThatAlwaysReplyStopsAtTheCap(t *testing.T) {
 	}
 	restart := func() {
 		for _, process := range append(members, relay) {
-			testkit.Check(process.Signal(syscall.SIGKILL))
-			process.ExitCode()
+			testkit.Check(process.Kill())
 		}
 		relay, _ = machine.StartRelay("--max-chain", "off", "--addr", strings.TrimPrefix(url, "http://"))
 		start()

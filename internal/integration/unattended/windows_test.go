@@ -41,7 +41,6 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	pings := func() int { return processes("ping.exe") }
 	kill := func(listener *testkit.Process) {
 		_ = listener.Kill()
-		listener.ExitCode()
 	}
 
 	// The named pipe that stands in for a socket.

@@ -39,7 +39,6 @@ func TestThePageTellsWhatHasBecomeOfAListener(t *testing.T) {
 	tm.relay = tm.Start("relay", "serve")
 	b.ShowsIn(ada, "reconnecting", "running for")
 	testkit.Check(tm.relay.Kill())
-	tm.relay.ExitCode()
 	b.Shows("Stale")
 	tm.relay = tm.Start("relay", "serve")
 	b.Shows("Live")
@@ -84,7 +83,6 @@ func TestAFailingAgentAtItsCapShowsBothAndTheHoldEndsWithItsListener(t *testing.
 	b.ShowsIn(".runs", "to go")
 
 	testkit.Check(capped.Kill())
-	capped.ExitCode()
 	tm.listen("ada", "--run", "true", "--max-runs", "9/h")
 	if text := b.ShowsIn(".runs:has(.good)", "held"); strings.Contains(text, "to go") {
 		t.Errorf("the hold goes on: %s", text)
