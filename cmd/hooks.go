@@ -116,7 +116,7 @@ func (a *app) hooksAddCommand() *cobra.Command {
 			a.say("%s", status.Pending)
 		}
 		if agent, err := agent.Load(home); err != nil {
-			a.say("warning: %v", err)
+			a.say("warning: %v", offerNamedAgent(home, err))
 		} else if target.IsEditor() {
 			a.say("its sessions look for the mail of %s only as the rules say, and no listener waits for them",
 				agent.Handle.At())

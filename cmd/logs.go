@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,19 +22,24 @@ func (a *app) logsCommand() *cobra.Command {
 		if err := checkRange("lines", *lines, 0, math.MaxInt32); err != nil {
 			return err
 		}
-		err := eventlog.Tail(untilStopped(command.Context()), home.Log(), *lines, *follow, func(line string) error {
+		if _, err := os.Stat(home.Log()); errors.Is(err, fs.ErrNotExist) {
+			a.sayNoLog(home)
+			if !*follow {
+				return nil
+			}
+		}
+		return eventlog.Tail(untilStopped(command.Context()), home.Log(), *lines, *follow, func(line string) error {
 			return a.printLine(*asJSON, eventlog.Parse(line), line)
 		})
-		switch {
-		case !errors.Is(err, fs.ErrNotExist):
-			return err
-		case local.IsOwner(home):
-			a.say("@owner has no log; `%s` shows an agent's, and `%s` names a team's",
-				paths.Command("--as", "NAME", "logs"), paths.Command("team", "status"))
-		default:
-			a.say("no listener has logged anything in %s; `%s` checks why", home, home.Command("doctor"))
-		}
-		return nil
 	})
 	return command
+}
+
+func (a *app) sayNoLog(home paths.Home) {
+	if local.IsOwner(home) {
+		a.say("@owner has no log; `%s` shows an agent's log, and `%s` shows where a team's is",
+			paths.Command("--as", "NAME", "logs"), paths.Command("team", "status"))
+		return
+	}
+	a.say("no listener has logged anything in %s; `%s` checks why", home, home.Command("doctor"))
 }
