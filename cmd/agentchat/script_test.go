@@ -132,6 +132,7 @@ func (s *script) signal(ts *testscript.TestScript, args []string) {
 
 func (s *script) crash(ts *testscript.TestScript, args []string) {
 	ts.Check(s.processes[args[0]].Kill())
+	s.exits(ts, []string{args[0], "-1"})
 }
 
 func (s *script) exits(ts *testscript.TestScript, args []string) {

@@ -74,8 +74,9 @@ func (p *Process) end() {
 
 // Kill also waits for the process to end, since it keeps its locks and ports until then.
 func (p *Process) Kill() error {
+	p.t.Helper()
 	err := p.Process.Kill()
-	<-p.exited
+	Eventually(p.t, "the process to exit", p.Exited)
 	return err
 }
 

@@ -13,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -144,7 +143,7 @@ func TestTriggersOnTwoNodes(t *testing.T) {
 	if got := b.post("ci", failed, gitHub("ci", "workflow_run", "5", failed)...); got != "sent" {
 		t.Error(got)
 	}
-	testkit.NoError(t, b.process.Signal(syscall.SIGKILL))
+	testkit.NoError(t, b.process.Kill())
 
 	for name, c := range map[string]struct {
 		part  string

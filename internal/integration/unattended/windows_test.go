@@ -39,9 +39,6 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 		return strings.Count(strings.ReplaceAll(wine.Output(t, "wmic", "process", "get", "Caption"), "\x00", ""), name)
 	}
 	pings := func() int { return processes("ping.exe") }
-	kill := func(listener *testkit.Process) {
-		_ = listener.Kill()
-	}
 
 	// The named pipe that stands in for a socket.
 	want(t, wine.Output(t, wine.BuildTest(t, "github.com/agentchat-go/agentchat/internal/localhttp"), "-test.timeout=1m"), `^PASS`)
@@ -57,7 +54,7 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	want(t, string(woken), `\(exit 7\), woken by its owner`)
 	second := listen("--run", "exit 0")
 	second.Await("another listener .* already serves")
-	kill(listener)
+	_ = listener.Kill()
 
 	// A session's hooks reach its companion. A copy of the shell stands for the host, since a hook looks past shells.
 	desktop.Output(t, exec.Command("cp", exe, wine.HostPath(`C:\agentchat.exe`)))
@@ -82,10 +79,10 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	listener = listen("--run", slowTree, "--budget", "3")
 	listener.Await("ended: timed out")
 	testkit.Eventually(t, "the tree to end", func() bool { return pings() == 0 })
-	kill(listener)
+	_ = listener.Kill()
 	listener = listen("--run", slowTree)
 	testkit.Eventually(t, "the tree to start", func() bool { return pings() == 2 })
-	kill(listener)
+	_ = listener.Kill()
 	testkit.Eventually(t, "the tree to end", func() bool { return pings() == 0 })
 
 	// The launcher starts the service, and starts it again.
